@@ -1,0 +1,35 @@
+// Bundles every entry point into dist/.
+import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { build } from "esbuild";
+
+const node = { platform: "node", format: "cjs", target: "node20", mainFields: ["module", "main"] };
+const bundles = {
+  graphwright: { ...node, entry: "server/cli/main.ts", banner: { js: "#!/usr/bin/env node" } },
+  server: { ...node, entry: "server/lsp/main.ts" },
+  worker: { ...node, entry: "server/lsp/worker.ts" },
+  extension: { ...node, entry: "client/extension.ts", external: ["vscode"] },
+  webview: { platform: "browser", format: "iife", target: "es2022", entry: "webview/main.ts" },
+};
+
+mkdirSync("dist", { recursive: true });
+await Promise.all(
+  Object.entries(bundles)
+    .filter(([, { entry }]) => existsSync(entry))
+    .map(async ([name, { entry, ...options }]) => {
+      const { outputFiles } = await build({
+        ...options,
+        entryPoints: [entry],
+        outfile: `dist/${name}.js`,
+        bundle: true,
+        minifyWhitespace: true,
+        minifySyntax: true,
+        write: false,
+        logLevel: "warning",
+      });
+      // A running editor or test may load a bundle at any moment, so none is ever half written.
+      for (const { path, contents } of outputFiles) {
+        writeFileSync(`${path}.${process.pid}`, contents, { mode: name === "graphwright" ? 0o755 : 0o644 });
+        renameSync(`${path}.${process.pid}`, path);
+      }
+    }),
+);

@@ -1,0 +1,44 @@
+import type { Attribute } from "../ir/attribute";
+import type { Model } from "../ir/model";
+import { Tensor } from "../ir/tensor";
+import type { Value } from "../ir/value";
+
+/** Before IR 4, the main graph had to list every initializer as an input, and none could be overridden. */
+export function isOverridable(model: Model, value: Value): boolean {
+  return value.initializer !== undefined && value.isInput && (model.irVersion >= 4 || value.graph !== model.graph);
+}
+
+/** The one attribute that gives the value of a `Constant` node. */
+export function constantAttribute({ producer }: Value): Attribute | undefined {
+  return producer?.is("Constant") && producer.attributes.length === 1 ? producer.attributes[0] : undefined;
+}
+
+/** The dense tensor written for an initializer or a `Constant` in any spelling, whether or not it can be relied on. */
+export function storedTensor(value: Value): Tensor | undefined {
+  const source = constantAttribute(value);
+  if (!source) return value.tensor;
+  switch (source.kind) {
+    case "tensor":
+      return source.value;
+    case "int":
+      return Tensor.ofInt64([], [source.value]);
+    case "ints":
+      return Tensor.ofInt64([source.value.length], source.value);
+    case "float":
+      return Tensor.of("float", [], Float32Array.of(source.value));
+    case "floats":
+      return Tensor.of("float", [source.value.length], source.value);
+    case "string":
+      return Tensor.ofStrings([], [source.value]);
+    case "strings":
+      return Tensor.ofStrings([source.value.length], source.value);
+    default:
+      return undefined;
+  }
+}
+
+/** The readable tensor that `value` holds on every run. This does no I/O and evaluates nothing. */
+export function literalOf(model: Model, value: Value): Tensor | undefined {
+  const tensor = isOverridable(model, value) ? undefined : storedTensor(value);
+  return tensor?.problem === undefined ? tensor : undefined;
+}

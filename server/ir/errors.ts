@@ -1,0 +1,14 @@
+/** A failure that the user can act on. Its message is shown as it stands, with no stack trace. */
+export class UserError extends Error {
+  override readonly name = "UserError";
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Unwraps a value that an invariant guarantees. A failure here is our bug, never the user's. */
+export function required<T>(value: T | undefined, what: string): T {
+  if (value === undefined) throw new Error(`Internal error: ${what} is missing.`);
+  return value;
+}

@@ -1,0 +1,106 @@
+import type { Graph } from "./graph";
+import type { LocalFunction, Model } from "./model";
+import { type Node, operatorName } from "./node";
+import type { Declaration, Value } from "./value";
+
+export const severities = ["error", "warning", "info", "hint"] as const;
+export type Severity = (typeof severities)[number];
+
+/** What a finding points at, down to the token. */
+export type Subject =
+  | { readonly kind: "node"; readonly node: Node }
+  | { readonly kind: "input" | "output"; readonly node: Node; readonly index: number }
+  | { readonly kind: "attribute"; readonly node: Node; readonly name: string }
+  /** The place where the value is defined. */
+  | { readonly kind: "value"; readonly value: Value }
+  | { readonly kind: "declaration"; readonly declaration: Declaration }
+  | { readonly kind: "function"; readonly fn: LocalFunction }
+  | { readonly kind: "model" };
+
+export const atNode = (node: Node): Subject => ({ kind: "node", node });
+export const atValue = (value: Value): Subject => ({ kind: "value", value });
+
+/** What an action saves. A negative number is a cost. */
+export interface Gain {
+  readonly nodes?: number;
+  readonly initializers?: number;
+  readonly bytes?: number;
+  readonly memory?: number;
+}
+
+export interface Action {
+  readonly title: string;
+  readonly gain?: Gain;
+  /** Such an action is carried out only when it is chosen by its key, and its title says what changes. */
+  readonly changesInterface?: boolean;
+}
+
+export interface FindingDetails {
+  /** Finds the finding again in a copy of the model, together with the code. See `keyOfValue` and `keyOfNode`. */
+  readonly key: string;
+  /** Plain text, with names between backticks as `quoted` puts them. */
+  readonly message: string;
+  /** What is at issue: one thing, or the members of a group. The first carries the entry in the Problems panel. */
+  readonly subjects: readonly Subject[];
+  /** Things that explain the finding without being at fault. */
+  readonly related?: readonly { readonly subject: Subject; readonly note: string }[];
+  /** What the user could do about a refusal or a fault. */
+  readonly advice?: string;
+  /** What an offer offers; or the remedy for a refusal or a fault, which is carried out only when chosen. */
+  readonly action?: Action;
+  /** Overrides the code's usual severity. */
+  readonly severity?: Severity;
+}
+
+/** An offer to change the model, a refusal to, or a fault in it. Every front end renders these same records. */
+export interface Finding extends FindingDetails {
+  readonly kind: "offer" | "refusal" | "fault";
+  /** A pass's name, or `validity`. */
+  readonly source: string;
+  readonly code: string;
+  readonly severity: Severity;
+}
+
+export interface CodeEntry extends Pick<Finding, "kind" | "severity"> {
+  /** One sentence for the manual's list of codes. */
+  readonly summary: string;
+}
+
+/** The codes that one source can report. Scripts depend on them, so a code is never renamed. */
+export class CodeTable<Code extends string = string> {
+  constructor(
+    readonly source: string,
+    readonly entries: Readonly<Record<Code, CodeEntry>>,
+  ) {}
+
+  /** The key that `finding` gives for these arguments, for `apply` to look up in a selection. */
+  key(code: Code, key: string): string {
+    return `${code} ${key}`;
+  }
+
+  finding(code: Code, details: FindingDetails): Finding {
+    const { kind, severity } = this.entries[code];
+    const key = this.key(code, details.key);
+    return { ...details, kind, source: this.source, code, severity: details.severity ?? severity, key };
+  }
+}
+
+/** The keys of the chosen findings, or every offer that keeps the interface. */
+export type Selection = "all" | ReadonlySet<string>;
+
+function keyOfGraph(model: Model, graph: Graph): string {
+  const { owner, parent } = graph;
+  if (owner) return `${keyOfNode(model, owner)}[${owner.subgraphs.indexOf(graph)}]`;
+  const fn = model.functionOf(graph);
+  return `${fn ? operatorName(fn) : ""}${parent ? `[${graph.name}]` : ""}`;
+}
+
+export function keyOfValue(model: Model, value: Value): string {
+  return `${keyOfGraph(model, value.graph)}/${value.name}`;
+}
+
+/** By its first output, because node names are optional and need not be unique. */
+export function keyOfNode(model: Model, node: Node): string {
+  const output = node.outputs.find((candidate) => candidate !== undefined);
+  return `${keyOfGraph(model, node.graph)}/${output?.name ?? node.label}`;
+}

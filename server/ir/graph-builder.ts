@@ -1,0 +1,83 @@
+import { graphsIn } from "./attribute";
+import { declare, Graph } from "./graph";
+import type { Node } from "./node";
+import type { SparseTensor, Tensor } from "./tensor";
+import type { ValueType } from "./type";
+import { type Declaration, Value } from "./value";
+
+/** Graphs and types may nest this deep. Protobuf's own readers stop at about 30 graphs. */
+export const MAX_NESTING = 64;
+
+/**
+ * Turns names into values while a file is read. A name may be used before it is defined, so each use gets a value at
+ * once, and `finish` hands those that stayed undefined to the enclosing graph.
+ *
+ * Nothing here fails: a name defined twice yields two values, and an undefined name a value with no definition.
+ */
+export class GraphBuilder {
+  readonly graph = new Graph();
+  readonly depth: number;
+  private readonly values = new Map<string, Value>();
+  private readonly inputs: Declaration[] = [];
+  private readonly outputs: Declaration[] = [];
+
+  constructor(private readonly parent?: GraphBuilder) {
+    this.graph.parent = parent?.graph;
+    this.depth = parent ? parent.depth + 1 : 0;
+  }
+
+  /** `node` has its attributes already. An empty name is an omitted input or output. */
+  addNode(node: Node, inputs: readonly string[], outputs: readonly string[]): void {
+    node.connect(inputs.map((name) => (name === "" ? undefined : this.use(name))));
+    node.outputs = outputs.map((name) => {
+      if (name === "") return undefined;
+      const value = this.define(name, ({ isDefined }) => isDefined);
+      value.producer = node;
+      return value;
+    });
+    for (const attribute of node.attributes) for (const subgraph of graphsIn(attribute)) subgraph.owner = node;
+    this.graph.link(node);
+  }
+
+  addInitializer(name: string, initializer: Tensor | SparseTensor): Value {
+    const value = this.define(name, (other) => other.producer !== undefined || other.initializer !== undefined);
+    value.initializer = initializer;
+    this.graph.initializers.add(value);
+    return value;
+  }
+
+  declare(role: Declaration["role"], name: string, type: ValueType | undefined, extras?: Uint8Array): Declaration {
+    const value =
+      role === "input" ? this.define(name, (other) => other.producer !== undefined || other.isInput) : this.use(name);
+    const declaration = declare(role, this.graph, value, type, extras);
+    if (role === "info") this.graph.valueInfos.add(declaration);
+    else (role === "input" ? this.inputs : this.outputs).push(declaration);
+    return declaration;
+  }
+
+  finish(): Graph {
+    this.graph.inputs = this.inputs;
+    this.graph.outputs = this.outputs;
+    if (this.parent) {
+      for (const value of this.values.values()) if (!value.isDefined) redirect(value, this.parent.use(value.name));
+    }
+    return this.graph;
+  }
+
+  private use(name: string): Value {
+    let value = this.values.get(name);
+    if (!value) this.values.set(name, (value = new Value(name, this.graph)));
+    return value;
+  }
+
+  private define(name: string, clashes: (other: Value) => boolean): Value {
+    const value = this.use(name);
+    return clashes(value) ? new Value(name, this.graph) : value;
+  }
+}
+
+function redirect(from: Value, to: Value): void {
+  for (const node of from.readers) node.connect(node.inputs.map((input) => (input === from ? to : input)));
+  for (const declaration of from.declarations) declaration.value = to;
+  if (from.declarations.length > 0) to.declarations = [...to.declarations, ...from.declarations];
+}

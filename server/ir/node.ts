@@ -1,0 +1,127 @@
+import { type Attribute, graphsIn, textOf } from "./attribute";
+import type { Graph } from "./graph";
+import type { Tensor } from "./tensor";
+import type { Use, Value } from "./value";
+
+export interface Operator {
+  readonly opType: string;
+  /** As written. The standard domain has two spellings, so compare through `canonicalDomain`. */
+  readonly domain: string;
+  readonly overload: string;
+}
+
+export function canonicalDomain(domain: string): string {
+  return domain === "ai.onnx" ? "" : domain;
+}
+
+/** `Relu`, `com.microsoft.Gelu` or `local.F:v2`. */
+export function operatorName({ opType, domain, overload }: Operator): string {
+  return `${canonicalDomain(domain) && `${domain}.`}${opType}${overload && `:${overload}`}`;
+}
+
+const none: readonly never[] = [];
+
+/** One call of an operator. Only readers of files and the editor change it. */
+export class Node implements Operator {
+  name = "";
+  opType = "";
+  domain = "";
+  overload = "";
+  /** An omitted optional input or output is `undefined`, and keeps its position. */
+  inputs: readonly (Value | undefined)[] = none;
+  outputs: readonly (Value | undefined)[] = none;
+  attributes: readonly Attribute[] = none;
+  /** Protobuf fields that we do not model, such as the doc string and metadata. */
+  extras: Uint8Array | undefined = undefined;
+  previous: Node | undefined = undefined;
+  next: Node | undefined = undefined;
+  removed = false;
+  private uses: readonly (Use | undefined)[] = none;
+
+  constructor(public graph: Graph) {}
+
+  /** Whether this is the given operator. `house.Relu` is not `Relu`. */
+  is(opType: string, domain = ""): boolean {
+    return this.opType === opType && canonicalDomain(this.domain) === domain && this.overload === "";
+  }
+
+  /** What messages call the node: its name, or its first output's. */
+  get label(): string {
+    return this.name || (this.outputs.find((output) => output !== undefined)?.name ?? this.opType);
+  }
+
+  get subgraphs(): readonly Graph[] {
+    const hasGraph = this.attributes.some(({ kind }) => kind === "graph" || kind === "graphs");
+    return hasGraph ? this.attributes.flatMap(graphsIn) : none;
+  }
+
+  /** If so, the typed getters below cannot tell an absent attribute from one whose value is not known here. */
+  get hasUnknownAttribute(): boolean {
+    return this.attributes.some(({ kind }) => kind === "reference" || kind === "opaque");
+  }
+
+  attribute(name: string): Attribute | undefined {
+    return this.attributes.find((candidate) => candidate.name === name);
+  }
+
+  /** Rounded beyond 2^53; `attribute` has the exact value. */
+  int(name: string): number | undefined {
+    const found = this.attribute(name);
+    return found?.kind === "int" ? Number(found.value) : undefined;
+  }
+
+  ints(name: string): number[] | undefined {
+    const found = this.attribute(name);
+    return found?.kind === "ints" ? found.value.map(Number) : undefined;
+  }
+
+  float(name: string): number | undefined {
+    const found = this.attribute(name);
+    return found?.kind === "float" ? found.value : undefined;
+  }
+
+  floats(name: string): number[] | undefined {
+    const found = this.attribute(name);
+    return found?.kind === "floats" ? [...found.value] : undefined;
+  }
+
+  string(name: string): string | undefined {
+    const found = this.attribute(name);
+    return found?.kind === "string" ? textOf(found.value) : undefined;
+  }
+
+  strings(name: string): string[] | undefined {
+    const found = this.attribute(name);
+    return found?.kind === "strings" ? found.value.map(textOf) : undefined;
+  }
+
+  tensor(name: string): Tensor | undefined {
+    const found = this.attribute(name);
+    return found?.kind === "tensor" ? found.value : undefined;
+  }
+
+  subgraph(name: string): Graph | undefined {
+    const found = this.attribute(name);
+    return found?.kind === "graph" ? found.value : undefined;
+  }
+
+  /** Sets the inputs and keeps the values' lists of uses in step. */
+  connect(inputs: readonly (Value | undefined)[]): void {
+    const before = this.inputs;
+    const kept = this.uses.map((use, index) => {
+      if (before[index] === inputs[index]) return use;
+      if (use) before[index]?.detach(use);
+      return undefined;
+    });
+    this.uses = inputs.map((input, index) => kept[index] ?? input?.attach(this, index));
+    this.inputs = inputs;
+  }
+
+  /** Stops being a reader, but remembers its inputs, so that a preview can still draw it. */
+  disconnect(): void {
+    this.uses.forEach((use, index) => {
+      if (use) this.inputs[index]?.detach(use);
+    });
+    this.uses = none;
+  }
+}

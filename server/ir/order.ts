@@ -1,0 +1,50 @@
+import type { Graph } from "./graph";
+import type { Node } from "./node";
+import { dependenciesOf } from "./walk";
+
+export interface DependencyOrder {
+  /** Every node of the graph, each after its producers except along a cycle. A sorted graph keeps its order. */
+  readonly nodes: Node[];
+  /** Each cycle lists its nodes so that one reads the next, and the last reads the first. No two share a node. */
+  readonly cycles: Node[][];
+}
+
+export function dependencyOrder(graph: Graph): DependencyOrder {
+  const nodes: Node[] = [];
+  const cycles: Node[][] = [];
+  const DONE = -1;
+  /** For a node being visited, its depth on the path. */
+  const state = new Map<Node, number>();
+  const path: { node: Node; pending: Node[] }[] = [];
+  let reportedDepth = 0;
+
+  const enter = (node: Node): void => {
+    const pending: Node[] = [];
+    for (const { producer } of dependenciesOf(node)) {
+      if (producer?.graph === graph && state.get(producer) !== DONE) pending.push(producer);
+    }
+    state.set(node, path.length);
+    path.push({ node, pending: pending.reverse() });
+  };
+
+  for (let start = graph.first; start; start = start.next) {
+    if (!state.has(start)) enter(start);
+    for (let top = path.at(-1); top; top = path.at(-1)) {
+      const producer = top.pending.pop();
+      if (producer === undefined) {
+        path.pop();
+        reportedDepth = Math.min(reportedDepth, path.length);
+        state.set(top.node, DONE);
+        nodes.push(top.node);
+        continue;
+      }
+      const depth = state.get(producer);
+      if (depth === undefined) enter(producer);
+      else if (depth >= reportedDepth) {
+        cycles.push(path.slice(depth).map(({ node }) => node));
+        reportedDepth = path.length;
+      }
+    }
+  }
+  return { nodes, cycles };
+}

@@ -1,0 +1,54 @@
+import type { Gain } from "./finding";
+
+const LONGEST_NAME = 120;
+
+/** A name from the model, as messages show it. Renderers take what lies between backticks as literal text. */
+export function quoted(name: string): string {
+  const short = name.length > LONGEST_NAME ? `${name.slice(0, 40)}…${name.slice(41 - LONGEST_NAME)}` : name;
+  return `\`${printable(short).replaceAll("`", "ˋ")}\``;
+}
+
+/** Spells out control and direction characters, which could move a terminal's cursor or break a line. */
+export function printable(text: string): string {
+  return text.replace(
+    /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+/** With commas between thousands. `Intl` would cost the command line 20 ms to load. */
+export function grouped(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${grouped(count)} ${count === 1 ? noun : plural}`;
+}
+
+/** "a, b and c", or "a, b, c and 4 more". */
+export function listed(items: readonly string[], most = 3): string {
+  const shown = items.length > most + 1 ? [...items.slice(0, most), `${grouped(items.length - most)} more`] : items;
+  return shown.length < 2 ? shown.join("") : `${shown.slice(0, -1).join(", ")} and ${shown.slice(-1).join("")}`;
+}
+
+export function formatBytes(bytes: number): string {
+  if (Math.abs(bytes) < 1000) return counted(bytes, "byte");
+  const units = ["kB", "MB", "GB", "TB"];
+  const power = Math.min(units.length, Math.floor(Math.log10(Math.abs(bytes) / 0.9995) / 3));
+  return `${Number((bytes / 1000 ** power).toPrecision(3))} ${units[power - 1] ?? ""}`;
+}
+
+/** "Saves 3 nodes and 1.2 kB", "Adds 2 nodes", or nothing when there is no difference. */
+export function describeGain({ nodes = 0, initializers = 0, bytes = 0, memory = 0 }: Gain): string {
+  const amounts: [number, string][] = [
+    [nodes, counted(Math.abs(nodes), "node")],
+    [initializers, counted(Math.abs(initializers), "initializer")],
+    [bytes, formatBytes(Math.abs(bytes))],
+    [memory, `${formatBytes(Math.abs(memory))} of peak memory`],
+  ];
+  const withSign = (sign: number): string =>
+    listed(amounts.filter(([amount]) => Math.sign(amount) === sign).map(([, text]) => text));
+  const [saved, added] = [withSign(1), withSign(-1)];
+  if (saved) return `Saves ${saved}${added && `; adds ${added}`}`;
+  return added && `Adds ${added}`;
+}

@@ -1,0 +1,87 @@
+// What crosses between the client, the webview and the server: plain data, and the names of the requests.
+// Other editors' integrations depend on these, so a name or a field is never removed.
+
+/** A binary model opens as `graphwright:/path/model.onnx.view`. An ending of `.onnx` would break `vscode.diff`. */
+export const VIEW_SCHEME = "graphwright";
+export const VIEW_SUFFIX = ".view";
+
+/** The `graphwright.*` settings, which the command line's flags set too. */
+export interface Settings {
+  /** Nodes and values that no pass may remove or rename. */
+  readonly keep: readonly string[];
+  /** Rules that `simplify` does not use. */
+  readonly skip: readonly string[];
+  /** Values of symbolic dimensions, for analysis only. */
+  readonly dims: Readonly<Record<string, number>>;
+}
+
+export const defaultSettings: Settings = { keep: [], skip: [], dims: {} };
+
+export interface InitializationOptions {
+  /** The folder for bases and stored tensors. Without it, the server uses a temporary one. */
+  readonly storage?: string;
+  /** Whether external data may be a link to a file outside the model's folder. */
+  readonly trusted?: boolean;
+  /** Whether the client has the command `PREVIEW_COMMAND`. */
+  readonly preview?: boolean;
+}
+
+/** A client command, offered as a code action. Its one argument is an `ActionRef`. */
+export const PREVIEW_COMMAND = "graphwright.preview";
+
+export interface Position {
+  readonly line: number;
+  readonly character: number;
+}
+
+export interface Range {
+  readonly start: Position;
+  readonly end: Position;
+}
+
+export interface TextEdit {
+  readonly range: Range;
+  readonly newText: string;
+}
+
+/** One finding's action, or all of a pass's offers, in one version of a document. */
+export interface ActionRef {
+  readonly uri: string;
+  readonly version: number;
+  readonly title: string;
+  /** The pass's name, or `validity`. */
+  readonly source: string;
+  /** The finding's key. Absent for all offers. */
+  readonly key?: string;
+}
+
+export interface Preview {
+  readonly title: string;
+  /** Such as "Saves 3 nodes and 1.2 kB". May be empty. */
+  readonly gain: string;
+  readonly comparison: Comparison;
+  /** Carries out the action on the version of the document that the `ActionRef` names. */
+  readonly edits: readonly TextEdit[];
+}
+
+/** Each request fails with a message for the user, and with LSP's `ContentModified` if its version is outdated. */
+export interface Requests {
+  /** The text view of the binary model at `path`. */
+  "graphwright/openModel": { params: { path: string }; result: { text: string } };
+  /** Writes a view's text to `path` as a binary model, all or nothing. `notes` are for the user to read. */
+  "graphwright/saveModel": { params: { path: string; text: string }; result: { notes: readonly string[] } };
+  "graphwright/preview": { params: ActionRef; result: Preview };
+  /** The source action of each pass that has an offer for the document. */
+  "graphwright/passActions": { params: { uri: string }; result: readonly ActionRef[] };
+}
+
+export interface Notifications {
+  /** To the server: the user has trusted the workspace. */
+  "graphwright/trustGranted": Record<string, never>;
+}
+
+/** The affected subgraph, before and after. */
+export interface Comparison {
+  readonly before: unknown;
+  readonly after: unknown;
+}

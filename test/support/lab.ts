@@ -1,0 +1,23 @@
+import { readdirSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+
+/** The folder that `test/lab/setup` fills with Python, real models and ONNX's backend tests. */
+export const lab =
+  process.env.GRAPHWRIGHT_LAB ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "graphwright-lab");
+
+/** Has ONNX Runtime, and the `onnx` package that suits it. */
+export const labPython = join(lab, "python/bin/python");
+
+/** Has the newest `onnx` package alone. */
+export const newestOnnxPython = join(lab, "newest-onnx/bin/python");
+
+export function filesUnder(folder: string, ending: string) {
+  return readdirSync(folder, { recursive: true, encoding: "utf8" })
+    .filter((name) => name.endsWith(ending))
+    .sort()
+    .map((name) => join(folder, name));
+}
+
+export const labModels = () => filesUnder(join(lab, "models"), ".onnx");
+export const backendModels = () => filesUnder(join(lab, "onnx-tests"), ".onnx");
