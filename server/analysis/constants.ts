@@ -1,0 +1,106 @@
+import type { Model } from "../ir/model";
+import type { Node } from "../ir/node";
+import type { Tensor } from "../ir/tensor";
+import type { Value } from "../ir/value";
+import { dependenciesOf } from "../ir/walk";
+import { canEvaluate, evaluate } from "../ops/evaluate";
+import { isQuantizationBoundary, isRandom } from "../ops/traits";
+import { isOverridable, literalOf, storedTensor } from "./literals";
+
+/** Why a value is not a constant: the first thing upstream of it that stands in the way. */
+export type Culprit =
+  | { readonly reason: "input" | "overridable" | "undefined" | "unreadable"; readonly value: Value }
+  | { readonly reason: "random" | "quantization" | "not-evaluated" | "cycle"; readonly node: Node };
+
+/** What depends on a run's inputs is no near miss, so it is named ahead of any other obstacle. */
+function worseOf(first: Culprit | undefined, second: Culprit | undefined): Culprit | undefined {
+  return second?.reason === "input" && first?.reason !== "input" ? second : (first ?? second);
+}
+
+/**
+ * Which values follow from literals alone, and what they are. Answers are worked out on demand and kept, so they hold
+ * for the model as it was when first asked.
+ */
+export class Constants {
+  /** A node that is present with no culprit is constant. */
+  private readonly culprits = new Map<Node, Culprit | undefined>();
+  private readonly results = new Map<Node, readonly Tensor[] | undefined>();
+
+  /** No node that yields more than `maxElements` elements is evaluated. Literals have no limit. */
+  constructor(
+    private readonly model: Model,
+    private readonly maxElements: number,
+  ) {}
+
+  /** Reads no data and evaluates nothing, so `tensorOf` may still have no answer. */
+  isConstant(value: Value): boolean {
+    return this.culpritOf(value) === undefined;
+  }
+
+  culpritOf(value: Value): Culprit | undefined {
+    const { producer } = value;
+    if (!producer) return this.culpritOfSource(value);
+    visitUpstream(producer, this.culprits, (node) => this.culpritOfNode(node));
+    return this.culprits.get(producer);
+  }
+
+  /** May do I/O. `undefined` if the value is no constant, or if the evaluator declines a node on the way to it. */
+  tensorOf(value: Value): Tensor | undefined {
+    if (!this.isConstant(value)) return undefined;
+    if (value.producer) visitUpstream(value.producer, this.results, (node) => this.evaluateNode(node));
+    return this.knownTensor(value);
+  }
+
+  private culpritOfSource(value: Value): Culprit | undefined {
+    if (isOverridable(this.model, value)) return { reason: "overridable", value };
+    if (!value.initializer) return { reason: value.isInput ? "input" : "undefined", value };
+    return literalOf(this.model, value) ? undefined : { reason: "unreadable", value };
+  }
+
+  private culpritOfNode(node: Node): Culprit | undefined {
+    let upstream: Culprit | undefined;
+    for (const value of dependenciesOf(node)) {
+      const { producer } = value;
+      if (!producer) upstream = worseOf(upstream, this.culpritOfSource(value));
+      else if (this.culprits.has(producer)) upstream = worseOf(upstream, this.culprits.get(producer));
+      else upstream ??= { reason: "cycle", node };
+    }
+    if (upstream) return upstream;
+
+    const opset = this.model.opset(node.domain, node.graph);
+    if (isRandom(node, opset, (value) => literalOf(this.model, value))) return { reason: "random", node };
+    if (isQuantizationBoundary(node)) return { reason: "quantization", node };
+    if (!canEvaluate(node, opset) || this.model.functionCalledBy(node)) return { reason: "not-evaluated", node };
+    const [output] = node.outputs;
+    const isUnreadable = output && storedTensor(output)?.problem !== undefined;
+    return isUnreadable ? { reason: "unreadable", value: output } : undefined;
+  }
+
+  private evaluateNode(node: Node): readonly Tensor[] | undefined {
+    const inputs = node.inputs.map((input) => input && this.knownTensor(input));
+    return evaluate(node, inputs, this.model.opset(node.domain, node.graph), this.maxElements);
+  }
+
+  private knownTensor(value: Value): Tensor | undefined {
+    const { producer } = value;
+    return literalOf(this.model, value) ?? (producer && this.results.get(producer)?.[producer.outputs.indexOf(value)]);
+  }
+}
+
+/** Fills `done` for `start` and all that it depends on, producers first. On a cycle, some producer is not yet done. */
+function visitUpstream<Result>(start: Node, done: Map<Node, Result>, visit: (node: Node) => Result): void {
+  if (done.has(start)) return;
+  const entered = new Set<Node>();
+  const stack = [start];
+  for (let node = stack.at(-1); node; node = stack.at(-1)) {
+    if (entered.has(node)) {
+      stack.pop();
+      if (!done.has(node)) done.set(node, visit(node));
+      continue;
+    }
+    entered.add(node);
+    for (const { producer } of dependenciesOf(node)) {
+      if (producer && !done.has(producer) && !entered.has(producer)) stack.push(producer);
+    }
+  }
+}
