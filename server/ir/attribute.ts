@@ -27,11 +27,35 @@ export type AttributeValue =
   | { [Kind in AttributeKind]: { readonly kind: Kind; readonly value: AttributeValues[Kind] } }[AttributeKind]
   /** Inside a function: the value is that of the function's attribute `value`. */
   | { readonly kind: "reference"; readonly value: string; readonly expected: AttributeKind | undefined }
-  /** What we cannot model, such as a newer kind or a NaN with a payload: the `AttributeProto` without its name. */
+  /** What we cannot model, such as a kind from a newer ONNX: the `AttributeProto` without its name. */
   | { readonly kind: "opaque"; readonly value: Uint8Array };
 
-/** Immutable. `extras` are protobuf fields that we do not model. */
-export type Attribute = AttributeValue & { readonly name: string; readonly extras?: Uint8Array | undefined };
+/** Immutable. */
+export type Attribute = AttributeValue & {
+  readonly name: string;
+  /** Protobuf fields that we do not model. */
+  readonly extras?: Uint8Array | undefined;
+  /** The exact bits of a `float` that is NaN, since a number keeps neither its sign nor its payload. */
+  readonly nanBits?: number | undefined;
+};
+
+/** Each kind's number in `AttributeProto.AttributeType` is its index here plus one. */
+export const attributeKinds: readonly AttributeKind[] = [
+  "float",
+  "int",
+  "string",
+  "tensor",
+  "graph",
+  "floats",
+  "ints",
+  "strings",
+  "tensors",
+  "graphs",
+  "sparse_tensor",
+  "sparse_tensors",
+  "type_proto",
+  "type_protos",
+];
 
 /** Shorthands for the attributes that passes make. */
 export const attribute = {

@@ -1,0 +1,222 @@
+import { isUtf8 } from "node:buffer";
+import { BinaryReader, WireType } from "@bufbuild/protobuf/wire";
+import { grouped } from "../../ir/wording";
+import { SourceFile } from "../files/source-file";
+
+const WINDOW_BYTES = 1 << 16;
+const LONGEST_VARINT = 10;
+
+/** The bytes are not the protobuf message that was expected. The message is a clause, without the file's name. */
+export class WireError extends Error {
+  constructor(
+    message: string,
+    readonly truncated = false,
+  ) {
+    super(message);
+  }
+}
+
+/** A position in protobuf data. Over a file it slides a small window, so that what is skipped is never read. */
+export class Wire {
+  readonly file: SourceFile | undefined;
+  private readonly size: number;
+  private window: Buffer;
+  private windowStart = 0;
+  private reader: BinaryReader;
+  /** Where the innermost open message ends. */
+  private limit: number;
+  private fieldStart = 0;
+
+  constructor(source: SourceFile | Uint8Array) {
+    const inFile = source instanceof SourceFile;
+    this.file = inFile ? source : undefined;
+    this.size = this.limit = inFile ? source.size : source.length;
+    this.window = inFile ? Buffer.alloc(0) : Buffer.from(source.buffer, source.byteOffset, source.length);
+    this.reader = new BinaryReader(this.window);
+  }
+
+  get position(): number {
+    return this.windowStart + this.reader.pos;
+  }
+
+  /** Whether the open message has another field. */
+  more(): boolean {
+    if (this.position > this.limit) throw this.overrun(0);
+    return this.position < this.limit;
+  }
+
+  tag(): number {
+    this.fieldStart = this.position;
+    const tag = this.uint32();
+    if (tag < 8) throw this.malformed("has the field number 0");
+    return tag;
+  }
+
+  /** Opens the message that follows. Hand the result to `leave`. */
+  enter(): number {
+    const outer = this.limit;
+    const length = this.length();
+    this.limit = this.position + length;
+    return outer;
+  }
+
+  leave(outer: number): void {
+    this.limit = outer;
+  }
+
+  /** Reads the message that follows with `read`, which loops while there is `more`. */
+  message<T>(read: (wire: Wire) => T): T {
+    const outer = this.enter();
+    const result = read(this);
+    this.leave(outer);
+    return result;
+  }
+
+  /** Where the open message ends. */
+  get end(): number {
+    return this.limit;
+  }
+
+  uint32(): number {
+    this.want(LONGEST_VARINT);
+    try {
+      return this.reader.uint32() >>> 0;
+    } catch {
+      throw this.badVarint();
+    }
+  }
+
+  int64(): bigint {
+    this.want(LONGEST_VARINT);
+    try {
+      return BigInt(this.reader.int64());
+    } catch {
+      throw this.badVarint();
+    }
+  }
+
+  /** An int64 that is a size or a version, so rounding beyond 2^53 does no harm. */
+  integer(): number {
+    return Number(this.int64());
+  }
+
+  string(): string {
+    const text = this.textIfValid();
+    if (text === undefined) throw this.malformed("holds a name that is not UTF-8");
+    return text;
+  }
+
+  textIfValid(): string | undefined {
+    const length = this.length();
+    this.want(length);
+    const start = this.reader.pos;
+    const text = this.window.toString("utf8", start, (this.reader.pos += length));
+    return text.includes("\ufffd") && !isUtf8(this.window.subarray(start, start + length)) ? undefined : text;
+  }
+
+  /** Steps over the value of the field whose tag was just read, and gives the position at which the value starts. */
+  skip(tag: number): number {
+    const wireType: WireType = tag & 7;
+    if (wireType === WireType.Varint) {
+      const start = this.position;
+      this.int64();
+      return start;
+    }
+    const fixed = wireType === WireType.Bit32 ? 4 : wireType === WireType.Bit64 ? 8 : undefined;
+    if (fixed === undefined && wireType !== WireType.LengthDelimited) {
+      throw this.malformed(`has the wire type ${wireType}, which ONNX does not use`);
+    }
+    const length = fixed ?? this.length();
+    if (this.position + length > this.limit) throw this.overrun(length);
+    this.reader.pos += length;
+    return this.position - length;
+  }
+
+  /** A copy of the value of the field whose tag was just read. */
+  payload(tag: number): Buffer {
+    return this.copy(this.skip(tag), this.position);
+  }
+
+  /** Adds the field whose tag was just read, whole, to those that are kept as they are. */
+  keep(tag: number, kept: Buffer[] = []): Buffer[] {
+    const start = this.fieldStart;
+    this.skip(tag);
+    kept.push(this.copy(start, this.position));
+    return kept;
+  }
+
+  copy(start: number, end: number): Buffer {
+    const inWindow = start >= this.windowStart && end <= this.windowStart + this.window.length;
+    if (this.file && !inWindow) return this.file.read(start, end - start);
+    const copy = Buffer.allocUnsafe(end - start);
+    this.window.copy(copy, 0, start - this.windowStart, end - this.windowStart);
+    return copy;
+  }
+
+  malformed(what: string): WireError {
+    return new WireError(`the field at byte ${grouped(this.fieldStart)} ${what}`);
+  }
+
+  private length(): number {
+    this.want(LONGEST_VARINT);
+    const start = this.reader.pos;
+    let length = this.uint32();
+    if (this.reader.pos - start > 4) {
+      // Protobuf stops at 2 GB, but some writers do not.
+      this.reader.pos = start;
+      length = this.integer();
+    }
+    if (length < 0 || this.position + length > this.limit) throw this.overrun(length);
+    return length;
+  }
+
+  private want(count: number): void {
+    if (this.reader.pos + count <= this.window.length || !this.file) return;
+    if (this.windowStart + this.window.length === this.size) return;
+    this.windowStart = this.position;
+    this.window = this.file.read(
+      this.windowStart,
+      Math.min(Math.max(count, WINDOW_BYTES), this.size - this.windowStart),
+    );
+    this.reader = new BinaryReader(this.window);
+  }
+
+  private badVarint(): WireError {
+    return this.position > this.size ? this.overrun(0) : this.malformed("holds a number of more than 64 bits");
+  }
+
+  private overrun(length: number): WireError {
+    const end = this.position + length;
+    if (this.limit < this.size || length < 0) return this.malformed("runs past the end of the message that holds it");
+    const sizes = `it has ${grouped(this.size)} bytes, and the field at byte ${grouped(this.fieldStart)}`;
+    return new WireError(`${sizes} needs ${grouped(end)}`, true);
+  }
+}
+
+/** Joins kept fields into the `extras` of an item. An empty doc string, which many exporters write, is nothing. */
+export function extrasOf(kept: Buffer[] | undefined, docStringTag?: number): Uint8Array | undefined {
+  const fields = kept?.filter((field) => field.length !== 2 || field[0] !== docStringTag);
+  return fields && fields.length > 1 ? Buffer.concat(fields) : fields?.[0];
+}
+
+/** The values of each field with this tag in a serialized message, such as an item's `extras`. */
+export function fieldsOf(message: Uint8Array | undefined, tag: number): Buffer[] {
+  const found: Buffer[] = [];
+  for (const wire = new Wire(message ?? new Uint8Array()); wire.more();) {
+    const next = wire.tag();
+    if (next === tag) found.push(wire.payload(next));
+    else wire.skip(next);
+  }
+  return found;
+}
+
+/** A serialized message without the fields that have one of these tags. */
+export function fieldsOtherThan(message: Uint8Array, tags: readonly number[]): Buffer {
+  const kept: Buffer[] = [];
+  for (const wire = new Wire(message); wire.more();) {
+    const tag = wire.tag();
+    if (tags.includes(tag)) wire.skip(tag);
+    else wire.keep(tag, kept);
+  }
+  return Buffer.concat(kept);
+}

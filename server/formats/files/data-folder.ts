@@ -1,0 +1,94 @@
+import { realpathSync } from "node:fs";
+import { basename, dirname, isAbsolute, posix, relative, resolve, sep, win32 } from "node:path";
+import { type ElementType, rawByteLength } from "../../ir/element-type";
+import { type ExternalPlacement, type TensorContent, UnavailableContent } from "../../ir/tensor";
+import { counted, quoted } from "../../ir/wording";
+import { FileContent } from "./file-content";
+import { SourceFile, stampAt } from "./source-file";
+
+export type Entries = readonly (readonly [key: string, value: string])[];
+
+/** Models written on Windows may separate folders with backslashes. */
+export function normalLocation(location: string): string {
+  return posix.normalize(location.replaceAll("\\", "/"));
+}
+
+/** Why `location` cannot name a data file, judging by its spelling alone. */
+export function locationProblem(location: string): string | undefined {
+  if (location === "" || location.includes("\0")) return "The tensor is external, but names no data file.";
+  const normal = normalLocation(location);
+  const escapes = win32.parse(location).root !== "" || normal === ".." || normal.startsWith("../");
+  return escapes ? `The data file ${quoted(location)} lies outside the model's folder.` : undefined;
+}
+
+export function liesWithin(folder: string, path: string): boolean {
+  const inside = relative(realpathSync(folder), realpathSync(path));
+  return inside.split(sep)[0] !== ".." && !isAbsolute(inside);
+}
+
+/** Finds the external data of one model, which is untrusted: its data must lie in its own folder. */
+export class DataFolder {
+  private readonly files = new Map<string, SourceFile | string>();
+  private readonly seenRanges = new Set<string>();
+
+  /** Without a path, as for an unsaved document, there is no external data. */
+  constructor(
+    private readonly modelPath: string | undefined,
+    private readonly followsLinksOutside: boolean,
+  ) {}
+
+  /** Never fails: data that cannot be had yields content with a problem. */
+  locate(
+    entries: Entries,
+    elementType: ElementType,
+    elementCount: number,
+  ): { content: TensorContent; external: ExternalPlacement } {
+    const fields = new Map(entries);
+    const location = fields.get("location") ?? "";
+    const otherEntries = entries.filter(([key]) => key !== "location" && key !== "offset" && key !== "length");
+    const expected = rawByteLength(elementType, elementCount);
+    const found = this.contentAt(location, fields.get("offset"), fields.get("length"), expected);
+    const content = typeof found === "string" ? new UnavailableContent(expected, found) : found;
+    return { content, external: { location, otherEntries } };
+  }
+
+  private contentAt(location: string, offsetText = "0", lengthText = "0", expected: number): FileContent | string {
+    const file = locationProblem(location) ?? this.open(normalLocation(location));
+    if (typeof file === "string") return file;
+    const malformed = [offsetText, lengthText].find((text) => !/^\d{1,15}$/.test(text));
+    if (malformed !== undefined) return `The offset or length ${quoted(malformed)} is not a number of bytes.`;
+    const offset = Number(offsetText);
+    // As in ONNX Runtime, a length that is absent or 0 follows from the shape.
+    const length = Number(lengthText) || Math.max(0, expected);
+    if (offset + length > file.size) {
+      const wanted = `${counted(length, "byte")} at offset ${offset}`;
+      return `The data file ${quoted(location)} is too short: it has ${counted(file.size, "byte")}, and the tensor needs ${wanted}.`;
+    }
+    const key = `${offset} ${length} ${file.path}`;
+    if (!this.seenRanges.has(key)) file.tensorBytes += length;
+    this.seenRanges.add(key);
+    return new FileContent({ file, offset, length });
+  }
+
+  private open(location: string): SourceFile | string {
+    const file = this.files.get(location) ?? this.find(location);
+    this.files.set(location, file);
+    return file;
+  }
+
+  private find(location: string): SourceFile | string {
+    if (this.modelPath === undefined)
+      return `The data file ${quoted(location)} can only be found beside a saved model.`;
+    const folder = dirname(this.modelPath);
+    const path = resolve(folder, location);
+    const stamp = stampAt(path);
+    if (!stamp)
+      return `The data file ${quoted(location)} is missing from the folder of ${quoted(basename(this.modelPath))}.`;
+    if (!this.followsLinksOutside && !liesWithin(folder, path)) {
+      return `The data file ${quoted(location)} is a link to a file outside the model's folder, which needs a trusted workspace.`;
+    }
+    const file = new SourceFile(path, stamp);
+    file.location = location;
+    return file;
+  }
+}

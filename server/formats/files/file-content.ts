@@ -1,0 +1,35 @@
+import { CHUNK_BYTES, type TensorContent } from "../../ir/tensor";
+import type { FileRange } from "./source-file";
+
+/** A tensor's bytes, in raw layout, in a model file or a data file. */
+export class FileContent implements TensorContent {
+  constructor(readonly range: FileRange) {}
+
+  get byteLength(): number {
+    return this.range.length;
+  }
+
+  read(start: number, length: number): Uint8Array {
+    return this.range.file.read(this.range.offset + start, Math.min(length, this.byteLength - start));
+  }
+
+  *chunks(): Iterable<Uint8Array> {
+    const { file, offset, length } = this.range;
+    const buffer = Buffer.allocUnsafe(Math.min(length, CHUNK_BYTES));
+    for (let start = 0; start < length; start += CHUNK_BYTES) {
+      yield file.readInto(buffer.subarray(0, Math.min(length - start, CHUNK_BYTES)), offset + start);
+    }
+  }
+}
+
+/** Compares byte for byte, holding one piece of each at a time. */
+export function sameBytes(first: TensorContent, second: TensorContent): boolean {
+  if (first === second) return true;
+  if (first.byteLength !== second.byteLength) return false;
+  const others = second.chunks()[Symbol.iterator]();
+  for (const chunk of first.chunks()) {
+    const other = others.next();
+    if (other.done === true || Buffer.compare(chunk, other.value) !== 0) return false;
+  }
+  return true;
+}

@@ -1,0 +1,31 @@
+import { UserError } from "../../ir/errors";
+
+const causes: Record<string, string> = {
+  ENOENT: "there is no such file or folder",
+  ENOTDIR: "part of its path is not a folder",
+  EISDIR: "it is a folder",
+  EACCES: "permission is denied",
+  EPERM: "the operation is not permitted",
+  EROFS: "the file system is read-only",
+  ENOSPC: "the disk is full",
+  EDQUOT: "the disk quota is used up",
+  EFBIG: "the file would be too large for this file system",
+  EBUSY: "another program is using it",
+  ELOOP: "its links form a loop",
+  ENAMETOOLONG: "its name is too long",
+};
+
+export function errorCode(error: unknown): string | undefined {
+  return error instanceof Error && "syscall" in error && "code" in error ? String(error.code) : undefined;
+}
+
+/** Runs `work`, and words a failure of the file system as "Cannot `verb` `path`: why". */
+export function explained<T>(verb: string, path: string, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    const code = errorCode(error);
+    if (code === undefined) throw error;
+    throw new UserError(`Cannot ${verb} ${path}: ${causes[code] ?? code}.`, { cause: error });
+  }
+}

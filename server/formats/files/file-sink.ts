@@ -1,0 +1,65 @@
+import { closeSync, fsyncSync, openSync, rmSync, writeFileSync } from "node:fs";
+import type { TensorContent } from "../../ir/tensor";
+import { FileContent } from "./file-content";
+import type { FileRange } from "./source-file";
+
+/** All files are written synchronously, one at a time, so one buffer serves them all. */
+const buffer = Buffer.allocUnsafeSlow(1 << 20);
+
+/** Streams bytes into a file. */
+export class FileSink {
+  /** The count of bytes written so far. */
+  position = 0;
+  private filled = 0;
+
+  constructor(private readonly descriptor: number) {}
+
+  write(bytes: Uint8Array): void {
+    this.fill(bytes.length, (room, done) => room.set(bytes.subarray(done, done + room.length)));
+  }
+
+  copy({ file, offset, length }: FileRange): void {
+    this.fill(length, (room, done) => file.readInto(room, offset + done));
+  }
+
+  writeContent(content: TensorContent): void {
+    if (content instanceof FileContent) this.copy(content.range);
+    else for (const chunk of content.chunks()) this.write(chunk);
+  }
+
+  padTo(position: number): void {
+    this.fill(position - this.position, (room) => room.fill(0));
+  }
+
+  flush(): void {
+    writeFileSync(this.descriptor, buffer.subarray(0, this.filled));
+    this.filled = 0;
+  }
+
+  private fill(length: number, produce: (room: Buffer, done: number) => void): void {
+    for (let done = 0; done < length;) {
+      const count = Math.min(length - done, buffer.length - this.filled);
+      produce(buffer.subarray(this.filled, this.filled + count), done);
+      done += count;
+      this.filled += count;
+      if (this.filled === buffer.length) this.flush();
+    }
+    this.position += length;
+  }
+}
+
+/** Creates the file at `path` and flushes it to the disk. On any failure, no file is left. */
+export function writeNewFile(path: string, write: (sink: FileSink) => void): void {
+  const descriptor = openSync(path, "wx");
+  let complete = false;
+  try {
+    const sink = new FileSink(descriptor);
+    write(sink);
+    sink.flush();
+    fsyncSync(descriptor);
+    complete = true;
+  } finally {
+    closeSync(descriptor);
+    if (!complete) rmSync(path, { force: true });
+  }
+}

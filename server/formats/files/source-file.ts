@@ -1,0 +1,91 @@
+import { type BigIntStats, closeSync, fstatSync, openSync, readSync, statSync } from "node:fs";
+import { resolve } from "node:path";
+import { UserError } from "../../ir/errors";
+import { errorCode, explained } from "./file-errors";
+
+/** Tells one version of a file from another without reading it. It survives a rename, and JSON. */
+export interface FileStamp {
+  readonly size: number;
+  /** In nanoseconds. Absent for a file in our storage, which is named after its content and so never changes. */
+  readonly modified?: string;
+  readonly inode?: string;
+}
+
+function stampFrom({ size, mtimeNs, ino }: BigIntStats): FileStamp {
+  return { size: Number(size), modified: String(mtimeNs), inode: String(ino) };
+}
+
+/** The stamp of the regular file at `path`, following links. */
+export function stampAt(path: string): FileStamp | undefined {
+  try {
+    const stats = statSync(path, { bigint: true });
+    return stats.isFile() ? stampFrom(stats) : undefined;
+  } catch (error) {
+    if (errorCode(error) === undefined) throw error;
+    return undefined;
+  }
+}
+
+export function isUnchanged(recorded: FileStamp, now: FileStamp | undefined): boolean {
+  return recorded.size === now?.size && (recorded.modified === undefined || recorded.modified === now.modified);
+}
+
+/** Equal for one version of one file under any of its names. */
+export function versionKey({ size, modified = "", inode = "" }: FileStamp): string {
+  return `${inode}-${size}-${modified}`;
+}
+
+/** One version of a file. It is never held open, and every read fails once the file has changed. */
+export class SourceFile {
+  /** For a data file: its name relative to the model's folder. */
+  location: string | undefined;
+  /** For a data file: how many bytes the model's tensors took up in it, which tells whether any were dropped. */
+  tensorBytes = 0;
+
+  constructor(
+    readonly path: string,
+    readonly stamp: FileStamp,
+  ) {}
+
+  static open(path: string): SourceFile {
+    const stats = explained("read", path, () => statSync(path, { bigint: true }));
+    if (!stats.isFile()) {
+      throw new UserError(`Cannot read ${path}: it is ${stats.isDirectory() ? "a folder" : "not a regular file"}.`);
+    }
+    return new SourceFile(resolve(path), stampFrom(stats));
+  }
+
+  get size(): number {
+    return this.stamp.size;
+  }
+
+  /** Fills `target` with the bytes from `offset` on. */
+  readInto<Target extends Uint8Array>(target: Target, offset: number): Target {
+    return explained("read", this.path, () => {
+      const descriptor = openSync(this.path, "r");
+      try {
+        let done = 0;
+        for (let count = 1; count > 0 && done < target.length; done += count) {
+          count = readSync(descriptor, target, done, Math.min(target.length - done, 1 << 30), offset + done);
+        }
+        // Checking after the read also catches a write during it.
+        if (done < target.length || !isUnchanged(this.stamp, stampFrom(fstatSync(descriptor, { bigint: true })))) {
+          throw new UserError(`${this.path} has changed on disk since it was opened.`);
+        }
+        return target;
+      } finally {
+        closeSync(descriptor);
+      }
+    });
+  }
+
+  read(offset: number, length: number): Buffer {
+    return this.readInto(Buffer.allocUnsafe(length), offset);
+  }
+}
+
+export interface FileRange {
+  readonly file: SourceFile;
+  readonly offset: number;
+  readonly length: number;
+}

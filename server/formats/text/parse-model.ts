@@ -1,0 +1,128 @@
+import type { Attribute } from "../../ir/attribute";
+import { GraphBuilder } from "../../ir/graph-builder";
+import { LocalFunction, Model, type OpsetImport } from "../../ir/model";
+import { listed, quoted } from "../../ir/wording";
+import { parseAttribute } from "./parse-attribute";
+import { ParseContext, type ParseOptions } from "./parse-context";
+import { GraphParser } from "./parse-graph";
+import { parseEntries, parseInteger, parseSafeInteger } from "./parse-literals";
+import type { TextProblem } from "./problems";
+import type { HeaderSyntax, SourceMap, Span } from "./source-map";
+
+export interface ParsedText {
+  readonly text: string;
+  /** With problems, as much of the model as could be read. */
+  readonly model: Model;
+  readonly sourceMap: SourceMap;
+  readonly problems: readonly TextProblem[];
+}
+
+/** Never throws on bad text. */
+export function parseModel(text: string, options: ParseOptions): ParsedText {
+  const context = new ParseContext(text, options);
+  const { scanner, sourceMap, problems } = context;
+  const main = new GraphParser(context);
+  const model = new Model(main.builder.graph);
+  try {
+    if (scanner.is("end")) scanner.fail("The text is empty, and a model needs a graph.");
+    if (scanner.at("@")) parseBase(context);
+    sourceMap.header = parseModelHeader(context, model);
+    main.graph();
+    while (!scanner.is("end")) parseFunction(context, model);
+  } catch (error) {
+    context.recordError(error);
+  }
+  return { text, model, sourceMap, problems };
+}
+
+function parseBase(context: ParseContext): void {
+  const { scanner } = context;
+  scanner.advance();
+  if (!scanner.atWord("base")) scanner.expected("`base`");
+  scanner.advance();
+  if (!scanner.is("string")) scanner.expected("the name of the base, in quotes");
+  context.resolve((ids, rest) => ids.useBase(rest.slice(0, -1)));
+}
+
+/** `<key: value, ...>`, where `fields` reads the value of each key that is allowed. */
+function parseHeader(context: ParseContext, fields: Record<string, () => unknown>): HeaderSyntax | undefined {
+  const { scanner } = context;
+  const headerStart = scanner.start;
+  if (!scanner.accept("<")) return undefined;
+  const values = new Map<string, Span>();
+  context.separated(">", () => {
+    const keySpan = scanner.span;
+    try {
+      const key = scanner.name("a key such as `opset_import`");
+      if (!Object.hasOwn(fields, key)) {
+        scanner.fail(`${quoted(key)} is no key here. The keys are ${listed(Object.keys(fields), 8)}.`, keySpan);
+      }
+      scanner.expect(":", "after the key");
+      const { start } = scanner;
+      fields[key]?.();
+      values.set(key, scanner.spanFrom(start));
+    } catch (error) {
+      context.recover(error, keySpan.start, ",>", "[]");
+    }
+  });
+  return { ...scanner.spanFrom(headerStart), values };
+}
+
+function parseModelHeader(context: ParseContext, model: Model): HeaderSyntax | undefined {
+  const { scanner } = context;
+  const text = (): string => scanner.string("a string in quotes");
+  const header = parseHeader(context, {
+    ir_version: () => (model.irVersion = parseSafeInteger(scanner, "a version number")),
+    opset_import: () => (model.opsets = parseOpsets(context)),
+    producer_name: () => (model.producerName = text()),
+    producer_version: () => (model.producerVersion = text()),
+    domain: () => (model.domain = text()),
+    model_version: () => (model.modelVersion = parseInteger(scanner, "a version number")),
+    doc_string: () => (model.docString = text()),
+    metadata_props: () => (model.metadata = parseEntries(context)),
+  });
+  model.extras = context.extras("model");
+  return header;
+}
+
+function parseOpsets(context: ParseContext): OpsetImport[] {
+  const { scanner } = context;
+  scanner.expect("[");
+  return context.separated("]", () => {
+    const domain = scanner.string('a domain in quotes, such as ""');
+    scanner.expect(":", "after the domain");
+    return { domain, version: parseSafeInteger(scanner, "a version number"), extras: context.extras("opset") };
+  });
+}
+
+function parseFunction(context: ParseContext, model: Model): void {
+  const { scanner } = context;
+  const { start } = scanner;
+  const body = new GraphParser(context, new GraphBuilder(), true);
+  const fn = new LocalFunction(body.builder.graph);
+  const text = (): string => scanner.string("a string in quotes");
+  const header = parseHeader(context, {
+    domain: () => (fn.domain = text()),
+    overload: () => (fn.overload = text()),
+    opset_import: () => (fn.opsets = parseOpsets(context)),
+    doc_string: () => (fn.docString = text()),
+  });
+  fn.extras = context.extras("function");
+  const name = scanner.span;
+  fn.opType = scanner.name("a function, or the end of the text");
+  model.linkFunction(fn);
+
+  const names: string[] = [];
+  const defaults: Attribute[] = [];
+  if (scanner.accept("<")) {
+    context.separated(">", () => {
+      const attribute = scanner.name("an attribute's name");
+      if (scanner.at(":") || scanner.at("=")) defaults.push(parseAttribute(context, attribute, body.subgraph));
+      else names.push(attribute);
+    });
+  }
+  fn.attributeNames = names;
+  fn.attributeDefaults = defaults;
+  body.afterName(name);
+  context.sourceMap.functions.set(fn, { ...scanner.spanFrom(start), name, header });
+}

@@ -1,0 +1,138 @@
+import type { Attribute } from "../../ir/attribute";
+import type { Graph } from "../../ir/graph";
+import type { GraphBuilder } from "../../ir/graph-builder";
+import { Node } from "../../ir/node";
+import { parseAttribute } from "./parse-attribute";
+import type { ParseContext } from "./parse-context";
+import { parseDottedName } from "./parse-type";
+import type { AttributeSyntax, NodeSyntax, Span } from "./source-map";
+
+interface Names {
+  readonly names: string[];
+  readonly spans: Span[];
+}
+
+/**
+ * Parses one node into `builder`. A node with a syntax error is added too, as far as it was read, so that its readers
+ * are not flagged as well and completion knows its operator.
+ */
+export function parseNode(context: ParseContext, builder: GraphBuilder, parseSubgraph: () => Graph): NodeSyntax {
+  const { scanner } = context;
+  const { start } = scanner;
+  const parser = new NodeParser(context, new Node(builder.graph), parseSubgraph);
+  let broken = false;
+  try {
+    parser.parse();
+  } catch (error) {
+    context.recover(error, start, "}");
+    broken = true;
+  }
+  const { node, inputs, outputs, label, attributeSpans } = parser;
+  const { end } = scanner.spanFrom(start);
+  if (parser.attributes.length > 0) node.attributes = parser.attributes;
+  builder.addNode(node, inputs.names, outputs.names);
+  const syntax = {
+    start,
+    end,
+    node,
+    label,
+    broken,
+    operator: parser.operator ?? { start: end, end },
+    call: parser.call ?? { start: end, end },
+    inputs: inputs.spans,
+    outputs: outputs.spans,
+    attributes: attributeSpans,
+  };
+  context.sourceMap.nodes.set(node, syntax);
+  return syntax;
+}
+
+class NodeParser {
+  readonly inputs: Names = { names: [], spans: [] };
+  readonly outputs: Names = { names: [], spans: [] };
+  readonly attributes: Attribute[] = [];
+  readonly attributeSpans: AttributeSyntax[] = [];
+  operator: Span | undefined;
+  call: Span | undefined;
+  label: Span | undefined;
+
+  constructor(
+    private readonly context: ParseContext,
+    readonly node: Node,
+    private readonly parseSubgraph: () => Graph,
+  ) {}
+
+  parse(): void {
+    const { scanner } = this.context;
+    if (scanner.accept("[")) {
+      if (!scanner.at("]")) this.parseLabel();
+      scanner.expect("]", "after the node's name");
+    }
+    this.parseNames(this.outputs, false);
+    scanner.expect("=", "and an operator");
+    this.parseOperator();
+    this.parseAttributes();
+    const { start } = scanner;
+    scanner.expect("(", "and the node's inputs");
+    this.parseNames(this.inputs, true);
+    if (!scanner.accept(")")) scanner.expected("`,` or `)`");
+    this.call = scanner.spanFrom(start);
+    if (this.attributes.length === 0) this.parseAttributes();
+    if (scanner.accept("@")) this.parseLabel();
+    this.node.extras = this.context.extras("node");
+  }
+
+  private parseLabel(): void {
+    this.label = this.context.scanner.span;
+    this.node.name = this.context.scanner.name("the node's name");
+  }
+
+  /** Nothing before a comma is an omitted name, and nothing after the last comma is no name at all. */
+  private parseNames({ names, spans }: Names, areInputs: boolean): void {
+    const { scanner } = this.context;
+    do {
+      if (scanner.atName) {
+        if (areInputs) this.refuseNextNode("an input or `)`");
+        const { span } = scanner;
+        names.push(scanner.name("a name"));
+        spans.push(span);
+      } else if (scanner.at(",")) {
+        names.push("");
+        spans.push({ start: scanner.start, end: scanner.start });
+      }
+    } while (scanner.accept(","));
+  }
+
+  private parseOperator(): void {
+    const { scanner } = this.context;
+    const { start } = scanner;
+    this.refuseNextNode("an operator");
+    const parts = parseDottedName(scanner, "an operator");
+    this.node.opType = parts.pop() ?? "";
+    this.node.domain = parts.join(".");
+    if (scanner.accept(":")) this.node.overload = scanner.name("the name of an overload");
+    this.operator = scanner.spanFrom(start);
+  }
+
+  /** While a line is being typed, the output of the node below must not be taken for its next word. */
+  private refuseNextNode(expected: string): void {
+    const { scanner } = this.context;
+    if (!scanner.startsLine) return;
+    const startsNode = scanner.lookAhead(() => {
+      scanner.advance();
+      return scanner.at("=");
+    });
+    if (startsNode) scanner.expected(expected);
+  }
+
+  private parseAttributes(): void {
+    const { context } = this;
+    const { scanner } = context;
+    if (!scanner.accept("<")) return;
+    context.separated(">", () => {
+      const { span } = scanner;
+      this.attributes.push(parseAttribute(context, scanner.name("an attribute's name"), this.parseSubgraph));
+      this.attributeSpans.push({ start: span.start, end: scanner.previousEnd, name: span });
+    });
+  }
+}

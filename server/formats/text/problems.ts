@@ -1,0 +1,38 @@
+import { CodeTable } from "../../ir/finding";
+import type { Span } from "./source-map";
+
+export const textCodes = new CodeTable("validity", {
+  "syntax-error": { kind: "fault", severity: "error", summary: "The text does not follow ONNX's syntax." },
+  "elided-data": {
+    kind: "fault",
+    severity: "error",
+    summary: "ONNX's own printer wrote `...` in place of a tensor's data.",
+  },
+  "missing-data": {
+    kind: "fault",
+    severity: "error",
+    summary: "A tensor's data file is missing, too short, or outside the model's folder.",
+  },
+  "broken-reference": {
+    kind: "fault",
+    severity: "error",
+    summary: "An id in the view of a binary model no longer leads to the bytes that it was made for.",
+  },
+});
+
+/** What keeps a text from being a model. */
+export interface TextProblem extends Span {
+  readonly code: keyof typeof textCodes.entries;
+  readonly message: string;
+}
+
+/** Unwinds the parser to the item from which it can go on. It is no `Error`, whose stack trace would cost time. */
+export class Abandoned {
+  constructor(readonly problem: TextProblem) {}
+}
+
+/** Line and column, both from 1. */
+export function placeOf(text: string, offset: number): string {
+  const lines = text.slice(0, offset).split("\n");
+  return `${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`;
+}

@@ -1,0 +1,168 @@
+import { quoted } from "../../ir/wording";
+import { Abandoned, type TextProblem } from "./problems";
+import type { Span } from "./source-map";
+
+export type TokenKind = "identifier" | "string" | "number" | "id" | "symbol" | "end";
+
+const NUMBER = /-?(\d+\.?\d*([eE][+-]?\d+)?|[a-zA-Z]+)/y;
+const ID = /@[a-z0-9]+\.[a-z0-9]+/y;
+const ESCAPE = /\\u\{([0-9a-fA-F]{1,4})\}|\\([^])|\r\n/g;
+
+const isDigit = (code: number): boolean => code >= 48 && code <= 57;
+const isLetter = (code: number): boolean => ((code | 32) >= 97 && (code | 32) <= 122) || code === 95;
+
+/** Reads one token ahead. It makes no object for a token, because a large model has millions. */
+export class Scanner {
+  kind: TokenKind = "end";
+  start = 0;
+  end = 0;
+  /** Where the token before this one ended. */
+  previousEnd = 0;
+  private closed = true;
+
+  constructor(readonly text: string) {
+    this.advance();
+  }
+
+  get span(): Span {
+    return { start: this.start, end: this.end };
+  }
+
+  get source(): string {
+    return this.text.slice(this.start, this.end);
+  }
+
+  /** From `start` to the end of the last token taken. */
+  spanFrom(start: number): Span {
+    return { start, end: Math.max(start, this.previousEnd) };
+  }
+
+  is(kind: TokenKind): boolean {
+    return this.kind === kind;
+  }
+
+  at(symbol: string): boolean {
+    return this.kind === "symbol" && this.text[this.start] === symbol;
+  }
+
+  atWord(word: string): boolean {
+    return (
+      this.kind === "identifier" && this.end - this.start === word.length && this.text.startsWith(word, this.start)
+    );
+  }
+
+  get atName(): boolean {
+    return this.kind === "identifier" || this.kind === "string";
+  }
+
+  /** Whether a line ends between the previous token and this one. */
+  get startsLine(): boolean {
+    return this.text.slice(this.previousEnd, this.start).includes("\n");
+  }
+
+  accept(symbol: string): boolean {
+    if (!this.at(symbol)) return false;
+    this.advance();
+    return true;
+  }
+
+  expect(symbol: string, purpose = ""): void {
+    if (!this.accept(symbol)) this.expected(`\`${symbol}\`${purpose && ` ${purpose}`}`);
+  }
+
+  /** Takes the token and gives its text. */
+  take(): string {
+    const { source } = this;
+    this.advance();
+    return source;
+  }
+
+  /** An identifier, or any text in quotes. */
+  name(what: string): string {
+    return this.kind === "identifier" ? this.take() : this.string(what);
+  }
+
+  string(what: string): string {
+    if (this.kind !== "string") this.expected(what);
+    if (!this.closed) this.fail("This string has no closing quote.", { start: this.start, end: this.start + 1 });
+    const inner = this.text.slice(this.start + 1, this.end - 1);
+    this.advance();
+    if (!inner.includes("\\") && !inner.includes("\r")) return inner;
+    // A line break inside a string means the same whichever line ending the file was saved with.
+    return inner.replace(ESCAPE, (_, hex?: string, plain?: string) =>
+      hex === undefined ? (plain ?? "\n") : String.fromCharCode(parseInt(hex, 16)),
+    );
+  }
+
+  expected(what: string): never {
+    const found = this.kind === "end" ? "the text ends" : `found ${quoted(this.source.slice(0, 40))}`;
+    // What is missing at the end of a line is that line's fault, and not the next one's.
+    const missing = this.previousEnd > 0 && (this.kind === "end" || this.startsLine);
+    const span = missing ? { start: this.previousEnd - 1, end: this.previousEnd } : this.span;
+    return this.fail(`Expected ${what}, but ${found}.`, span);
+  }
+
+  fail(message: string, span = this.span, code: TextProblem["code"] = "syntax-error"): never {
+    // eslint-disable-next-line @typescript-eslint/only-throw-error
+    throw new Abandoned({ code, message, start: span.start, end: span.end });
+  }
+
+  /** Runs `look` and then returns to the present token. */
+  lookAhead<T>(look: () => T): T {
+    const { start, previousEnd } = this;
+    const result = look();
+    this.seek(start);
+    this.previousEnd = previousEnd;
+    return result;
+  }
+
+  seek(offset: number): void {
+    this.end = offset;
+    this.advance();
+  }
+
+  advance(): void {
+    const { text } = this;
+    let position = (this.previousEnd = this.end);
+    let code = text.charCodeAt(position);
+    while (code <= 32 || code === 35 || code === 0xfeff) {
+      const lineEnd = code === 35 ? text.indexOf("\n", position) : position + 1;
+      position = lineEnd < 0 ? text.length : lineEnd;
+      code = text.charCodeAt(position);
+    }
+    this.start = position;
+    if (position >= text.length) this.found("end", text.length);
+    else if (isLetter(code)) {
+      do code = text.charCodeAt(++position);
+      while (isLetter(code) || isDigit(code));
+      this.found("identifier", position);
+    } else if (code === 34) this.scanString();
+    else if ((isDigit(code) || code === 45) && this.matches(NUMBER)) this.found("number", NUMBER.lastIndex);
+    else if (code === 64 && this.matches(ID)) this.found("id", ID.lastIndex);
+    else this.found("symbol", position + ((text.codePointAt(position) ?? 0) > 0xffff ? 2 : 1));
+  }
+
+  private scanString(): void {
+    const { text } = this;
+    let quote = text.indexOf('"', this.start + 1);
+    while (quote >= 0 && isEscaped(text, quote)) quote = text.indexOf('"', quote + 1);
+    this.closed = quote >= 0;
+    this.found("string", this.closed ? quote + 1 : text.length);
+  }
+
+  private matches(pattern: RegExp): boolean {
+    pattern.lastIndex = this.start;
+    return pattern.test(this.text);
+  }
+
+  private found(kind: TokenKind, end: number): void {
+    this.kind = kind;
+    this.end = end;
+  }
+}
+
+function isEscaped(text: string, position: number): boolean {
+  let backslashes = 0;
+  while (text.charCodeAt(position - 1 - backslashes) === 92) backslashes++;
+  return backslashes % 2 === 1;
+}

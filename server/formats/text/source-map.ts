@@ -1,0 +1,73 @@
+import type { Graph } from "../../ir/graph";
+import type { LocalFunction } from "../../ir/model";
+import type { Node } from "../../ir/node";
+import type { Declaration, Value } from "../../ir/value";
+
+/** Offsets into the text, in UTF-16 code units. The end is exclusive. */
+export interface Span {
+  readonly start: number;
+  readonly end: number;
+}
+
+export interface AttributeSyntax extends Span {
+  readonly name: Span;
+}
+
+export interface NodeSyntax extends Span {
+  readonly node: Node;
+  /** With its domain and overload. */
+  readonly operator: Span;
+  readonly label: Span | undefined;
+  /** One span for each of the node's inputs, outputs and attributes, in their order. */
+  readonly inputs: readonly Span[];
+  readonly outputs: readonly Span[];
+  readonly attributes: readonly AttributeSyntax[];
+  /** The inputs with their parentheses. */
+  readonly call: Span;
+  /** The node has a syntax error, and holds only what came before that. */
+  readonly broken: boolean;
+}
+
+/** An input, output, initializer or `value_info` entry. An input with a default is a declaration and an initializer. */
+export interface ItemSyntax extends Span {
+  readonly name: Span;
+  readonly type: Span | undefined;
+  readonly declaration: Declaration | undefined;
+  readonly initializer: Value | undefined;
+  /** The offset of the comma that follows it. */
+  comma?: number;
+}
+
+/** The span includes the brackets. */
+export interface ListSyntax<Item> extends Span {
+  readonly items: readonly Item[];
+}
+
+export interface GraphSyntax extends Span {
+  readonly name: Span;
+  readonly inputs: ListSyntax<ItemSyntax> | undefined;
+  readonly outputs: ListSyntax<ItemSyntax>;
+  /** Initializers and `value_info` entries. */
+  readonly locals: ListSyntax<ItemSyntax> | undefined;
+  readonly body: ListSyntax<NodeSyntax>;
+}
+
+export interface HeaderSyntax extends Span {
+  /** The value of each key. */
+  readonly values: ReadonlyMap<string, Span>;
+}
+
+export interface FunctionSyntax extends Span {
+  readonly name: Span;
+  readonly header: HeaderSyntax | undefined;
+}
+
+/** Where each part of a parsed model stands in its text. Editing the model does not change it. */
+export class SourceMap {
+  header: HeaderSyntax | undefined;
+  readonly graphs = new Map<Graph, GraphSyntax>();
+  readonly functions = new Map<LocalFunction, FunctionSyntax>();
+  readonly nodes = new Map<Node, NodeSyntax>();
+  readonly declarations = new Map<Declaration, ItemSyntax>();
+  readonly initializers = new Map<Value, ItemSyntax>();
+}
