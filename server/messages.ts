@@ -82,6 +82,73 @@ export interface Notifications {
 
 /** The affected subgraph, before and after. */
 export interface Comparison {
-  readonly before: unknown;
-  readonly after: unknown;
+  /** Separate places in the model. Of a large change, these are a sample. */
+  readonly excerpts: readonly Excerpt[];
+  /** Sentences about what the excerpts leave out. */
+  readonly notes: readonly string[];
 }
+
+/** Both drawings have this size, in pixels, and a box that is in both has the same place in both. */
+export interface Excerpt {
+  readonly width: number;
+  readonly height: number;
+  readonly before: Drawing;
+  readonly after: Drawing;
+}
+
+export interface Drawing {
+  readonly boxes: readonly Box[];
+  readonly arrows: readonly Arrow[];
+}
+
+export type Mark = "unchanged" | "removed" | "added" | "changed";
+
+export interface Box {
+  /** Unique in a drawing, and the same on both sides of an excerpt. */
+  readonly id: string;
+  readonly shape: "step" | "data" | "terminal";
+  readonly mark: Mark;
+  /** The top left corner. */
+  readonly x: number;
+  readonly y: number;
+  readonly width: number;
+  readonly height: number;
+  readonly lines: readonly BoxLine[];
+  /** Plain text, with nothing shortened that the lines shorten. */
+  readonly tooltip: string;
+  /** Where it stands in the text before the change. */
+  readonly range?: Range | undefined;
+}
+
+/** Plain text in a monospaced font, centred in its box. */
+export interface BoxLine {
+  readonly text: string;
+  readonly role: "heading" | "detail" | "aside";
+  readonly fontSize: number;
+  /** From the top of the box. */
+  readonly baseline: number;
+}
+
+export interface Arrow {
+  readonly from: string;
+  readonly to: string;
+  readonly mark: Exclude<Mark, "changed">;
+  /** Whether it reaches into a nested graph, or leads from a function to a call. */
+  readonly indirect: boolean;
+  /** SVG path data. */
+  readonly path: string;
+  readonly tooltip: string;
+}
+
+/** Whether a preview still fits its document. */
+export type PreviewStatus = { readonly kind: "current" } | { readonly kind: "outdated"; readonly reason: string };
+
+export type ToWebview =
+  ({ readonly type: "show" } & Omit<Preview, "edits">) | { readonly type: "status"; readonly status: PreviewStatus };
+
+export type FromWebview =
+  /** The page has loaded, which it does again whenever its tab returns to view. */
+  | { readonly type: "ready" }
+  | { readonly type: "apply" }
+  | { readonly type: "refresh" }
+  | { readonly type: "reveal"; readonly range: Range };

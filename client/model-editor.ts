@@ -1,0 +1,82 @@
+import { basename } from "node:path";
+import {
+  commands,
+  type CustomDocument,
+  type CustomReadonlyEditorProvider,
+  type Tab,
+  TabInputCustom,
+  type Uri,
+  type WebviewPanel,
+  window,
+} from "vscode";
+import { VIEW_SCHEME } from "../server/messages";
+import type { ModelFileSystem } from "./model-file-system";
+import { complain, messageOf, withPatience } from "./notices";
+import { showMessagePage } from "./pages";
+import { revisionOf } from "./revisions";
+import { allTabs, replaceTab } from "./tabs";
+import { fileOf, viewOf } from "./view-uri";
+
+export const MODEL_EDITOR = "graphwright.model";
+
+/** VS Code resolves both sides of a diff at once, so a side that waits longer than this has no partner. */
+const PAIRING_MS = 3000;
+
+/** The default editor of `*.onnx`. It hands over to a text editor, and stays only to say why it could not. */
+export class ModelEditor implements CustomReadonlyEditorProvider {
+  private firstSide: { readonly model: Uri; readonly since: number } | undefined;
+
+  constructor(
+    private readonly extension: Uri,
+    private readonly fileSystem: ModelFileSystem,
+  ) {}
+
+  openCustomDocument(uri: Uri): CustomDocument {
+    return { uri, dispose: () => undefined };
+  }
+
+  resolveCustomEditor({ uri }: CustomDocument, panel: WebviewPanel): void {
+    const tabs = allTabs().filter(({ input }) => isModelTab(input, uri));
+    const tab = tabs.find(({ group }) => group.viewColumn === panel.viewColumn) ?? tabs[0];
+    // Not awaited: VS Code reports an error if the tab closes while it is still being resolved.
+    (tab ? this.redirect(uri, tab, panel) : this.pair(uri)).catch(complain);
+  }
+
+  private async redirect(uri: Uri, tab: Tab, panel: WebviewPanel): Promise<void> {
+    const model = uri.scheme === VIEW_SCHEME ? fileOf(uri) : uri;
+    if (model.scheme !== "file") return replaceTab(tab, revisionOf(model));
+
+    const name = basename(model.fsPath);
+    const closed = new AbortController();
+    panel.onDidDispose(() => closed.abort());
+    try {
+      await withPatience(`Opening ${name}`, this.fileSystem.prefetch(viewOf(model)));
+    } catch (error) {
+      if (!closed.signal.aborted)
+        showMessagePage(panel.webview, this.extension, `Cannot open ${name}`, messageOf(error));
+      return;
+    }
+    if (!closed.signal.aborted) await replaceTab(tab, viewOf(model));
+  }
+
+  /** A side of a diff has no tab of its own. The second one to arrive reopens both as a text diff. */
+  private async pair(model: Uri): Promise<void> {
+    const first = this.firstSide;
+    if (!first || Date.now() - first.since > PAIRING_MS) {
+      this.firstSide = { model, since: Date.now() };
+      return;
+    }
+    this.firstSide = undefined;
+    const isReversed = first.model.scheme === "file" && model.scheme !== "file";
+    const sides = isReversed ? [model, first.model] : [first.model, model];
+    const tab = window.tabGroups.activeTabGroup.activeTab;
+    await commands.executeCommand("vscode.diff", ...sides.map(revisionOf), tab?.label, { preview: tab?.isPreview });
+    if (tab && tab.input === undefined && allTabs().includes(tab)) await window.tabGroups.close(tab);
+  }
+}
+
+function isModelTab(input: unknown, model: Uri): boolean {
+  return (
+    input instanceof TabInputCustom && input.viewType === MODEL_EDITOR && input.uri.toString() === model.toString()
+  );
+}

@@ -1,0 +1,120 @@
+import { existsSync, unwatchFile, watchFile } from "node:fs";
+import { stat } from "node:fs/promises";
+import { basename } from "node:path";
+import {
+  Disposable,
+  EventEmitter,
+  type FileChangeEvent,
+  FileChangeType,
+  type FileStat,
+  FileSystemError,
+  type FileSystemProvider,
+  FileType,
+  type Uri,
+  workspace,
+} from "vscode";
+import type { LanguageServer } from "./language-server";
+import { inform, messageOf, withoutLinks, withPatience } from "./notices";
+import { viewStat } from "./view-stat";
+import { fileOf, isBinaryModel } from "./view-uri";
+
+const POLL_MS = 500;
+
+/** Presents binary models as text: reading a view prints its model, and writing one saves the binary. */
+export class ModelFileSystem implements FileSystemProvider {
+  private readonly changes = new EventEmitter<FileChangeEvent[]>();
+  readonly onDidChangeFile = this.changes.event;
+  /** Save As creates an empty file before it writes the text. That file exists only here. */
+  private readonly reserved = new Set<string>();
+  private prefetched: { readonly version: string; readonly text: string } | undefined;
+
+  constructor(private readonly server: LanguageServer) {}
+
+  /** Reads a view ahead of VS Code, which would hide the cause of a failure behind "unexpected error". */
+  async prefetch(view: Uri): Promise<void> {
+    this.prefetched = { version: await this.versionOf(view), text: await this.print(fileOf(view)) };
+  }
+
+  async stat(view: Uri): Promise<FileStat> {
+    const file = fileOf(view);
+    const stats = await stat(file.fsPath).catch(() => undefined);
+    if (stats) return { type: stats.isDirectory() ? FileType.Directory : FileType.File, ctime: 0, ...viewStat(stats) };
+    if (this.reserved.has(file.fsPath)) return { type: FileType.File, ctime: 0, mtime: 0, size: 0 };
+    throw FileSystemError.FileNotFound(`${file.fsPath} does not exist.`);
+  }
+
+  async readFile(view: Uri): Promise<Uint8Array> {
+    const file = fileOf(view);
+    // VS Code also looks for settings and the like beside an open file.
+    if (!isBinaryModel(file)) throw FileSystemError.FileNotFound(view);
+    if (this.reserved.has(file.fsPath)) return new Uint8Array();
+    const { prefetched } = this;
+    this.prefetched = undefined;
+    const version = await this.versionOf(view);
+    return Buffer.from(prefetched?.version === version ? prefetched.text : await this.print(file));
+  }
+
+  async writeFile(view: Uri, content: Uint8Array): Promise<void> {
+    const file = fileOf(view);
+    if (!isBinaryModel(file)) {
+      throw new FileSystemError("A model is saved as a binary, so its name must end in .onnx.");
+    }
+    if (content.length === 0 && !existsSync(file.fsPath)) {
+      this.reserved.add(file.fsPath);
+      return;
+    }
+    try {
+      await this.save(file, new TextDecoder().decode(content));
+    } catch (error) {
+      throw new FileSystemError(withoutLinks(messageOf(error)));
+    } finally {
+      this.reserved.delete(file.fsPath);
+    }
+  }
+
+  /** Writes a view's text to `file` as a binary model. */
+  async save(file: Uri, text: string): Promise<void> {
+    const saving = this.server.request("graphwright/saveModel", { path: file.fsPath, text });
+    const { notes } = await withPatience(`Saving ${basename(file.fsPath)}`, saving);
+    for (const note of notes) inform(note);
+  }
+
+  /** Polls, because that follows links, replacement by rename and network drives alike. */
+  watch(view: Uri): Disposable {
+    const path = fileOf(view).fsPath;
+    const listener = (): void => {
+      this.changes.fire([{ type: existsSync(path) ? FileChangeType.Changed : FileChangeType.Deleted, uri: view }]);
+    };
+    watchFile(path, { interval: POLL_MS, persistent: false }, listener);
+    return new Disposable(() => unwatchFile(path, listener));
+  }
+
+  /** For the Save As dialog and the breadcrumbs. */
+  async readDirectory(folder: Uri): Promise<[string, FileType][]> {
+    const entries = await workspace.fs.readDirectory(fileOf(folder));
+    return entries.filter(
+      ([name, type]) => type & FileType.Directory || isBinaryModel(folder.with({ path: `/${name}` })),
+    );
+  }
+
+  async createDirectory(folder: Uri): Promise<void> {
+    await workspace.fs.createDirectory(fileOf(folder));
+  }
+
+  delete(): never {
+    throw FileSystemError.NoPermissions("Delete the model's own file in the Explorer.");
+  }
+
+  rename(): never {
+    throw FileSystemError.NoPermissions("Rename the model's own file in the Explorer.");
+  }
+
+  private async versionOf(view: Uri): Promise<string> {
+    const { mtime, size } = await this.stat(view);
+    return `${mtime} ${size} ${view.toString()}`;
+  }
+
+  private async print(file: Uri): Promise<string> {
+    return (await this.server.request("graphwright/openModel", { path: file.fsPath })).text;
+  }
+}

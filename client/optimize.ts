@@ -1,0 +1,23 @@
+import { window } from "vscode";
+import { LANGUAGE_ID, type LanguageServer } from "./language-server";
+import { inform, unlessCancelled } from "./notices";
+import type { PreviewPanel } from "./preview-panel";
+
+/** Lets the user pick one of the passes that have an offer for the model in view, and previews it. */
+export async function optimize(server: LanguageServer, panel: PreviewPanel): Promise<void> {
+  const editors = [window.activeTextEditor, ...window.visibleTextEditors];
+  const document = editors.find((editor) => editor?.document.languageId === LANGUAGE_ID)?.document;
+  if (!document) return inform("Open an ONNX model first.");
+
+  const actions = await unlessCancelled("Looking for optimizations", (token) =>
+    server.request("graphwright/passActions", { uri: document.uri.toString() }, token),
+  );
+  if (!actions) return;
+  if (actions.length === 0) return inform("No pass has anything to offer for this model. Problems lists any refusals.");
+
+  const picked = await window.showQuickPick(
+    actions.map((action) => ({ label: action.title, description: action.source, action })),
+    { placeHolder: "Choose an optimization to preview", matchOnDescription: true },
+  );
+  if (picked) await panel.show(picked.action);
+}

@@ -1,0 +1,36 @@
+import { randomBytes } from "node:crypto";
+import { Uri, type Webview } from "vscode";
+
+function escapeHtml(text: string): string {
+  return text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
+/** Fills a webview with a page that can load our style sheet, our script if it is given one, and nothing else. */
+function showPage(webview: Webview, extension: Uri, body: string, script?: string): void {
+  const resource = (path: string): string => escapeHtml(webview.asWebviewUri(Uri.joinPath(extension, path)).toString());
+  const nonce = randomBytes(16).toString("hex");
+  webview.options = {
+    enableScripts: script !== undefined,
+    localResourceRoots: ["dist", "media"].map((folder) => Uri.joinPath(extension, folder)),
+  };
+  webview.html = `<!DOCTYPE html>
+<html lang="en">
+  <head>
+    <meta charset="utf-8">
+    <meta http-equiv="Content-Security-Policy"
+      content="default-src 'none'; style-src ${webview.cspSource}; script-src 'nonce-${nonce}'">
+    <meta name="viewport" content="width=device-width, initial-scale=1">
+    <link rel="stylesheet" href="${resource("media/webview.css")}">
+  </head>
+  <body>${body}${script === undefined ? "" : `<script nonce="${nonce}" src="${resource(script)}"></script>`}</body>
+</html>`;
+}
+
+export function showPreviewPage(webview: Webview, extension: Uri): void {
+  showPage(webview, extension, "", "dist/webview.js");
+}
+
+export function showMessagePage(webview: Webview, extension: Uri, heading: string, message: string): void {
+  const body = `<main class="message"><h1>${escapeHtml(heading)}</h1><p>${escapeHtml(message)}</p></main>`;
+  showPage(webview, extension, body);
+}

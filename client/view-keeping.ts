@@ -1,0 +1,61 @@
+// Keeps the open tabs right where VS Code does not know that a view and a model's file are the same thing.
+import {
+  commands,
+  type FileRenameEvent,
+  Range,
+  type Tab,
+  type TextDocument,
+  type Uri,
+  window,
+  workspace,
+  WorkspaceEdit,
+} from "vscode";
+import { VIEW_SCHEME } from "../server/messages";
+import { MODEL_EDITOR } from "./model-editor";
+import type { ModelFileSystem } from "./model-file-system";
+import { replaceTab, textTabs } from "./tabs";
+import { fileOf, isBinaryModel, viewOf } from "./view-uri";
+
+/** A model that was clicked before the extension had loaded shows VS Code's "binary file" placeholder. */
+export async function reopenPlaceholders(): Promise<void> {
+  for (const { tab, uri } of textTabs()) if (isBinaryModel(uri) && !tab.isDirty) await reopenAsModel(tab, uri);
+}
+
+/** The Save As dialog's "Show Local" goes around our file system, and puts the view's text into a `.onnx` file. */
+export async function convertSavedText(document: TextDocument, fileSystem: ModelFileSystem): Promise<void> {
+  const { uri } = document;
+  if (uri.scheme !== "file" || !isBinaryModel(uri) || !document.lineAt(0).text.startsWith("@base ")) return;
+  await fileSystem.save(uri, document.getText());
+  await reopenPlaceholders();
+}
+
+export async function followRenames({ files }: FileRenameEvent): Promise<void> {
+  for (const { tab, uri } of textTabs()) {
+    if (uri.scheme !== VIEW_SCHEME) continue;
+    const { path } = fileOf(uri);
+    const rename = files.find(({ oldUri }) => path === oldUri.path || path.startsWith(`${oldUri.path}/`));
+    if (!rename) continue;
+    const model = rename.newUri.with({ path: rename.newUri.path + path.slice(rename.oldUri.path.length) });
+    if (!isBinaryModel(model)) continue;
+    await (tab.isDirty ? moveUnsavedText(tab, uri, viewOf(model)) : replaceTab(tab, viewOf(model)));
+  }
+}
+
+async function reopenAsModel(tab: Tab, model: Uri): Promise<void> {
+  const { viewColumn } = tab.group;
+  await window.tabGroups.close(tab, true);
+  await commands.executeCommand("vscode.openWith", model, MODEL_EDITOR, { viewColumn, preview: tab.isPreview });
+}
+
+async function moveUnsavedText(tab: Tab, from: Uri, to: Uri): Promise<void> {
+  const options = { viewColumn: tab.group.viewColumn, preview: false };
+  const text = (await workspace.openTextDocument(from)).getText();
+  const { document } = await window.showTextDocument(to, options);
+  const edit = new WorkspaceEdit();
+  edit.replace(to, new Range(0, 0, document.lineCount, 0), text);
+  if (!(await workspace.applyEdit(edit))) return;
+  // Only the active editor can be closed without asking whether to save it.
+  await window.showTextDocument(from, options);
+  await commands.executeCommand("workbench.action.revertAndCloseActiveEditor");
+  await window.showTextDocument(to, options);
+}

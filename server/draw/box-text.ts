@@ -1,0 +1,54 @@
+import { printable } from "../ir/wording";
+import type { BoxLine } from "../messages";
+import type { Caption } from "./captions";
+
+const FONT_SIZES = { heading: 12, detail: 10.5, aside: 10 };
+const LONGEST_LINE = 22;
+const LONGEST_TOOLTIP_LINE = 400;
+/** The width of a character in common monospaced fonts, as a part of the font's size. */
+const ADVANCE = 0.61;
+const LINE_HEIGHT = 1.3;
+const PADDING = { x: 10, y: 5 };
+const WIDE_CHARACTERS = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}]/gu;
+
+export interface BoxText {
+  readonly lines: readonly BoxLine[];
+  readonly tooltip: string;
+  readonly width: number;
+  readonly height: number;
+}
+
+export function typeset({ shape, heading, details, asides, extras }: Caption): BoxText {
+  const lines: BoxLine[] = [];
+  let bottom = PADDING.y;
+  const add = (role: BoxLine["role"], text: string): void => {
+    if (text === "") return;
+    const fontSize = FONT_SIZES[role];
+    lines.push({ text: shortened(text, LONGEST_LINE), role, fontSize, baseline: bottom + fontSize });
+    bottom += fontSize * LINE_HEIGHT;
+  };
+  add("heading", heading);
+  for (const detail of details) add("detail", detail);
+  for (const aside of asides) add("aside", aside);
+
+  const textWidth = lines.reduce((most, { text, fontSize }) => Math.max(most, columnsOf(text) * fontSize * ADVANCE), 0);
+  const tooltip = [heading, ...details, ...asides, ...extras].filter((line) => line !== "");
+  return {
+    lines,
+    tooltip: tooltip.map((line) => shortened(line, LONGEST_TOOLTIP_LINE)).join("\n"),
+    width: Math.ceil(textWidth) + PADDING.x * (shape === "terminal" ? 3 : 2),
+    height: Math.ceil(bottom) + PADDING.y,
+  };
+}
+
+/** Keeps more of the end, which is where exporters' names differ. */
+function shortened(text: string, most: number): string {
+  const characters = Array.from(printable(text));
+  if (characters.length <= most) return characters.join("");
+  const head = Math.floor(most / 3);
+  return [...characters.slice(0, head), "…", ...characters.slice(head + 1 - most)].join("");
+}
+
+function columnsOf(text: string): number {
+  return text.replace(WIDE_CHARACTERS, "ww").length;
+}

@@ -1,0 +1,92 @@
+import { graphsIn } from "../ir/attribute";
+import type { Graph } from "../ir/graph";
+import { LocalFunction } from "../ir/model";
+import { Node, operatorName } from "../ir/node";
+import { type Declaration, Value } from "../ir/value";
+import { counted, listed } from "../ir/wording";
+import type { Box } from "../messages";
+import { type Item, present, type Side } from "./sides";
+import { summarizeAttribute, summarizeList, summarizeTensor, summarizeType } from "./summaries";
+
+const MOST_ATTRIBUTES = 3;
+
+/** What a box says, at full length. Empty strings are left out. */
+export interface Caption {
+  readonly shape: Box["shape"];
+  readonly heading: string;
+  readonly details: readonly string[];
+  readonly asides: readonly string[];
+  /** For the tooltip alone. */
+  readonly extras: readonly string[];
+}
+
+/** `opposite` is the other side of the change: attributes are shown only where they are not the same there. */
+export function captionOf(item: Item, side: Side, opposite: Side): Caption {
+  if (item instanceof Node) return nodeCaption(item, side, opposite);
+  if (item instanceof Value) return valueCaption(item, side);
+  if (item instanceof LocalFunction) {
+    const details = [`function of ${counted(item.body.nodeCount, "node")}`];
+    return { shape: "data", heading: operatorName(item), details, asides: [], extras: [] };
+  }
+  return terminalCaption(item, side);
+}
+
+function nodeCaption(node: Node, side: Side, opposite: Side): Caption {
+  const state = side.stateOf(node);
+  const outputs = listed(present(state.outputs).map((output) => side.nameOf(output)));
+  const inputs = summarizeList<Value | undefined>(state.inputs, (input) => (input ? side.nameOf(input) : '""'));
+  const common = { heading: operatorName(state), asides: [scopeOf(side.graphOf(node), side)] };
+  const label = state.name && `label: ${state.name}`;
+  if (common.heading === "Constant") {
+    return {
+      ...common,
+      shape: "data",
+      details: [outputs, ...state.attributes.map(summarizeAttribute)],
+      extras: [label],
+    };
+  }
+
+  const shared = new Set(opposite.has(node) ? opposite.stateOf(node).attributes : []);
+  const shown = state.attributes.filter((attribute) => !shared.has(attribute)).slice(0, MOST_ATTRIBUTES);
+  const details = [outputs];
+  const extras = [label, `inputs: ${inputs}`];
+  for (const attribute of state.attributes) {
+    (shown.includes(attribute) ? details : extras).push(`${attribute.name} = ${summarizeAttribute(attribute)}`);
+  }
+  return { ...common, shape: "step", details, extras };
+}
+
+function valueCaption(value: Value, side: Side): Caption {
+  const initializer = side.initializerOf(value);
+  const input = side.inputOf(value);
+  if (input && !initializer) return terminalCaption(input, side);
+  return {
+    shape: "data",
+    heading: side.nameOf(value),
+    details: initializer ? [summarizeTensor(initializer)] : [],
+    asides: [input ? "also an input" : "", scopeOf(side.graphOf(value), side)],
+    extras: ["initializer"],
+  };
+}
+
+function terminalCaption(declaration: Declaration, side: Side): Caption {
+  const type = side.typeOf(declaration);
+  return {
+    shape: "terminal",
+    heading: side.nameOf(declaration.value),
+    details: type ? [summarizeType(type)] : [],
+    asides: [`${declaration.role} ${scopeOf(declaration.graph, side)}`.trim()],
+    extras: [],
+  };
+}
+
+function scopeOf(graph: Graph | undefined, side: Side): string {
+  if (!graph) return "";
+  if (graph.owner) {
+    const owner = side.stateOf(graph.owner);
+    const holder = owner.attributes.find((attribute) => graphsIn(attribute).includes(graph));
+    return `in ${owner.opType}.${holder?.name ?? graph.name}`;
+  }
+  const fn = side.model.functionOf(graph);
+  return fn ? `in ${operatorName(fn)}` : "";
+}

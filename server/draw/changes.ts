@@ -1,0 +1,120 @@
+import type { ChangeLog } from "../ir/change-log";
+import { LocalFunction, type Model } from "../ir/model";
+import { Node, operatorName } from "../ir/node";
+import { Value } from "../ir/value";
+import type { Mark } from "../messages";
+import { After, Before, type Item, present, type Side } from "./sides";
+
+/** What two changes can have in common. */
+export type Link = Value | LocalFunction;
+
+export interface Change {
+  readonly item: Item;
+  readonly mark: Exclude<Mark, "unchanged">;
+  /** Such as "removed", or "rewired" and "renamed". */
+  readonly verbs: readonly string[];
+  /** The values and functions that the item's relation to is different now. */
+  readonly links: readonly Link[];
+}
+
+/** A change log, read as the items that differ between its two sides. */
+export class Changes {
+  readonly before: Side;
+  readonly after: Side;
+  readonly sides: readonly Side[];
+  readonly byItem = new Map<Item, Change>();
+  private readonly changedFunctions: Map<string, LocalFunction>;
+
+  constructor(
+    edited: Model,
+    private readonly log: ChangeLog,
+  ) {
+    this.before = new Before(edited, log);
+    this.after = new After(edited, log);
+    this.sides = [this.before, this.after];
+    const functions = [...log.functions.removed, ...log.functions.added];
+    this.changedFunctions = new Map(functions.map((fn) => [operatorName(fn), fn]));
+    for (const item of new Set([...this.loggedItems(), ...functions])) {
+      const change = this.changeOf(item);
+      if (change) this.byItem.set(item, change);
+    }
+  }
+
+  /** The added or removed function that `item` calls on `side`. */
+  functionCalledBy(item: Item, side: Side): LocalFunction | undefined {
+    if (this.changedFunctions.size === 0 || !(item instanceof Node) || !side.has(item)) return undefined;
+    return this.changedFunctions.get(operatorName(side.stateOf(item)));
+  }
+
+  private *loggedItems(): Iterable<Item> {
+    const { nodes, nodesBefore, movedNodes, initializers, initializersBefore, declarations } = this.log;
+    yield* [...nodes.removed, ...nodes.added, ...initializersBefore.keys(), ...initializers.added];
+    yield* [...nodesBefore.keys(), ...movedNodes];
+    for (const declaration of [...declarations.removed, ...declarations.added, ...this.log.changedDeclarations]) {
+      if (declaration.role !== "info") yield declaration.role === "input" ? declaration.value : declaration;
+    }
+    for (const value of this.log.namesBefore.keys()) {
+      yield value.producer ?? value;
+      yield* value.declarations.filter(({ role }) => role === "output");
+    }
+  }
+
+  private changeOf(item: Item): Change | undefined {
+    const [side, otherSide] = this.sides.filter((candidate) => candidate.has(item));
+    if (!side) return undefined;
+    const functions = this.sides.flatMap((each) => this.functionCalledBy(item, each) ?? []);
+    if (item instanceof LocalFunction) functions.push(item);
+    const values = [...side.valuesDefinedBy(item), ...side.valuesReadBy(item)];
+    if (!otherSide) {
+      const mark = side === this.before ? "removed" : "added";
+      return { item, mark, verbs: [mark], links: [...values, ...functions] };
+    }
+    const verbs = Object.entries(this.differencesOf(item)).flatMap(([verb, applies]) => (applies ? [verb] : []));
+    if (verbs.length === 0) return undefined;
+    const links = item instanceof Node && !this.log.movedNodes.has(item) ? this.changedValuesOf(item) : values;
+    return { item, mark: "changed", verbs, links: [...links, ...functions] };
+  }
+
+  private differencesOf(item: Item): Record<string, boolean> {
+    const { before, after, log } = this;
+    if (item instanceof LocalFunction) return {};
+    if (item instanceof Node) {
+      const old = before.stateOf(item);
+      return {
+        rewired: differing(old.inputs, item.inputs).length + differing(old.outputs, item.outputs).length > 0,
+        changed: operatorName(old) !== operatorName(item) || differing(old.attributes, item.attributes).length > 0,
+        renamed: old.name !== item.name || present(item.outputs).some((output) => this.isRenamed(output)),
+        moved: log.movedNodes.has(item),
+      };
+    }
+    if (item instanceof Value) {
+      const input = after.inputOf(item);
+      const isReplaced = before.initializerOf(item) !== item.initializer;
+      return {
+        changed: isReplaced || before.inputOf(item) !== input || (!!input && log.changedDeclarations.has(input)),
+        renamed: this.isRenamed(item),
+        moved: !isReplaced && log.initializersBefore.has(item),
+      };
+    }
+    return { changed: log.changedDeclarations.has(item), renamed: this.isRenamed(item.value) };
+  }
+
+  private changedValuesOf(node: Node): Value[] {
+    const old = this.before.stateOf(node);
+    const renamed = present(node.outputs).filter((output) => this.isRenamed(output));
+    return [...differing(old.inputs, node.inputs), ...differing(old.outputs, node.outputs), ...renamed];
+  }
+
+  private isRenamed(value: Value): boolean {
+    return this.log.nameBefore(value) !== value.name;
+  }
+}
+
+/** What either list holds at the positions where they disagree. */
+function differing<Entry>(old: readonly (Entry | undefined)[], now: readonly (Entry | undefined)[]): Entry[] {
+  const found: (Entry | undefined)[] = [];
+  for (let index = 0; index < Math.max(old.length, now.length); index++) {
+    if (old[index] !== now[index]) found.push(old[index], now[index]);
+  }
+  return found.filter((entry) => entry !== undefined);
+}

@@ -1,0 +1,38 @@
+import type { ChangeLog } from "../ir/change-log";
+import type { Model } from "../ir/model";
+import type { Node } from "../ir/node";
+import type { Value } from "../ir/value";
+import { counted, grouped, listed } from "../ir/wording";
+import type { Comparison, Range } from "../messages";
+import { type Change, Changes } from "./changes";
+import { withContext } from "./context";
+import { drawExcerpt } from "./excerpt";
+import { sampleChanges } from "./sample";
+
+/** Where a node, or a value's definition, stands in the text before the change. New items stand nowhere. */
+export type Locate = (item: Node | Value) => Range | undefined;
+
+/** Draws what an editor did to `edited`. The time is linear in the log, and the size of the result is bounded. */
+export function drawComparison(edited: Model, log: ChangeLog, locate: Locate): Comparison {
+  const changes = new Changes(edited, log);
+  const all = [...changes.byItem.values()];
+  const excerpts = sampleChanges(all).map((chosen) => withContext(chosen, changes));
+  const hidden = all.filter(({ item }) => !excerpts.some((items) => items.has(item)));
+
+  const notes: string[] = [];
+  if (hidden.length > 0) notes.push(describeSample(all, hidden));
+  if (log.changedHeaders.size > 0) notes.push("The IR version or the opset imports change, which is not drawn.");
+  const declarations = [...log.declarations.added, ...log.declarations.removed, ...log.changedDeclarations];
+  if (all.length === 0 && declarations.length > 0) {
+    notes.push(`The graph stays the same, but for ${counted(new Set(declarations).size, "declared type")}.`);
+  }
+  return { excerpts: excerpts.map((items) => drawExcerpt(items, changes, locate)), notes };
+}
+
+function describeSample(all: readonly Change[], hidden: readonly Change[]): string {
+  const counts = (["removed", "added", "changed"] as const).flatMap((mark) => {
+    const count = hidden.filter((change) => change.mark === mark).length;
+    return count === 0 ? [] : [`${grouped(count)} ${mark}`];
+  });
+  return `Showing ${grouped(all.length - hidden.length)} of ${grouped(all.length)} changes. Not drawn: ${listed(counts)}.`;
+}

@@ -1,0 +1,42 @@
+import { Value } from "../ir/value";
+import type { Change, Changes } from "./changes";
+import type { Item } from "./sides";
+
+const MOST_BOXES = 36;
+/** Neighbours that explain nothing about the change are added only up to this many boxes. */
+const FEW_BOXES = 7;
+/** A Concat may have a thousand rewired inputs. */
+const MOST_LINKS = 8;
+
+/** The items of one excerpt: the chosen changes, then what is needed to make sense of them. */
+export function withContext(chosen: readonly Change[], changes: Changes): Set<Item> {
+  const items = new Set(chosen.map(({ item }) => item));
+  const addUpTo = (limit: number, item: Item | undefined): void => {
+    if (item && items.size < limit) items.add(item);
+  };
+
+  const links = new Set(chosen.flatMap((change) => change.links.slice(0, MOST_LINKS)));
+  const values = [...links].filter((link) => link instanceof Value);
+  for (const link of links) {
+    if (link instanceof Value) for (const side of changes.sides) addUpTo(MOST_BOXES, side.sourceOf(link));
+    else addUpTo(MOST_BOXES, link);
+  }
+
+  // A value that is shown with none of its readers would look dead.
+  for (const value of values) {
+    for (const side of changes.sides) {
+      const consumers = side.consumersOf(value);
+      if (!consumers.some((consumer) => items.has(consumer))) addUpTo(MOST_BOXES, consumers[0]);
+    }
+  }
+
+  const neighbours = new Set(items);
+  for (const { item } of chosen) {
+    for (const side of changes.sides.filter((candidate) => candidate.has(item))) {
+      for (const value of side.valuesReadBy(item)) neighbours.add(side.sourceOf(value) ?? item);
+      for (const value of side.valuesDefinedBy(item)) neighbours.add(side.consumersOf(value)[0] ?? item);
+    }
+  }
+  // All or none, so that like nodes are drawn alike.
+  return neighbours.size <= FEW_BOXES ? neighbours : items;
+}

@@ -1,0 +1,89 @@
+import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel, type Point } from "@dagrejs/dagre";
+import { required } from "../ir/errors";
+
+/** About half of a preview panel. */
+const COMFORTABLE_WIDTH = 380;
+const MARGIN = 12;
+
+export interface Size {
+  readonly width: number;
+  readonly height: number;
+}
+
+export interface Connection {
+  readonly from: string;
+  readonly to: string;
+}
+
+export interface Layout extends Size {
+  frameOf(id: string): Size & Point;
+  /** SVG path data. */
+  pathOf(connection: Connection): string;
+}
+
+/** Flows downwards, or to the right if that is much narrower, as it is for one constant with many readers. */
+export function layOut(sizes: ReadonlyMap<string, Size>, connections: readonly Connection[]): Layout {
+  const down = layOutTowards("TB", sizes, connections);
+  if (down.width <= COMFORTABLE_WIDTH) return down;
+  const across = layOutTowards("LR", sizes, connections);
+  return across.width < 0.85 * down.width ? across : down;
+}
+
+function layOutTowards(
+  rankdir: "TB" | "LR",
+  sizes: ReadonlyMap<string, Size>,
+  connections: readonly Connection[],
+): Layout {
+  const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>();
+  const ranksep = rankdir === "TB" ? 32 : 48;
+  graph.setGraph({ rankdir, ranksep, nodesep: 14, edgesep: 6, marginx: MARGIN, marginy: MARGIN });
+  for (const [id, { width, height }] of sizes) graph.setNode(id, { width, height });
+  for (const { from, to } of connections) graph.setEdge(from, to, {});
+  layout(graph);
+
+  const frameOf = (id: string): Size & Point => {
+    const { x = 0, y = 0, width, height } = graph.node(id);
+    return { x: x - width / 2, y: y - height / 2, width, height };
+  };
+  const { width = 0, height = 0 } = graph.graph();
+  return {
+    width: Math.ceil(width),
+    height: Math.ceil(height),
+    frameOf,
+    pathOf({ from, to }) {
+      const points = required(graph.edge(from, to).points, "an edge's route");
+      return route(frameOf(from), points.slice(1, -1), frameOf(to), rankdir === "TB" ? "y" : "x");
+    },
+  };
+}
+
+/** A curve that leaves and enters along the flow. Dagre's own ends aim at the centres, and so cut across corners. */
+function route(from: Size & Point, waypoints: readonly Point[], to: Size & Point, flow: "x" | "y"): string {
+  const across = flow === "x" ? "y" : "x";
+  const [length, breadth] = flow === "x" ? (["width", "height"] as const) : (["height", "width"] as const);
+  const port = (frame: Size & Point, isFarSide: boolean, towards: Point): Point => {
+    const centre = frame[across] + frame[breadth] / 2;
+    const reach = frame[breadth] / 4;
+    const point = { x: 0, y: 0 };
+    point[flow] = frame[flow] + (isFarSide ? frame[length] : 0);
+    point[across] = centre + Math.max(-reach, Math.min(reach, (towards[across] - centre) / 4));
+    return point;
+  };
+  const centreOf = ({ x, y, width, height }: Size & Point): Point => ({ x: x + width / 2, y: y + height / 2 });
+
+  // Every other waypoint lies between two ranks, where there is nothing to steer around.
+  const passes = waypoints.filter((_, index) => index % 2 === 1);
+  const isForward = from[flow] < to[flow];
+  let last = port(from, isForward, passes[0] ?? centreOf(to));
+  let path = `M${coordinates(last)}`;
+  for (const next of [...passes, port(to, !isForward, passes.at(-1) ?? centreOf(from))]) {
+    const middle = (last[flow] + next[flow]) / 2;
+    path += `C${[{ ...last, [flow]: middle }, { ...next, [flow]: middle }, next].map(coordinates).join(" ")}`;
+    last = next;
+  }
+  return path;
+}
+
+function coordinates({ x, y }: Point): string {
+  return `${x.toFixed(1)},${y.toFixed(1)}`;
+}

@@ -1,0 +1,43 @@
+import type { Comparison, Excerpt, Mark, Range } from "../server/messages";
+import { html, svg } from "./dom";
+import { renderBadge, renderDrawing } from "./drawing";
+
+const MEANINGS: readonly [Mark, string][] = [
+  ["removed", "Removed"],
+  ["added", "Added"],
+  ["changed", "Rewired or changed"],
+];
+
+/** One row for each excerpt, with before on the left and after on the right. */
+export function renderExcerpts({ excerpts }: Comparison, reveal: (range: Range) => void): HTMLElement[] {
+  return excerpts.map((excerpt) => renderExcerpt(excerpt, reveal));
+}
+
+export function renderLegend({ excerpts }: Comparison): HTMLElement[] {
+  const entries = MEANINGS.map(([mark, meaning]) => legendEntry(16, renderBadge(mark, 8, 8), meaning));
+  const arrows = excerpts.flatMap(({ before, after }) => [...before.arrows, ...after.arrows]);
+  if (arrows.some(({ indirect }) => indirect)) {
+    const line = svg("path", { class: "arrow unchanged indirect", d: "M1,8H23" });
+    entries.push(legendEntry(24, line, "Into a nested graph or call"));
+  }
+  return entries;
+}
+
+function legendEntry(width: number, symbol: SVGElement, meaning: string): HTMLElement {
+  return html("li", "", svg("svg", { width, height: 16, "aria-hidden": "true" }, symbol), meaning);
+}
+
+function renderExcerpt(excerpt: Excerpt, reveal: (range: Range) => void): HTMLElement {
+  const cells = (["before", "after"] as const).map((side) => {
+    const drawing = renderDrawing(excerpt[side], excerpt, reveal);
+    drawing.ariaLabel = side;
+    return html("div", `side ${side}`, excerpt[side].boxes.length > 0 ? drawing : html("p", "nothing", "Nothing"));
+  });
+  // The sides share one layout, so they pan together.
+  for (const cell of cells) {
+    cell.addEventListener("scroll", () => {
+      for (const other of cells) if (other.scrollWidth === cell.scrollWidth) other.scrollLeft = cell.scrollLeft;
+    });
+  }
+  return html("section", "excerpt", ...cells);
+}

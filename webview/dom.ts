@@ -1,0 +1,21 @@
+// Strings become text nodes here, and nothing in the webview parses markup, so a model's names stay text.
+
+type Child = Node | string;
+
+export function html(tag: keyof HTMLElementTagNameMap, className: string, ...children: Child[]): HTMLElement {
+  const element = document.createElement(tag);
+  element.className = className;
+  element.append(...children);
+  return element;
+}
+
+export function svg(
+  tag: keyof SVGElementTagNameMap,
+  attributes: Readonly<Record<string, string | number>>,
+  ...children: Child[]
+): SVGElement {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
+  element.append(...children);
+  return element;
+}

@@ -1,0 +1,77 @@
+import type { Arrow, Box, Drawing, Mark, Range } from "../server/messages";
+import { svg } from "./dom";
+
+/** With the line styles, these tell the marks apart where colour does not. */
+const SIGNS: Record<Mark, string> = { unchanged: "", removed: "−", added: "+", changed: "~" };
+const CORNERS: Record<Box["shape"], number> = { step: 6, data: 0, terminal: 20 };
+
+export function renderDrawing(
+  { boxes, arrows }: Drawing,
+  size: { readonly width: number; readonly height: number },
+  reveal: (range: Range) => void,
+): SVGElement {
+  const drawing = svg("svg", { class: "drawing", role: "group", viewBox: `0 0 ${size.width} ${size.height}` });
+  drawing.style.setProperty("--natural-width", `${size.width}px`);
+  // Marked arrows go last, so that no unchanged one covers them.
+  const layered = arrows.toSorted((a, b) => Number(a.mark !== "unchanged") - Number(b.mark !== "unchanged"));
+  drawing.append(...layered.map(renderArrow), ...boxes.map((box) => renderBox(box, reveal)));
+  return drawing;
+}
+
+/** Definitions that every drawing on the page refers to. */
+export function renderArrowheads(): SVGElement {
+  const heads = ["unchanged", "removed", "added"].map((mark) =>
+    svg(
+      "marker",
+      {
+        id: `head-${mark}`,
+        class: mark,
+        markerUnits: "userSpaceOnUse",
+        markerWidth: 8,
+        markerHeight: 8,
+        refX: 7,
+        refY: 4,
+        orient: "auto",
+      },
+      svg("path", { d: "M0,0.5L8,4L0,7.5z" }),
+    ),
+  );
+  return svg("svg", { class: "definitions", "aria-hidden": "true" }, svg("defs", {}, ...heads));
+}
+
+export function renderBadge(mark: Mark, x: number, y: number): SVGElement {
+  const sign = svg("text", { x, y: y + 4 }, SIGNS[mark]);
+  return svg("g", { class: `badge ${mark}` }, svg("circle", { cx: x, cy: y, r: 7 }), sign);
+}
+
+function renderArrow({ mark, indirect, path, tooltip }: Arrow): SVGElement {
+  const style = `arrow ${mark}${indirect ? " indirect" : ""}`;
+  return svg("path", { class: style, d: path, "marker-end": `url(#head-${mark})` }, svg("title", {}, tooltip));
+}
+
+function renderBox(box: Box, reveal: (range: Range) => void): SVGElement {
+  const { width, height, mark, range } = box;
+  const group = svg(
+    "g",
+    {
+      class: `box ${box.shape} ${mark}`,
+      transform: `translate(${box.x} ${box.y})`,
+      tabindex: 0,
+      role: range ? "link" : "img",
+      "aria-label": box.tooltip,
+    },
+    svg("title", {}, box.tooltip),
+    svg("rect", { width, height, rx: CORNERS[box.shape] }),
+    ...box.lines.map(({ text, role, fontSize, baseline }) =>
+      svg("text", { class: role, x: width / 2, y: baseline, "font-size": fontSize }, text),
+    ),
+  );
+  if (mark !== "unchanged") group.append(renderBadge(mark, 1, 1));
+  if (range) {
+    group.addEventListener("click", () => reveal(range));
+    group.addEventListener("keydown", ({ key }) => {
+      if (key === "Enter") reveal(range);
+    });
+  }
+  return group;
+}
