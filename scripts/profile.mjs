@@ -1,0 +1,24 @@
+import { cpSync, mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const repository = fileURLToPath(new URL("..", import.meta.url));
+export const example = join(repository, "media/examples/tiny_lm.onnx");
+
+/** Fills `folder` with a new user's settings, and with the built extension as if it had been installed. */
+export function createProfile(folder, settings = {}) {
+  for (const part of ["package.json", "dist", "media"]) {
+    cpSync(join(repository, part), join(folder, "extensions/graphwright", part), { recursive: true });
+  }
+  const calm = {
+    "files.autoSave": "off",
+    "workbench.startupEditor": "none",
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "chat.disableAIFeatures": true,
+    "telemetry.telemetryLevel": "off",
+    "extensions.autoCheckUpdates": false,
+    "extensions.ignoreRecommendations": true,
+  };
+  mkdirSync(join(folder, "user/User"), { recursive: true });
+  writeFileSync(join(folder, "user/User/settings.json"), JSON.stringify({ ...calm, ...settings }));
+}

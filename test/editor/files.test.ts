@@ -1,0 +1,106 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "vitest";
+import { example } from "../../scripts/profile.mjs";
+import { outputsOf, placeExample, test, weightsOf } from "./support/fixtures";
+
+/** The example with another operator, and the same size to the byte. */
+const variant = Buffer.from(readFileSync(example, "latin1").replaceAll("Erf", "Sin"), "latin1");
+
+const rename = (editor, from: string, to: string) =>
+  editor.run(
+    (vscode, from, to) => {
+      const edit = new vscode.WorkspaceEdit();
+      edit.renameFile(vscode.Uri.file(from), vscode.Uri.file(to));
+      return vscode.workspace.applyEdit(edit);
+    },
+    from,
+    to,
+  );
+
+test("the ending may be in any letter case", async ({ editor, folder }) => {
+  await editor.open(placeExample(folder, "MODEL.ONNX"));
+  expect(await editor.document()).toMatchObject({ languageId: "onnx", text: expect.stringContaining("Softmax") });
+});
+
+test("a clean view follows a change on disk", async ({ editor, folder }) => {
+  const model = placeExample(folder);
+  await editor.open(model);
+  writeFileSync(model, variant);
+  await expect.poll(() => editor.text()).toContain("Sin (");
+});
+
+test("a dirty view does not overwrite a change on disk", async ({ editor, folder }) => {
+  const model = placeExample(folder);
+  await editor.open(model);
+  await editor.replace("Erf (", "Cos (");
+  writeFileSync(model, variant);
+
+  expect(await editor.save()).toBe(false);
+  await expect.poll(() => editor.notifications.innerText()).toContain("newer");
+  expect(readFileSync(model)).toEqual(variant);
+});
+
+test("a view follows its model's rename, and its folder's with unsaved edits", async ({ editor, folder }) => {
+  await editor.open(placeExample(join(folder, "old")));
+  await rename(editor, join(folder, "old/model.onnx"), join(folder, "old/other.onnx"));
+  await expect.poll(() => editor.tabs()).toEqual(["other.onnx.view"]);
+  await expect.poll(async () => (await editor.document())?.path).toContain("other.onnx");
+
+  await editor.replace("l0_w_up", "renamed", { all: true });
+  await rename(editor, join(folder, "old"), join(folder, "new"));
+  const model = join(folder, "new/other.onnx");
+  await expect
+    .poll(async () => [await editor.tabs(), await editor.document()])
+    .toMatchObject([["other.onnx.view"], { path: `${model}.view`, isDirty: true }]);
+  expect(await editor.save()).toBe(true);
+  expect(weightsOf(model)).toHaveProperty("renamed");
+  expect(outputsOf(model)).toBe("same");
+});
+
+const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${"0".repeat(64)}\nsize 1234\n`;
+
+test.for([
+  ["an empty file", "", /empty/],
+  ["a truncated file", readFileSync(example).subarray(0, 20_000), /truncated|cut/],
+  ["a Git LFS pointer", pointer, /Git LFS/],
+] as const)("%s shows its cause", async ([, content, cause], { editor, folder }) => {
+  const model = join(folder, "broken.onnx");
+  writeFileSync(model, content);
+  await editor.click(model);
+
+  const message = await editor.webview.locator(".message").innerText();
+  expect(message).toMatch(cause);
+  expect(message).not.toMatch(/\.js:\d|Request .* failed/);
+});
+
+test("Source Control shows a text diff of only what changed", async ({ editor, folder }) => {
+  const model = placeExample(folder);
+  const git = (...words: string[]) =>
+    execFileSync("git", ["-c", "user.name=test", "-c", "user.email=test@example.com", ...words], { cwd: folder });
+  git("init", "--quiet");
+  git("add", ".");
+  git("commit", "--quiet", "--message", "Add the model");
+  writeFileSync(model, variant);
+
+  await editor.run(
+    async (vscode, folder, model) => {
+      const api = (await vscode.extensions.getExtension("vscode.git").activate()).getAPI(1);
+      await (await api.openRepository(vscode.Uri.file(folder))).status();
+      await vscode.commands.executeCommand("git.openChange", vscode.Uri.file(model));
+    },
+    folder,
+    model,
+  );
+  const differingLines = () =>
+    editor.run(async ({ window, workspace }) => {
+      const { original, modified } = window.tabGroups.activeTabGroup.activeTab?.input ?? {};
+      if (!original) return [];
+      const documents = await Promise.all([original, modified].map((uri) => workspace.openTextDocument(uri)));
+      const [before, after] = documents.map((document) => document.getText().split("\n"));
+      return after.filter((line) => !before.includes(line));
+    });
+  await expect.poll(differingLines).toEqual([expect.stringContaining("Sin ("), expect.stringContaining("Sin (")]);
+  await expect.poll(() => editor.tabs()).toHaveLength(1);
+});

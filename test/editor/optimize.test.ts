@@ -1,0 +1,112 @@
+import { readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "vitest";
+import { example } from "../../scripts/profile.mjs";
+import { outputsOf, placeExample, test } from "./support/fixtures";
+
+const twins = (first: string, second: string) => `<ir_version: 10, opset_import: ["" : 21]>
+g (float[1] x) => (float[1] y) {
+  # A comment that must survive.
+  ${first} = Constant <value = float[1] {2}> ()
+  ${second} = Constant <value = float[1] {2}> ()
+  sum = Add (x, ${first})
+  y = Mul (sum, ${second})
+}
+`;
+
+test("a binary model is opened, explained, previewed, changed, undone, redone and saved", async ({
+  editor,
+  folder,
+}) => {
+  const model = placeExample(folder);
+  await editor.open(model);
+  const original = await editor.document();
+  expect(original).toMatchObject({ languageId: "onnx", isDirty: false });
+  await expect.poll(() => editor.tabs()).toEqual(["model.onnx.view"]);
+
+  await expect.poll(async () => JSON.stringify(await editor.diagnostics())).toContain("override");
+  const hover = await editor.hover("temperature =");
+  await expect.poll(() => hover.innerText()).toContain("override");
+
+  await editor.preview();
+  expect(await editor.webview.locator(".gain").innerText()).toMatch(/^Saves 3 nodes/);
+  expect(await editor.webview.locator(".before .box.removed").count()).toBe(4);
+  expect(await editor.webview.locator(".after .box.removed").count()).toBe(0);
+
+  await editor.apply();
+  const merged = await editor.text();
+  expect(merged).not.toContain("head_weight");
+  await editor.command("undo");
+  await expect.poll(() => editor.document()).toEqual(original);
+  await editor.command("redo");
+  await expect.poll(() => editor.text()).toBe(merged);
+  expect(readFileSync(model)).toEqual(readFileSync(example));
+
+  expect(await editor.save()).toBe(true);
+  expect(statSync(model).size).toBeLessThan(statSync(example).size - 12_000);
+  expect(outputsOf(model)).toBe("same");
+});
+
+test("a text model opens as it is, and the lightbulb previews one group", async ({ editor, folder }) => {
+  const model = join(folder, "twins.onnxtxt");
+  writeFileSync(model, twins("a", "b"));
+  await editor.open(model);
+  await expect.poll(() => editor.diagnostics()).not.toEqual([]);
+
+  await editor.moveTo("b = Constant");
+  await editor.command("editor.action.quickFix");
+  await editor.page.locator(".action-widget .monaco-list-row", { hasText: "Preview" }).first().click({ force: true });
+  await editor.apply();
+  expect(await editor.save()).toBe(true);
+  expect(readFileSync(model, "utf8")).toBe(
+    twins("a", "b")
+      .replace(/.*b = Constant.*\n/, "")
+      .replace("sum, b", "sum, a"),
+  );
+});
+
+test("a click or Enter on a box reveals its line", async ({ editor, folder }) => {
+  const cursorLine = () =>
+    editor.run(({ window }) => {
+      const [{ document, selection }] = window.visibleTextEditors;
+      return document.lineAt(selection.active.line).text;
+    });
+  await editor.open(placeExample(folder));
+  await editor.preview();
+
+  await editor.webview.locator(".before .box.removed", { hasText: "l1_half" }).click();
+  await expect.poll(cursorLine).toContain("l1_half = Constant");
+  await editor.webview.locator(".after .box.changed", { hasText: "l1_gate" }).first().press("Enter");
+  await expect.poll(cursorLine).toContain("l1_gate = Add");
+});
+
+test("a preview of older text cannot be applied until it is refreshed", async ({ editor, folder }) => {
+  await editor.open(placeExample(folder));
+  await editor.preview();
+  await editor.command("workbench.action.focusFirstEditorGroup");
+  await expect.poll(() => editor.text()).toBeDefined();
+  await editor.replace("l1_half", "renamed", { all: true });
+
+  await expect.poll(() => editor.webview.locator(".banner").innerText()).toContain("has changed");
+  await editor.webview.locator("vscode-button[disabled]", { hasText: "Apply" }).waitFor();
+  await editor.webview.locator("vscode-button", { hasText: "Refresh" }).click();
+  await editor.webview.locator(".box.removed", { hasText: "renamed" }).waitFor();
+  await editor.apply();
+  expect(await editor.text()).not.toContain("renamed");
+});
+
+test("names like markup stay text in the preview and the hover", async ({ editor, folder }) => {
+  const [tag, link] = ["<img src=x>", "[a](command:b)"];
+  const model = join(folder, "markup.onnxtxt");
+  writeFileSync(model, twins(`"${link}"`, `"${tag}"`));
+  await editor.open(model);
+  await expect.poll(() => editor.diagnostics()).not.toEqual([]);
+
+  const hover = await editor.hover(tag);
+  await expect.poll(() => hover.innerText()).toContain(link);
+  expect(await hover.locator("img, a[data-href='command:b']").count()).toBe(0);
+
+  await editor.preview();
+  expect(await editor.webview.locator(".box.removed text").allTextContents()).toContain(tag);
+  expect(await editor.webview.locator("img").count()).toBe(0);
+});

@@ -1,0 +1,78 @@
+import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { downloadAndUnzipVSCode } from "@vscode/test-electron";
+import { _electron, chromium } from "playwright-core";
+import { createProfile } from "../../../scripts/profile.mjs";
+import { findCodeServer, findProgram, startCodeServer, workbenchUrl } from "../../../scripts/programs.mjs";
+import { Bridge } from "./bridge.mjs";
+import { Editor } from "./editor.mjs";
+
+const VIEWPORT = { width: 1440, height: 860 };
+
+/** Starts a real editor on an empty workspace, with the built extension installed. Call `close` on the result. */
+export async function launchEditor(settings = {}) {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), "graphwright-")));
+  const workspace = join(folder, "models");
+  mkdirSync(workspace);
+  createProfile(folder, {
+    "files.simpleDialog.enable": true,
+    "window.dialogStyle": "custom",
+    "workbench.reduceMotion": "on",
+    ...settings,
+  });
+  cpSync(new URL("bridge", import.meta.url), join(folder, "extensions/bridge"), { recursive: true });
+
+  const bridge = new Bridge(folder);
+  const connected = bridge.nextHost();
+  const env = { GRAPHWRIGHT_TEST_BRIDGE: bridge.address };
+  const codeServer = findCodeServer();
+  const { page, stop } = await (codeServer
+    ? launchCodeServer(codeServer, folder, workspace, env)
+    : launchDesktop(folder, workspace, env));
+  page.setDefaultTimeout(20_000);
+  await connected;
+
+  return new Editor(page, bridge, workspace, async () => {
+    bridge.close();
+    await stop();
+    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  });
+}
+
+async function launchCodeServer(program, folder, workspace, env) {
+  const executablePath = findProgram("GRAPHWRIGHT_CHROMIUM", "chromium", "chromium-browser", "google-chrome");
+  if (!executablePath) throw new Error("Put chromium on PATH, or name it in GRAPHWRIGHT_CHROMIUM.");
+  const args = ["--disable-background-networking", "--disable-component-update", "--disable-sync"];
+  const [server, browser] = await Promise.all([
+    // An empty gallery keeps the editor from asking a marketplace about anything.
+    startCodeServer(program, folder, ["--auth", "none"], { ...env, EXTENSIONS_GALLERY: "{}" }),
+    chromium.launch({ executablePath, args }),
+  ]);
+  const page = await browser.newPage({ viewport: VIEWPORT });
+  page.on("dialog", (dialog) => dialog.accept());
+  await page.goto(workbenchUrl(server.url, workspace), { timeout: 120_000 });
+  return {
+    page,
+    async stop() {
+      await browser.close();
+      server.stop();
+    },
+  };
+}
+
+async function launchDesktop(folder, workspace, env) {
+  const application = await _electron.launch({
+    executablePath: await downloadAndUnzipVSCode(),
+    args: [
+      ...["--no-sandbox", "--disable-updates", "--skip-welcome", "--skip-release-notes", "--disable-workspace-trust"],
+      `--user-data-dir=${join(folder, "user")}`,
+      `--extensions-dir=${join(folder, "extensions")}`,
+      workspace,
+    ],
+    env: { ...process.env, ...env },
+  });
+  const page = await application.firstWindow();
+  await page.setViewportSize(VIEWPORT);
+  return { page, stop: () => application.close() };
+}
