@@ -1,0 +1,75 @@
+import { atNode, type Subject } from "../../ir/finding";
+import { type Node, operatorName } from "../../ir/node";
+import { counted, quoted } from "../../ir/wording";
+import type { OperatorSchema } from "../../ops/schemas";
+import type { Fix, Report } from "./report";
+
+type Side = "input" | "output";
+
+function describeRange(least: number, most: number, noun: string): string {
+  if (least === most) return counted(least, noun);
+  if (most === Infinity) return `at least ${counted(least, noun)}`;
+  return least === 0 ? `at most ${counted(most, noun)}` : `${least} to ${counted(most, noun)}`;
+}
+
+/** Dropping a slot is evident only if nothing is lost by it. */
+function trimming(node: Node, side: Side, most: number): Fix | undefined {
+  const surplus = (side === "input" ? node.inputs : node.outputs).slice(most);
+  if (surplus.some((value) => value && (side === "input" || value.isUsed))) return undefined;
+  return {
+    title: `Remove the extra ${side}s`,
+    apply(editor) {
+      if (side === "input") editor.setInputs(node, node.inputs.slice(0, most));
+      else editor.setOutputs(node, node.outputs.slice(0, most));
+      for (const value of surplus) if (value) editor.discard(value);
+    },
+  };
+}
+
+/** Reports a number of inputs or outputs outside `least` to `most`, and says whether it is within. */
+export function checkCount(
+  report: Report,
+  node: Node,
+  side: Side,
+  [least, most]: [number, number],
+  tolerated: boolean,
+): boolean {
+  const { length } = side === "input" ? node.inputs : node.outputs;
+  if (length >= least && length <= most) return true;
+  const subject: Subject = length > most ? { kind: side, node, index: most } : atNode(node);
+  const verb = side === "input" ? "takes" : "yields";
+  report.add(`${side}-count`, {
+    cause: `${operatorName(node)} ${length}`,
+    message: `${quoted(operatorName(node))} ${verb} ${describeRange(least, most, side)}, but ${quoted(node.label)} has ${length}.`,
+    subjects: [subject],
+    tolerated,
+    fix: length > most ? trimming(node, side, most) : undefined,
+  });
+  return false;
+}
+
+function checkRequired(report: Report, node: Node, side: Side, schema: OperatorSchema, tolerated: boolean): boolean {
+  const [values, parameters] = side === "input" ? [node.inputs, schema.inputs] : [node.outputs, schema.outputs];
+  if (!values.includes(undefined)) return true;
+  const index = values.findIndex((value, at) => !value && parameters[at]?.option === "single");
+  const parameter = parameters[index];
+  if (!parameter) return true;
+  report.add(`${side}-count`, {
+    cause: `${operatorName(node)} ${parameter.name}`,
+    message: `${quoted(operatorName(node))} requires the ${side} ${quoted(parameter.name)}, but ${quoted(node.label)} leaves it empty.`,
+    subjects: [{ kind: side, node, index }],
+    tolerated,
+  });
+  return false;
+}
+
+/** Says whether the node's inputs and outputs are as many as its schema wants. */
+export function checkArity(report: Report, node: Node, schema: OperatorSchema, tolerated: boolean): boolean {
+  const hasInputs =
+    checkCount(report, node, "input", [schema.minInputs, schema.maxInputs], tolerated) &&
+    checkRequired(report, node, "input", schema, tolerated);
+  const hasOutputs =
+    checkCount(report, node, "output", [schema.minOutputs, schema.maxOutputs], tolerated) &&
+    checkRequired(report, node, "output", schema, tolerated);
+  return hasInputs && hasOutputs;
+}

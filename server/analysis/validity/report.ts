@@ -1,0 +1,95 @@
+import type { Editor } from "../../ir/editor";
+import type { Action, Finding, FindingDetails, Subject } from "../../ir/finding";
+import type { Graph } from "../../ir/graph";
+import type { Model } from "../../ir/model";
+import { allGraphs } from "../../ir/walk";
+import { counted } from "../../ir/wording";
+import { type ValidityCode, validityCodes } from "./codes";
+
+export interface Fix extends Action {
+  apply(editor: Editor): void;
+}
+
+/** One occurrence of a fault. */
+export interface Fault extends Pick<FindingDetails, "message" | "subjects" | "related" | "advice"> {
+  /** Occurrences with one code and one cause become one finding, which the first of them words. */
+  readonly cause: string;
+  /** ONNX Runtime may load the model all the same, so this must not be an error. */
+  readonly tolerated?: boolean;
+  readonly fix?: Fix | undefined;
+}
+
+interface Group {
+  readonly code: ValidityCode;
+  readonly faults: [Fault, ...Fault[]];
+  isError: boolean;
+}
+
+function graphOf(subject: Subject): Graph | undefined {
+  if ("node" in subject) return subject.node.graph;
+  if (subject.kind === "value") return subject.value.graph;
+  if (subject.kind === "declaration") return subject.declaration.graph;
+  return subject.kind === "function" ? subject.fn.body : undefined;
+}
+
+/**
+ * The graphs that a runtime is sure to look into. A function that nothing calls is not among them, and neither is a
+ * graph that is a function's argument, which the function may ignore.
+ */
+function loadedGraphs(model: Model): Set<Graph> {
+  const graphs = new Set([model.graph]);
+  for (const graph of graphs) {
+    for (let node = graph.first; node; node = node.next) {
+      const fn = model.functionCalledBy(node);
+      for (const inner of fn ? [fn.body] : node.subgraphs) graphs.add(inner);
+    }
+  }
+  return graphs;
+}
+
+/** Collects the faults of one model and groups them into findings. */
+export class Report {
+  readonly graphs: readonly Graph[];
+  private readonly groups = new Map<string, Group>();
+  private loaded: Set<Graph> | undefined;
+
+  constructor(readonly model: Model) {
+    this.graphs = allGraphs(model);
+  }
+
+  add(code: ValidityCode, fault: Fault): void {
+    const isError = fault.tolerated !== true && fault.subjects.some((subject) => this.isLoaded(subject));
+    const key = validityCodes.key(code, fault.cause);
+    const group = this.groups.get(key);
+    if (!group) this.groups.set(key, { code, faults: [fault], isError });
+    else {
+      group.faults.push(fault);
+      group.isError ||= isError;
+    }
+  }
+
+  get findings(): Finding[] {
+    return Array.from(this.groups.values(), ({ code, faults, isError }) => {
+      const [{ cause, message, advice, fix }] = faults;
+      const others = faults.length - 1;
+      return validityCodes.finding(code, {
+        key: cause,
+        message: others > 0 ? `${message} Likewise in ${counted(others, "other place")}.` : message,
+        subjects: faults.flatMap(({ subjects }) => subjects),
+        related: faults[0].related,
+        advice,
+        action: fix && { title: fix.title, changesInterface: faults.some((each) => each.fix?.changesInterface) },
+        severity: isError ? undefined : "warning",
+      });
+    });
+  }
+
+  fixesOf(key: string): Fix[] {
+    return this.groups.get(key)?.faults.flatMap(({ fix }) => fix ?? []) ?? [];
+  }
+
+  private isLoaded(subject: Subject): boolean {
+    const graph = graphOf(subject);
+    return !graph || graph === this.model.graph || (this.loaded ??= loadedGraphs(this.model)).has(graph);
+  }
+}

@@ -1,0 +1,134 @@
+import { atNode, type Finding, keyOfNode, type Subject } from "../../ir/finding";
+import type { Graph } from "../../ir/graph";
+import type { Model } from "../../ir/model";
+import type { Node } from "../../ir/node";
+import { dependencyOrder } from "../../ir/order";
+import { dependenciesOf } from "../../ir/walk";
+import { counted, listed, quoted } from "../../ir/wording";
+import { reportDefinitions } from "./definitions";
+import { Report } from "./report";
+import { reportUndefinedNames } from "./undefined-names";
+
+const structuralCodes = new Set(["undefined-name", "defined-twice", "cycle"]);
+
+/**
+ * Undefined names, names defined twice, and cycles. With any of these the graph's edges cannot be trusted, even where
+ * the finding is only a warning because ONNX Runtime makes some sense of the model.
+ */
+export function checkStructure(model: Model): Finding[] {
+  const report = new Report(model);
+  reportStructure(report);
+  return report.findings.filter(({ code }) => structuralCodes.has(code));
+}
+
+/** All that needs no schema and no shape. */
+export function reportStructure(report: Report): void {
+  reportUndefinedNames(report);
+  reportDefinitions(report);
+  for (const graph of report.graphs) {
+    reportOrder(report, graph);
+    reportNodeNames(report, graph);
+    reportOuterReturns(report, graph);
+  }
+}
+
+/** Where `reader` reads a result of `producer`. A capture has no token among the node's inputs. */
+function readOf(reader: Node, producer: Node | undefined): Subject {
+  const index = reader.inputs.findIndex((input) => input !== undefined && input.producer === producer);
+  return index < 0 ? atNode(reader) : { kind: "input", node: reader, index };
+}
+
+function firstEarlyRead(graph: Graph): [reader: Node, producer: Node] | undefined {
+  const seen = new Set<Node>();
+  for (let node = graph.first; node; node = node.next) {
+    for (const { producer } of dependenciesOf(node)) {
+      if (producer?.graph === graph && !seen.has(producer)) return [node, producer];
+    }
+    seen.add(node);
+  }
+  return undefined;
+}
+
+function reportOrder(report: Report, graph: Graph): void {
+  const earlyRead = firstEarlyRead(graph);
+  if (!earlyRead) return;
+  const { nodes, cycles } = dependencyOrder(graph);
+  for (const cycle of cycles) reportCycle(report, cycle);
+  if (cycles.length > 0) return;
+
+  const [reader, producer] = earlyRead;
+  report.add("unsorted-nodes", {
+    cause: "",
+    message: `${quoted(reader.label)} stands before ${quoted(producer.label)}, whose result it reads. ONNX requires sorted nodes, and not every tool sorts them.`,
+    subjects: [readOf(reader, producer)],
+    fix: {
+      title: "Sort the nodes",
+      apply(editor) {
+        let next = graph.first;
+        for (const node of nodes) {
+          if (node === next) next = node.next;
+          else if (next) editor.moveNode(node, { before: next });
+        }
+      },
+    },
+  });
+}
+
+function reportCycle(report: Report, cycle: readonly Node[]): void {
+  const [first, ...others] = cycle;
+  if (!first) return;
+  const path = listed(others.map(({ label }) => quoted(label)));
+  report.add("cycle", {
+    cause: keyOfNode(report.model, first),
+    message: path
+      ? `${quoted(first.label)} depends on its own result through ${path}, a cycle of ${counted(cycle.length, "node")}.`
+      : `${quoted(first.label)} reads its own result.`,
+    subjects: cycle.map((node, index) => readOf(node, cycle[(index + 1) % cycle.length])),
+    advice: "A graph cannot feed back. Carry the value through a Loop or Scan instead.",
+  });
+}
+
+function reportNodeNames(report: Report, graph: Graph): void {
+  const byName = new Map<string, Node>();
+  for (const node of graph.nodes) {
+    // ONNX Runtime turns a Constant into an initializer, and forgets its name.
+    if (node.name === "" || node.is("Constant")) continue;
+    const first = byName.get(node.name);
+    if (!first) {
+      byName.set(node.name, node);
+      continue;
+    }
+    report.add("duplicate-node-name", {
+      cause: "",
+      message: `Two nodes are named ${quoted(node.name)}.`,
+      subjects: [atNode(node)],
+      related: [{ subject: atNode(first), note: "The first node of this name." }],
+      // Inlining a function renames its nodes.
+      tolerated: graph.root !== report.model.graph,
+      fix: {
+        title: "Give each node a name of its own",
+        apply: (editor) => editor.setNodeName(node, editor.freshNodeName(node.name)),
+      },
+    });
+  }
+}
+
+function reportOuterReturns(report: Report, graph: Graph): void {
+  for (const declaration of graph.outputs) {
+    const { value } = declaration;
+    if (value.graph === graph || !value.isDefined) continue;
+    report.add("outer-value-returned", {
+      cause: "",
+      message: `The subgraph returns ${quoted(value.name)}, which belongs to an enclosing graph. ONNX Runtime needs a node in between.`,
+      subjects: [{ kind: "declaration", declaration }],
+      fix: {
+        title: "Return it through an Identity",
+        apply(editor) {
+          const copy = editor.newValue(graph, value.name);
+          editor.addNode({ opType: "Identity", inputs: [value], outputs: [copy] }, { endOf: graph });
+          editor.setDeclaredValue(declaration, copy);
+        },
+      },
+    });
+  }
+}
