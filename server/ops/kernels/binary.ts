@@ -121,7 +121,7 @@ function clip(call: Call): Tensor {
     if (call.opset < 11) ensure(isReal(input));
     const value = call.opset < 11 ? call.float(name, fallback) : fallback;
     ensure(!Number.isNaN(value));
-    return isReal(input) ? tensorOfNumbers(input.elementType, [], [value]) : undefined;
+    return isReal(input) ? tensorOfNumbers(input.elementType, [], [value], call.opset >= 11) : undefined;
   };
   const limit = (tensor: Tensor, by: Tensor | undefined, operation: Operation): Tensor =>
     by ? combined([tensor, broadcast(by, input.dims)], operation) : reshaped(tensor, input.dims);
@@ -139,7 +139,10 @@ export const binaryKernels: Kernels = {
   Mod: kernel(10, (call) => {
     const pair = operands(call);
     if (call.flag("fmod", false)) {
-      return combined(pair, { real: (a, b) => a % b, integer: division(call, (a, b) => a % b) });
+      return combined(pair, {
+        real: (a, b) => a % b,
+        integer: division(call, (a, b) => exactAsDouble(a) % exactAsDouble(b)),
+      });
     }
     ensure(call.opset >= 28 || isInteger(pair[0]));
     return combined(pair, { real: flooredRemainder, integer: division(call, (a, b) => ((a % b) + b) % b) });
@@ -169,7 +172,8 @@ export const binaryKernels: Kernels = {
   PRelu: kernel(7, (call) => {
     const input = call.input(0);
     return combined([input, broadcast(call.inputLike(1, input), input.dims)], {
-      real: (x, slope) => (x < 0 ? x * slope : x),
+      // ONNX Runtime computes both sides and masks one, which turns an infinity into NaN.
+      real: (x, slope) => (Number.isFinite(x * slope) ? (x < 0 ? x * slope : x) : decline()),
       integer: (x, slope) => (x < 0n ? x * slope : x),
     });
   }),

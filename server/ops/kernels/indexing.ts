@@ -99,6 +99,8 @@ function gather(call: Call): Tensor {
   const data = call.input(0);
   const axis = position(call.int("axis") ?? 0, data.dims.length);
   const dims = call.sized([...data.dims.slice(0, axis), ...call.input(1).dims, ...data.dims.slice(axis + 1)]);
+  // ONNX Runtime copies only the first string of each slice.
+  ensure(!data.strings || product(data.dims.slice(axis + 1)) <= 1);
   const positions = call.indices(1).map((index) => position(index, data.dims[axis] ?? 0));
   return reshaped(takenAlong(data, axis, positions), dims);
 }

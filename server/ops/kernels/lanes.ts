@@ -53,7 +53,7 @@ function argExtreme(wantsLargest: boolean): Kernel {
     const axis = position(call.int("axis") ?? 0, input.dims.length);
     const wantsLast = call.flag("select_last_index", false, 12);
     const dims = call.sized(call.flag("keepdims", true) ? input.dims.with(axis, 1) : input.dims.toSpliced(axis, 1));
-    ensure(input.dims[axis] !== 0);
+    ensure(input.elementCount > 0);
     const indices = mapLanes(ordered(input), input.dims, axis, (lane) => [bestIndex(lane, wantsLargest, wantsLast)]);
     return fromNumbers("int64", dims, (index) => indices[index] ?? 0);
   });

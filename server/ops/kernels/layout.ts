@@ -89,6 +89,8 @@ function padAxis(input: Tensor, axis: number, pads: [number, number], mode: PadM
   const size = input.dims[axis] ?? 0;
   const [cropped, kept] = [Math.max(-before, 0), size + Math.min(before, 0) + Math.min(after, 0)];
   ensure(kept >= (mode === "constant" ? 0 : 1) && (mode !== "reflect" || Math.max(before, after) < kept));
+  // ONNX Runtime does not wrap around more than once.
+  ensure(mode !== "wrap" || Math.max(before, after) <= kept);
   const positions = computed(size + before + after, (index) => {
     const at = index - Math.max(before, 0);
     if (at >= 0 && at < kept) return cropped + at;

@@ -18,6 +18,8 @@ function reduce(call: Call, reducer: Reducer, axesInputSince: number): Tensor {
   const allAxes = [...input.dims.keys()];
   const reducesAll = !call.flag("noop_with_empty_axes", false, axesInputSince) && given.length === 0;
   const axes = reducesAll ? allAxes : distinctAxes(given, allAxes.length).sort((a, b) => a - b);
+  // For an empty input, ONNX Runtime overlooks negative axes and the flag, and so gives other shapes than the standard.
+  ensure(input.elementCount > 0 || (axes.length > 0 && given.every((axis) => axis >= 0)));
   const keptAxes = allAxes.filter((axis) => !axes.includes(axis));
   const reducedDims = input.dims.map((dim, axis) => (axes.includes(axis) ? 1 : dim));
   const dims = call.sized(call.flag("keepdims", true) ? reducedDims : keptAxes.map((axis) => input.dims[axis] ?? 1));
@@ -67,7 +69,7 @@ export const reductionKernels: Kernels = {
   }),
   ReduceL2: reduction({ real: (values) => Math.sqrt(sumOfSquares(values)) }),
   ReduceLogSum: reduction({ real: (values) => Math.log(sum(values)) }),
-  ReduceLogSumExp: reduction({ real: (values) => notNaN(logSumExp(values)) }),
+  ReduceLogSumExp: reduction({ real: (values) => (values.includes(Infinity) ? decline() : notNaN(logSumExp(values))) }),
   ReduceMax: reduction({
     real: (values) => notNaN(largest(values)),
     integer: (values) => nonEmpty(values).reduce(maximum.integer),

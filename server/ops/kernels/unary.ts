@@ -47,7 +47,7 @@ export const unaryKernels: Kernels = {
   Ceil: unary(1, Math.ceil),
   Cos: unary(7, Math.cos),
   Cosh: unary(9, Math.cosh),
-  Erf: unary(9, erf),
+  Erf: unary(9, (x) => erf(notNaN(x))),
   Exp: unary(1, Math.exp),
   Expm1: unary(29, Math.expm1),
   Floor: unary(1, Math.floor),
