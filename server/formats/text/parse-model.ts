@@ -26,8 +26,17 @@ export function parseModel(text: string, options: ParseOptions): ParsedText {
   try {
     if (scanner.is("end")) scanner.fail("The text is empty, and a model needs a graph.");
     if (scanner.at("@")) parseBase(context);
+    const { span } = scanner;
     sourceMap.header = parseModelHeader(context, model);
     main.graph();
+    if (problems.length === 0 && (model.irVersion === 0 || (model.irVersion >= 3 && model.opsets.length === 0))) {
+      const example = '<ir_version: 10, opset_import: ["" : 21]>';
+      context.report(
+        "syntax-error",
+        `A model starts with its IR version and operator sets, as in \`${example}\`.`,
+        span,
+      );
+    }
     while (!scanner.is("end")) parseFunction(context, model);
   } catch (error) {
     context.recordError(error);

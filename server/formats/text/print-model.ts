@@ -112,7 +112,7 @@ export class Printer {
     return `${this.attributes.type(data.type)} ${this.name(value)} = ${this.attributes.tensorData(data)}`;
   }
 
-  private operator({ domain, opType, overload }: Node): string {
+  operator({ domain, opType, overload }: Node): string {
     const { attributes } = this;
     const prefix = domain && `${isDottedName(domain) ? domain : attributes.word(domain, "domain")}.`;
     return `${prefix}${attributes.word(opType, "operator")}${overload && `:${attributes.word(overload, "overload")}`}`;

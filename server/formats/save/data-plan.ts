@@ -1,0 +1,126 @@
+import { existsSync, lstatSync } from "node:fs";
+import { basename, dirname, resolve } from "node:path";
+import { UserError } from "../../ir/errors";
+import type { Model } from "../../ir/model";
+import { quoted } from "../../ir/wording";
+import { trainingDataFiles } from "../binary/kept-fields";
+import { liesWithin, normalLocation } from "../files/data-folder";
+import { FileContent, sameBytes } from "../files/file-content";
+import { SourceFile, stampAt, versionKey } from "../files/source-file";
+import { formatOf, type ModelFile } from "../load";
+import { type DataLayout, layOutData } from "./data-layout";
+import { dataFilesOf, isNamedAfter, otherUsers } from "./neighbours";
+
+export interface PlannedFile {
+  readonly layout: DataLayout;
+  /** Its name once the save is complete. */
+  readonly location: string;
+  /** The free name under which it is written. It differs while an old file has the final one. Absent if reused. */
+  readonly writtenAs: string | undefined;
+}
+
+/** What a save does about data files. No existing one is ever modified, because another model may share it. */
+export interface DataPlan {
+  readonly files: readonly PlannedFile[];
+  /** The old model's data files that are to be removed after the commit. */
+  readonly obsolete: readonly string[];
+  readonly notes: readonly string[];
+}
+
+/** With `ownNames`, a lone new data file is named after the model at `path` and not as the tensors ask. */
+export function planData(model: Model, path: string, previous: ModelFile | undefined, ownNames: boolean): DataPlan {
+  const folder = new Folder(path);
+  const layouts = layOutData(model, formatOf(path), `${basename(path)}.data`);
+  const reused = new Map(layouts.map((layout) => [layout, folder.reusable(layout)]));
+  const stillNeeded = new Set([...reused.values(), ...heldByTraining(model, path)]);
+
+  const old = [...(previous ? dataFilesOf(previous.model) : [])].filter(
+    (location) => !stillNeeded.has(location) && folder.holds(location),
+  );
+  const own = new Set(old.filter((location) => isNamedAfter(location, path) && !location.includes("/")));
+  const users = otherUsers(path, own);
+  const obsolete = [...own].filter((location) => !users.has(location));
+
+  const notes = describeLeft(old, own, users);
+  const files = layouts.map((layout): PlannedFile => {
+    const existing = reused.get(layout);
+    if (existing !== undefined) return { layout, location: existing, writtenAs: undefined };
+    const wanted = ownNames && layouts.length === 1 ? undefined : layout.wanted;
+    const location = folder.claim(wanted, obsolete);
+    if (wanted !== undefined && location !== wanted) {
+      notes.push(`The name ${quoted(wanted)} is taken, so the tensors are in ${quoted(location)}.`);
+    }
+    return { layout, location, writtenAs: obsolete.includes(location) ? folder.claim(undefined, []) : location };
+  });
+  return { files, obsolete, notes };
+}
+
+function heldByTraining(model: Model, path: string): string[] {
+  const locations = formatOf(path) === "text" ? [] : trainingDataFiles(model).map(normalLocation);
+  const missing = locations.find((location) => !stampAt(resolve(dirname(path), location)));
+  if (missing === undefined) return locations;
+  throw new UserError(`The training graphs keep tensors in ${quoted(missing)}. Copy that file beside ${path} first.`);
+}
+
+function describeLeft(old: readonly string[], own: ReadonlySet<string>, users: ReadonlyMap<string, string>): string[] {
+  const foreign = old.filter((location) => !own.has(location));
+  const notes = [...users].map(
+    ([location, user]) => `The old data file ${quoted(location)} was left, because ${quoted(user)} may need it.`,
+  );
+  const [first] = foreign;
+  if (first === undefined) return notes;
+  const which =
+    foreign.length > 1 ? `files ${quoted(first)} and ${foreign.length - 1} more were` : `file ${quoted(first)} was`;
+  return [...notes, `The old data ${which} left, because only a file named after the model is removed.`];
+}
+
+/** The names in the folder that a model is saved to. */
+class Folder {
+  private readonly path: string;
+  private readonly claimed = new Set<string>();
+  private nextNumber = 1;
+
+  constructor(private readonly modelPath: string) {
+    this.path = dirname(modelPath);
+    this.claimed.add(basename(modelPath).toLowerCase());
+  }
+
+  holds(location: string): boolean {
+    return stampAt(resolve(this.path, location)) !== undefined;
+  }
+
+  /** The existing file here that has the layout's bytes already. */
+  reusable({ unchanged, wanted }: DataLayout): string | undefined {
+    if (unchanged?.location === undefined) return undefined;
+    const isIt = (location: string): boolean => {
+      const stamp = stampAt(resolve(this.path, location));
+      return stamp !== undefined && versionKey(stamp) === versionKey(unchanged.stamp);
+    };
+    if (isIt(wanted)) return wanted;
+    // An earlier save found the wanted name taken, as it still is.
+    if (!this.isFree(wanted) && isIt(unchanged.location)) return unchanged.location;
+    const whole = (file: SourceFile): FileContent => new FileContent({ file, offset: 0, length: file.size });
+    const hasCopy =
+      this.holds(wanted) && sameBytes(whole(unchanged), whole(SourceFile.open(resolve(this.path, wanted))));
+    return hasCopy ? wanted : undefined;
+  }
+
+  /** `wanted` if it is free or about to be, and otherwise a name after the model's. */
+  claim(wanted: string | undefined, aboutToBeFree: readonly string[]): string {
+    const name = basename(this.modelPath);
+    const isUsable = (location: string): boolean =>
+      !this.claimed.has(location.toLowerCase()) && (aboutToBeFree.includes(location) || this.isFree(location));
+    let location = wanted !== undefined && isUsable(wanted) ? wanted : `${name}.data`;
+    while (!isUsable(location)) location = `${name}.${this.nextNumber++}.data`;
+    this.claimed.add(location.toLowerCase());
+    return location;
+  }
+
+  /** Nothing has the name, and no link on the way to it leads out of the folder. */
+  private isFree(location: string): boolean {
+    const path = resolve(this.path, location);
+    let parent = dirname(path);
+    while (!existsSync(parent)) parent = dirname(parent);
+    return liesWithin(this.path, parent) && lstatSync(path, { throwIfNoEntry: false }) === undefined;
+  }
+}

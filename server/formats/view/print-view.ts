@@ -1,0 +1,60 @@
+import { createHash } from "node:crypto";
+import type { Attribute } from "../../ir/attribute";
+import { MemoryContent, type Tensor } from "../../ir/tensor";
+import { serialize } from "../binary/output";
+import { encodeAttribute } from "../binary/write-model";
+import { writeTensor } from "../binary/write-tensor";
+import { versionKey } from "../files/source-file";
+import type { ModelFile } from "../load";
+import { viewDialect } from "../text/dialect";
+import { printModel } from "../text/print-model";
+import type { ExtrasKind, IdSource } from "../text/references";
+import { type Base, BASE_FORMAT, type BaseItem, encodeBase } from "./base";
+import { placeOfContent } from "./places";
+import { digestOf, type Storage } from "./storage";
+
+/** The text view of a model. With `storage`, its base is kept there, so that the text can be read back. */
+export function printView({ model, file }: ModelFile, storage?: Storage): string {
+  const seed = createHash("sha256")
+    .update(`${BASE_FORMAT} ${versionKey(file.stamp)} ${file.path}`)
+    .digest();
+  const base = new BaseBuilder(seed.readUInt32LE().toString(36).padStart(4, "0").slice(-4));
+  const text = printModel(model, viewDialect(base));
+  if (base.items.length === 0) return text;
+  const pieces = encodeBase(base);
+  const name = digestOf(pieces);
+  storage?.add("bases", name, pieces);
+  return `@base "${name}"\n${text}`;
+}
+
+class BaseBuilder implements Base, IdSource {
+  readonly items: BaseItem[] = [];
+
+  constructor(readonly tag: string) {}
+
+  idOfExtras(bytes: Uint8Array, kind: ExtrasKind): string {
+    return this.add({ kind, bytes });
+  }
+
+  idOfAttribute(attribute: Attribute): string {
+    return this.add({ kind: "whole attribute", bytes: encodeAttribute(attribute) });
+  }
+
+  idOfTensor(tensor: Tensor): string {
+    const { content, external } = tensor;
+    const stored =
+      content instanceof MemoryContent ? tensor : tensor.with({ content: new MemoryContent(new Uint8Array()) });
+    const bytes = serialize((output) => writeTensor(output, stored, undefined, ""));
+    return this.add({
+      kind: "whole tensor",
+      bytes,
+      place: placeOfContent(content),
+      problem: content.problem,
+      external,
+    });
+  }
+
+  private add(item: BaseItem): string {
+    return `${this.tag}.${this.items.push(item) - 1}`;
+  }
+}

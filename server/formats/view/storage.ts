@@ -1,0 +1,81 @@
+import { createHash } from "node:crypto";
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { TensorContent } from "../../ir/tensor";
+import { errorCode, explained } from "../files/file-errors";
+import { writeNewFile } from "../files/file-sink";
+import { replaceFile, temporaryPathFor } from "../files/replace";
+import { SourceFile, stampAt } from "../files/source-file";
+
+const UNUSED_DAYS_KEPT = 30;
+const shelves = ["bases", "items", "moves"] as const;
+type Shelf = (typeof shelves)[number];
+
+export function digestOf(pieces: readonly TensorContent[], salt = ""): string {
+  const hash = createHash("sha256").update(salt);
+  for (const piece of pieces) for (const chunk of piece.chunks()) hash.update(chunk);
+  return hash.digest("hex").slice(0, 32);
+}
+
+/**
+ * The extension's own folder, where the ids in views lead. Several windows and threads share it, so a file appears
+ * whole or not at all. A file's modification time is when it was last used.
+ */
+export class Storage {
+  constructor(private readonly folder: string) {}
+
+  /** For a name that its content determines: a file that is there already is not written again. */
+  add(shelf: Shelf, name: string, pieces: readonly TensorContent[]): SourceFile {
+    return this.find(shelf, name) ?? this.put(shelf, name, pieces);
+  }
+
+  put(shelf: Shelf, name: string, pieces: readonly TensorContent[]): SourceFile {
+    const path = join(this.folder, shelf, name);
+    return explained("write to Graphwright's storage in", this.folder, () => {
+      mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+      const temporary = temporaryPathFor(path);
+      writeNewFile(temporary, (sink) => pieces.forEach((piece) => sink.writeContent(piece)));
+      replaceFile(temporary, path);
+      return new SourceFile(path, { size: statSync(path).size });
+    });
+  }
+
+  /** `name` may come from a document, so it cannot lead anywhere else. */
+  find(shelf: Shelf, name: string): SourceFile | undefined {
+    const path = join(this.folder, shelf, name);
+    const stamp = /^[\w-]+$/.test(name) ? stampAt(path) : undefined;
+    if (!stamp) return undefined;
+    markUsed(path);
+    return new SourceFile(path, { size: stamp.size });
+  }
+
+  read(shelf: Shelf, name: string): Buffer | undefined {
+    const file = this.find(shelf, name);
+    return file && explained("read", file.path, () => readFileSync(file.path));
+  }
+
+  removeUnused(now = Date.now()): void {
+    for (const shelf of shelves) {
+      const folder = join(this.folder, shelf);
+      ignoringFileErrors(() => {
+        for (const name of readdirSync(folder)) {
+          const days = (now - statSync(join(folder, name)).mtimeMs) / 86_400_000;
+          if (days > UNUSED_DAYS_KEPT) rmSync(join(folder, name));
+        }
+      });
+    }
+  }
+}
+
+export function markUsed(path: string): void {
+  ignoringFileErrors(() => utimesSync(path, new Date(), new Date()));
+}
+
+/** Housekeeping that fails, as when another window does the same at once, is done next time. */
+function ignoringFileErrors(work: () => void): void {
+  try {
+    work();
+  } catch (error) {
+    if (errorCode(error) === undefined) throw error;
+  }
+}

@@ -1,0 +1,147 @@
+import type { Attribute } from "../../ir/attribute";
+import { rawByteLength } from "../../ir/element-type";
+import { UserError } from "../../ir/errors";
+import { MemoryContent, type Tensor, type TensorContent, UnavailableContent } from "../../ir/tensor";
+import { Output } from "../binary/output";
+import { readAttribute } from "../binary/read-attribute";
+import { decodeTensor, readTensor } from "../binary/read-tensor";
+import { VarintContent } from "../binary/varint-content";
+import { Wire } from "../binary/wire";
+import { encodeAttribute } from "../binary/write-model";
+import { writeTensor } from "../binary/write-tensor";
+import { DataFolder } from "../files/data-folder";
+import { FileContent } from "../files/file-content";
+import type { SourceFile } from "../files/source-file";
+import type { ExtrasKind, IdResolver, IdSource } from "../text/references";
+import { type Base, type BaseItem, type ItemKind, loadBase } from "./base";
+import { PlaceFinder } from "./places";
+import { digestOf, type Storage } from "./storage";
+
+const noFolder = new DataFolder(undefined, false);
+
+/** Storage holds what passes make under ids such as `tensor.<digest>`. A base's tag is too short to be such a word. */
+function storedTag(kind: ItemKind): string {
+  if (kind === "whole tensor") return "tensor";
+  return kind === "whole attribute" ? "attribute" : `${kind.replace(" ", "")}fields`;
+}
+
+/** The ids of one parse of a view: it resolves those in the text, and gives the same ones back when printing. */
+export class ViewIds implements IdResolver, IdSource {
+  private base: Base | undefined;
+  private baseProblem = "This id needs the `@base` line with which the view began. Undo its removal.";
+  private readonly places: PlaceFinder;
+  private readonly extrasIds = new Map<Uint8Array, string>();
+  private readonly tensorIds = new Map<TensorContent, { id: string; tensor: Tensor }>();
+  private readonly attributeIds = new Map<unknown, string>();
+
+  constructor(
+    private readonly storage: Storage,
+    modelPath: string | undefined,
+  ) {
+    this.places = new PlaceFinder(storage, modelPath);
+  }
+
+  useBase(name: string): void {
+    try {
+      this.base = loadBase(this.storage, name);
+    } catch (error) {
+      if (error instanceof UserError) this.baseProblem = error.message;
+      throw error;
+    }
+  }
+
+  extras(id: string, kind: ExtrasKind): Uint8Array {
+    const bytes = this.bytesOf(id, kind);
+    this.extrasIds.set(bytes, id);
+    return bytes;
+  }
+
+  attribute(id: string): Attribute {
+    const attribute = readAttribute(new Wire(this.bytesOf(id, "whole attribute")), noFolder, () => {
+      throw new UserError("This attribute is of an unknown kind, and holds a graph.");
+    });
+    if (typeof attribute.value === "object") this.attributeIds.set(attribute.value, id);
+    return attribute;
+  }
+
+  tensor(id: string): Tensor {
+    const stored = this.storedFile(id, "whole tensor");
+    const tensor = stored ? readTensor(new Wire(stored), noFolder) : this.baseTensor(this.baseItem(id, "whole tensor"));
+    this.tensorIds.set(tensor.content, { id, tensor });
+    return tensor;
+  }
+
+  idOfExtras(extras: Uint8Array, kind: ExtrasKind): string {
+    return this.extrasIds.get(extras) ?? this.store(kind, [new MemoryContent(extras)]);
+  }
+
+  idOfAttribute(attribute: Attribute): string {
+    return (
+      this.attributeIds.get(attribute.value) ??
+      this.store("whole attribute", [new MemoryContent(encodeAttribute(attribute))])
+    );
+  }
+
+  idOfTensor(tensor: Tensor): string {
+    const known = this.tensorIds.get(tensor.content);
+    // A pass may have given the same bytes another shape or type, which the id does not stand for.
+    if (known?.tensor.dims === tensor.dims && known.tensor.elementType === tensor.elementType) return known.id;
+    const output = new Output();
+    writeTensor(output, tensor, undefined, "");
+    return this.store("whole tensor", output.pieces());
+  }
+
+  private store(kind: ItemKind, pieces: readonly TensorContent[]): string {
+    const [tag, digest] = [storedTag(kind), digestOf(pieces)];
+    this.storage.add("items", `${tag}-${digest}`, pieces);
+    return `${tag}.${digest}`;
+  }
+
+  private storedFile(id: string, kind: ItemKind): SourceFile | undefined {
+    if (!id.startsWith(`${storedTag(kind)}.`)) return undefined;
+    const file = this.storage.find("items", id.replace(".", "-"));
+    if (!file)
+      throw new UserError(
+        "What this id stood for is no longer in Graphwright's storage. Undo the action that made it.",
+      );
+    return file;
+  }
+
+  private bytesOf(id: string, kind: ItemKind): Uint8Array {
+    const stored = this.storedFile(id, kind);
+    return stored ? stored.read(0, stored.size) : this.baseItem(id, kind).bytes;
+  }
+
+  private baseItem(id: string, kind: ItemKind): BaseItem {
+    if (!this.base) throw new UserError(this.baseProblem);
+    const [tag, index] = id.split(".");
+    if (tag !== this.base.tag)
+      throw new UserError("This id comes from the view of another model, or of another version of this one.");
+    const item = this.base.items[Number(index)];
+    if (!item) throw new UserError("The model has no item with this id.");
+    if (item.kind !== kind)
+      throw new UserError(`This id stands for ${describe(item.kind)}, and not for ${describe(kind)}.`);
+    return item;
+  }
+
+  private baseTensor({ bytes, place, problem, external }: BaseItem): Tensor {
+    const tensor = decodeTensor(bytes);
+    const { elementType, elementCount } = tensor;
+    const found = problem ?? (place && this.places.find(place));
+    if (found === undefined) return tensor;
+    if (typeof found === "string") {
+      const content = new UnavailableContent(rawByteLength(elementType, elementCount), found);
+      return tensor.with({ content, external: problem === undefined ? undefined : external });
+    }
+    const { range, isVarints } = found;
+    const content = isVarints ? new VarintContent(range, elementType, elementCount) : new FileContent(range);
+    return tensor.with({ content, external });
+  }
+}
+
+function describe(kind: ItemKind): string {
+  if (kind === "whole tensor") return "a tensor's data";
+  return kind === "whole attribute"
+    ? "an attribute's value"
+    : `the hidden fields of ${/^[aeiou]/.test(kind) ? "an" : "a"} ${kind}`;
+}
