@@ -1,0 +1,153 @@
+import type { ElementType } from "../ir/element-type";
+import type { Model } from "../ir/model";
+import type { Node } from "../ir/node";
+import type { Tensor } from "../ir/tensor";
+import type { Value } from "../ir/value";
+import { allGraphs, dependenciesOf, valuesDefinedIn } from "../ir/walk";
+import { tensorIn } from "../ops/shapes/constants";
+import {
+  elementTypeIn,
+  formatInferred,
+  type Inferred,
+  type InferredType,
+  type Shape,
+  shapeIn,
+} from "../ops/shapes/types";
+import type { Dim } from "../ops/symbolic/dim";
+import { dimText } from "../ops/symbolic/format";
+import { checkDeclaration, type Conflict } from "./shapes/conflict";
+import { Engine, type ShapeOptions } from "./shapes/engine";
+import { inferFunctionBodies } from "./shapes/function-bodies";
+import { inferredKey } from "./shapes/keys";
+import { Scope } from "./shapes/scope";
+
+export { formatInferred, formatShape, type InferredType, isStatic, sameShape, type Shape } from "../ops/shapes/types";
+export { type Dim, doubtOf, sameDim } from "../ops/symbolic/dim";
+export { formatDim } from "../ops/symbolic/format";
+export { evaluateDim } from "../ops/symbolic/substitute";
+export { type Conflict, declarableType } from "./shapes/conflict";
+export type { ShapeOptions };
+
+/**
+ * What holds for each value on every input on which the model runs; docs/shapes.md lists the few assumptions.
+ * Compare dimensions with `sameDim` and `sameShape`, which also recognize an unknown dimension as itself.
+ */
+export class ShapeView {
+  constructor(
+    protected readonly engine: Engine,
+    protected readonly scope: Scope,
+  ) {}
+
+  typeOf(value: Value): InferredType {
+    return this.inferredOf(value).type;
+  }
+
+  /** `undefined` if it is unknown, or the value is no tensor. */
+  elementTypeOf(value: Value): ElementType | undefined {
+    const type = elementTypeIn(this.typeOf(value));
+    return type === "undefined" ? undefined : type;
+  }
+
+  /** `undefined` if the rank is unknown, or the value is no tensor. */
+  shapeOf(value: Value): Shape | undefined {
+    return shapeIn(this.typeOf(value));
+  }
+
+  /** The elements of a small integer or boolean tensor, in row-major order. Truth is 0 or 1. */
+  contentsOf(value: Value): readonly Dim[] | undefined {
+    return this.inferredOf(value).contents;
+  }
+
+  /** The value of a small tensor that is the same on every run, such as the `Shape` of a static tensor. */
+  constantOf(value: Value): Tensor | undefined {
+    return tensorIn(this.inferredOf(value));
+  }
+
+  /** The values of a function's body in one call of it, unless the call is recursive or lies too deep. */
+  insideCall(node: Node): ShapeView | undefined {
+    const callee = this.scope.callees.get(node);
+    return callee && new ShapeView(this.engine, callee);
+  }
+
+  protected inferredOf(value: Value): Inferred {
+    return this.engine.inferredOf(this.scope, value);
+  }
+}
+
+/** The view of a whole model. In a function's body it has what holds for all calls. */
+export class Shapes extends ShapeView {
+  constructor(
+    private readonly model: Model,
+    options: ShapeOptions,
+  ) {
+    super(new Engine(model, options), new Scope());
+    this.engine.inferGraph(this.scope, model.graph, []);
+    inferFunctionBodies(model, this.engine, this.scope);
+  }
+
+  /** The faults that are certain, outside branches that are never taken. This walks the model. */
+  conflicts(): Conflict[] {
+    const { scope } = this;
+    // What fails in every call is reported once, in the body.
+    const conflicts: Conflict[] = scope.liveConflicts().filter(({ inner }) => !inner || !scope.conflicts.has(inner));
+    for (const graph of allGraphs(this.model)) {
+      if (!scope.mayRun(graph)) continue;
+      for (const declaration of [...graph.outputs, ...graph.valueInfos]) {
+        const conflict = checkDeclaration(declaration, this.typeOf(declaration.value));
+        if (conflict) conflicts.push(conflict);
+      }
+    }
+    return conflicts;
+  }
+
+  /**
+   * Infers a node again after an edit that kept the meaning of every value, and before it any new nodes that it reads
+   * from. Returns whether anything about its outputs changed, in which case their readers are worth updating too.
+   * A value that became an initializer needs no update.
+   */
+  update(node: Node): boolean {
+    const { engine, scope } = this;
+    const keyOfOutputs = (): string =>
+      JSON.stringify(node.outputs.map((output) => output && inferredKey(this.inferredOf(output))));
+    const before = keyOfOutputs();
+    engine.restart();
+    const seen = new Set([node]);
+    const pending = [node];
+    for (let next = pending.at(-1); next; next = pending.at(-1)) {
+      const isNew = (value: Value): boolean =>
+        !!value.producer && !seen.has(value.producer) && !scope.values.has(value);
+      const producer = dependenciesOf(next).find(isNew)?.producer;
+      if (producer) {
+        seen.add(producer);
+        pending.push(producer);
+      } else {
+        engine.inferNode(scope, next);
+        pending.pop();
+      }
+    }
+    return keyOfOutputs() !== before;
+  }
+}
+
+export function inferShapes(model: Model, options: ShapeOptions = {}): Shapes {
+  return new Shapes(model, options);
+}
+
+export interface InspectedValue {
+  /** An element type, or a type such as `seq(float[2])`. `null` when it is unknown. */
+  readonly type: string | null;
+  readonly shape: readonly (number | string | null)[] | null;
+}
+
+/** The `values` of `graphwright inspect --format json`: the main graph's inputs, initializers and node outputs. */
+export function inspectedValues(model: Model, shapes: ShapeView): Record<string, InspectedValue> {
+  const inspected = (value: Value): InspectedValue => {
+    const type = shapes.typeOf(value);
+    const isPlain = "shape" in type || type.kind === "unspecified";
+    return {
+      type: isPlain ? (shapes.elementTypeOf(value) ?? null) : formatInferred(type),
+      shape: shapeIn(type)?.map((dim) => dimText(dim) ?? null) ?? null,
+    };
+  };
+  return Object.fromEntries(valuesDefinedIn(model.graph).map((value) => [value.name, inspected(value)]));
+}

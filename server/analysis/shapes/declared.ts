@@ -1,0 +1,57 @@
+import type { Model } from "../../ir/model";
+import { Tensor } from "../../ir/tensor";
+import type { DeclaredDim, ValueType } from "../../ir/type";
+import type { Value } from "../../ir/value";
+import { inferredOfTensor } from "../../ops/shapes/constants";
+import { type Inferred, type InferredType, NOTHING_KNOWN, tensorOf, typeOfDeclared } from "../../ops/shapes/types";
+import { type Dim, symbol, UNKNOWN } from "../../ops/symbolic/dim";
+import { isOverridable } from "../literals";
+
+/** What exporters write for "any size". Two dimensions with such a name need not be equal. */
+const PLACEHOLDERS = new Set(["", "?", "*", "-1", "None"]);
+
+function symbolsIn(type: ValueType | undefined): string[] {
+  if (type?.kind === "optional") return symbolsIn(type.element);
+  const shape = type && "shape" in type ? type.shape : undefined;
+  return shape?.filter((dim) => typeof dim === "string").filter((name) => !PLACEHOLDERS.has(name)) ?? [];
+}
+
+/** What the model itself says: its inputs' types, its initializers, and the types declared after unknown operators. */
+export class Declared {
+  /** Only the main graph's inputs give a symbol a meaning. */
+  private readonly symbols = new Map<string, Dim>();
+
+  constructor(
+    private readonly model: Model,
+    sizes: Readonly<Record<string, number>>,
+  ) {
+    for (const name of model.graph.inputs.flatMap(({ type }) => symbolsIn(type))) {
+      const size = Object.hasOwn(sizes, name) ? sizes[name] : undefined;
+      this.symbols.set(name, size !== undefined && Number.isSafeInteger(size) && size >= 0 ? size : symbol(name));
+    }
+  }
+
+  typeOf(value: Value): InferredType {
+    const type = value.declaredType;
+    // The items of a sequence share a declaration, and still differ in size.
+    const isCollection = (type?.kind === "optional" ? type.element : type)?.kind === "seq" || type?.kind === "map";
+    return typeOfDeclared(type, (dim) => (isCollection && typeof dim === "string" ? UNKNOWN : this.dim(dim)));
+  }
+
+  /** For a value that no node computes, and that no caller of a subgraph or function has bound. */
+  source(value: Value): Inferred {
+    const { initializer } = value;
+    if (!initializer || isOverridable(this.model, value)) {
+      return value.isInput && value.graph === this.model.graph
+        ? { type: this.typeOf(value), isFromData: true }
+        : NOTHING_KNOWN;
+    }
+    if (initializer instanceof Tensor) return inferredOfTensor(initializer);
+    return { type: tensorOf(initializer.values.elementType, initializer.dims), isFromData: false };
+  }
+
+  private dim(dim: DeclaredDim): Dim {
+    if (typeof dim === "string") return this.symbols.get(dim) ?? UNKNOWN;
+    return dim !== undefined && Number.isSafeInteger(dim) && dim >= 0 ? dim : UNKNOWN;
+  }
+}

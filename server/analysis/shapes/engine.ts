@@ -1,0 +1,194 @@
+import type { Subject } from "../../ir/finding";
+import type { Graph } from "../../ir/graph";
+import type { LocalFunction, Model } from "../../ir/model";
+import { type Node, operatorName } from "../../ir/node";
+import { dependencyOrder } from "../../ir/order";
+import type { Value } from "../../ir/value";
+import { countNodes } from "../../ir/walk";
+import { quoted } from "../../ir/wording";
+import { newestOpset, schemaAt } from "../../ops/schemas";
+import { Call, type RuleHost } from "../../ops/shapes/call";
+import { inferNode } from "../../ops/shapes/infer-node";
+import { ruleFor } from "../../ops/shapes/rules";
+import { type Inferred, NOTHING_KNOWN, withoutShapes } from "../../ops/shapes/types";
+import { Declared } from "./declared";
+import { Identities, leaving } from "./identities";
+import { callKey } from "./keys";
+import { Scope } from "./scope";
+
+export interface ShapeOptions {
+  /** Values for the inputs' symbols. The results then hold for those sizes only. */
+  readonly dims?: Readonly<Record<string, number>>;
+  /**
+   * Follows sizes through `float` arithmetic even where they could exceed 2^24, beyond which a float rounds.
+   * That suits showing shapes to people, and does not suit rewriting.
+   */
+  readonly assumeSmallSizes?: boolean;
+}
+
+type Arguments = readonly (Inferred | undefined)[];
+
+interface Source {
+  readonly initializer: Value["initializer"];
+  readonly inputType: Value["declaredType"];
+  readonly inferred: Inferred;
+}
+
+/** Calls within calls, and the subgraphs between them, are followed this deep. */
+const DEEPEST = 160;
+/** Nested loops and trees of calls can multiply the work without limit. Past this, results get vaguer instead. */
+const visitsAllowed = (nodeCount: number): number => 200_000 + 20 * nodeCount;
+
+/** Runs the rules over graphs, and binds the inputs of subgraphs and functions. */
+export class Engine {
+  private readonly declared: Declared;
+  private readonly identities = new Identities();
+  private readonly sources = new Map<Value, Source>();
+  private readonly calls = new Map<LocalFunction, Map<string, Scope>>();
+  private readonly activeFunctions = new Set<LocalFunction>();
+  private readonly budget: number;
+  private visits = 0;
+  private depth = 0;
+
+  constructor(
+    private readonly model: Model,
+    private readonly options: ShapeOptions,
+  ) {
+    this.declared = new Declared(model, options.dims ?? {});
+    this.budget = visitsAllowed(countNodes(model));
+  }
+
+  /** Forgets what may have gone stale since the model was edited. */
+  restart(): void {
+    this.visits = 0;
+    this.calls.clear();
+  }
+
+  inferredOf(scope: Scope, value: Value): Inferred {
+    if (value.producer || (value.isInput && value.graph !== this.model.graph))
+      return scope.values.get(value) ?? NOTHING_KNOWN;
+    // An edit may turn any value into an initializer, so these are kept apart, with what they were made from.
+    const { initializer } = value;
+    const inputType = value.isInput ? value.declaredType : undefined;
+    const cached = this.sources.get(value);
+    if (cached && cached.initializer === initializer && cached.inputType === inputType) return cached.inferred;
+    const inferred = this.identities.identify(value, this.declared.source(value));
+    this.sources.set(value, { initializer, inputType, inferred });
+    return inferred;
+  }
+
+  /** The outputs of `graph`. An input without an argument has its declared element type, and any shape. */
+  inferGraph(scope: Scope, graph: Graph, inputs: Arguments): Inferred[] {
+    if (graph !== this.model.graph) {
+      graph.inputs.forEach(({ value }, index) => this.store(scope, value, inputs[index] ?? NOTHING_KNOWN));
+    }
+    const { nodes, cycles } = dependencyOrder(graph);
+    // Along a cycle, a node must not see what an earlier pass over this graph left behind.
+    if (cycles.length > 0)
+      for (const output of nodes.flatMap(({ outputs }) => outputs)) if (output) scope.values.delete(output);
+    this.depth++;
+    for (const node of nodes) this.inferNode(scope, node);
+    this.depth--;
+    return graph.outputs.map(({ value }) => this.inferredOf(scope, value));
+  }
+
+  inferNode(scope: Scope, node: Node): void {
+    this.visits++;
+    scope.conflicts.delete(node);
+    const inputs = node.inputs.map((input) =>
+      input && !scope.omitted.has(input) ? this.inferredOf(scope, input) : undefined,
+    );
+    const outputs = this.outputsOf(scope, node, inputs);
+    node.outputs.forEach((output, index) => {
+      if (output) this.store(scope, output, outputs[index] ?? NOTHING_KNOWN);
+    });
+  }
+
+  private store(scope: Scope, value: Value, inferred: Inferred): void {
+    // A declared shape may be stale, but a runtime would refuse a wrong element type.
+    const isBlank = inferred.type.kind === "unspecified";
+    const typed = isBlank ? { ...inferred, type: withoutShapes(this.declared.typeOf(value)) } : inferred;
+    scope.values.set(value, this.identities.identify(value, typed));
+  }
+
+  private outputsOf(scope: Scope, node: Node, inputs: Arguments): readonly Inferred[] {
+    const opset = this.model.opset(node.domain, node.graph) ?? this.model.opset(node.domain) ?? 0;
+    const isKnownOpset = node.overload === "" && opset <= (newestOpset(node.domain) ?? 1);
+    const schema = isKnownOpset ? schemaAt(node.opType, node.domain, opset) : undefined;
+    const fn = schema ? undefined : this.model.functionCalledBy(node);
+    const rule = isKnownOpset && !fn ? ruleFor(node, schema !== undefined) : undefined;
+    const unvisited = node.subgraphs.length > 0 ? new Set(node.subgraphs) : undefined;
+    let outputs: readonly Inferred[];
+    if (node.inputs.some((input) => input && scope.sometimesOmitted.has(input))) outputs = [];
+    else if (rule) {
+      const call = new Call(scope.bind(node), opset, schema, inputs, this.hostFor(scope, unvisited));
+      const { fault, ...result } = inferNode(call, rule);
+      outputs = result.outputs;
+      if (fault)
+        scope.conflicts.set(node, {
+          kind: fault.kind,
+          node,
+          subject: subjectOf(node, fault.culprit),
+          message: fault.message,
+        });
+    } else if (fn) outputs = this.inferCall(scope, node, fn, inputs);
+    else
+      outputs = node.outputs.map((output) =>
+        output ? { type: this.declared.typeOf(output), isFromData: true } : NOTHING_KNOWN,
+      );
+    for (const subgraph of unvisited ?? []) this.inferGraph(scope, subgraph, []);
+    return outputs;
+  }
+
+  private hostFor(scope: Scope, unvisited: Set<Graph> | undefined): RuleHost {
+    return {
+      assumesSmallSizes: this.options.assumeSmallSizes ?? false,
+      isExhausted: () => this.visits > this.budget,
+      inferSubgraph: (graph, inputs, runs) => {
+        unvisited?.delete(graph);
+        if (runs === "never") scope.untaken.add(graph);
+        else scope.untaken.delete(graph);
+        const outputs = this.inferGraph(scope, graph, inputs);
+        return runs === "repeatedly" ? outputs.map((output) => leaving(graph, output)) : outputs;
+      },
+    };
+  }
+
+  private inferCall(scope: Scope, node: Node, fn: LocalFunction, inputs: Arguments): Inferred[] {
+    const callee = this.calleeScope(fn, scope.bind(node), inputs);
+    if (!callee) {
+      scope.callees.delete(node);
+      return [];
+    }
+    scope.callees.set(node, callee);
+    const [first] = callee.liveConflicts();
+    if (first) {
+      const message = first.inner ? first.message : `In ${quoted(operatorName(fn))}: ${first.message}`;
+      const inner = first.inner ?? first.node;
+      scope.conflicts.set(node, { kind: first.kind, node, subject: { kind: "node", node }, message, inner });
+    }
+    return fn.body.outputs.map(({ value }) => leaving(fn.body, this.inferredOf(callee, value)));
+  }
+
+  private calleeScope(fn: LocalFunction, node: Node, inputs: Arguments): Scope | undefined {
+    if (this.activeFunctions.has(fn)) return undefined;
+    const scopes = this.calls.get(fn) ?? new Map<string, Scope>();
+    this.calls.set(fn, scopes);
+    const key = callKey(inputs, node.attributes);
+    const known = scopes.get(key);
+    if (known || this.depth > DEEPEST || this.visits > this.budget) return known;
+    const callee = new Scope(new Map([...fn.attributeDefaults, ...node.attributes].map((each) => [each.name, each])));
+    fn.body.inputs.forEach(({ value }, index) => inputs[index] ?? callee.omitted.add(value));
+    this.activeFunctions.add(fn);
+    this.inferGraph(callee, fn.body, inputs);
+    this.activeFunctions.delete(fn);
+    scopes.set(key, callee);
+    return callee;
+  }
+}
+
+function subjectOf(node: Node, culprit: number | string): Subject {
+  if (typeof culprit === "number")
+    return node.inputs[culprit] ? { kind: "input", node, index: culprit } : { kind: "node", node };
+  return node.attribute(culprit) ? { kind: "attribute", node, name: culprit } : { kind: "node", node };
+}

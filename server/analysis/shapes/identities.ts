@@ -1,0 +1,82 @@
+import { Graph } from "../../ir/graph";
+import type { Value } from "../../ir/value";
+import { rangeOfType } from "../../ops/shapes/constants";
+import { type Inferred, mapDims, smallCount } from "../../ops/shapes/types";
+import {
+  type Dim,
+  type Doubt,
+  doubtOf,
+  isAnonymous,
+  LARGEST_SIZE,
+  mentions,
+  opaque,
+  type Range,
+  unknownFrom,
+  within,
+} from "../../ops/symbolic/dim";
+
+const SIZES: Range = { low: 0, high: LARGEST_SIZE };
+
+/** Of an input that nothing is known about, only a list this short could be a shape or a list of pads. */
+const MOST_UNKNOWN_ELEMENTS = 16;
+
+/**
+ * Gives each unknown dimension and element an identity, so that what is computed from it can still be compared.
+ * An identity means "axis 2 of this value", which stays true however the value comes to be computed after an edit.
+ */
+export class Identities {
+  private readonly byValue = new Map<Value, Map<string, Dim>>();
+
+  identify(value: Value, inferred: Inferred): Inferred {
+    const { type } = inferred;
+    if (!("shape" in type) || !type.shape) return inferred;
+    const isSettled = (dim: Dim): boolean =>
+      typeof dim === "number" ? dim >= 0 : dim.low >= 0 && dim.high <= LARGEST_SIZE;
+    const shape = type.shape.every(isSettled) ? type.shape : type.shape.map((dim, axis) => this.size(value, dim, axis));
+    const contents = this.elements(value, inferred);
+    return shape === type.shape && contents === inferred.contents
+      ? inferred
+      : { ...inferred, type: { ...type, shape }, contents };
+  }
+
+  private size(value: Value, dim: Dim, axis: number): Dim {
+    const isUsable = typeof dim === "number" ? dim >= 0 : !isAnonymous(dim);
+    return isUsable
+      ? within(dim, 0, LARGEST_SIZE)
+      : this.named(value, `axis ${axis}`, doubtOf(dim) ?? "unknown", SIZES);
+  }
+
+  private elements(value: Value, { type, contents, isFromData }: Inferred): readonly Dim[] | undefined {
+    if (!("shape" in type) || contents?.some(isAnonymous) === false) return contents;
+    const [count, range] = [smallCount(type.shape), rangeOfType(type.elementType)];
+    if (count === undefined || !range || (!contents && count > MOST_UNKNOWN_ELEMENTS)) return undefined;
+    return Array.from({ length: count }, (_, index) => {
+      const element = contents?.[index];
+      if (element !== undefined && !isAnonymous(element)) return element;
+      return this.named(value, `${type.elementType} ${index}`, isFromData ? "data" : "unknown", range);
+    });
+  }
+
+  private named(value: Value, place: string, doubt: Doubt, range: Range): Dim {
+    let names = this.byValue.get(value);
+    if (!names) this.byValue.set(value, (names = new Map<string, Dim>()));
+    const key = `${place} ${doubt}`;
+    let dim = names.get(key);
+    if (dim === undefined) names.set(key, (dim = opaque(doubt, range, value.graph)));
+    return dim;
+  }
+}
+
+/** An identity from inside a loop or a function means another number each time, so it cannot leave. */
+export function leaving(graph: Graph, inferred: Inferred): Inferred {
+  const isInner = (dim: Dim): boolean =>
+    mentions(dim, (atom) => atom.kind === "opaque" && atom.owner instanceof Graph && graph.encloses(atom.owner));
+  const outside = (dim: Dim): Dim => (isInner(dim) ? unknownFrom([dim]) : dim);
+  const { type, contents, fractions } = inferred;
+  return {
+    ...inferred,
+    type: mapDims(type, outside),
+    contents: contents?.map(outside),
+    fractions: fractions?.numerators.some(isInner) ? undefined : fractions,
+  };
+}

@@ -1,0 +1,64 @@
+import { type ElementType, elementInfo } from "../../ir/element-type";
+import { UserError } from "../../ir/errors";
+import { Tensor } from "../../ir/tensor";
+import { ANY_INTEGER, ofInteger, type Range } from "../symbolic/dim";
+import { elementTypeIn, type Inferred, isStatic, shapeIn, smallCount, tensorOf } from "./types";
+
+/** The values of an integer or boolean type; `undefined` for the others. */
+export function rangeOfType(type: ElementType): Range | undefined {
+  const { kind, bits } = elementInfo(type);
+  if (kind === "bool") return { low: 0, high: 1 };
+  if (kind === "unsigned") return { low: 0, high: bits < 64 ? 2 ** bits - 1 : Infinity };
+  if (kind !== "signed") return undefined;
+  return bits < 64 ? { low: -(2 ** (bits - 1)), high: 2 ** (bits - 1) - 1 } : ANY_INTEGER;
+}
+
+/** A data file may be missing or may have changed. That is reported elsewhere, and here leaves the values unknown. */
+export function ifReadable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  }
+}
+
+/** Reads the tensor only if it is small and holds integers. */
+export function inferredOfTensor(tensor: Tensor): Inferred {
+  const type = tensorOf(tensor.elementType, tensor.dims.some((dim) => dim < 0) ? undefined : tensor.dims);
+  if (smallCount(type.shape) === undefined || tensor.problem !== undefined) return { type, isFromData: false };
+  const integers = ifReadable(() => tensor.integers());
+  const contents = tensor.elementType === "bool" ? integers?.map((x) => Number(x !== 0n)) : integers?.map(ofInteger);
+  return { type, contents, constant: tensor, isFromData: false };
+}
+
+/** The elements of a small tensor of any numeric type, when all are fixed. */
+export function numbersIn({ contents, fractions, constant }: Inferred): readonly number[] | undefined {
+  if (isStatic(contents)) return contents;
+  if (constant) return ifReadable(() => constant.numbers());
+  const numerators = fractions?.numerators;
+  const isExact = fractions && Number.isInteger(Math.log2(fractions.denominator));
+  return isExact && isStatic(numerators) ? numerators.map((each) => each / fractions.denominator) : undefined;
+}
+
+/** The value of a small tensor that is the same on every run. */
+export function tensorIn(inferred: Inferred): Tensor | undefined {
+  if (inferred.constant) return inferred.constant;
+  const [shape, elementType] = [shapeIn(inferred.type), elementTypeIn(inferred.type)];
+  const numbers = numbersIn(inferred);
+  if (!numbers || !isStatic(shape)) return undefined;
+  switch (elementType) {
+    case "int64":
+      return Tensor.ofInt64(shape, numbers);
+    case "int32":
+      return Tensor.of(elementType, shape, Int32Array.from(numbers));
+    case "bool":
+      return Tensor.of(elementType, shape, Uint8Array.from(numbers));
+    case "float":
+      return Tensor.of(elementType, shape, Float32Array.from(numbers));
+    case "double":
+      return Tensor.of(elementType, shape, Float64Array.from(numbers));
+    default:
+      return undefined;
+  }
+}

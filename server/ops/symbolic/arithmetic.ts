@@ -1,0 +1,82 @@
+import {
+  byKey,
+  constantOf,
+  type Dim,
+  highOf,
+  isAnonymous,
+  lowOf,
+  polynomial,
+  type Range,
+  rangeOfProduct,
+  type Term,
+  term,
+  termsOf,
+  unknownFrom,
+} from "./dim";
+
+const rangeOf = (dim: Dim): Range => (typeof dim === "number" ? { low: dim, high: dim } : dim);
+
+/** The canonical sum of terms in any order. */
+export function collect(terms: readonly Term[], constant: number, known?: Range): Dim {
+  const merged: Term[] = [];
+  for (const next of terms.toSorted(byKey)) {
+    const last = merged.at(-1);
+    if (last?.key !== next.key) merged.push(next);
+    else {
+      // A coefficient that has lost precision must not cancel back into the safe range.
+      const isExact = Number.isSafeInteger(last.coefficient) && Number.isSafeInteger(next.coefficient);
+      merged[merged.length - 1] = { ...last, coefficient: isExact ? last.coefficient + next.coefficient : NaN };
+    }
+  }
+  return polynomial(
+    merged.filter(({ coefficient }) => coefficient !== 0),
+    constant,
+    known,
+  );
+}
+
+export function add(a: Dim, b: Dim): Dim {
+  if (a === 0) return b;
+  if (b === 0) return a;
+  if (isAnonymous(a) || isAnonymous(b)) return unknownFrom([a, b]);
+  const known = { low: lowOf(a) + lowOf(b), high: highOf(a) + highOf(b) };
+  return collect([...termsOf(a), ...termsOf(b)], constantOf(a) + constantOf(b), known);
+}
+
+export function multiply(a: Dim, b: Dim): Dim {
+  if (a === 0 || b === 0) return 0;
+  if (a === 1) return b;
+  if (b === 1) return a;
+  if (isAnonymous(a) || isAnonymous(b)) return unknownFrom([a, b]);
+  const scaled = (dim: Dim, factor: number): Term[] =>
+    factor === 0 ? [] : termsOf(dim).map((each) => ({ ...each, coefficient: each.coefficient * factor }));
+  const terms = [...scaled(a, constantOf(b)), ...scaled(b, constantOf(a))];
+  for (const left of termsOf(a)) {
+    for (const right of termsOf(b)) {
+      terms.push(term(left.coefficient * right.coefficient, [...left.factors, ...right.factors].sort(byKey)));
+    }
+  }
+  return collect(terms, constantOf(a) * constantOf(b), rangeOfProduct(rangeOf(a), rangeOf(b)));
+}
+
+export const negate = (dim: Dim): Dim => multiply(dim, -1);
+export const subtract = (a: Dim, b: Dim): Dim => add(a, negate(b));
+export const sum = (dims: readonly Dim[]): Dim => dims.reduce(add, 0);
+export const product = (dims: readonly Dim[]): Dim => dims.reduce(multiply, 1);
+
+/** `dim` without one of its terms. */
+export function without(dim: Dim, dropped: Term): Dim {
+  return polynomial(
+    termsOf(dim).filter((other) => other !== dropped),
+    constantOf(dim),
+  );
+}
+
+export function gcd(a: number, b: number): number {
+  return b === 0 ? Math.abs(a) : gcd(b, a % b);
+}
+
+/** The greatest integer that divides `start` and the coefficient of every term. */
+export function commonCoefficient(dim: Dim, start = 0): number {
+  return termsOf(dim).reduce((common, { coefficient }) => gcd(common, coefficient), start);
+}
