@@ -1,17 +1,34 @@
 // Bundles every entry point into dist/.
-import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
+const runtime = "./node_modules/onnxruntime-web/dist";
 const node = { platform: "node", format: "cjs", target: "node20", mainFields: ["module", "main"] };
 const bundles = {
   graphwright: { ...node, entry: "server/cli/main.ts", banner: { js: "#!/usr/bin/env node" } },
   server: { ...node, entry: "server/lsp/main.ts" },
   worker: { ...node, entry: "server/lsp/worker.ts" },
+  // The runtime's ES module needs `import.meta`, which a CommonJS bundle lacks.
+  runner: {
+    ...node,
+    entry: "server/verify/runtime/runner.ts",
+    alias: { "onnxruntime-web": `${runtime}/ort.node.min.js` },
+  },
   extension: { ...node, entry: "client/extension.ts", external: ["vscode"] },
   webview: { platform: "browser", format: "iife", target: "es2022", entry: "webview/main.ts" },
 };
 
 mkdirSync("dist", { recursive: true });
+
+// The runner loads these from its own folder. They are large, so they are copied only when they have changed.
+for (const name of ["ort-wasm-simd-threaded.mjs", "ort-wasm-simd-threaded.wasm"]) {
+  const [source, target] = [`${runtime}/${name}`, `dist/${name}`];
+  const [original, copy] = [statSync(source), statSync(target, { throwIfNoEntry: false })];
+  if (copy?.size === original.size && copy.ctimeMs >= original.ctimeMs) continue;
+  copyFileSync(source, `${target}.${process.pid}`);
+  renameSync(`${target}.${process.pid}`, target);
+}
+
 await Promise.all(
   Object.entries(bundles)
     .filter(([, { entry }]) => existsSync(entry))

@@ -1,0 +1,177 @@
+// The course of a verification: interface, the original's runs, the result's runs, and what explains a difference.
+import type { Model } from "../ir/model";
+import { listed, quoted } from "../ir/wording";
+import { compare, isBlank } from "./compare";
+import { namesAffectedBy, valuesByName } from "./dependence";
+import { describeMismatch } from "./describe";
+import { findDivergence } from "./divergence";
+import { collectTrials } from "./inputs/trials";
+import { inputsOf, interfaceChanges } from "./interface";
+import { excuseRounding, judge, type Observation, observe } from "./judge";
+import { pinRandomness, type Randomness } from "./randomness";
+import type { Report } from "./report";
+import type { Values } from "./runtime/protocol";
+import { RunFailure, Runtime } from "./runtime/runtime";
+import { attempt, Subject } from "./runtime/subject";
+import { lostMetadata, lostNodes, newNegativePads } from "./structure";
+import { EXACT, type ToleranceOf, tolerancesFor } from "./tolerance";
+import type { Trial } from "./trial";
+import type { VerifyOptions } from "./verify";
+
+const DEFAULT_TIMEOUT_SECONDS = 120;
+const MOST_REASONS = 10;
+
+export async function check(before: Model, after: Model, options: VerifyOptions): Promise<Report> {
+  options.signal?.throwIfAborted();
+  const changes = options.allowInterfaceChange ? [] : interfaceChanges(before, after);
+  if (changes.length > 0) return { verdict: "different", reasons: few(changes), warnings: [], runs: [], outputs: [] };
+
+  const runtime = options.runtime ?? new Runtime();
+  try {
+    return await new Verification(before, after, options, runtime).run();
+  } finally {
+    if (!options.runtime) runtime.stop();
+  }
+}
+
+class Verification {
+  private readonly differences: string[] = [];
+  private readonly obstacles: string[] = [];
+  private readonly warnings: string[] = [];
+  /** The result's outputs that the original computes, as outputs or on the way. */
+  private readonly outputs: readonly string[];
+  /** Inputs of the result that the original computes, as when the result is a part cut out of it. */
+  private readonly cuts: readonly string[];
+  private readonly randomness: Randomness;
+  private readonly toleranceOf: ToleranceOf;
+  private readonly original: Subject;
+  private readonly result: Subject;
+
+  constructor(
+    private readonly before: Model,
+    private readonly after: Model,
+    private readonly options: VerifyOptions,
+    runtime: Runtime,
+  ) {
+    const values = valuesByName(before.graph);
+    this.outputs = [...new Set(after.graph.outputs.map(({ value }) => value.name))].filter((name) => values.has(name));
+    this.cuts = inputsOf(after)
+      .map(({ value }) => value.name)
+      .filter((name) => values.get(name)?.isInput === false);
+    this.randomness = pinRandomness(before, after);
+    this.toleranceOf = options.exact ? () => EXACT : tolerancesFor(before);
+    const { seeds, isRandom } = this.randomness;
+    const limits = { timeoutSeconds: options.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS, signal: options.signal };
+    const fetched = [...this.outputs, ...this.cuts];
+    this.original = new Subject(runtime, limits, { model: before, fetched, seeds, isRandom });
+    this.result = this.original.with({ model: after, fetched: this.outputs });
+  }
+
+  async run(): Promise<Report> {
+    const { before, after, options } = this;
+    const found = await collectTrials(this.original, after, options);
+    this.obstacles.push(...found.obstacles);
+    this.warnings.push(...found.warnings, ...lostMetadata(before, after));
+    if (this.outputs.length === 0) this.obstacles.push("The models have no output in common.");
+
+    const details = found.trials.length > 0 ? await this.compareOn(found.trials) : { outputs: [] };
+    this.differences.push(...lostNodes(before, after, this.outputs, new Set(this.cuts)));
+    this.differences.push(...newNegativePads(before, after));
+    return {
+      verdict: this.differences.length > 0 ? "different" : this.obstacles.length > 0 ? "unchecked" : "same",
+      reasons: few([...this.differences, ...this.obstacles]),
+      warnings: few(this.warnings),
+      runs: found.trials.map(({ label }) => label),
+      ...details,
+    };
+  }
+
+  private async compareOn(trials: readonly Trial[]): Promise<Pick<Report, "outputs" | "divergence">> {
+    const observations = await this.runResult(trials);
+    if (!observations) return { outputs: [] };
+    if (!this.options.exact && observations.some(({ comparison }) => comparison.mismatch)) {
+      this.options.onProgress?.("Measuring how far rounding moves the original");
+      await excuseRounding(this.original, observations);
+    }
+
+    const byOutput = new Map(this.outputs.map((name): [string, Observation[]] => [name, []]));
+    for (const observation of observations) byOutput.get(observation.name)?.push(observation);
+    const judgements = [...byOutput].map(([name, own]) => judge(name, own, this.randomness));
+    for (const { report, reason, warning } of judgements) {
+      if (reason) (report.verdict === "different" ? this.differences : this.obstacles).push(reason);
+      if (warning) this.warnings.push(warning);
+    }
+    const outputs = judgements.map(({ report }) => report);
+
+    const fault = judgements.find(({ trial }) => trial);
+    if (fault?.trial) {
+      this.options.onProgress?.("Looking for the first value that diverges");
+      const subjects = [this.original, this.result] as const;
+      const divergence = await findDivergence(subjects, this.feedOf(fault.trial), fault.report.name, this.toleranceOf);
+      return divergence ? { outputs, divergence } : { outputs };
+    }
+    this.noteBlankOutputs(byOutput);
+    if (!this.options.skipOptimizedRun) await this.runOptimized(trials, observations);
+    return { outputs };
+  }
+
+  /** Has no answer if the result fails. */
+  private async runResult(trials: readonly Trial[]): Promise<Observation[] | undefined> {
+    const fail = (what: string, { cause, message }: RunFailure): void => {
+      (cause === "refused" ? this.differences : this.obstacles).push(`The result ${what}: ${message}.`);
+    };
+    const observations: Observation[][] = [];
+    for (const trial of trials) {
+      this.options.onProgress?.(`Running the result (${trial.label})`);
+      const loading = await attempt(this.result.load(this.feedOf(trial)));
+      const actual = loading ?? (await attempt(this.result.run(this.feedOf(trial))));
+      if (actual instanceof RunFailure) {
+        fail(loading ? "does not load" : `does not run (${trial.label})`, actual);
+        return undefined;
+      }
+      observations.push(observe(trial, actual, this.toleranceOf));
+    }
+    return observations.flat();
+  }
+
+  /** Users run models with the runtime's optimizer on. If only that run differs, the fault is the runtime's. */
+  private async runOptimized(trials: readonly Trial[], observations: readonly Observation[]): Promise<void> {
+    const optimized = this.result.with({ optimized: true });
+    const warn = (what: string): void => {
+      this.warnings.push(`With the runtime's default optimizations, and only then, ${what}.`);
+    };
+    for (const trial of trials) {
+      this.options.onProgress?.(`Running the result with the runtime's optimizations (${trial.label})`);
+      const actual = await attempt(optimized.run(this.feedOf(trial)));
+      if (actual instanceof RunFailure) return warn(`the result fails: ${actual.message}`);
+      for (const { name, expected, tolerance, comparison } of observations.filter((each) => each.trial === trial)) {
+        const data = actual.get(name);
+        if (!data || comparison.mismatch || this.randomness.unseeded.has(name)) continue;
+        // The optimizer reorders arithmetic freely, so only a gross difference is worth a warning.
+        const { mismatch } = compare(expected, data, tolerance.widest);
+        if (mismatch) return warn(`the output ${quoted(name)} ${describeMismatch(mismatch)} (${trial.label})`);
+      }
+    }
+  }
+
+  /** A detector finds nothing in noise, and inputs out of range give NaN. Agreeing on that proves little. */
+  private noteBlankOutputs(byOutput: ReadonlyMap<string, readonly Observation[]>): void {
+    const blank = [...byOutput].filter(([, own]) => own.length > 0 && own.every(({ expected }) => isBlank(expected)));
+    if (blank.length === 0) return;
+    const fromInputs = namesAffectedBy(this.before, (node) => node.inputs.some((input) => input?.isInput));
+    const names = blank.map(([name]) => name).filter((name) => fromInputs.has(name));
+    if (names.length === 0) return;
+    const sentence = `The original gave only NaN or nothing for ${listed(names.map(quoted))}. Try more realistic inputs.`;
+    (names.length === byOutput.size ? this.obstacles : this.warnings).push(sentence);
+  }
+
+  private feedOf({ feed, expected }: Trial): Values {
+    const cuts = new Set(this.cuts);
+    return new Map([...feed, ...[...expected].filter(([name]) => cuts.has(name))]);
+  }
+}
+
+function few(sentences: readonly string[]): readonly string[] {
+  const more = sentences.length - MOST_REASONS;
+  return more > 1 ? [...sentences.slice(0, MOST_REASONS), `And ${more} more.`] : sentences;
+}

@@ -1,0 +1,75 @@
+import { storedTensor } from "../../analysis/literals";
+import type { Model } from "../../ir/model";
+import type { DeclaredDim } from "../../ir/type";
+import type { Declaration, Value } from "../../ir/value";
+import { quoted } from "../../ir/wording";
+import { dataOf } from "../data";
+import { valuesByName } from "../dependence";
+import { inputsOf, isFixed, typeText } from "../interface";
+import { type Data, isPortable, type PortableType } from "../runtime/protocol";
+
+/** An input of the original that is to be fed. */
+export interface Port {
+  readonly value: Value;
+  readonly type: PortableType;
+  /** With the sizes that the result has fixed. */
+  readonly shape: readonly DeclaredDim[] | undefined;
+}
+
+export interface Ports {
+  readonly required: readonly Port[];
+  /** Those with a default, which both models let a caller override. */
+  readonly optional: readonly Port[];
+  /** Inputs that the result has made constant. The original is fed that constant. */
+  readonly frozen: ReadonlyMap<string, Data>;
+  /** Symbols that the result has fixed. */
+  readonly fixedSizes: ReadonlyMap<string, number>;
+}
+
+/** The inputs that suit both models, or why there are none. */
+export function portsOf(before: Model, after: Model): Ports | string {
+  const [known, kept] = [valuesByName(before.graph), valuesByName(after.graph)];
+  const counterparts = new Map(inputsOf(after).map((input) => [input.value.name, input]));
+  const stranger = inputsOf(after).find(({ value }) => !value.initializer && !known.has(value.name));
+  if (stranger) return `The result's input ${quoted(stranger.value.name)} has no counterpart in the original.`;
+
+  const [required, optional]: [Port[], Port[]] = [[], []];
+  const frozen = new Map<string, Data>();
+  const fixedSizes = new Map<string, number>();
+  for (const { value, type } of inputsOf(before)) {
+    const counterpart = counterparts.get(value.name);
+    if (type?.kind !== "tensor" || !isPortable(type.elementType)) {
+      if (value.initializer) continue;
+      return `The input ${quoted(value.name)} has the type ${typeText(type, false)}, which cannot be fed to the runtime.`;
+    }
+    const port = { value, type: type.elementType, shape: narrowed(type.shape, counterpart, fixedSizes) };
+    if (value.initializer && (!counterpart || counterpart.value.initializer)) {
+      if (counterpart) optional.push(port);
+      continue;
+    }
+    const constant = counterpart ? undefined : constantOf(kept.get(value.name));
+    if (constant) frozen.set(value.name, constant);
+    else required.push(port);
+  }
+  return { required, optional, frozen, fixedSizes };
+}
+
+function constantOf(value: Value | undefined): Data | undefined {
+  const tensor = value && storedTensor(value);
+  return tensor && dataOf(tensor);
+}
+
+function narrowed(
+  shape: Port["shape"],
+  counterpart: Declaration | undefined,
+  fixedSizes: Map<string, number>,
+): Port["shape"] {
+  const other = counterpart?.type?.kind === "tensor" ? counterpart.type.shape : undefined;
+  if (!shape || !other) return shape ?? other;
+  return shape.map((dim, axis) => {
+    const size = other[axis];
+    if (isFixed(dim) || !isFixed(size)) return dim;
+    if (typeof dim === "string") fixedSizes.set(dim, size);
+    return size;
+  });
+}

@@ -1,0 +1,115 @@
+import { isOverridable } from "../../analysis/literals";
+import { totalLength } from "../../formats/binary/output";
+import { encodeModel } from "../../formats/binary/write-model";
+import type { Attribute } from "../../ir/attribute";
+import type { Model } from "../../ir/model";
+import type { Node } from "../../ir/node";
+import type { Tensor } from "../../ir/tensor";
+import { allTensors } from "../../ir/walk";
+import { formatBytes } from "../../ir/wording";
+import type { Request, Values } from "./protocol";
+import { type Limits, RunFailure, type Runtime } from "./runtime";
+import { stage } from "./staging";
+
+/** Smaller tensors stay in the model, where the runtime's shape inference can read them. */
+const SMALLEST_EXTERNAL_BYTES = 1 << 16;
+const RUNTIME_MEMORY_BYTES = 2 ** 32;
+const LARGEST_MESSAGE_BYTES = 2 ** 31 - 2 ** 20;
+
+export interface Setup {
+  readonly model: Model;
+  /** The outputs and inner values that a run gives. */
+  readonly fetched: readonly string[];
+  readonly seeds: ReadonlyMap<Node, Attribute>;
+  /** A random node goes on drawing where its last run stopped, so such a model is loaded anew for each run. */
+  readonly isRandom: boolean;
+  readonly optimized?: boolean;
+  readonly weight?: (tensor: Tensor) => Tensor;
+}
+
+/** A model that can be run. The runtime holds one model at a time, so alternating between two is slow. */
+export class Subject {
+  private session: { readonly overridden: string } | undefined;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly limits: Limits,
+    readonly setup: Setup,
+  ) {}
+
+  with(changes: Partial<Setup>): Subject {
+    return new Subject(this.runtime, this.limits, { ...this.setup, ...changes });
+  }
+
+  /** Makes sure that the runtime holds the model, ready for the given feed. */
+  async load(feed: Values = new Map()): Promise<void> {
+    const { model, optimized = false } = this.setup;
+    const names = model.graph.inputs
+      .filter(({ value }) => isOverridable(model, value) && feed.has(value.name))
+      .map(({ value }) => value.name);
+    const overridden = JSON.stringify(names);
+    if (this.session?.overridden === overridden && this.runtime.loaded === this.session) return;
+
+    this.runtime.loaded = undefined;
+    const { bytes, weights } = this.encode(new Set(names));
+    for (const [tensor, path] of weights) await this.request({ kind: "weights", path, data: tensor.bytes() });
+    await this.request({ kind: "load", model: bytes, optimized });
+    this.runtime.loaded = this.session = { overridden };
+  }
+
+  /** Values in `feed` that are no input of this model are ignored. */
+  async run(feed: Values): Promise<Values> {
+    const { model, fetched, isRandom } = this.setup;
+    await this.load(feed);
+    if (isRandom) this.session = undefined;
+    const inputs = model.graph.inputs.filter(({ value }) => !value.initializer || isOverridable(model, value));
+    const names = new Set(inputs.map(({ value }) => value.name));
+    return this.request({
+      kind: "run",
+      feed: new Map([...feed].filter(([name]) => names.has(name))),
+      outputs: fetched,
+    });
+  }
+
+  /** Each large weight is a data file of its own, so that no message comes near protobuf's limit of 2 GB. */
+  private encode(overridden: ReadonlySet<string>): { bytes: Uint8Array; weights: Map<Tensor, string> } {
+    const { model, fetched, seeds, optimized } = this.setup;
+    let total = 0;
+    for (const { byteLength } of allTensors(model)) total += byteLength;
+    if (total > RUNTIME_MEMORY_BYTES) {
+      throw new RunFailure("memory", `its weights take ${formatBytes(total)}, and the runtime has 4 GB of memory`);
+    }
+
+    const weights = new Map<Tensor, string>();
+    const weight = (source: Tensor): Tensor => {
+      const tensor = this.setup.weight?.(source) ?? source;
+      const isLarge = tensor.byteLength >= SMALLEST_EXTERNAL_BYTES && !tensor.strings;
+      if (isLarge && !weights.has(tensor)) weights.set(tensor, `${weights.size}.data`);
+      return tensor;
+    };
+    const staged = stage(model, { exposed: fetched, overridden, seeds, separatesCasts: !optimized, weight });
+    const pieces = encodeModel(staged, (tensor) => {
+      const path = weights.get(tensor);
+      return path === undefined ? undefined : Object.entries({ location: path, length: String(tensor.byteLength) });
+    });
+    const sizes = [totalLength(pieces), ...[...weights.keys()].map(({ byteLength }) => byteLength)];
+    if (sizes.some((size) => size > LARGEST_MESSAGE_BYTES)) {
+      throw new RunFailure("memory", "it has a tensor of more than 2 GB, which the runtime cannot take");
+    }
+    return { bytes: Buffer.concat(pieces.map((piece) => piece.read(0, piece.byteLength))), weights };
+  }
+
+  private request(request: Request): Promise<Values> {
+    return this.runtime.request(request, this.limits);
+  }
+}
+
+/** The result of `work`, or the runtime's failure. Any other error goes on. */
+export async function attempt<T>(work: Promise<T>): Promise<T | RunFailure> {
+  try {
+    return await work;
+  } catch (error) {
+    if (error instanceof RunFailure) return error;
+    throw error;
+  }
+}

@@ -1,0 +1,35 @@
+import type { Model } from "../ir/model";
+import type { Report } from "./report";
+import type { Runtime } from "./runtime/runtime";
+
+export { describeReport } from "./describe";
+export type { Report, Verdict } from "./report";
+
+export interface VerifyOptions {
+  /** The path of an `.npz` file with one array for each input. Without it, inputs are generated. */
+  readonly inputs?: string | undefined;
+  /** Sizes of symbolic dimensions. They are tried first, and are kept wherever the original refuses others. */
+  readonly dims?: Readonly<Record<string, number>> | undefined;
+  /** For actions that change inputs or outputs on purpose: only what the models have in common is compared. */
+  readonly allowInterfaceChange?: boolean | undefined;
+  /** Allows no rounding difference. */
+  readonly exact?: boolean | undefined;
+  /** Leaves out the run at the runtime's default optimization level, which can only add a warning. */
+  readonly skipOptimizedRun?: boolean | undefined;
+  /** The limit on each load and each run. */
+  readonly timeoutSeconds?: number | undefined;
+  readonly signal?: AbortSignal | undefined;
+  readonly onProgress?: ((message: string) => void) | undefined;
+  /** A runtime to use and leave running. It serves one verification at a time. */
+  readonly runtime?: Runtime | undefined;
+}
+
+/**
+ * Runs both models and compares them. Neither is changed, and neither may change until this settles.
+ * Rejects with a `UserError` if the `.npz` file does not suit the original, and with the signal's reason on abort.
+ */
+export async function verify(before: Model, after: Model, options: VerifyOptions = {}): Promise<Report> {
+  // Loaded on first use, so that commands which verify nothing do not pay for it.
+  const { check } = await import("./check");
+  return check(before, after, options);
+}
