@@ -1,4 +1,4 @@
-import { atNode, type Subject } from "../../ir/finding";
+import { atNode, keyOfNode, type Subject } from "../../ir/finding";
 import { type Node, operatorName } from "../../ir/node";
 import { counted, quoted } from "../../ir/wording";
 import type { OperatorSchema } from "../../ops/schemas";
@@ -72,4 +72,33 @@ export function checkArity(report: Report, node: Node, schema: OperatorSchema, t
     checkCount(report, node, "output", [schema.minOutputs, schema.maxOutputs], tolerated) &&
     checkRequired(report, node, "output", schema, tolerated);
   return hasInputs && hasOutputs;
+}
+
+/** How many inputs and outputs a control-flow node needs of its subgraphs. */
+function signatureFor(node: Node): Record<Side, number> | undefined {
+  const [input, output] = [node.inputs.length, node.outputs.length];
+  if (node.is("If")) return { input: 0, output };
+  return node.is("Loop") ? { input: Math.max(input, 2), output: output + 1 } : undefined;
+}
+
+/** Says whether the branches of an `If`, or the body of a `Loop`, take and return as many values as the node needs. */
+export function checkSubgraphSignatures(report: Report, node: Node): boolean {
+  const signature = signatureFor(node);
+  if (!signature) return true;
+  for (const given of node.attributes) {
+    if (given.kind !== "graph") continue;
+    const { inputs, outputs } = given.value;
+    // An input with an initializer need not be given.
+    const required = inputs.filter(({ value }) => !value.initializer).length;
+    const takesInputs = signature.input === inputs.length || signature.input === required;
+    if (takesInputs && signature.output === outputs.length) continue;
+    const [side, actual] = takesInputs ? (["output", outputs.length] as const) : (["input", inputs.length] as const);
+    report.add("subgraph-signature", {
+      cause: keyOfNode(report.model, node),
+      message: `${quoted(node.label)} needs its ${quoted(given.name)} to have ${counted(signature[side], side)}, but it has ${actual}.`,
+      subjects: [{ kind: "attribute", node, name: given.name }],
+    });
+    return false;
+  }
+  return true;
 }

@@ -23,6 +23,7 @@ const entries = {
   "undefined-attribute-reference": warning("A reference names no attribute of an enclosing function."),
   "input-count": error("A node has too many or too few inputs, or omits a required one."),
   "output-count": error("A node has too many or too few outputs, or omits a required one."),
+  "subgraph-signature": error("A branch or a loop body has other numbers of inputs and outputs than its node needs."),
   "type-mismatch": error("Inputs that must have one type have different types."),
   "type-not-allowed": error("The operator does not take or yield this type at this opset."),
   "shape-conflict": error("The shapes of a node's inputs do not suit each other or its attributes."),

@@ -40,6 +40,7 @@ function reportRedefinitions(report: Report, first: Value, others: readonly Valu
   const times = others.length === 1 ? "twice" : `${all.length} times`;
   const tolerated =
     all.every((value) => isStored(value) || value.isInput) && all.filter(({ isInput }) => isInput).length < 2;
+  report.doubt([first]);
   report.add("defined-twice", {
     cause: keyOfValue(report.model, first),
     message: `${quoted(first.name)} is defined ${times}: ${describeDefinition(first)}, and again ${describeDefinition(second)}.`,

@@ -2,6 +2,7 @@ import type { Editor } from "../../ir/editor";
 import type { Action, Finding, FindingDetails, Subject } from "../../ir/finding";
 import type { Graph } from "../../ir/graph";
 import type { Model } from "../../ir/model";
+import type { Value } from "../../ir/value";
 import { allGraphs } from "../../ir/walk";
 import { counted } from "../../ir/wording";
 import { type ValidityCode, validityCodes } from "./codes";
@@ -47,10 +48,32 @@ function loadedGraphs(model: Model): Set<Graph> {
   return graphs;
 }
 
+/** Adds `sources` to `reached`, and all that is computed from them along the edges that `passes` lets through. */
+function spread(
+  reached: Set<Value>,
+  sources: readonly (Value | undefined)[],
+  passes: (from: Value, to: Value) => boolean,
+): void {
+  const pending = sources.filter((source) => source !== undefined);
+  for (let value = pending.pop(); value; value = pending.pop()) {
+    if (reached.has(value)) continue;
+    reached.add(value);
+    const owners = value.declarations.map(({ role, graph }) => (role === "output" ? graph.owner : undefined));
+    for (const reader of [...value.readers, ...owners]) {
+      const inner = reader?.inputs.includes(value) ? reader.subgraphs.flatMap(({ inputs }) => inputs) : [];
+      for (const result of [...(reader?.outputs ?? []), ...inner.map((input) => input.value)]) {
+        if (result && passes(value, result)) pending.push(result);
+      }
+    }
+  }
+}
+
 /** Collects the faults of one model and groups them into findings. */
 export class Report {
   readonly graphs: readonly Graph[];
   private readonly groups = new Map<string, Group>();
+  private readonly doubted = new Set<Value>();
+  private readonly doubtedTypes = new Set<Value>();
   private loaded: Set<Graph> | undefined;
 
   constructor(readonly model: Model) {
@@ -66,6 +89,24 @@ export class Report {
       group.faults.push(fault);
       group.isError ||= isError;
     }
+  }
+
+  /** After a fault, what was inferred for these values and downstream is no ground for further faults. */
+  doubt(values: readonly (Value | undefined)[]): void {
+    spread(this.doubted, values, () => true);
+  }
+
+  /** Likewise for types alone, as far as `passes` says that one value has its type from the other. */
+  doubtTypes(values: readonly (Value | undefined)[], passes: (from: Value, to: Value) => boolean): void {
+    spread(this.doubtedTypes, values, passes);
+  }
+
+  isInDoubt(value: Value): boolean {
+    return this.doubted.has(value);
+  }
+
+  isTypeInDoubt(value: Value): boolean {
+    return this.doubted.has(value) || this.doubtedTypes.has(value);
   }
 
   get findings(): Finding[] {

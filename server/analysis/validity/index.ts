@@ -1,0 +1,70 @@
+import type { Editor } from "../../ir/editor";
+import type { Finding, Selection } from "../../ir/finding";
+import type { Model } from "../../ir/model";
+import type { Node } from "../../ir/node";
+import type { OperatorSchema } from "../../ops/schemas";
+import type { Shapes } from "../shapes";
+import { checkArity, checkSubgraphSignatures } from "./arity";
+import { checkAttributeList, checkAttributes } from "./attributes";
+import { reportConflicts } from "./conflicts";
+import { checkCall, reportFunctions } from "./functions";
+import { OperatorLookup, reportMissingImport, runsAtOtherOpset } from "./operators";
+import { Report } from "./report";
+import { reportStructure } from "./structure";
+import { reportTensors } from "./tensors";
+import { checkTypes } from "./types";
+
+export { checkStructure } from "./structure";
+
+/** What is wrong with the model. None of it is an error if ONNX Runtime would load the model. */
+export function checkValidity(model: Model, shapes: Shapes): Finding[] {
+  return inspect(model, shapes).findings;
+}
+
+/**
+ * Carries out the actions of the selected findings. `shapes` are those of the editor's model.
+ * A fix is a guess at what was meant, so it has to be chosen by its key: `"all"` selects none.
+ */
+export function applyValidityFix(editor: Editor, selection: Selection, shapes: Shapes): void {
+  if (selection === "all") return;
+  const report = inspect(editor.model, shapes);
+  for (const key of selection) for (const fix of report.fixesOf(key)) fix.apply(editor);
+}
+
+function inspect(model: Model, shapes: Shapes): Report {
+  const report = new Report(model);
+  const operators = new OperatorLookup(report);
+  reportStructure(report);
+  reportFunctions(report);
+  for (const graph of report.graphs) {
+    reportTensors(report, graph);
+    for (let node = graph.first; node; node = node.next) checkNode(report, operators, shapes, node);
+  }
+  reportConflicts(report, shapes);
+  return report;
+}
+
+/** Floats, such as an activation's slope, decide no type or shape. */
+function attributesDecideTypes({ attributes }: OperatorSchema): boolean {
+  return [...attributes.values()].some(({ kind }) => kind !== "float");
+}
+
+function checkNode(report: Report, operators: OperatorLookup, shapes: Shapes, node: Node): void {
+  const { model } = report;
+  const hasDistinctAttributes = checkAttributeList(report, node);
+  const opset = model.opset(node.domain, node.graph);
+  if (opset === undefined) reportMissingImport(report, node);
+
+  const fn = model.functionCalledBy(node);
+  if (fn && !checkCall(report, node, fn)) report.doubt(node.outputs);
+  if (fn || opset === undefined) return;
+  const schema = operators.schemaOf(node, opset);
+  if (!schema) return;
+
+  // ONNX Runtime turns a Constant into an initializer before it checks anything.
+  const tolerated = node.is("Constant") || runsAtOtherOpset(report, node, opset);
+  const hasSlots = checkArity(report, node, schema, tolerated) && checkSubgraphSignatures(report, node);
+  const hasAttributes = checkAttributes(report, node, schema, tolerated) && hasDistinctAttributes;
+  if (hasSlots && !node.is("Constant")) checkTypes(report, shapes, node, schema, tolerated);
+  if (!hasSlots || (!hasAttributes && attributesDecideTypes(schema))) report.doubt(node.outputs);
+}
