@@ -1,11 +1,26 @@
+import { namesBoundByTraining } from "../formats/binary/kept-fields";
 import type { Attribute } from "../ir/attribute";
 import type { Model } from "../ir/model";
 import { Tensor } from "../ir/tensor";
 import type { Value } from "../ir/value";
 
+const boundByTraining = new WeakMap<Model, ReadonlySet<string>>();
+
+export function isBoundByTraining(model: Model, value: Value): boolean {
+  if (!model.extras || value.graph !== model.graph) return false;
+  const names = boundByTraining.get(model) ?? new Set(namesBoundByTraining(model));
+  boundByTraining.set(model, names);
+  return names.has(value.name);
+}
+
 /** Before IR 4, the main graph had to list every initializer as an input, and none could be overridden. */
+export function isFeedable(model: Model, value: Value): boolean {
+  return value.isInput && (value.initializer === undefined || model.irVersion >= 4 || value.graph !== model.graph);
+}
+
+/** Whether the value has an initializer that a caller, or training, can replace. */
 export function isOverridable(model: Model, value: Value): boolean {
-  return value.initializer !== undefined && value.isInput && (model.irVersion >= 4 || value.graph !== model.graph);
+  return value.initializer !== undefined && (isFeedable(model, value) || isBoundByTraining(model, value));
 }
 
 /** The one attribute that gives the value of a `Constant` node. */
@@ -17,6 +32,7 @@ export function constantAttribute({ producer }: Value): Attribute | undefined {
 export function storedTensor(value: Value): Tensor | undefined {
   const source = constantAttribute(value);
   if (!source) return value.tensor;
+  if (source.name !== (source.kind === "tensor" ? "value" : `value_${source.kind}`)) return undefined;
   switch (source.kind) {
     case "tensor":
       return source.value;

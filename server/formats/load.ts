@@ -1,5 +1,6 @@
 import { extname } from "node:path";
 import { UserError } from "../ir/errors";
+import { groupsOf } from "../ir/group-by";
 import type { Model } from "../ir/model";
 import { allTensors } from "../ir/walk";
 import { counted, formatBytes } from "../ir/wording";
@@ -68,15 +69,17 @@ export function loadModel(path: string): Model {
   return loadModelFile(path).model;
 }
 
-/** One line for each cause, as compilers write them. */
-export function describeProblems(name: string, text: string, problems: readonly TextProblem[]): string {
-  const seen = new Set<string>();
-  const distinct = problems.filter(
-    ({ code, message }) => code === "syntax-error" || (!seen.has(message) && seen.add(message)),
-  );
-  const lines = distinct
-    .slice(0, MOST_PROBLEMS_SHOWN)
-    .map(({ start, message }) => `${name}:${placeOf(text, start)}: ${message}`);
-  const more = distinct.length - lines.length;
+/** One line for each distinct message, as compilers write them. */
+export function describeProblems(
+  name: string,
+  text: string,
+  problems: readonly Pick<TextProblem, "start" | "message">[],
+): string {
+  const causes = groupsOf(problems, ({ message }) => message);
+  const lines = causes.slice(0, MOST_PROBLEMS_SHOWN).map(([{ start, message }, ...others]) => {
+    const more = others.length > 0 ? ` (And in ${counted(others.length, "more place")}.)` : "";
+    return `${name}:${placeOf(text, start)}: ${message}${more}`;
+  });
+  const more = causes.length - lines.length;
   return [...lines, ...(more > 0 ? [`And ${counted(more, "more error")}.`] : [])].join("\n");
 }

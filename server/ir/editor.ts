@@ -32,10 +32,14 @@ export class Editor {
   private valueNames: NameSupply | undefined;
   private nodeNames: NameSupply | undefined;
 
-  constructor(readonly model: Model) {}
+  /** `reservedNames` are in use where the IR cannot see them, as in training graphs. */
+  constructor(
+    readonly model: Model,
+    private readonly reservedNames: readonly string[] = [],
+  ) {}
 
   freshName(wanted: string): string {
-    return (this.valueNames ??= NameSupply.forValues(this.model)).fresh(wanted);
+    return (this.valueNames ??= NameSupply.forValues(this.model, this.reservedNames)).fresh(wanted);
   }
 
   freshNodeName(wanted: string): string {

@@ -7,8 +7,8 @@ export class NameSupply {
 
   private constructor(private readonly taken: Set<string>) {}
 
-  static forValues(model: Model): NameSupply {
-    const taken = new Set<string>([""]);
+  static forValues(model: Model, reserved: readonly string[]): NameSupply {
+    const taken = new Set(["", ...reserved]);
     for (const graph of allGraphs(model)) {
       for (const { name } of valuesDefinedIn(graph)) taken.add(name);
       // A stale `value_info` entry would lend its type to a new value of that name.

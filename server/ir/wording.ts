@@ -1,4 +1,4 @@
-import type { Gain } from "./finding";
+import type { FindingDetails, Gain } from "./finding";
 
 const LONGEST_NAME = 120;
 
@@ -51,4 +51,14 @@ export function describeGain({ nodes = 0, initializers = 0, bytes = 0, memory = 
   const [saved, added] = [withSign(1), withSign(-1)];
   if (saved) return `Saves ${saved}${added && `; adds ${added}`}`;
   return added && `Adds ${added}`;
+}
+
+/** The message, then the advice or the gain. */
+export function describeFinding({
+  message,
+  advice,
+  action,
+}: Pick<FindingDetails, "message" | "advice" | "action">): string {
+  const gain = action?.gain && describeGain(action.gain);
+  return [message, advice, gain && `${gain}.`].filter(Boolean).join(" ");
 }

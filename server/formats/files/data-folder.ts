@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, posix, relative, resolve, sep, win32 } from "node:path";
 import { type ElementType, rawByteLength } from "../../ir/element-type";
-import { type ExternalPlacement, type TensorContent, UnavailableContent } from "../../ir/tensor";
+import { type ExternalPlacement, type Tensor, type TensorContent, UnavailableContent } from "../../ir/tensor";
 import { counted, quoted } from "../../ir/wording";
 import { FileContent } from "./file-content";
 import { SourceFile, stampAt } from "./source-file";
@@ -24,6 +24,16 @@ export function locationProblem(location: string): string | undefined {
 export function liesWithin(folder: string, path: string): boolean {
   const inside = relative(realpathSync(folder), realpathSync(path));
   return inside.split(sep)[0] !== ".." && !isAbsolute(inside);
+}
+
+/** The entries that lead to where an external tensor's bytes lie now. A tensor that a pass made has none. */
+export function entriesAsRead({ content, external }: Tensor): Entries | undefined {
+  if (!external || !(content instanceof FileContent) || content.range.file.location === undefined) return undefined;
+  return entriesFor(external.location, content.range.offset, content.byteLength, external.otherEntries);
+}
+
+export function entriesFor(location: string, offset: number, length: number, others: Entries = []): Entries {
+  return [["location", location], ["offset", String(offset)], ["length", String(length)], ...others];
 }
 
 /** Finds the external data of one model, which is untrusted: its data must lie in its own folder. */

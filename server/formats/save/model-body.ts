@@ -6,6 +6,7 @@ import { formatBytes } from "../../ir/wording";
 import { totalLength } from "../binary/output";
 import { encodeModel } from "../binary/write-model";
 import type { ExternalEntries } from "../binary/write-tensor";
+import { entriesFor } from "../files/data-folder";
 import { FileContent } from "../files/file-content";
 import { formatOf, type ModelFile } from "../load";
 import { StandardDialect } from "../text/dialect";
@@ -67,12 +68,7 @@ function externalEntries(files: ReadonlyMap<PlannedFile, string>): ExternalEntri
     const place = places.get(tensor);
     if (!place) return undefined;
     // A checksum is of the whole data file, so it does not hold for a new one.
-    const others = tensor.external?.otherEntries?.filter(([key]) => !(place.isRepacked && key === "checksum")) ?? [];
-    return [
-      ["location", place.location],
-      ["offset", String(place.offset)],
-      ["length", String(tensor.byteLength)],
-      ...others,
-    ];
+    const others = tensor.external?.otherEntries?.filter(([key]) => !(place.isRepacked && key === "checksum"));
+    return entriesFor(place.location, place.offset, tensor.byteLength, others);
   };
 }

@@ -1,0 +1,42 @@
+import { createHash } from "node:crypto";
+import { SMALL_TENSOR_BYTES } from "../formats/binary/read-tensor";
+import { sameBytes } from "../formats/files/file-content";
+import { type Group, groupsOf } from "../ir/group-by";
+import type { TensorContent } from "../ir/tensor";
+
+const SAMPLE_BYTES = 64;
+
+function keyOfBytes(bytes: Uint8Array): string {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1");
+}
+
+function sampleOf(content: TensorContent): string {
+  return [0, Math.floor(content.byteLength / 2)].map((start) => keyOfBytes(content.read(start, SAMPLE_BYTES))).join();
+}
+
+function hashOf(content: TensorContent): string {
+  const hash = createHash("sha256");
+  for (const chunk of content.chunks()) hash.update(chunk);
+  return hash.digest("base64");
+}
+
+/**
+ * Sorts items into groups whose contents are equal byte for byte. Cheap tests come first, so that a weight with a
+ * size of its own is not read at all, and one with a start of its own is hardly read.
+ */
+export function groupByBytes<Item>(items: Iterable<Item>, contentOf: (item: Item) => TensorContent): Group<Item>[] {
+  const refine = (groups: Group<Item>[], keyOf: (content: TensorContent) => unknown): Group<Item>[] =>
+    groups.flatMap((group) => (group.length === 1 ? [group] : groupsOf(group, (item) => keyOf(contentOf(item)))));
+
+  /** Most groups are right as they stand. The hash keeps the others from costing a comparison for each pair. */
+  const confirm = (group: Group<Item>): Group<Item>[] => {
+    const [equal, ...different] = groupsOf(group, (item) => sameBytes(contentOf(group[0]), contentOf(item)));
+    return [...(equal ? [equal] : []), ...refine(different, hashOf).flatMap(confirm)];
+  };
+
+  return groupsOf(items, (item) => contentOf(item).byteLength).flatMap((group) =>
+    contentOf(group[0]).byteLength <= SMALL_TENSOR_BYTES
+      ? refine([group], (content) => keyOfBytes(content.read(0, content.byteLength)))
+      : refine([group], sampleOf).flatMap(confirm),
+  );
+}

@@ -1,0 +1,33 @@
+import { loadModelFile } from "../formats/load";
+import { severities, type Severity } from "../ir/finding";
+import { passes } from "../passes/registry";
+import { inspectModel } from "../passes/run";
+import { validity } from "../passes/validity";
+import { asSarif, asText, reportFindings } from "./check-report";
+import { settingsOf, type SettingsOptions } from "./options";
+import { ExitStatus, printJson, printResult } from "./outcome";
+
+export interface CheckOptions extends SettingsOptions {
+  readonly format: "text" | "json" | "sarif";
+  readonly failOn: Severity;
+}
+
+export function check(paths: readonly string[], options: CheckOptions, version: string): number {
+  const settings = settingsOf(options);
+  const findings = paths.flatMap((path) => {
+    const loaded = loadModelFile(path);
+    return reportFindings(path, loaded, [
+      ...validity.inspect(loaded.model, settings),
+      ...inspectModel(loaded.model, settings),
+    ]);
+  });
+
+  if (options.format === "json") printJson({ findings });
+  else if (options.format === "text") printResult(asText(findings));
+  else {
+    const entries = [validity, ...passes].flatMap(({ codes }) => Object.entries(codes.entries));
+    printJson(asSarif(findings, new Map(entries.map(([code, { summary }]) => [code, summary])), version));
+  }
+  const fails = findings.some(({ severity }) => severities.indexOf(severity) <= severities.indexOf(options.failOn));
+  return fails ? ExitStatus.found : ExitStatus.done;
+}

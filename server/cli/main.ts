@@ -1,0 +1,26 @@
+import { CommanderError } from "commander";
+import { errorCode } from "../formats/files/file-errors";
+import { messageOf, UserError } from "../ir/errors";
+import { ExitStatus } from "./outcome";
+import { defineProgram } from "./program";
+
+function fail(error: unknown): void {
+  // Commander has printed its own message, or the help that was asked for.
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? ExitStatus.done : ExitStatus.failed;
+    return;
+  }
+  const unexpected = `Graphwright failed unexpectedly: ${messageOf(error)} (GRAPHWRIGHT_DEBUG=1 shows where.)`;
+  process.stderr.write(`error: ${error instanceof UserError ? error.message : unexpected}\n`);
+  if (process.env.GRAPHWRIGHT_DEBUG) console.error(error);
+  process.exitCode = ExitStatus.failed;
+}
+
+// A reader such as `head` may leave early, which is no failure.
+process.stdout.on("error", (error) => {
+  if (errorCode(error) !== "EPIPE") fail(error);
+});
+
+defineProgram((status) => (process.exitCode = status))
+  .parseAsync()
+  .catch(fail);

@@ -1,0 +1,47 @@
+import { InvalidArgumentError, Option } from "commander";
+import type { Settings } from "../messages";
+
+export interface SettingsOptions {
+  readonly keep?: readonly string[];
+  readonly skip?: readonly string[];
+  readonly dim?: Readonly<Record<string, number>>;
+}
+
+export function settingsOf({ keep = [], skip = [], dim = {} }: SettingsOptions): Settings {
+  return { keep, skip, dims: dim };
+}
+
+/** Takes `a,b`, and may be given more than once. */
+export function listOption(flags: string, description: string): Option {
+  return new Option(flags, description).argParser((text, earlier: readonly string[] | undefined) => [
+    ...(earlier ?? []),
+    ...splitList(text),
+  ]);
+}
+
+/** Takes `batch=1,sequence=128`, and may be given more than once. */
+export function sizesOption(flags: string, description: string): Option {
+  return new Option(flags, description).argParser((text, earlier: Readonly<Record<string, number>> | undefined) => ({
+    ...earlier,
+    ...Object.fromEntries(splitList(text).map(parseSize)),
+  }));
+}
+
+function splitList(text: string): string[] {
+  return text
+    .split(",")
+    .map((item) => item.trim())
+    .filter(Boolean);
+}
+
+function parseSize(text: string): [string, number] {
+  const [, symbol, size] = /^(.+?)\s*=\s*(\d{1,15})$/.exec(text) ?? [];
+  if (symbol === undefined) throw new InvalidArgumentError("Give a symbol and a whole number, as in batch=8.");
+  return [symbol, Number(size)];
+}
+
+export const keepOption = (): Option =>
+  listOption("--keep <names>", "nodes and values that no pass may remove or rename");
+
+export const formatOption = (...formats: string[]): Option =>
+  new Option("--format <format>", "the form of the output").choices(formats).default("text");

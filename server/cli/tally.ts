@@ -1,0 +1,41 @@
+import { sizeOf, type ModelSize } from "../analysis/size";
+import { groupBy } from "../ir/group-by";
+import type { Model } from "../ir/model";
+import { operatorName } from "../ir/node";
+import { allNodes } from "../ir/walk";
+import { formatBytes, grouped, printable } from "../ir/wording";
+import { table } from "./table";
+
+export interface Tally extends ModelSize {
+  readonly operators: ReadonlyMap<string, number>;
+}
+
+export function tallyOf(model: Model): Tally {
+  const operators = [...groupBy(allNodes(model), operatorName)].map(([name, nodes]) => [name, nodes.length] as const);
+  return { ...sizeOf(model), operators: new Map(operators) };
+}
+
+/** The operators whose count changed, and the totals. `fileBytes` are those of the model and its data files. */
+export function beforeAndAfter(
+  before: Tally,
+  after: Tally,
+  fileBytes: readonly [before: number, after: number],
+): string {
+  const row = (name: string, first: number, second: number, format = grouped): string[] => {
+    const change = first === second ? "" : `${second > first ? "+" : "-"}${format(Math.abs(second - first))}`;
+    return [printable(name), format(first), format(second), change];
+  };
+  const operators = [...new Set([...before.operators.keys(), ...after.operators.keys()])]
+    .map((name) => [name, before.operators.get(name) ?? 0, after.operators.get(name) ?? 0] as const)
+    .filter(([, first, second]) => first !== second)
+    .sort(([, a1, a2], [, b1, b2]) => a2 - a1 - (b2 - b1));
+  return table([
+    ["", "Before", "After", "Change"],
+    ...operators.map((counts) => row(...counts)),
+    ...(operators.length > 0 ? [[]] : []),
+    row("Nodes", before.nodes, after.nodes),
+    row("Initializers", before.initializers, after.initializers),
+    row("Tensor bytes", before.bytes, after.bytes, formatBytes),
+    row("File bytes", ...fileBytes, formatBytes),
+  ]);
+}

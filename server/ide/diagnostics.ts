@@ -1,0 +1,92 @@
+import { type Diagnostic, type DiagnosticRelatedInformation, DiagnosticSeverity } from "vscode-languageserver-types";
+import type { Span } from "../formats/text/source-map";
+import { type Severity, severities } from "../ir/finding";
+import { type Group, groupsOf } from "../ir/group-by";
+import { counted, describeFinding } from "../ir/wording";
+import type { LocatedFinding } from "./locate";
+import type { Snapshot } from "./snapshot";
+
+/** For each source and severity. The rest share one entry, so that the Problems panel stays readable. */
+const MOST_ENTRIES: Record<Severity, number> = { error: 100, warning: 20, info: 15, hint: 0 };
+const MOST_RELATED = 50;
+/** VS Code shows no more than this for a file. Hovers and code actions still find the findings beyond. */
+const MOST_DIAGNOSTICS = 1000;
+
+const lspSeverity: Record<Severity, DiagnosticSeverity> = {
+  error: DiagnosticSeverity.Error,
+  warning: DiagnosticSeverity.Warning,
+  info: DiagnosticSeverity.Information,
+  hint: DiagnosticSeverity.Hint,
+};
+
+/** One entry for each finding, with its members as related information, and a hint on each other member. */
+export function diagnosticsOf(snapshot: Snapshot, findings: readonly LocatedFinding[]): Diagnostic[] {
+  const entries: Diagnostic[] = [];
+  const listed = new Set<LocatedFinding>();
+  const ranked = findings.toSorted(byImportance);
+  for (const group of groupsOf(ranked, ({ source, severity }) => `${source} ${severity}`)) {
+    const { severity } = group[0];
+    if (severity === "hint") continue;
+    const shown = group.length > MOST_ENTRIES[severity] + 1 ? group.slice(0, MOST_ENTRIES[severity]) : group;
+    for (const finding of shown) listed.add(finding);
+    entries.push(...shown.map((finding) => entryOf(snapshot, finding)));
+    const [next, ...others] = group.slice(shown.length);
+    if (next) entries.push(summaryOf(snapshot, [next, ...others]));
+  }
+
+  // Refusals go first: a reason is harder to guess than a duplicate.
+  const hinted = [...ranked.filter(({ kind }) => kind !== "offer"), ...ranked.filter(({ kind }) => kind === "offer")];
+  for (const finding of hinted) {
+    const first = listed.has(finding) ? 1 : 0;
+    const members = finding.subjects.slice(first, first + Math.max(0, MOST_DIAGNOSTICS - entries.length));
+    entries.push(...members.map(({ token }) => diagnosticAt(snapshot, token, finding, "hint")));
+  }
+  return entries;
+}
+
+function byImportance(a: LocatedFinding, b: LocatedFinding): number {
+  // A node is taken to be worth about as much as a small weight.
+  const worth = ({ action }: LocatedFinding): number => (action?.gain?.bytes ?? 0) + 1000 * (action?.gain?.nodes ?? 0);
+  return severities.indexOf(a.severity) - severities.indexOf(b.severity) || worth(b) - worth(a);
+}
+
+function diagnosticAt(snapshot: Snapshot, span: Span, finding: LocatedFinding, severity: Severity): Diagnostic {
+  const { source, code } = finding;
+  return {
+    range: snapshot.rangeOf(span),
+    severity: lspSeverity[severity],
+    source,
+    code,
+    message: describeFinding(finding),
+  };
+}
+
+function relatedOf(snapshot: Snapshot, related: LocatedFinding["related"]): DiagnosticRelatedInformation[] {
+  const { uri } = snapshot.state;
+  return related
+    .slice(0, MOST_RELATED)
+    .map(({ span, note }) => ({ location: { uri, range: snapshot.rangeOf(span) }, message: note }));
+}
+
+function firstToken({ subjects }: LocatedFinding): Span {
+  return subjects[0]?.token ?? { start: 0, end: 0 };
+}
+
+function entryOf(snapshot: Snapshot, finding: LocatedFinding): Diagnostic {
+  const members = finding.subjects.slice(1, MOST_RELATED + 1).map(({ token }) => {
+    const note = snapshot.parsed.text.slice(token.start, Math.min(token.end, token.start + 120));
+    return { span: token, note: note || "Here too." };
+  });
+  const relatedInformation = relatedOf(snapshot, [...finding.related, ...members]);
+  return { ...diagnosticAt(snapshot, firstToken(finding), finding, finding.severity), relatedInformation };
+}
+
+function summaryOf(snapshot: Snapshot, rest: Group<LocatedFinding>): Diagnostic {
+  const [first] = rest;
+  const related = rest.slice(0, MOST_RELATED).map((finding) => ({ span: firstToken(finding), note: finding.message }));
+  return {
+    ...diagnosticAt(snapshot, firstToken(first), first, first.severity),
+    message: `${first.message} And ${counted(rest.length - 1, "more finding")} of ${first.source}, which hovers show.`,
+    relatedInformation: relatedOf(snapshot, related),
+  };
+}

@@ -1,0 +1,13 @@
+import { URI } from "vscode-uri";
+import { VIEW_SCHEME, VIEW_SUFFIX } from "../messages";
+
+/** The file behind a document: for a view, the binary model. */
+export function modelPathOf(uri: string): string | undefined {
+  const { scheme, fsPath } = URI.parse(uri);
+  if (scheme === VIEW_SCHEME) return fsPath.endsWith(VIEW_SUFFIX) ? fsPath.slice(0, -VIEW_SUFFIX.length) : fsPath;
+  return scheme === "file" ? fsPath : undefined;
+}
+
+export function isView(uri: string): boolean {
+  return uri.startsWith(`${VIEW_SCHEME}:`);
+}

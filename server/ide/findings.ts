@@ -1,0 +1,57 @@
+import { textCodes, type TextProblem } from "../formats/text/problems";
+import type { Span } from "../formats/text/source-map";
+import { groupsOf } from "../ir/group-by";
+import { inspectModel } from "../passes/run";
+import { validity } from "../passes/validity";
+import { type LocatedFinding, locateFinding } from "./locate";
+import type { Snapshot } from "./snapshot";
+
+/** What is wrong with the text or the model. This follows each edit, and reads no weights. */
+export function findFaults(snapshot: Snapshot): LocatedFinding[] {
+  const { parsed, model, sourceMap, settings, hasSyntaxErrors } = snapshot;
+  // The lines that could not be read may hold anything, so other faults would be guesses.
+  const faults = hasSyntaxErrors ? [] : [...validity.inspect(model, settings)];
+  return [...fromProblems(parsed.problems), ...faults.map((fault) => locateFinding(sourceMap, fault))];
+}
+
+/** One missing file spoils every tensor in it, and is one finding. */
+function fromProblems(problems: readonly TextProblem[]): LocatedFinding[] {
+  return groupsOf(problems, (problem) => (problem.code === "syntax-error" ? problem : problem.message)).map((group) => {
+    const [{ code, message, start }] = group;
+    const subjects = group.map(({ start, end }) => ({ token: { start, end }, item: { start, end } }));
+    return { ...textCodes.finding(code, { key: String(start), message, subjects: [] }), subjects, related: [] };
+  });
+}
+
+/** The passes' offers and refusals. This may read every weight, so it follows a pause, in a thread of its own. */
+export function findOffers(snapshot: Snapshot): LocatedFinding[] {
+  const findings = snapshot.hasSyntaxErrors ? [] : inspectModel(snapshot.model, snapshot.settings);
+  return findings.map((finding) => locateFinding(snapshot.sourceMap, finding));
+}
+
+/** Moves findings along with an edit, so that they do not flicker until new ones come. Those it touches are dropped. */
+export function carryOver(findings: readonly LocatedFinding[], before: string, after: string): LocatedFinding[] {
+  const shorter = Math.min(before.length, after.length);
+  let [prefix, suffix] = [0, 0];
+  while (prefix < shorter && before.charCodeAt(prefix) === after.charCodeAt(prefix)) prefix++;
+  while (
+    prefix + suffix < shorter &&
+    before.charCodeAt(before.length - 1 - suffix) === after.charCodeAt(after.length - 1 - suffix)
+  ) {
+    suffix++;
+  }
+  const growth = after.length - before.length;
+  const isIntact = ({ start, end }: Span): boolean => end <= prefix || start >= before.length - suffix;
+  const move = (span: Span): Span =>
+    span.end <= prefix ? span : { start: span.start + growth, end: span.end + growth };
+
+  return findings
+    .filter(({ subjects }) => subjects.every(({ item }) => isIntact(item)))
+    .map((finding) => ({
+      ...finding,
+      subjects: finding.subjects.map(({ token, item }) => ({ token: move(token), item: move(item) })),
+      related: finding.related
+        .filter(({ span }) => isIntact(span))
+        .map(({ span, note }) => ({ span: move(span), note })),
+    }));
+}

@@ -1,0 +1,81 @@
+import { TextDocument } from "vscode-languageserver-textdocument";
+import { currentShapes } from "../analysis/current-shapes";
+import type { Shapes } from "../analysis/shapes";
+import { DataFolder, entriesAsRead } from "../formats/files/data-folder";
+import { type Dialect, StandardDialect } from "../formats/text/dialect";
+import { type ParsedText, parseModel } from "../formats/text/parse-model";
+import type { SourceMap, Span } from "../formats/text/source-map";
+import { Storage } from "../formats/view/storage";
+import { parseView } from "../formats/view/view";
+import type { Model } from "../ir/model";
+import type { Position, Range, Settings } from "../messages";
+import { isView, modelPathOf } from "./document-uri";
+
+export interface Environment {
+  readonly storage: string;
+  readonly trusted: boolean;
+  readonly settings: Settings;
+}
+
+/** All that a thread needs in order to make a snapshot of its own. */
+export interface DocumentState {
+  readonly uri: string;
+  readonly version: number;
+  readonly text: string;
+  readonly environment: Environment;
+}
+
+/** One version of a document, parsed. Features only read it; an action edits the model of a snapshot of its own. */
+export class Snapshot {
+  readonly parsed: ParsedText;
+  /** Prints new parts in the manner of this document. */
+  readonly dialect: Dialect;
+  private readonly lines: TextDocument;
+
+  constructor(readonly state: DocumentState) {
+    const { uri, version, text, environment } = state;
+    const path = modelPathOf(uri);
+    if (isView(uri)) {
+      const view = parseView(text, path, new Storage(environment.storage));
+      [this.parsed, this.dialect] = [view, view.dialect];
+    } else {
+      this.parsed = parseModel(text, { folder: new DataFolder(path, environment.trusted) });
+      this.dialect = new StandardDialect(entriesAsRead);
+    }
+    this.lines = TextDocument.create(uri, "onnx", version, text);
+  }
+
+  get model(): Model {
+    return this.parsed.model;
+  }
+
+  get sourceMap(): SourceMap {
+    return this.parsed.sourceMap;
+  }
+
+  get settings(): Settings {
+    return this.state.environment.settings;
+  }
+
+  /** With the sizes that the settings give to symbols. */
+  get shapes(): Shapes {
+    return currentShapes(this.model, this.settings.dims);
+  }
+
+  /** Whether the model is only the part of the text that could be read. */
+  get hasSyntaxErrors(): boolean {
+    return this.parsed.problems.some(({ code }) => code === "syntax-error");
+  }
+
+  offsetAt(position: Position): number {
+    return this.lines.offsetAt(position);
+  }
+
+  rangeOf({ start, end }: Span): Range {
+    return { start: this.lines.positionAt(start), end: this.lines.positionAt(end) };
+  }
+
+  spanOf({ start, end }: Range): Span {
+    return { start: this.offsetAt(start), end: this.offsetAt(end) };
+  }
+}

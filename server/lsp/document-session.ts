@@ -1,0 +1,116 @@
+import { unwatchFile, watchFile } from "node:fs";
+import { setTimeout as delay } from "node:timers/promises";
+import { CancellationTokenSource, type Connection } from "vscode-languageserver/node";
+import { isView, modelPathOf } from "../ide/document-uri";
+import type { DocumentState } from "../ide/snapshot";
+import { messageOf } from "../ir/errors";
+import type { documentApi } from "./document-api";
+import type { Jobs } from "./jobs";
+import { Cancelled, Thread } from "./threads";
+
+const FAULTS_AFTER_MS = 50;
+const OFFERS_AFTER_MS = 400;
+/** A document that was just opened waits this long for its offers, so that its first diagnostics are complete. */
+const FIRST_OFFERS_WITHIN_MS = 1500;
+
+type DocumentThread = Thread<typeof documentApi>;
+
+/** The routing thread's side of one open document: its worker, and when diagnostics are due. */
+export class DocumentSession {
+  private worker: DocumentThread | undefined;
+  /** The state that the worker has. It is sent when something is asked, and not for each keystroke. */
+  private sent: DocumentState | undefined;
+  private timers: NodeJS.Timeout[] = [];
+  private inspection: { done: Promise<void>; cancellation: CancellationTokenSource } | undefined;
+  private isClosed = false;
+  private readonly watchedPath: string | undefined;
+  private readonly firstOffers: Promise<unknown>;
+
+  constructor(
+    public state: DocumentState,
+    private readonly connection: Connection,
+    private readonly jobs: Jobs,
+  ) {
+    // A view's ids lead into the model file, so a change on disk changes what the same text means.
+    this.watchedPath = isView(state.uri) ? modelPathOf(state.uri) : undefined;
+    if (this.watchedPath !== undefined)
+      watchFile(this.watchedPath, { interval: 1000, persistent: false }, this.refresh);
+    this.firstOffers = Promise.race([this.offers(), delay(FIRST_OFFERS_WITHIN_MS)]);
+    void this.publish();
+  }
+
+  /** The worker, with the present version of the text. */
+  get thread(): DocumentThread {
+    if (this.isClosed) throw new Cancelled();
+    if (!this.worker?.isAlive) [this.worker, this.sent] = [new Thread(), undefined];
+    if (this.sent !== this.state) this.worker.call("update", (this.sent = this.state)).catch(this.log);
+    return this.worker;
+  }
+
+  update(state: DocumentState): void {
+    this.stopWork();
+    this.state = state;
+    this.timers = [
+      setTimeout(() => void this.publish(), FAULTS_AFTER_MS),
+      setTimeout(() => void this.offers(), OFFERS_AFTER_MS),
+    ];
+  }
+
+  /** Reads the same text again, because the files behind it have changed. */
+  readonly refresh = (): void => this.update({ ...this.state });
+
+  /** Settles once the worker has the offers for the present version, or that version is gone. */
+  offers(): Promise<void> {
+    if (!this.inspection) {
+      const cancellation = new CancellationTokenSource();
+      this.inspection = { cancellation, done: this.inspect(cancellation).catch(this.log) };
+    }
+    return this.inspection.done;
+  }
+
+  /** Settles when asking the worker is worthwhile. Only a document that was just opened makes anyone wait. */
+  async ready(): Promise<DocumentThread> {
+    await this.firstOffers;
+    return this.thread;
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.stopWork();
+    this.worker?.end();
+    if (this.watchedPath !== undefined) unwatchFile(this.watchedPath, this.refresh);
+    this.connection.sendDiagnostics({ uri: this.state.uri, diagnostics: [] }).catch(this.log);
+  }
+
+  private stopWork(): void {
+    this.timers.forEach(clearTimeout);
+    this.inspection?.cancellation.cancel();
+    this.inspection = undefined;
+  }
+
+  private async inspect({ token }: CancellationTokenSource): Promise<void> {
+    const { state } = this;
+    const offers = await this.jobs.run("Looking for optimizations", token, (job) => job.call("findOffers", state));
+    if (state !== this.state) return;
+    await this.thread.call("setOffers", offers);
+    void this.publish();
+  }
+
+  private async publish(): Promise<void> {
+    const { state } = this;
+    try {
+      await Promise.all([this.thread.call("analyze"), this.firstOffers]);
+      if (state !== this.state) return;
+      const diagnostics = await this.thread.call("diagnostics");
+      if (state === this.state && !this.isClosed) {
+        await this.connection.sendDiagnostics({ uri: state.uri, version: state.version, diagnostics });
+      }
+    } catch (error) {
+      this.log(error);
+    }
+  }
+
+  private readonly log = (error: unknown): void => {
+    if (!(error instanceof Cancelled)) this.connection.console.error(`${this.state.uri}: ${messageOf(error)}`);
+  };
+}

@@ -1,0 +1,68 @@
+import type { CancellationToken, Connection, WorkDoneProgressServerReporter } from "vscode-languageserver/node";
+import type { jobApi } from "./job-api";
+import { Cancelled, Thread } from "./threads";
+
+export type JobThread = Thread<typeof jobApi>;
+
+const PROGRESS_AFTER_MS = 1000;
+const IDLE_WORKER_KEPT_MS = 120_000;
+
+/** Gives each long job a worker of its own. One is kept warm between jobs, and cancelling a job ends its worker. */
+export class Jobs {
+  private idle: { thread: JobThread; timer: NodeJS.Timeout } | undefined;
+
+  constructor(private readonly connection: Connection) {}
+
+  /** Starts a worker ahead of the first job. */
+  warmUp(): void {
+    this.release(this.acquire());
+  }
+
+  /** A job without a token cannot be cancelled, as a save must not be. */
+  async run<Result>(
+    title: string,
+    token: CancellationToken | undefined,
+    work: (thread: JobThread) => Promise<Result>,
+  ): Promise<Result> {
+    if (token?.isCancellationRequested) throw new Cancelled();
+    const thread = this.acquire();
+    let isRunning = true;
+    const cancel = (): void => {
+      if (isRunning) thread.end();
+    };
+    const subscription = token?.onCancellationRequested(cancel);
+    let progress: Promise<WorkDoneProgressServerReporter | undefined> | undefined;
+    const timer = setTimeout(() => (progress = this.showProgress(title, token && cancel)), PROGRESS_AFTER_MS);
+    try {
+      return await work(thread);
+    } finally {
+      isRunning = false;
+      clearTimeout(timer);
+      subscription?.dispose();
+      void progress?.then((reporter) => reporter?.done());
+      this.release(thread);
+    }
+  }
+
+  private async showProgress(
+    title: string,
+    cancel: (() => void) | undefined,
+  ): Promise<WorkDoneProgressServerReporter | undefined> {
+    const reporter = await this.connection.window.createWorkDoneProgress().catch(() => undefined);
+    reporter?.begin(title, undefined, undefined, cancel !== undefined);
+    if (cancel) reporter?.token.onCancellationRequested(cancel);
+    return reporter;
+  }
+
+  private acquire(): JobThread {
+    const { idle } = this;
+    this.idle = undefined;
+    clearTimeout(idle?.timer);
+    return idle?.thread.isAlive ? idle.thread : new Thread();
+  }
+
+  private release(thread: JobThread): void {
+    if (this.idle || !thread.isAlive) return thread.end();
+    this.idle = { thread, timer: setTimeout(() => thread.end(), IDLE_WORKER_KEPT_MS) };
+  }
+}

@@ -1,0 +1,51 @@
+import { basename } from "node:path";
+import type { CancellationToken } from "vscode-languageserver/node";
+import type { Notifications, Requests } from "../messages";
+import { handled, type Workspace } from "./workspace";
+
+/** Graphwright's own requests, which `server/messages` describes. */
+export function registerRequests(workspace: Workspace): void {
+  const { connection, jobs } = workspace;
+  const on = <Name extends keyof Requests>(
+    name: Name,
+    handler: (params: Requests[Name]["params"], token: CancellationToken) => Promise<Requests[Name]["result"]>,
+  ): unknown => connection.onRequest(name, handled(handler));
+
+  // Saves take turns, because models in one folder may share data files. Nothing is opened halfway through one.
+  let lastSave: Promise<unknown> = Promise.resolve();
+
+  on("graphwright/openModel", async ({ path }, token) => {
+    await lastSave;
+    const text = await jobs.run(`Opening ${basename(path)}`, token, (job) =>
+      job.call("openModel", path, workspace.environment),
+    );
+    return { text };
+  });
+
+  on("graphwright/saveModel", async ({ path, text }) => {
+    const save = lastSave.then(() =>
+      jobs.run(`Saving ${basename(path)}`, undefined, (job) =>
+        job.call("saveModel", text, path, workspace.environment.storage),
+      ),
+    );
+    lastSave = save.catch(() => undefined);
+    const notes = await save;
+    workspace.refreshAll();
+    return { notes };
+  });
+
+  on("graphwright/preview", (action, token) => {
+    const { state } = workspace.sessionFor(action);
+    return jobs.run(action.title, token, (job) => job.call("previewOf", state, action));
+  });
+
+  on("graphwright/passActions", async ({ uri }) => {
+    const session = workspace.session(uri);
+    await session.offers();
+    return session.thread.call("passActions");
+  });
+
+  connection.onNotification("graphwright/trustGranted" satisfies keyof Notifications, () => {
+    workspace.setEnvironment({ trusted: true });
+  });
+}

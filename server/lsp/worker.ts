@@ -1,0 +1,7 @@
+import { parentPort } from "node:worker_threads";
+import { required } from "../ir/errors";
+import { documentApi } from "./document-api";
+import { jobApi } from "./job-api";
+import { serve } from "./threads";
+
+serve(required(parentPort ?? undefined, "the parent thread"), { ...documentApi, ...jobApi });

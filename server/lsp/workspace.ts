@@ -1,0 +1,105 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import {
+  type ClientCapabilities,
+  type Connection,
+  type InitializeParams,
+  LSPErrorCodes,
+  ResponseError,
+  TextDocuments,
+} from "vscode-languageserver/node";
+import { TextDocument } from "vscode-languageserver-textdocument";
+import type { Environment } from "../ide/snapshot";
+import { messageOf } from "../ir/errors";
+import { type ActionRef, defaultSettings, type InitializationOptions } from "../messages";
+import { DocumentSession } from "./document-session";
+import { Jobs } from "./jobs";
+import { fieldOf } from "./settings";
+import { Cancelled } from "./threads";
+
+/** The open documents, and what the client has told us. */
+export class Workspace {
+  readonly jobs: Jobs;
+  readonly capabilities: ClientCapabilities;
+  readonly hasPreview: boolean;
+  environment: Environment;
+  private readonly sessions = new Map<string, DocumentSession>();
+
+  constructor(
+    readonly connection: Connection,
+    { capabilities, initializationOptions }: InitializeParams,
+  ) {
+    const option = (name: keyof InitializationOptions): unknown => fieldOf(initializationOptions, name);
+    const storage = option("storage");
+    this.jobs = new Jobs(connection);
+    this.capabilities = capabilities;
+    this.hasPreview = option("preview") === true;
+    this.environment = {
+      storage: typeof storage === "string" ? storage : temporaryStorage(),
+      trusted: option("trusted") === true,
+      settings: defaultSettings,
+    };
+
+    const documents = new TextDocuments(TextDocument);
+    documents.onDidChangeContent(({ document }) => this.change(document));
+    documents.onDidClose(({ document: { uri } }) => {
+      this.sessions.get(uri)?.close();
+      this.sessions.delete(uri);
+    });
+    documents.listen(connection);
+  }
+
+  session(uri: string): DocumentSession {
+    const session = this.sessions.get(uri);
+    if (!session) throw new ResponseError(LSPErrorCodes.RequestFailed, "The document is not open.");
+    return session;
+  }
+
+  /** The document of an action, provided that it is still as it was when the action was offered. */
+  sessionFor({ uri, version }: ActionRef): DocumentSession {
+    const session = this.session(uri);
+    if (session.state.version === version) return session;
+    throw new ResponseError(LSPErrorCodes.ContentModified, "The text has changed since this action was offered.");
+  }
+
+  setEnvironment(changes: Partial<Environment>): void {
+    const environment = { ...this.environment, ...changes };
+    if (JSON.stringify(environment) === JSON.stringify(this.environment)) return;
+    this.environment = environment;
+    for (const session of this.sessions.values()) session.update({ ...session.state, environment });
+  }
+
+  refreshAll(): void {
+    for (const session of this.sessions.values()) session.refresh();
+  }
+
+  private change(document: TextDocument): void {
+    const { uri, version } = document;
+    const state = { uri, version, text: document.getText(), environment: this.environment };
+    const session = this.sessions.get(uri);
+    if (session) session.update(state);
+    else this.sessions.set(uri, new DocumentSession(state, this.connection, this.jobs));
+  }
+}
+
+function temporaryStorage(): string {
+  const folder = mkdtempSync(join(tmpdir(), "graphwright-"));
+  process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+/** Wraps a request's handler, so that it fails with LSP's codes and with a message that the user can read as it is. */
+export function handled<Parameters extends unknown[], Result>(
+  handler: (...parameters: Parameters) => Promise<Result>,
+): (...parameters: Parameters) => Promise<Result> {
+  return async (...parameters) => {
+    try {
+      return await handler(...parameters);
+    } catch (error) {
+      if (error instanceof ResponseError) throw error;
+      if (error instanceof Cancelled) throw new ResponseError(LSPErrorCodes.RequestCancelled, "Cancelled.");
+      throw new ResponseError(LSPErrorCodes.RequestFailed, messageOf(error));
+    }
+  };
+}

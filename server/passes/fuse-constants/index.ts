@@ -1,0 +1,62 @@
+import type { Editor } from "../../ir/editor";
+import type { Finding, Selection } from "../../ir/finding";
+import { groupsOf } from "../../ir/group-by";
+import type { Model } from "../../ir/model";
+import type { Value } from "../../ir/value";
+import type { Settings } from "../../messages";
+import type { Pass } from "../pass";
+import { codes } from "./codes";
+import { collectConstants, equalConstants } from "./constants";
+import { freezeKey, mergeKey, offerOf, outOfScopeRefusal, refusalOf, refusedGroups, unknownRefusal } from "./findings";
+import { carryOut } from "./merge";
+import { nearMisses } from "./near-misses";
+import { Planner } from "./plan";
+
+/** Constants with the same element type, shape and bytes become one, across nested graphs. */
+export const fuseConstants: Pass = { codes, title: "Merge all equal constants", inspect, apply };
+
+function* inspect(model: Model, { keep }: Settings): Iterable<Finding> {
+  const { known, unknown } = collectConstants(model);
+  const planner = new Planner(model, keep);
+  const represented = new Set<Value>();
+  for (const equal of equalConstants(known)) {
+    const plans = planner.plan(equal);
+    for (const plan of plans) {
+      if (plan.merge) yield offerOf(model, plan.merge);
+      for (const refused of refusedGroups(plan)) yield refusalOf(model, refused, plan.leader, equal);
+    }
+    const [leader, other, ...more] = plans.map((plan) => plan.leader);
+    if (leader && other) yield outOfScopeRefusal(model, leader, [other, ...more]);
+    for (const { value } of equal) if (value !== leader?.value) represented.add(value);
+  }
+  yield* nearMisses(
+    model,
+    known.filter(({ value }) => !represented.has(value)),
+  );
+  for (const group of groupsOf(unknown, ({ reason }) => reason)) yield unknownRefusal(model, group);
+}
+
+function apply(editor: Editor, selection: Selection, { keep }: Settings): void {
+  const { model } = editor;
+  const groups = equalConstants(collectConstants(model).known);
+  const planner = new Planner(model, keep);
+
+  // Every merge is planned before any is carried out, while the planner's facts about the graph still hold.
+  const merges = groups.flatMap((equal) => {
+    const plans = planner.plan(equal);
+    const frozen = plans
+      .flatMap(refusedGroups)
+      .filter((refused) => selection !== "all" && selection.has(freezeKey(model, refused)));
+    const inputs = frozen.flat().flatMap(({ value }) => value.declarations.filter(({ role }) => role === "input"));
+    for (const input of inputs) editor.removeDeclaration(input);
+    if (inputs.length > 0)
+      return planner
+        .plan(equal)
+        .slice(0, 1)
+        .flatMap(({ merge }) => merge ?? []);
+    return plans.flatMap(({ merge }) =>
+      merge && (selection === "all" || selection.has(mergeKey(model, merge))) ? merge : [],
+    );
+  });
+  for (const merge of merges) carryOut(editor, merge);
+}

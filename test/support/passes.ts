@@ -1,0 +1,43 @@
+import { expect } from "vitest";
+import { StandardDialect } from "../../server/formats/text/dialect";
+import { printModel } from "../../server/formats/text/print-model";
+import { applyTextChanges, textChanges } from "../../server/formats/text/text-changes";
+import type { Editor } from "../../server/ir/editor";
+import type { Finding } from "../../server/ir/finding";
+import { defaultSettings, type Settings } from "../../server/messages";
+import type { Pass } from "../../server/passes/pass";
+import { editorForPasses } from "../../server/passes/run";
+import { parse, parseWithPositions } from "./models";
+
+export function findingsOf(pass: Pass, text: string, settings: Partial<Settings> = {}) {
+  return [...pass.inspect(parse(text), { ...defaultSettings, ...settings })];
+}
+
+/** Edits the text's model, and gives the text with the matching text edits. Fails unless the two agree. */
+export function edited(text: string, edit: (editor: Editor) => void) {
+  const parsed = parseWithPositions(text);
+  const editor = editorForPasses(parsed.model, "test");
+  edit(editor);
+  const after = applyTextChanges(parsed.text, textChanges(parsed, editor.log, new StandardDialect()));
+  // A new initializer may stand elsewhere in the text's list than in the model's, which means nothing.
+  const lines = (printed: string) => {
+    const all = printed.split("\n").map((line) => line.replace(/,$/, ""));
+    return { nodes: all.filter((line) => / = .*\(/.test(line)), all: all.sort() };
+  };
+  expect(lines(printModel(parse(after)))).toEqual(lines(printModel(parsed.model)));
+  return after;
+}
+
+/** The text after a pass has taken up all its offers, or the action of the one finding that `choose` picks. */
+export function applied(
+  pass: Pass,
+  text: string,
+  options: { choose?: (finding: Finding) => boolean } & Partial<Settings> = {},
+) {
+  const { choose, ...overrides } = options;
+  const chosen = choose && findingsOf(pass, text, overrides).find(choose);
+  if (choose && !chosen) throw new Error("No finding was chosen.");
+  return edited(text, (editor) =>
+    pass.apply(editor, chosen ? new Set([chosen.key]) : "all", { ...defaultSettings, ...overrides }),
+  );
+}
