@@ -7,13 +7,19 @@ import type { PreviewPanel } from "./preview-panel";
 export async function optimize(server: LanguageServer, panel: PreviewPanel): Promise<void> {
   const editors = [window.activeTextEditor, ...window.visibleTextEditors];
   const document = editors.find((editor) => editor?.document.languageId === LANGUAGE_ID)?.document;
-  if (!document) return inform("Open an ONNX model first.");
+  if (!document) {
+    inform("Open an ONNX model first.");
+    return;
+  }
 
   const actions = await unlessCancelled("Looking for optimizations", (token) =>
     server.request("graphwright/passActions", { uri: document.uri.toString() }, token),
   );
   if (!actions) return;
-  if (actions.length === 0) return inform("No pass has anything to offer for this model. Problems lists any refusals.");
+  if (actions.length === 0) {
+    inform("No pass has anything to offer for this model. Problems lists any refusals.");
+    return;
+  }
 
   const picked = await window.showQuickPick(
     actions.map((action) => ({ label: action.title, description: action.source, action })),

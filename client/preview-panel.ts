@@ -73,6 +73,7 @@ export class PreviewPanel implements Disposable {
 
   private createPanel(): WebviewPanel {
     const panel = window.createWebviewPanel("graphwright.preview", "Graphwright Preview", ViewColumn.Beside);
+    panel.iconPath = Uri.joinPath(this.extension, "media/graph.svg");
     panel.webview.onDidReceiveMessage((message: FromWebview) => {
       if (this.shown) this.receive(message, this.shown).catch(complain);
     });
@@ -83,8 +84,10 @@ export class PreviewPanel implements Disposable {
 
   private async receive(message: FromWebview, shown: Shown): Promise<void> {
     switch (message.type) {
-      case "ready":
-        return this.postPreview(shown);
+      case "ready": {
+        this.postPreview(shown);
+        return;
+      }
       case "apply":
         return this.apply(shown);
       case "refresh":
@@ -96,7 +99,10 @@ export class PreviewPanel implements Disposable {
 
   private async apply(shown: Shown): Promise<void> {
     const status = statusOf(shown);
-    if (status.kind === "outdated") return this.post({ type: "status", status });
+    if (status.kind === "outdated") {
+      this.post({ type: "status", status });
+      return;
+    }
     const edit = new WorkspaceEdit();
     edit.set(
       shown.document.uri,

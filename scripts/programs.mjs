@@ -34,6 +34,7 @@ export async function startCodeServer(program, folder, flags, env) {
     child.kill();
   };
   process.once("exit", stop);
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => process.exit(1));
 
   let output = "";
   const url = await new Promise((resolve, reject) => {

@@ -29,7 +29,6 @@ async function openInCodeServer(program) {
   // code-server has a terminal, which the machine's other users must not reach.
   const password = randomBytes(6).toString("hex");
   const { url } = await startCodeServer(program, folder, ["--auth", "password"], { PASSWORD: password });
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => process.exit());
   console.log(`Open this address in a browser, and enter the password ${password}\n`);
   console.log(`  ${workbenchUrl(url, workspace, model)}\n\n${TOUR}\nPress Ctrl+C to stop.`);
 }

@@ -8,10 +8,14 @@ const page = new PreviewPage(document.body, (message) => host.postMessage(messag
 
 window.addEventListener("message", ({ data }: MessageEvent<ToWebview>) => {
   switch (data.type) {
-    case "show":
-      return page.show(data);
-    case "status":
-      return page.setStatus(data.status);
+    case "show": {
+      page.show(data);
+      return;
+    }
+    case "status": {
+      page.setStatus(data.status);
+      return;
+    }
   }
 });
 host.postMessage({ type: "ready" });

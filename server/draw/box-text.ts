@@ -24,7 +24,7 @@ export function typeset({ shape, heading, details, asides, extras }: Caption): B
   const add = (role: BoxLine["role"], text: string): void => {
     if (text === "") return;
     const fontSize = FONT_SIZES[role];
-    lines.push({ text: shortened(text, LONGEST_LINE), role, fontSize, baseline: bottom + fontSize });
+    lines.push({ text: abbreviated(text), role, fontSize, baseline: bottom + fontSize });
     bottom += fontSize * LINE_HEIGHT;
   };
   add("heading", heading);
@@ -41,11 +41,19 @@ export function typeset({ shape, heading, details, asides, extras }: Caption): B
   };
 }
 
-/** Keeps more of the end, which is where exporters' names differ. */
+/** Exporters' names differ in their layer and at their end, so `/model/layer.3/mlp/Add_output_0` keeps those. */
+function abbreviated(text: string): string {
+  if (text.length <= LONGEST_LINE || !text.startsWith("/")) return shortened(text, LONGEST_LINE);
+  const steps = text.replace(/_output_0$/, "").split("/");
+  const last = steps.pop() ?? "";
+  const layer = steps.find((step) => /\d/.test(step)) ?? steps.at(-1) ?? "";
+  return shortened(`${layer}${layer === steps.at(-1) ? "/" : "…"}${last}`, LONGEST_LINE);
+}
+
 function shortened(text: string, most: number): string {
   const characters = Array.from(printable(text));
   if (characters.length <= most) return characters.join("");
-  const head = Math.floor(most / 3);
+  const head = Math.floor(most * 0.4);
   return [...characters.slice(0, head), "…", ...characters.slice(head + 1 - most)].join("");
 }
 

@@ -24,13 +24,15 @@ export function drawExcerpt(
   locate: (item: Node | Value) => Range | undefined,
 ): Excerpt {
   const ids = new Map([...items].map((item, index) => [item, `box${index}`]));
+  const links = new Set([...items].flatMap((item) => changes.byItem.get(item)?.links ?? []));
   const sketch = (side: Side, opposite: Side): Sketch => ({
     boxes: [...ids]
       .filter(([item]) => side.has(item))
       .map(([item, id]) => {
         const change = changes.byItem.get(item);
         const caption = captionOf(item, side, opposite);
-        const asides = [...caption.asides, hiddenReadersOf(item, side, items)];
+        const valuesAtIssue = side.valuesDefinedBy(item).filter((value) => links.has(value));
+        const asides = [...caption.asides, hiddenReadersOf(valuesAtIssue, side, items)];
         const extras = [...caption.extras, change ? `(${change.verbs.join(", ")})` : ""];
         const anchor = anchorOf(item);
         const text = typeset({ ...caption, asides, extras });
@@ -97,8 +99,8 @@ function arrowsOn(side: Side, ids: ReadonlyMap<Item, string>, changes: Changes):
 }
 
 /** Only a source that is shown with some of its readers could be taken to have no others. */
-function hiddenReadersOf(item: Item, side: Side, shown: ReadonlySet<Item>): string {
-  const consumers = new Set(side.valuesDefinedBy(item).flatMap((value) => side.consumersOf(value)));
+function hiddenReadersOf(values: readonly Value[], side: Side, shown: ReadonlySet<Item>): string {
+  const consumers = new Set(values.flatMap((value) => side.consumersOf(value)));
   const hidden = [...consumers].filter((consumer) => !shown.has(consumer)).length;
   return hidden === 0 || hidden === consumers.size ? "" : `and ${counted(hidden, "more reader")}`;
 }

@@ -39,6 +39,8 @@ function layOutTowards(
   graph.setGraph({ rankdir, ranksep, nodesep: 14, edgesep: 6, marginx: MARGIN, marginy: MARGIN });
   for (const [id, { width, height }] of sizes) graph.setNode(id, { width, height });
   for (const { from, to } of connections) graph.setEdge(from, to, {});
+  // A box with one reader belongs right beside it, and a shared one can reach further.
+  for (const edge of graph.edges()) if (graph.outEdges(edge.v)?.length === 1) graph.setEdge(edge, { weight: 3 });
   layout(graph);
 
   const frameOf = (id: string): Size & Point => {

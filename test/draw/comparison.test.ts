@@ -177,6 +177,6 @@ test("a long name is shortened in its box and whole in the tooltip, with no cont
   const name = "/encoder/layer.11/attention/self/Constant_7_output_0";
   const [{ after }] = draw(TWINS, (editor, { a }) => editor.rename(a, `${name}\u202e`)).excerpts;
   const box = after.boxes.find(({ mark }) => mark === "changed");
-  expect(box.lines[0].text.length).toBeLessThan(30);
+  expect(box.lines[0].text).toMatch(/^layer\.11….{13}$/);
   expect(box.tooltip).toContain(`${name}\\u202e`);
 });

@@ -34,6 +34,7 @@ try {
     await editor.page.waitForTimeout(SETTLE_MS);
     await editor.hover(hover);
   }
+  await editor.page.mouse.move(0, 0);
   await editor.page.waitForTimeout(SETTLE_MS);
   await editor.page.screenshot({ path: picture });
 } finally {

@@ -3,6 +3,8 @@ import { createServer } from "node:net";
 import { basename, join } from "node:path";
 import { createInterface } from "node:readline";
 
+const inTime = () => ({ signal: globalThis.AbortSignal.timeout(90_000) });
+
 /** The tests' end of the socket to `bridge/extension.cjs`. Each new extension host connects anew. */
 export class Bridge {
   #replies = new EventEmitter();
@@ -25,13 +27,13 @@ export class Bridge {
   }
 
   nextHost() {
-    return once(this.#server, "connection");
+    return once(this.#server, "connection", inTime());
   }
 
   async run(action, parameters) {
     const id = ++this.#lastId;
     this.#socket.write(`${JSON.stringify({ id, source: String(action), parameters })}\n`);
-    const [{ result, error }] = await once(this.#replies, String(id));
+    const [{ result, error }] = await once(this.#replies, String(id), inTime());
     if (error !== undefined) throw new Error(error);
     return result;
   }

@@ -47,7 +47,7 @@ async function launchCodeServer(program, folder, workspace, env) {
   const [server, browser] = await Promise.all([
     // An empty gallery keeps the editor from asking a marketplace about anything.
     startCodeServer(program, folder, ["--auth", "none"], { ...env, EXTENSIONS_GALLERY: "{}" }),
-    chromium.launch({ executablePath, args }),
+    chromium.launch({ executablePath, args, handleSIGTERM: false, handleSIGHUP: false }),
   ]);
   const page = await browser.newPage({ viewport: VIEWPORT });
   page.on("dialog", (dialog) => dialog.accept());

@@ -1,4 +1,4 @@
-/* global require, exports, process */
+/* global process */
 // The tests live outside the editor, so that they outlast a window reload. This runs their functions inside it.
 const { connect } = require("node:net");
 const { createInterface } = require("node:readline");
