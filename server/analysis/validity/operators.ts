@@ -61,7 +61,8 @@ export function reportMissingImport(report: Report, node: Node): void {
     cause: `${fn ? operatorName(fn) : ""}/${domain}`,
     message: `${quoted(node.opType)} is in the domain ${name}, which ${fn ? quoted(operatorName(fn)) : "the model"} does not import.`,
     subjects: [atNode(node)],
-    tolerated: fn ? domain !== "" : isRuntimeDomain(domain) && model.opsets.length > 0,
+    // ONNX Runtime takes a Constant of any domain for an initializer.
+    tolerated: node.opType === "Constant" || (fn ? domain !== "" : isRuntimeDomain(domain) && model.opsets.length > 0),
     fix:
       version === undefined
         ? undefined
@@ -116,6 +117,7 @@ export class OperatorLookup {
       this.report.add("unknown-operator", {
         ...fault,
         message: `ONNX has no operator ${name}.${didYouMean(meant)}`,
+        tolerated: node.opType === "Constant",
         advice: meant === undefined ? "A custom operator needs a domain of its own." : undefined,
         fix: meant === undefined ? undefined : operatorChange(node, meant),
       });

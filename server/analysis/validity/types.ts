@@ -77,7 +77,8 @@ function reportDisallowed(report: Report, slot: Slot, schema: OperatorSchema, to
     message: `${quoted(value.name)} is ${plainly(type)}, but the ${kind} ${quoted(parameter.name)} of ${quoted(operatorName(node))} must be ${choices}.`,
     subjects: [subjectOf(slot)],
     advice: later && `The operator allows ${plainly(type)} from opset ${later.sinceVersion}.`,
-    tolerated,
+    // ONNX Runtime holds only the inputs to the schema.
+    tolerated: tolerated || kind === "output",
     fix:
       kind === "input" && only && allowed.length === 1 && type.startsWith("tensor") ? casting(slot, only) : undefined,
   });

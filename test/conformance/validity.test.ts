@@ -1,0 +1,70 @@
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { inferShapes } from "../../server/analysis/shapes";
+import { checkValidity } from "../../server/analysis/validity";
+import { loadModel } from "../../server/formats/load";
+import { validityCases } from "../analysis/validity/cases";
+import { backendModels, filesUnder, lab, labModels, labPython } from "../support/lab";
+
+const MUTANTS = 3000;
+const caseModels = filesUnder(join(import.meta.dirname, "../cases"), ".onnxtxt");
+
+function python(script: string, paths: string[], ...options: string[]) {
+  const input = JSON.stringify(paths);
+  return execFileSync(labPython, [join(import.meta.dirname, script), ...options], { input, encoding: "utf8" });
+}
+
+function temporaryFolder() {
+  const folder = mkdtempSync(join(tmpdir(), "graphwright-validity-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  return folder;
+}
+
+function findingsOf(path: string) {
+  const model = loadModel(path);
+  return checkValidity(model, inferShapes(model));
+}
+
+/** The number of models with an error, and the errors of those that ONNX Runtime loads all the same. */
+function judge(paths: string[]) {
+  const errors = new Map<string, string>();
+  for (const path of paths) {
+    const error = findingsOf(path).find(({ severity }) => severity === "error");
+    if (error) errors.set(path, `${basename(path)}: ${error.code}: ${error.message}`);
+  }
+  const loaded: string[] = JSON.parse(python("validity_loads.py", [...errors.keys()]));
+  return { withErrors: errors.size, falseErrors: loaded.map((path) => errors.get(path)) };
+}
+
+test("real models have no findings", () => {
+  const paths = [...labModels(), ...filesUnder(join(lab, "training"), ".onnx")];
+  expect(paths.length).toBeGreaterThanOrEqual(16);
+  expect(paths.flatMap(findingsOf).map(({ message }) => message)).toEqual([]);
+});
+
+test("no backend test or case that ONNX Runtime loads has an error", () => {
+  expect(judge([...backendModels(), ...caseModels]).falseErrors).toEqual([]);
+});
+
+test("ONNX Runtime refuses each unit case that has an error", () => {
+  const folder = temporaryFolder();
+  for (const { name, text } of validityCases) writeFileSync(join(folder, `${name}.onnxtxt`), text);
+  const { withErrors, falseErrors } = judge(filesUnder(folder, ".onnxtxt"));
+  expect(falseErrors).toEqual([]);
+  expect(withErrors).toBeGreaterThan(30);
+});
+
+test("no damaged model that ONNX Runtime loads has an error", () => {
+  const folder = temporaryFolder();
+  const small = backendModels().filter((path) => statSync(path).size < 10_000);
+  // The cases are few, but they have the subgraphs and functions.
+  python("validity_mutants.py", [...small, ...Array(30).fill(caseModels).flat()], folder, String(MUTANTS));
+  const paths = filesUnder(folder, ".onnx");
+  const { withErrors, falseErrors } = judge(paths);
+  console.log(`${withErrors} of ${paths.length} damaged models have an error`);
+  expect(falseErrors).toEqual([]);
+  expect(withErrors).toBeGreaterThan(paths.length / 2);
+});
