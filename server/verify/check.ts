@@ -1,7 +1,7 @@
 // The course of a verification: interface, the original's runs, the result's runs, and what explains a difference.
 import type { Model } from "../ir/model";
 import { listed, quoted } from "../ir/wording";
-import { compare, isBlank } from "./compare";
+import { isBlank } from "./compare";
 import { namesAffectedBy, valuesByName } from "./dependence";
 import { describeMismatch } from "./describe";
 import { findDivergence } from "./divergence";
@@ -11,14 +11,13 @@ import { excuseRounding, judge, type Observation, observe } from "./judge";
 import { pinRandomness, type Randomness } from "./randomness";
 import type { Report } from "./report";
 import type { Values } from "./runtime/protocol";
-import { RunFailure, Runtime } from "./runtime/runtime";
+import { DEFAULT_TIMEOUT_SECONDS, RunFailure, Runtime } from "./runtime/runtime";
 import { attempt, Subject } from "./runtime/subject";
 import { lostMetadata, lostNodes, newNegativePads } from "./structure";
 import { EXACT, type ToleranceOf, tolerancesFor } from "./tolerance";
 import type { Trial } from "./trial";
 import type { VerifyOptions } from "./verify";
 
-const DEFAULT_TIMEOUT_SECONDS = 120;
 const MOST_REASONS = 10;
 
 export async function check(before: Model, after: Model, options: VerifyOptions): Promise<Report> {
@@ -89,10 +88,7 @@ class Verification {
   private async compareOn(trials: readonly Trial[]): Promise<Pick<Report, "outputs" | "divergence">> {
     const observations = await this.runResult(trials);
     if (!observations) return { outputs: [] };
-    if (!this.options.exact && observations.some(({ comparison }) => comparison.mismatch)) {
-      this.options.onProgress?.("Measuring how far rounding moves the original");
-      await excuseRounding(this.original, observations);
-    }
+    if (!this.options.exact) await this.excuseRounding(observations);
 
     const byOutput = new Map(this.outputs.map((name): [string, Observation[]] => [name, []]));
     for (const observation of observations) byOutput.get(observation.name)?.push(observation);
@@ -111,7 +107,10 @@ class Verification {
       return divergence ? { outputs, divergence } : { outputs };
     }
     this.noteBlankOutputs(byOutput);
-    if (!this.options.skipOptimizedRun) await this.runOptimized(trials, observations);
+    const wantsOptimizedRun = !this.options.skipOptimizedRun && outputs.every(({ verdict }) => verdict === "same");
+    const optimizerFault = wantsOptimizedRun ? await this.faultOfOptimizer(trials) : undefined;
+    if (optimizerFault)
+      this.warnings.push(`With the runtime's default optimizations, and only then, ${optimizerFault}.`);
     return { outputs };
   }
 
@@ -135,23 +134,30 @@ class Verification {
   }
 
   /** Users run models with the runtime's optimizer on. If only that run differs, the fault is the runtime's. */
-  private async runOptimized(trials: readonly Trial[], observations: readonly Observation[]): Promise<void> {
+  private async faultOfOptimizer(trials: readonly Trial[]): Promise<string | undefined> {
     const optimized = this.result.with({ optimized: true });
-    const warn = (what: string): void => {
-      this.warnings.push(`With the runtime's default optimizations, and only then, ${what}.`);
-    };
+    // The optimizer reorders arithmetic freely, so only a gross difference is worth a warning.
+    const usual = tolerancesFor(this.before);
+    const lenient: ToleranceOf = (name, type) => ({ ...usual(name, type), usual: usual(name, type).widest });
+    const observations: Observation[][] = [];
     for (const trial of trials) {
       this.options.onProgress?.(`Running the result with the runtime's optimizations (${trial.label})`);
       const actual = await attempt(optimized.run(this.feedOf(trial)));
-      if (actual instanceof RunFailure) return warn(`the result fails: ${actual.message}`);
-      for (const { name, expected, tolerance, comparison } of observations.filter((each) => each.trial === trial)) {
-        const data = actual.get(name);
-        if (!data || comparison.mismatch || this.randomness.unseeded.has(name)) continue;
-        // The optimizer reorders arithmetic freely, so only a gross difference is worth a warning.
-        const { mismatch } = compare(expected, data, tolerance.widest);
-        if (mismatch) return warn(`the output ${quoted(name)} ${describeMismatch(mismatch)} (${trial.label})`);
-      }
+      if (actual instanceof RunFailure) return `the result fails: ${actual.message}`;
+      observations.push(observe(trial, actual, lenient));
     }
+    await this.excuseRounding(observations.flat());
+    for (const { name, trial, comparison, isRounding } of observations.flat()) {
+      if (!comparison.mismatch || isRounding) continue;
+      return `the output ${quoted(name)} ${describeMismatch(comparison.mismatch)} (${trial.label})`;
+    }
+    return undefined;
+  }
+
+  private async excuseRounding(observations: readonly Observation[]): Promise<void> {
+    if (!observations.some(({ comparison }) => comparison.mismatch)) return;
+    this.options.onProgress?.("Measuring how far rounding moves the original");
+    await excuseRounding(this.original, observations);
   }
 
   /** A detector finds nothing in noise, and inputs out of range give NaN. Agreeing on that proves little. */

@@ -16,7 +16,7 @@ export interface VerifyOptions {
   readonly exact?: boolean | undefined;
   /** Leaves out the run at the runtime's default optimization level, which can only add a warning. */
   readonly skipOptimizedRun?: boolean | undefined;
-  /** The limit on each load and each run. */
+  /** The limit on each run. The default is two minutes. */
   readonly timeoutSeconds?: number | undefined;
   readonly signal?: AbortSignal | undefined;
   readonly onProgress?: ((message: string) => void) | undefined;

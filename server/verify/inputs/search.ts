@@ -87,8 +87,11 @@ export class Search {
       return { trials, obstacles: [`The original ran on none of the generated inputs.${why}${advice}`], warnings: [] };
     }
     const warnings = gaps.map((gap) => `The original accepted no run ${gap}, so that case is not covered.`);
-    const obstacles = this.isExhausted ? [`The original did not get through all runs.${why}`] : [];
-    return { trials, obstacles, warnings };
+    const broke =
+      worst && worst.failure.cause !== "refused" ? [`The original did not get through all runs.${why}`] : [];
+    return this.isExhausted
+      ? { trials, obstacles: broke, warnings }
+      : { trials, obstacles: [], warnings: [...warnings, ...broke] };
   }
 
   private get isExhausted(): boolean {
@@ -113,7 +116,10 @@ export class Search {
       for (const [input, dims] of sizes.shapes) feed.set(input.value.name, fill(input, dims, filling));
       const more = sizes.labels.length > MOST_SIZES_SHOWN ? ["…"] : [];
       const parts = [...sizes.labels.slice(0, MOST_SIZES_SHOWN), ...more, ...flagLabels(flags)];
-      const trial = await this.offer(parts.join(", ") || `sample ${plans.indexOf(plan) + 1}`, feed);
+      const label = parts.join(", ");
+      const isAmbiguous = sizes.labels.length === 0 || this.trials.some((earlier) => earlier.label === label);
+      const sample = isAmbiguous ? [`sample ${plans.indexOf(plan) + 1}`] : [];
+      const trial = await this.offer([...parts, ...sample].join(", "), feed);
       if (!trial) continue;
       this.proven.add(relaxation);
       return trial;

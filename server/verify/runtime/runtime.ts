@@ -4,6 +4,7 @@ import { basename, join } from "node:path";
 import { counted, printable } from "../../ir/wording";
 import type { Cause, Reply, Request, Values } from "./protocol";
 
+export const DEFAULT_TIMEOUT_SECONDS = 120;
 const LONGEST_MESSAGE = 400;
 
 /** Why the runtime did not load or run a model. */
@@ -30,7 +31,9 @@ export class Runtime {
   /** Rejects with a `RunFailure`, or with the signal's reason. */
   async request(request: Request, limits: Limits): Promise<Values> {
     limits.signal?.throwIfAborted();
-    const reply = await exchange((this.child ??= this.start()), request, limits);
+    // Loading may include the start of the process, so a short limit is for runs only.
+    const timeoutSeconds = Math.max(limits.timeoutSeconds, request.kind === "run" ? 0 : DEFAULT_TIMEOUT_SECONDS);
+    const reply = await exchange((this.child ??= this.start()), request, { ...limits, timeoutSeconds });
     if ("values" in reply) return reply.values;
     if (reply.cause !== "refused") this.stop();
     limits.signal?.throwIfAborted();

@@ -1,4 +1,3 @@
-import { isOverridable } from "../../analysis/literals";
 import { totalLength } from "../../formats/binary/output";
 import { encodeModel } from "../../formats/binary/write-model";
 import type { Attribute } from "../../ir/attribute";
@@ -7,6 +6,7 @@ import type { Node } from "../../ir/node";
 import type { Tensor } from "../../ir/tensor";
 import { allTensors } from "../../ir/walk";
 import { formatBytes } from "../../ir/wording";
+import { inputsOf } from "../interface";
 import type { Request, Values } from "./protocol";
 import { type Limits, RunFailure, type Runtime } from "./runtime";
 import { stage } from "./staging";
@@ -44,8 +44,8 @@ export class Subject {
   /** Makes sure that the runtime holds the model, ready for the given feed. */
   async load(feed: Values = new Map()): Promise<void> {
     const { model, optimized = false } = this.setup;
-    const names = model.graph.inputs
-      .filter(({ value }) => isOverridable(model, value) && feed.has(value.name))
+    const names = inputsOf(model)
+      .filter(({ value }) => value.initializer && feed.has(value.name))
       .map(({ value }) => value.name);
     const overridden = JSON.stringify(names);
     if (this.session?.overridden === overridden && this.runtime.loaded === this.session) return;
@@ -62,8 +62,7 @@ export class Subject {
     const { model, fetched, isRandom } = this.setup;
     await this.load(feed);
     if (isRandom) this.session = undefined;
-    const inputs = model.graph.inputs.filter(({ value }) => !value.initializer || isOverridable(model, value));
-    const names = new Set(inputs.map(({ value }) => value.name));
+    const names = new Set(inputsOf(model).map(({ value }) => value.name));
     return this.request({
       kind: "run",
       feed: new Map([...feed].filter(([name]) => names.has(name))),
