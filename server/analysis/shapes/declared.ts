@@ -2,9 +2,11 @@ import type { Model } from "../../ir/model";
 import { Tensor } from "../../ir/tensor";
 import type { DeclaredDim, ValueType } from "../../ir/type";
 import type { Value } from "../../ir/value";
+import { clearer } from "../../ops/shapes/agreement";
+import { at } from "../../ops/shapes/call";
 import { inferredOfTensor } from "../../ops/shapes/constants";
 import { type Inferred, type InferredType, NOTHING_KNOWN, tensorOf, typeOfDeclared } from "../../ops/shapes/types";
-import { type Dim, symbol, UNKNOWN } from "../../ops/symbolic/dim";
+import { type Dim, doubtOf, symbol, UNKNOWN } from "../../ops/symbolic/dim";
 import { isOverridable } from "../literals";
 
 /** What exporters write for "any size". Two dimensions with such a name need not be equal. */
@@ -35,7 +37,21 @@ export class Declared {
     const type = value.declaredType;
     // The items of a sequence share a declaration, and still differ in size.
     const isCollection = (type?.kind === "optional" ? type.element : type)?.kind === "seq" || type?.kind === "map";
-    return typeOfDeclared(type, (dim) => (isCollection && typeof dim === "string" ? UNKNOWN : this.dim(dim)));
+    const hasSymbols = !isCollection && value.graph.root === this.model.graph;
+    return typeOfDeclared(type, (dim) => (typeof dim === "string" && !hasSymbols ? UNKNOWN : this.dim(dim)));
+  }
+
+  /** `inferred`, with the declared type wherever it is silent. This is for values that follow an unknown operator. */
+  completing(value: Value, inferred: Inferred): Inferred {
+    const [{ type }, declared] = [inferred, this.typeOf(value)];
+    if (type.kind === "unspecified") return { ...inferred, type: declared };
+    if (!("shape" in type && "shape" in declared)) return inferred;
+    const given = declared.shape?.length === type.shape?.length ? declared.shape : undefined;
+    const shape = type.shape?.map((dim, axis) =>
+      doubtOf(dim) === "unknown" ? clearer(dim, at(given ?? [], axis)) : dim,
+    );
+    const elementType = type.elementType === "undefined" ? declared.elementType : type.elementType;
+    return { ...inferred, type: { kind: type.kind, elementType, shape: shape ?? declared.shape } };
   }
 
   /** For a value that no node computes, and that no caller of a subgraph or function has bound. */

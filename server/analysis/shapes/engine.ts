@@ -10,7 +10,8 @@ import { newestOpset, schemaAt } from "../../ops/schemas";
 import { Call, type RuleHost } from "../../ops/shapes/call";
 import { inferNode } from "../../ops/shapes/infer-node";
 import { ruleFor } from "../../ops/shapes/rules";
-import { type Inferred, NOTHING_KNOWN, withoutShapes } from "../../ops/shapes/types";
+import { type Inferred, NOTHING_KNOWN, shapeIn, withoutShapes } from "../../ops/shapes/types";
+import { doubtOf } from "../../ops/symbolic/dim";
 import { Declared } from "./declared";
 import { Identities, leaving } from "./identities";
 import { callKey } from "./keys";
@@ -34,10 +35,12 @@ interface Source {
   readonly inferred: Inferred;
 }
 
+const UNKNOWN_RESULT: Inferred = { ...NOTHING_KNOWN, isFromData: true };
+
 /** Calls within calls, and the subgraphs between them, are followed this deep. */
 const DEEPEST = 160;
 /** Nested loops and trees of calls can multiply the work without limit. Past this, results get vaguer instead. */
-const visitsAllowed = (nodeCount: number): number => 200_000 + 20 * nodeCount;
+const visitsAllowed = (nodeCount: number): number => 50_000 + 20 * nodeCount;
 
 /** Runs the rules over graphs, and binds the inputs of subgraphs and functions. */
 export class Engine {
@@ -98,9 +101,17 @@ export class Engine {
     const inputs = node.inputs.map((input) =>
       input && !scope.omitted.has(input) ? this.inferredOf(scope, input) : undefined,
     );
-    const outputs = this.outputsOf(scope, node, inputs);
+    const unvisited = node.subgraphs.length > 0 ? new Set(node.subgraphs) : undefined;
+    const outputs = this.outputsOf(scope, node, inputs, unvisited);
+    for (const subgraph of unvisited ?? []) this.inferGraph(scope, subgraph, []);
+    const followsUnknown = !outputs || readsAny(node, scope.obscured);
     node.outputs.forEach((output, index) => {
-      if (output) this.store(scope, output, outputs[index] ?? NOTHING_KNOWN);
+      if (!output) return;
+      const inferred = outputs ? (outputs[index] ?? NOTHING_KNOWN) : UNKNOWN_RESULT;
+      if (!followsUnknown && !scope.obscured.has(output)) return this.store(scope, output, inferred);
+      const completed = this.declared.completing(output, inferred);
+      if (shapeIn(completed.type)?.some((dim) => doubtOf(dim) === "unknown") ?? true) scope.obscured.add(output);
+      this.store(scope, output, completed);
     });
   }
 
@@ -111,32 +122,27 @@ export class Engine {
     scope.values.set(value, this.identities.identify(value, typed));
   }
 
-  private outputsOf(scope: Scope, node: Node, inputs: Arguments): readonly Inferred[] {
+  /** `undefined` for an operator that we do not know. The subgraphs that a rule infers leave `unvisited`. */
+  private outputsOf(
+    scope: Scope,
+    node: Node,
+    inputs: Arguments,
+    unvisited?: Set<Graph>,
+  ): readonly Inferred[] | undefined {
+    if (readsAny(node, scope.sometimesOmitted)) return [];
     const opset = this.model.opset(node.domain, node.graph) ?? this.model.opset(node.domain) ?? 0;
     const isKnownOpset = node.overload === "" && opset <= (newestOpset(node.domain) ?? 1);
     const schema = isKnownOpset ? schemaAt(node.opType, node.domain, opset) : undefined;
     const fn = schema ? undefined : this.model.functionCalledBy(node);
-    const rule = isKnownOpset && !fn ? ruleFor(node, schema !== undefined) : undefined;
-    const unvisited = node.subgraphs.length > 0 ? new Set(node.subgraphs) : undefined;
-    let outputs: readonly Inferred[];
-    if (node.inputs.some((input) => input && scope.sometimesOmitted.has(input))) outputs = [];
-    else if (rule) {
-      const call = new Call(scope.bind(node), opset, schema, inputs, this.hostFor(scope, unvisited));
-      const { fault, ...result } = inferNode(call, rule);
-      outputs = result.outputs;
-      if (fault)
-        scope.conflicts.set(node, {
-          kind: fault.kind,
-          node,
-          subject: subjectOf(node, fault.culprit),
-          message: fault.message,
-        });
-    } else if (fn) outputs = this.inferCall(scope, node, fn, inputs);
-    else
-      outputs = node.outputs.map((output) =>
-        output ? { type: this.declared.typeOf(output), isFromData: true } : NOTHING_KNOWN,
-      );
-    for (const subgraph of unvisited ?? []) this.inferGraph(scope, subgraph, []);
+    if (fn) return this.inferCall(scope, node, fn, inputs);
+    const rule = isKnownOpset ? ruleFor(node, schema !== undefined) : undefined;
+    if (!rule) return undefined;
+    const call = new Call(scope.bind(node), opset, schema, inputs, this.hostFor(scope, unvisited));
+    const { outputs, fault } = inferNode(call, rule);
+    if (fault) {
+      const { kind, culprit, message } = fault;
+      scope.conflicts.set(node, { kind, node, subject: subjectOf(node, culprit), message });
+    }
     return outputs;
   }
 
@@ -167,6 +173,11 @@ export class Engine {
       const inner = first.inner ?? first.node;
       scope.conflicts.set(node, { kind: first.kind, node, subject: { kind: "node", node }, message, inner });
     }
+    // An unknown operator inside the function obscures its results too.
+    node.outputs.forEach((output, index) => {
+      const returned = fn.body.outputs[index]?.value;
+      if (output && returned && callee.obscured.has(returned)) scope.obscured.add(output);
+    });
     return fn.body.outputs.map(({ value }) => leaving(fn.body, this.inferredOf(callee, value)));
   }
 
@@ -185,6 +196,10 @@ export class Engine {
     scopes.set(key, callee);
     return callee;
   }
+}
+
+function readsAny(node: Node, values: ReadonlySet<Value>): boolean {
+  return values.size > 0 && node.inputs.some((input) => input && values.has(input));
 }
 
 function subjectOf(node: Node, culprit: number | string): Subject {

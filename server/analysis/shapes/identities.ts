@@ -6,8 +6,10 @@ import {
   type Dim,
   type Doubt,
   doubtOf,
+  highOf,
   isAnonymous,
   LARGEST_SIZE,
+  lowOf,
   mentions,
   opaque,
   type Range,
@@ -16,6 +18,11 @@ import {
 } from "../../ops/symbolic/dim";
 
 const SIZES: Range = { low: 0, high: LARGEST_SIZE };
+
+const isSize = (dim: Dim): boolean => lowOf(dim) >= 0 && highOf(dim) <= LARGEST_SIZE;
+
+/** A chain of nodes can double the rank at each step. */
+const HIGHEST_RANK = 64;
 
 /** Of an input that nothing is known about, only a list this short could be a shape or a list of pads. */
 const MOST_UNKNOWN_ELEMENTS = 16;
@@ -30,9 +37,9 @@ export class Identities {
   identify(value: Value, inferred: Inferred): Inferred {
     const { type } = inferred;
     if (!("shape" in type) || !type.shape) return inferred;
-    const isSettled = (dim: Dim): boolean =>
-      typeof dim === "number" ? dim >= 0 : dim.low >= 0 && dim.high <= LARGEST_SIZE;
-    const shape = type.shape.every(isSettled) ? type.shape : type.shape.map((dim, axis) => this.size(value, dim, axis));
+    if (type.shape.length > HIGHEST_RANK)
+      return { type: { ...type, shape: undefined }, isFromData: inferred.isFromData };
+    const shape = type.shape.every(isSize) ? type.shape : type.shape.map((dim, axis) => this.size(value, dim, axis));
     const contents = this.elements(value, inferred);
     return shape === type.shape && contents === inferred.contents
       ? inferred
@@ -40,7 +47,7 @@ export class Identities {
   }
 
   private size(value: Value, dim: Dim, axis: number): Dim {
-    const isUsable = typeof dim === "number" ? dim >= 0 : !isAnonymous(dim);
+    const isUsable = typeof dim === "number" ? isSize(dim) : !isAnonymous(dim);
     return isUsable
       ? within(dim, 0, LARGEST_SIZE)
       : this.named(value, `axis ${axis}`, doubtOf(dim) ?? "unknown", SIZES);

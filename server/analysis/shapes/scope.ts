@@ -15,6 +15,8 @@ export class Scope {
   readonly omitted = new Set<Value>();
   /** The inputs that only some calls leave out. What reads one means different things in different calls. */
   readonly sometimesOmitted = new Set<Value>();
+  /** Values whose shape is not fully known because of an unknown operator before them. */
+  readonly obscured = new Set<Value>();
   /** Branches whose condition is known to be against them. */
   readonly untaken = new Set<Graph>();
 

@@ -2,7 +2,7 @@ import { type Dim, doubtOf, isAnonymous, weightOf } from "../symbolic/dim";
 import { formatDim } from "../symbolic/format";
 import { alwaysDiffer } from "../symbolic/range";
 import { broadcastDims } from "../symbolic/substitute";
-import { at, type Call, fail } from "./call";
+import { at, type Call, fail, known } from "./call";
 import type { Shape } from "./types";
 
 /** Of two dimensions that are equal whenever the node runs, the one that says more. */
@@ -37,8 +37,8 @@ export function failBroadcast(call: Call, first: number, second: number): never 
 
 /** The shape that the inputs at these positions broadcast to. */
 export function broadcastInputs(call: Call, indices: readonly number[]): Shape {
-  let result: Shape = [];
-  for (const index of indices) {
+  let result = call.shape(known(indices[0]));
+  for (const index of indices.slice(1)) {
     const shape = call.shape(index);
     const clashes = (other: number): boolean => !broadcastPair(call.shape(other), shape);
     result = broadcastPair(result, shape) ?? failBroadcast(call, indices.find(clashes) ?? 0, index);

@@ -1,6 +1,7 @@
 import { type ElementType, elementInfo } from "../../ir/element-type";
 import { UserError } from "../../ir/errors";
-import { Tensor } from "../../ir/tensor";
+import type { Tensor } from "../../ir/tensor";
+import { tensorOfIntegers, tensorOfNumbers } from "../evaluate";
 import { ANY_INTEGER, ofInteger, type Range } from "../symbolic/dim";
 import { elementTypeIn, type Inferred, isStatic, shapeIn, smallCount, tensorOf } from "./types";
 
@@ -47,18 +48,6 @@ export function tensorIn(inferred: Inferred): Tensor | undefined {
   const [shape, elementType] = [shapeIn(inferred.type), elementTypeIn(inferred.type)];
   const numbers = numbersIn(inferred);
   if (!numbers || !isStatic(shape)) return undefined;
-  switch (elementType) {
-    case "int64":
-      return Tensor.ofInt64(shape, numbers);
-    case "int32":
-      return Tensor.of(elementType, shape, Int32Array.from(numbers));
-    case "bool":
-      return Tensor.of(elementType, shape, Uint8Array.from(numbers));
-    case "float":
-      return Tensor.of(elementType, shape, Float32Array.from(numbers));
-    case "double":
-      return Tensor.of(elementType, shape, Float64Array.from(numbers));
-    default:
-      return undefined;
-  }
+  if (!rangeOfType(elementType)) return tensorOfNumbers(elementType, shape, numbers);
+  return tensorOfIntegers(elementType, shape, numbers.map(BigInt));
 }

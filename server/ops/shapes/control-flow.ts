@@ -1,9 +1,10 @@
-import type { Graph } from "../../ir/graph";
+import type { TensorType } from "../../ir/type";
+import type { Declaration } from "../../ir/value";
 import { type Dim, FROM_DATA, keyOf, lowOf, UNKNOWN } from "../symbolic/dim";
 import { max } from "../symbolic/extremes";
 import { clearer } from "./agreement";
 import { at, type Call, known, type ShapeRules } from "./call";
-import { sequenceIn } from "./sequences";
+import { asItem, sequenceIn } from "./sequences";
 import {
   elementTypeIn,
   type Inferred,
@@ -66,7 +67,7 @@ function stacked({ type }: Inferred, stack: (shape: Shape) => Shape): Inferred {
   return varying(tensorOf(elementTypeIn(type), shape && stack(shape)));
 }
 
-function declaredShape(declarations: Graph["inputs"], index: number): readonly unknown[] | undefined {
+function declaredShape(declarations: readonly Declaration[], index: number): TensorType["shape"] {
   const type = declarations[index]?.type;
   return type?.kind === "tensor" ? type.shape : undefined;
 }
@@ -82,9 +83,9 @@ function loop(call: Call): void {
     const holding = shapeIn(condition.type) ? { ...condition, contents: [1] } : condition;
     return call.host.inferSubgraph(body, [counter, holding, ...others], "repeatedly");
   });
-  const neverBreaks = (!call.has(1) || call.scalar(1) === 1) && outputs[0]?.contents?.[0] === 1;
-  const count = call.has(0) && neverBreaks ? max(call.scalar(0), 0) : FROM_DATA;
-  const runs = lowOf(count) > 0 || (call.scalar(1) === 1 && (!call.has(0) || lowOf(call.scalar(0)) > 0));
+  const starts = !call.has(1) || call.scalar(1) === 1;
+  const count = call.has(0) && starts && outputs[0]?.contents?.[0] === 1 ? max(call.scalar(0), 0) : FROM_DATA;
+  const runs = starts && (!call.has(0) || lowOf(call.scalar(0)) > 0);
   outputs.slice(1).forEach((output, index) => {
     const state = carried[index + 1];
     if (state) call.results[index] = varying(runs ? output.type : state);
@@ -134,7 +135,8 @@ function sequenceMap(call: Call): void {
   });
   const { items } = sequenceIn(call, 0);
   call.host.inferSubgraph(known(call.attribute("body", "graph")), inputs, "repeatedly").forEach(({ type }, index) => {
-    call.setType(index, { kind: "seq", element: type, items: items?.map(() => type) });
+    const element = asItem(type);
+    call.setType(index, { kind: "seq", element, items: items?.map(() => element) });
   });
 }
 

@@ -46,11 +46,12 @@ function withContents(call: Call, elementType: ElementType, output: number, isFr
   const type = tensorOf(elementType, shape);
   const count = smallCount(shape);
   if (count === undefined || !isStatic(shape) || !call.schema || call.schema.domain !== "") return { type, isFromData };
+  if (count === 0) return { type, contents: rangeOfType(elementType) && [], isFromData: false };
   if (!rangeOfType(elementType)) {
     const fractions = attempt(() => floatContents(call, elementType, shape, output));
     return { type, fractions: fractions instanceof RuleStop ? undefined : fractions, isFromData };
   }
-  const contents = count === 0 ? [] : attempt(() => integerContents(call, elementType, shape, output));
+  const contents = attempt(() => integerContents(call, elementType, shape, output));
   if (contents instanceof RuleStop || contents?.length !== count) return { type, isFromData };
   const isData = (element: Dim): boolean => doubtOf(element) === "data" || (isFromData && isAnonymous(element));
   return { type, contents, isFromData: contents.some(isData) };

@@ -12,8 +12,7 @@ import { formatShape, isStatic, type Shape } from "./types";
 /** The least that a dimension can be on inputs that are not empty. */
 function lowWithoutEmptyInputs(dim: Dim): number {
   if (typeof dim === "number") return dim;
-  return rangeOf(substitute(dim, (atom) => (atom.kind === "symbol" ? within(ofAtom(atom), 1, Infinity) : undefined)))
-    .low;
+  return rangeOf(substitute(dim, (atom) => (atom.kind === "symbol" ? add(ofAtom(atom), 1) : undefined))).low;
 }
 
 /**

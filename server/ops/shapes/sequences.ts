@@ -19,6 +19,10 @@ export function sequenceIn(call: Call, index: number): InferredSequence {
   return type.kind === "seq" ? type : { kind: "seq", element: UNSPECIFIED };
 }
 
+/** Sequences do not nest, which also keeps a malformed model from growing a type without limit. */
+export const asItem = (type: InferredType): InferredType =>
+  "shape" in type || type.kind === "map" ? type : UNSPECIFIED;
+
 function sequenceOf(items: readonly InferredType[], ifEmpty: InferredType): InferredSequence {
   const element = items.reduce((a, b) => joinTypes(a, b, UNKNOWN), items[0] ?? ifEmpty);
   return { kind: "seq", element, items: items.length <= MOST_ELEMENTS ? items : undefined };
@@ -33,7 +37,7 @@ function positionIn(call: Call, index: number, length: number, last: number): nu
 }
 
 function insert(call: Call): void {
-  const [{ element, items }, item] = [sequenceIn(call, 0), call.input(1).type];
+  const [{ element, items }, item] = [sequenceIn(call, 0), asItem(call.input(1).type)];
   const position = items && positionIn(call, 2, items.length, items.length);
   if (items && position !== undefined) call.setType(0, sequenceOf(items.toSpliced(position, 0, item), item));
   else call.setType(0, { kind: "seq", element: items?.length === 0 ? item : joinTypes(element, item, UNKNOWN) });
@@ -88,7 +92,9 @@ function concatFromSequence(call: Call): void {
 }
 
 function optional(call: Call): void {
-  if (call.has(0)) return call.setType(0, { kind: "optional", element: call.input(0).type, isPresent: true });
+  const { type } = call.input(0);
+  if (type.kind === "optional") cannotTell();
+  if (call.has(0)) return call.setType(0, { kind: "optional", element: type, isPresent: true });
   const element = typeOfDeclared(known(call.attribute("type", "type_proto")), () => UNKNOWN);
   call.setType(0, { kind: "optional", element, isPresent: false });
 }
@@ -104,7 +110,7 @@ function hasElement(call: Call): void {
 export const sequenceRules: ShapeRules = {
   SequenceEmpty: (call) => call.setType(0, sequenceOf([], tensorOf(call.typeAttribute("dtype") ?? "float", undefined))),
   SequenceConstruct(call) {
-    const items = call.inputs.map((_, index) => call.input(index).type);
+    const items = call.inputs.map((_, index) => asItem(call.input(index).type));
     call.setType(0, sequenceOf(items, UNSPECIFIED));
   },
   SequenceInsert: insert,

@@ -71,8 +71,9 @@ export function isStatic(dims: readonly Dim[] | undefined): dims is readonly num
 
 /** The number of elements, if the shape is static and small enough for them to be followed. */
 export function smallCount(shape: Shape | undefined): number | undefined {
-  const count = isStatic(shape) ? shape.reduce((product, dim) => product * dim, 1) : Infinity;
-  return count >= 0 && count <= MOST_ELEMENTS ? count : undefined;
+  if (!isStatic(shape) || shape.some((dim) => dim < 0)) return undefined;
+  const count = shape.reduce((product, dim) => product * dim, 1);
+  return count <= MOST_ELEMENTS ? count : undefined;
 }
 
 /** Whether the two are equal on every run. False means "not proved". */
