@@ -14,7 +14,7 @@ import type { ModelFileSystem } from "./model-file-system";
 import { complain, messageOf, withPatience } from "./notices";
 import { showMessagePage } from "./pages";
 import { revisionOf } from "./revisions";
-import { allTabs, replaceTab } from "./tabs";
+import { allTabs, closeIfOpen, replaceTab } from "./tabs";
 import { fileOf, viewOf } from "./view-uri";
 
 export const MODEL_EDITOR = "graphwright.model";
@@ -71,7 +71,7 @@ export class ModelEditor implements CustomReadonlyEditorProvider {
     const sides = isReversed ? [model, first.model] : [first.model, model];
     const tab = window.tabGroups.activeTabGroup.activeTab;
     await commands.executeCommand("vscode.diff", ...sides.map(revisionOf), tab?.label, { preview: tab?.isPreview });
-    if (tab && tab.input === undefined && allTabs().includes(tab)) await window.tabGroups.close(tab);
+    if (tab && tab.input === undefined) await closeIfOpen(tab);
   }
 }
 

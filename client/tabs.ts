@@ -1,4 +1,4 @@
-import { commands, type Tab, TabInputText, type Uri, window } from "vscode";
+import { commands, type Tab, TabInputCustom, TabInputText, type Uri, window } from "vscode";
 
 export function allTabs(): Tab[] {
   return window.tabGroups.all.flatMap(({ tabs }) => tabs);
@@ -16,6 +16,17 @@ export async function replaceTab(tab: Tab, uri: Uri): Promise<void> {
     background: !tab.isActive,
     preserveFocus: !tab.isActive || !tab.group.isActive,
   });
-  // A preview tab has been replaced already.
-  if (allTabs().includes(tab)) await window.tabGroups.close(tab, true);
+  await closeIfOpen(tab);
+}
+
+/** A preview tab may have been replaced already, and VS Code makes new `Tab` objects whenever the layout changes. */
+export async function closeIfOpen(tab: Tab): Promise<void> {
+  const current = allTabs().find((candidate) => identityOf(candidate) === identityOf(tab));
+  if (current) await window.tabGroups.close(current, true);
+}
+
+function identityOf({ group, input, label }: Tab): string {
+  if (input instanceof TabInputCustom) return `${group.viewColumn} ${input.viewType} ${input.uri.toString()}`;
+  if (input instanceof TabInputText) return `${group.viewColumn} text ${input.uri.toString()}`;
+  return `${group.viewColumn} ${typeof input} ${label}`;
 }

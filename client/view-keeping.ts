@@ -13,7 +13,7 @@ import {
 import { VIEW_SCHEME } from "../server/messages";
 import { MODEL_EDITOR } from "./model-editor";
 import type { ModelFileSystem } from "./model-file-system";
-import { replaceTab, textTabs } from "./tabs";
+import { closeIfOpen, replaceTab, textTabs } from "./tabs";
 import { fileOf, isBinaryModel, viewOf } from "./view-uri";
 
 /** A model that was clicked before the extension had loaded shows VS Code's "binary file" placeholder. */
@@ -43,7 +43,7 @@ export async function followRenames({ files }: FileRenameEvent): Promise<void> {
 
 async function reopenAsModel(tab: Tab, model: Uri): Promise<void> {
   const { viewColumn } = tab.group;
-  await window.tabGroups.close(tab, true);
+  await closeIfOpen(tab);
   await commands.executeCommand("vscode.openWith", model, MODEL_EDITOR, { viewColumn, preview: tab.isPreview });
 }
 

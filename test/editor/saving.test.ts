@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { example } from "../../scripts/profile.mjs";
@@ -96,4 +96,22 @@ test("Save As under another ending is refused", async ({ editor, folder }) => {
   await saveAs(editor, join(folder, "copy.txt"));
   await editor.page.getByText("must end in .onnx").first().waitFor();
   expect(existsSync(join(folder, "copy.txt"))).toBe(false);
+});
+
+test("a view's text that VS Code itself writes to a .onnx file becomes a binary model", async ({ editor, folder }) => {
+  await editor.open(placeExample(folder));
+  const copy = join(folder, "copy.onnx");
+  writeFileSync(copy, "");
+  await editor.run(
+    async (vscode, path, text) => {
+      const document = await vscode.workspace.openTextDocument(path);
+      const edit = new vscode.WorkspaceEdit();
+      edit.insert(document.uri, new vscode.Position(0, 0), text);
+      await vscode.workspace.applyEdit(edit);
+      await document.save();
+    },
+    copy,
+    await editor.text(),
+  );
+  await expect.poll(() => readFileSync(copy).equals(readFileSync(example))).toBe(true);
 });
