@@ -16,7 +16,7 @@ import onnxruntime as ort
 from shapes_observed import observe
 from shapes_operators import CASES
 
-rng = random.Random(11)
+rng = random.Random(12)
 pick, between = rng.choice, rng.randint
 LARGEST = 2**63 - 1
 DTYPES = {"float": np.float32, "int64": np.int64, "int32": np.int32, "uint8": np.uint8, "int8": np.int8, "bool": bool}
@@ -92,12 +92,15 @@ def broadcasts():
 
 @family
 def reshapes():
-    target = [pick(["a", "b", "ab", "zero", "two", "one"]) for _ in range(between(0, 2))]
-    target.insert(between(0, len(target)), "rest")
-    constants = ints("rest", -1) + ints("zero", 0) + ints("two", 2) + ints("one", 1)
-    computed = f"{size_of('a', 'x', 0)}{size_of('b', 'x', 1)}ab = Mul (a, b)\ns = Concat <axis = 0> ({', '.join(target)})\n"
+    target = [pick(["a", "b", "ab", "less", "half", "zero", "two", "one"]) for _ in range(between(1, 3))]
+    target.insert(between(0, len(target)), pick(["rest", "rest", "four"]))
+    constants = "".join(ints(*named) for named in [("rest", -1), ("zero", 0), ("one", 1), ("two", 2), ("four", 4)])
     # A symbol that starts with P is never 0: docs/shapes.md says what is assumed of a computed 0 in a target.
-    return "float[P,PP,C,4] x", f"{constants}{computed}y = Reshape (x, s)"
+    return "float[P,PP,4] x", f"""{constants}{size_of("a", "x", 0)}{size_of("b", "x", 1)}ab = Mul (a, b)
+        shifted = Slice (x, one, b, one)
+        {size_of("less", "shifted", 1)}half = Div (b, two)
+        s = Concat <axis = 0> ({", ".join(target)})
+        y = Reshape ({pick(["x", "shifted"])}, s)"""
 
 
 def window():
@@ -132,7 +135,7 @@ def layouts():
         "y, q = Split <axis = 1, num_outputs = 2> (x)",
         "y = Concat <axis = 1> (x, x, x)",
         "y = Flatten <axis = 2> (x)",
-        f"{arithmetic('n', 1)}r = Concat <axis = 0> (n, n, n)\ny = Tile (x, r)",
+        f"{arithmetic('m', 1)}n = Abs (m)\nr = Concat <axis = 0> (n, n, n)\ny = Tile (x, r)",
         f"{arithmetic('n', 2)}{ints('o', 1)}p = Concat <axis = 0> (n, o)\ny = Pad (x, p, , o)",
         f"{ints('o', between(0, 2))}y = ReduceSum <keepdims = {between(0, 1)}> (x, o)",
         "y = Squeeze (x)",

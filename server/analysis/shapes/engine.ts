@@ -108,10 +108,12 @@ export class Engine {
     node.outputs.forEach((output, index) => {
       if (!output) return;
       const inferred = outputs ? (outputs[index] ?? NOTHING_KNOWN) : UNKNOWN_RESULT;
-      if (!followsUnknown && !scope.obscured.has(output)) return this.store(scope, output, inferred);
-      const completed = this.declared.completing(output, inferred);
-      if (shapeIn(completed.type)?.some((dim) => doubtOf(dim) === "unknown") ?? true) scope.obscured.add(output);
-      this.store(scope, output, completed);
+      const trustsDeclaration = followsUnknown || scope.obscured.has(output);
+      const result = trustsDeclaration ? this.declared.completing(output, inferred) : inferred;
+      if (trustsDeclaration && (shapeIn(result.type)?.some((dim) => doubtOf(dim) === "unknown") ?? true)) {
+        scope.obscured.add(output);
+      }
+      this.store(scope, output, result);
     });
   }
 

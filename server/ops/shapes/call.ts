@@ -46,6 +46,16 @@ export interface RuleHost {
 export type ShapeRule = (call: Call) => void;
 export type ShapeRules = Readonly<Record<string, ShapeRule>>;
 
+/** The same rule for each of the operators, whose names are separated by white space. */
+export function forEach(opTypes: string, rule: ShapeRule): ShapeRules {
+  return Object.fromEntries(opTypes.split(/\s+/).map((opType) => [opType, rule]));
+}
+
+/** The rule for an operator with one output. */
+export function shaped(shapeOf: (call: Call) => Shape): ShapeRule {
+  return (call) => call.setShapes(shapeOf(call));
+}
+
 export function cannotTell(): never {
   throw CANNOT_TELL;
 }

@@ -1,8 +1,8 @@
 import type { ElementType } from "../../ir/element-type";
 import { product } from "../symbolic/arithmetic";
 import { type Dim, FROM_DATA, UNKNOWN } from "../symbolic/dim";
-import { at, type Call, known, type ShapeRule, type ShapeRules } from "./call";
-import { forEach, likeInput, retyped } from "./elementwise";
+import { at, type Call, forEach, known, type ShapeRule, type ShapeRules } from "./call";
+import { likeInput, retyped } from "./elementwise";
 import { elementTypeIn, tensorOf } from "./types";
 
 /** A vector is one sample. */

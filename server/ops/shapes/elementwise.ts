@@ -1,11 +1,6 @@
 import { type ElementType, isElementType } from "../../ir/element-type";
 import { broadcastInputs } from "./agreement";
-import type { Call, ShapeRule, ShapeRules } from "./call";
-
-/** The same rule for each of the operators, whose names are separated by white space. */
-export function forEach(opTypes: string, rule: ShapeRule): ShapeRules {
-  return Object.fromEntries(opTypes.split(/\s+/).map((opType) => [opType, rule]));
-}
+import { type Call, forEach, type ShapeRule, type ShapeRules } from "./call";
 
 export const likeInput: ShapeRule = (call) => call.setShapes(call.maybeShape(0));
 

@@ -4,16 +4,18 @@ import { type Dim, UNKNOWN, unknownFrom } from "../symbolic/dim";
 import { ceilDivide } from "../symbolic/division";
 import { max } from "../symbolic/extremes";
 import { rangeOf } from "../symbolic/range";
-import { at, type Call, known, type ShapeRule, type ShapeRules } from "./call";
+import { at, type Call, forEach, known, type ShapeRule, type ShapeRules } from "./call";
 import { inferredOfTensor, numbersIn } from "./constants";
-import { forEach } from "./elementwise";
 import { wholeNumbersIn } from "./float-contents";
 import { sizesIn } from "./reshaping";
 import { type Shape, tensorOf } from "./types";
 
 function constant(call: Call): void {
   const sparse = call.attribute("sparse_value", "sparse_tensor");
-  if (sparse) return call.setType(0, tensorOf(sparse.values.elementType, sparse.dims));
+  if (sparse) {
+    call.setType(0, tensorOf(sparse.values.elementType, sparse.dims));
+    return;
+  }
   const tensor = call.attribute("value", "tensor") ?? evaluate(call.node, [], call.opset, Infinity)?.[0];
   call.results[0] = inferredOfTensor(known(tensor));
 }

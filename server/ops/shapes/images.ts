@@ -1,7 +1,7 @@
 import { multiply } from "../symbolic/arithmetic";
 import { type Dim, FROM_DATA, unknownFrom } from "../symbolic/dim";
 import { floorDivide } from "../symbolic/division";
-import { at, type Call, fail, known, type ShapeRule, type ShapeRules } from "./call";
+import { at, type Call, fail, known, type ShapeRule, shaped, type ShapeRules } from "./call";
 import { numbersIn } from "./constants";
 import { pickedAxes, resized, sizesIn } from "./reshaping";
 import { isStatic, type Shape, smallCount } from "./types";
@@ -44,20 +44,20 @@ function bySizes(call: Call, axes: readonly number[]): Shape {
   return resized(shape, axes, (dim) => Math.round(Math.fround(scale * Number(dim))));
 }
 
-function resize(call: Call): void {
+function resize(call: Call): Shape {
   const hasSizes = call.has(3) && smallCount(call.maybeShape(3)) !== 0;
   if (hasSizes && !call.maybeShape(0) && !call.hasAttribute("axes") && !call.hasAttribute("keep_aspect_ratio_policy")) {
-    return call.setShapes(sizesIn(call, 3));
+    return sizesIn(call, 3);
   }
   const axes = pickedAxes(call, call.ints("axes"), "axes");
-  call.setShapes(hasSizes ? bySizes(call, axes) : byScales(call, axes, call.opset < 11 ? 1 : 2));
+  return hasSizes ? bySizes(call, axes) : byScales(call, axes, call.opset < 11 ? 1 : 2);
 }
 
-function upsample(call: Call): void {
+function upsample(call: Call): Shape {
   const shape = call.shape(0);
-  if (call.opset >= 7) return call.setShapes(byScales(call, [...shape.keys()], call.opset >= 9 ? 1 : "scales"));
+  if (call.opset >= 7) return byScales(call, [...shape.keys()], call.opset >= 9 ? 1 : "scales");
   const scales = ["height_scale", "width_scale"].map((name) => known(call.attribute(name, "float")));
-  call.setShapes(resized(shape, [2, 3], (dim, index) => scaled(dim, scales[index] ?? NaN)));
+  return resized(shape, [2, 3], (dim, index) => scaled(dim, scales[index] ?? NaN));
 }
 
 export const gridSample: ShapeRule = (call) => {
@@ -69,8 +69,8 @@ const perRegion = (call: Call, space: Shape): void =>
   call.setShapes([at(call.ranked(1, 2), 0), at(call.ranked(0, 4), 1), ...space]);
 
 export const imageRules: ShapeRules = {
-  Resize: resize,
-  Upsample: upsample,
+  Resize: shaped(resize),
+  Upsample: shaped(upsample),
   GridSample: gridSample,
   AffineGrid(call) {
     const sizes = sizesIn(call, 1);

@@ -1,8 +1,8 @@
 import { product } from "../symbolic/arithmetic";
 import { type Dim, FROM_DATA, UNKNOWN, within } from "../symbolic/dim";
-import { at, type Call, cannotTell, fail, type ShapeRule, type ShapeRules } from "./call";
+import { at, type Call, cannotTell, fail, forEach, type ShapeRule, type ShapeRules } from "./call";
 import { numbersIn } from "./constants";
-import { forEach, likeInput } from "./elementwise";
+import { likeInput } from "./elementwise";
 import type { Shape } from "./types";
 
 export function gathered(call: Call, data: Shape, axis: number): Shape {

@@ -29,7 +29,10 @@ export const gemmOf =
     const takesBatches = call.schema !== undefined && call.opset >= 29;
     // ONNX Runtime takes a vector as one row.
     const isVector = call.maybeShape(left)?.length === 1;
-    if (isVector && !takesBatches) return call.setShapes([UNKNOWN, UNKNOWN]);
+    if (isVector && !takesBatches) {
+      call.setShapes([UNKNOWN, UNKNOWN]);
+      return;
+    }
     const a = transposedIf(call.flag("transA"), takesBatches ? call.rankedAtLeast(left, 1) : call.ranked(left, 2));
     const b = transposedIf(call.flag("transB"), call.ranked(right, 2));
     const shape = matrixProduct(call, [left, a], [right, b]);

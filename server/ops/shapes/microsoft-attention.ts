@@ -21,8 +21,14 @@ function multiHeadAttention(call: Call): void {
   const query = call.rankedAtLeast(0, 3);
   const [batch, length] = [at(query, 0), at(query, 1)];
   // Queries, keys and values packed as [batch, length, heads, 3, size].
-  if (query.length === 5) return call.setShapes([batch, length, multiply(at(query, 2), at(query, 4))]);
-  if (!call.has(2)) return call.setShapes(call.has(1) ? query : undefined);
+  if (query.length === 5) {
+    call.setShapes([batch, length, multiply(at(query, 2), at(query, 4))]);
+    return;
+  }
+  if (!call.has(2)) {
+    call.setShapes(call.has(1) ? query : undefined);
+    return;
+  }
   const [key, value] = [headsOf(call, 1, "num_heads"), headsOf(call, 2, "num_heads")];
   const sharesBuffer = call.has(6) && call.has(8);
   const total = sharesBuffer ? pastLength(call, 6) : add(pastLength(call, 6), key.length);

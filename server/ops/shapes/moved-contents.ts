@@ -6,7 +6,7 @@ import { stridesOf } from "./slicing";
 import { isStatic, MOST_ELEMENTS } from "./types";
 
 /** The elements of the input at a position. */
-export type Reader = (index: number) => readonly Dim[];
+type Reader = (index: number) => readonly Dim[];
 
 /** The elements of one output of an operator that only moves elements about. `shape` is that output's. */
 type Movement = (call: Call, read: Reader, shape: readonly number[], output: number) => readonly Dim[];
@@ -17,7 +17,7 @@ export function staticShape(call: Call, index: number): readonly number[] {
 }
 
 /** The coordinates of each element, in row-major order. */
-export function coordinatesOf(shape: readonly number[]): number[][] {
+function coordinatesOf(shape: readonly number[]): number[][] {
   return shape.reduce<number[][]>(
     (prefixes, size) => prefixes.flatMap((prefix) => Array.from({ length: size }, (_, index) => [...prefix, index])),
     [[]],

@@ -1,6 +1,6 @@
 import { agree } from "./agreement";
-import { at, type Call, filled, type ShapeRule, type ShapeRules } from "./call";
-import { forEach, likeInput } from "./elementwise";
+import { at, type Call, filled, forEach, type ShapeRule, type ShapeRules } from "./call";
+import { likeInput } from "./elementwise";
 import { axesOf } from "./reshaping";
 import type { Shape } from "./types";
 
@@ -21,7 +21,10 @@ export function reducedAxes(call: Call): number[] | undefined {
 export const reduce: ShapeRule = (call) => {
   const keepsDims = call.flag("keepdims", true);
   const reducesAll = !call.has(1) && !call.hasAttribute("axes") && !call.flag("noop_with_empty_axes");
-  if (reducesAll && !keepsDims) return call.setShapes([]);
+  if (reducesAll && !keepsDims) {
+    call.setShapes([]);
+    return;
+  }
   const [shape, axes] = [call.shape(0), reducedAxes(call)];
   if (axes) call.setShapes(reduced(shape, axes, keepsDims));
   else if (keepsDims) call.setShapes(shape.map((dim) => (dim === 1 ? 1 : call.doubt(1))));

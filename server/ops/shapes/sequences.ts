@@ -85,7 +85,8 @@ function concatFromSequence(call: Call): void {
   const shape = known(shapeIn(element));
   const uncounted = call.doubt(0);
   if (call.flag("new_axis")) {
-    return call.setShapes(shape.toSpliced(call.axisAttribute(shape.length + 1), 0, items?.length ?? uncounted));
+    call.setShapes(shape.toSpliced(call.axisAttribute(shape.length + 1), 0, items?.length ?? uncounted));
+    return;
   }
   const axis = call.axisAttribute(shape.length);
   call.setShapes(shape.with(axis, items ? sum(items.map((item) => at(known(shapeIn(item)), axis))) : uncounted));
@@ -94,7 +95,10 @@ function concatFromSequence(call: Call): void {
 function optional(call: Call): void {
   const { type } = call.input(0);
   if (type.kind === "optional") cannotTell();
-  if (call.has(0)) return call.setType(0, { kind: "optional", element: type, isPresent: true });
+  if (call.has(0)) {
+    call.setType(0, { kind: "optional", element: type, isPresent: true });
+    return;
+  }
   const element = typeOfDeclared(known(call.attribute("type", "type_proto")), () => UNKNOWN);
   call.setType(0, { kind: "optional", element, isPresent: false });
 }

@@ -108,7 +108,7 @@ export function mapDims(type: InferredType, change: (dim: Dim) => Dim): Inferred
 }
 
 /** What holds for a list that is either of the two. */
-export function joinDims(a: Shape | undefined, b: Shape | undefined, differing: Dim): Shape | undefined {
+function joinDims(a: Shape | undefined, b: Shape | undefined, differing: Dim): Shape | undefined {
   if (!a || a.length !== b?.length) return undefined;
   return a.map((dim, index) => {
     const other = b[index] ?? differing;

@@ -3,8 +3,7 @@ import { type Dim, UNKNOWN, within } from "../symbolic/dim";
 import { ceilDivide, floorDivide, truncatedDivide } from "../symbolic/division";
 import { max, min } from "../symbolic/extremes";
 import { agree } from "./agreement";
-import { at, type Call, fail, filled, known, type ShapeRule, type ShapeRules } from "./call";
-import { forEach } from "./elementwise";
+import { at, type Call, fail, filled, forEach, known, type ShapeRule, type ShapeRules } from "./call";
 import { sizesIn } from "./reshaping";
 import type { Shape } from "./types";
 
@@ -134,7 +133,10 @@ export const windowRules: ShapeRules = {
   MaxUnpool(call) {
     const windows = windowsOf(call, known(call.ints("kernel_shape")));
     const image = call.ranked(0, windows.length + 2);
-    if (call.has(2)) return call.setShapes(sizesIn(call, 2, image.length));
+    if (call.has(2)) {
+      call.setShapes(sizesIn(call, 2, image.length));
+      return;
+    }
     call.setShapes([...image.slice(0, 2), ...windows.map((window, axis) => spread(at(image, axis + 2), window))]);
   },
   Col2Im(call) {

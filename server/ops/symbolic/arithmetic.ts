@@ -2,9 +2,11 @@ import {
   byKey,
   constantOf,
   type Dim,
+  gcd,
   highOf,
   isAnonymous,
   lowOf,
+  operationKey,
   polynomial,
   type Range,
   rangeOfProduct,
@@ -12,6 +14,7 @@ import {
   term,
   termsOf,
   unknownFrom,
+  within,
 } from "./dim";
 
 const rangeOf = (dim: Dim): Range => (typeof dim === "number" ? { low: dim, high: dim } : dim);
@@ -40,7 +43,22 @@ export function add(a: Dim, b: Dim): Dim {
   if (b === 0) return a;
   if (isAnonymous(a) || isAnonymous(b)) return unknownFrom([a, b]);
   const known = { low: lowOf(a) + lowOf(b), high: highOf(a) + highOf(b) };
-  return collect([...termsOf(a), ...termsOf(b)], constantOf(a) + constantOf(b), known);
+  return withoutOpposites(collect([...termsOf(a), ...termsOf(b)], constantOf(a) + constantOf(b), known));
+}
+
+/** `min(a, b) + max(a, b)` is `a + b`. Rolling a tensor, or cutting it in two and joining it again, gives that sum. */
+function withoutOpposites(dim: Dim): Dim {
+  const terms = termsOf(dim);
+  for (const least of terms) {
+    const [atom] = least.factors;
+    if (atom?.kind !== "min" || atom.operands.length !== 2 || least.factors.length > 1) continue;
+    const opposite = operationKey("max", atom.operands);
+    const most = terms.find(({ key, coefficient }) => key === opposite && coefficient === least.coefficient);
+    if (!most) continue;
+    const both = multiply(sum(atom.operands), least.coefficient);
+    return within(add(without(without(dim, least), most), both), lowOf(dim), highOf(dim));
+  }
+  return dim;
 }
 
 export function multiply(a: Dim, b: Dim): Dim {
@@ -70,10 +88,6 @@ export function without(dim: Dim, dropped: Term): Dim {
     termsOf(dim).filter((other) => other !== dropped),
     constantOf(dim),
   );
-}
-
-export function gcd(a: number, b: number): number {
-  return b === 0 ? Math.abs(a) : gcd(b, a % b);
 }
 
 /** The greatest integer that divides `start` and the coefficient of every term. */

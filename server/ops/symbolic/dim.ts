@@ -48,7 +48,7 @@ export interface Expression extends Summary {
 }
 
 /** The most that a dimension of an input is taken to be. */
-export const LARGEST_SYMBOL = 2 ** 31 - 1;
+const LARGEST_SYMBOL = 2 ** 31 - 1;
 /** The most that any dimension is taken to be. */
 export const LARGEST_SIZE = 2 ** 48;
 export const ANY_INTEGER: Range = { low: -Infinity, high: Infinity };
@@ -104,6 +104,10 @@ export function rangeOfProduct(a: Range, b: Range): Range {
   return { low: safeLow(Math.min(...corners)), high: safeHigh(Math.max(...corners)) };
 }
 
+export function gcd(a: number, b: number): number {
+  return b === 0 ? Math.abs(a) : gcd(b, a % b);
+}
+
 export function term(coefficient: number, factors: readonly Atom[]): Term {
   return { coefficient, factors, key: factors.map(({ key }) => key).join("*") };
 }
@@ -130,6 +134,11 @@ export function polynomial(terms: readonly Term[], constant: number, known: Rang
   if (terms.length === 0) return constant + 0;
   low = Math.max(low, safeLow(known.low));
   high = Math.min(high, safeHigh(known.high));
+  // The sum moves in steps, so a multiple of 7 that is at least 1 is at least 7.
+  const step = terms.reduce((common, { coefficient }) => gcd(common, coefficient), 0);
+  if (step > 1 && Number.isSafeInteger(2 * (Math.abs(low) + Math.abs(constant) + step))) {
+    low = constant + step * Math.ceil((low - constant) / step);
+  }
   return low === high ? low + 0 : { terms, constant: constant + 0, key: `${key}${constant}`, weight, doubt, low, high };
 }
 
@@ -167,10 +176,14 @@ export function ofInteger(value: bigint): Dim {
   return ofAtom({ kind: "opaque", owner: undefined, key: `#=${value}`, weight: 1, doubt: "unknown", ...range });
 }
 
+export function operationKey(kind: OperationKind, operands: readonly Dim[]): string {
+  return `${kind}(${operands.map(keyOf).join()})`;
+}
+
 /** An operation that does not simplify, on operands in canonical form. */
 export function operation(kind: OperationKind, operands: readonly Dim[], { low, high }: Range): Dim {
   if (operands.some(isAnonymous)) return unknownFrom(operands);
-  const key = `${kind}(${operands.map(keyOf).join()})`;
+  const key = operationKey(kind, operands);
   const weight = operands.reduce<number>((sum, operand) => sum + weightOf(operand), 1);
   const doubt = operands.map(doubtOf).reduce(worseDoubt);
   return ofAtom({ kind, operands, key, weight, doubt, low: safeLow(low), high: safeHigh(high) });

@@ -1,10 +1,11 @@
-import { add, collect, commonCoefficient, gcd, multiply, negate, subtract, without } from "./arithmetic";
+import { add, collect, commonCoefficient, multiply, negate, subtract, without } from "./arithmetic";
 import {
   ANY_INTEGER,
   type Atom,
   constantOf,
   type Dim,
   type Expression,
+  gcd,
   highOf,
   isAnonymous,
   lowOf,

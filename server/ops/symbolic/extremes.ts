@@ -15,7 +15,7 @@ function inCanonicalOrder(dims: readonly Dim[]): Dim[] {
 }
 
 function extreme(kind: "min" | "max", dims: readonly Dim[]): Dim {
-  const pick = Math[kind];
+  const pick = kind === "min" ? Math.min : Math.max;
   if (dims.every((dim) => typeof dim === "number")) return pick(...dims);
   if (dims.some(isAnonymous)) return unknownFrom(dims);
   const beats = (a: Dim, b: Dim): boolean => (kind === "min" ? isAtMost(a, b) : isAtMost(b, a));

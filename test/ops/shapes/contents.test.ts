@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { evaluateDim } from "../../../server/analysis/shapes";
 import { inferText } from "../../support/shapes";
 
 const onSizes = (body: string, options = {}) =>
@@ -27,6 +28,13 @@ test("a target that could be -1 gives no size", () => {
   expect(onSizes("d = Sub (n, three)\nt = Concat <axis = 0> (d, three)\ny = Reshape (x, t)").type("y")).toBe(
     "float[?,3]",
   );
+});
+
+test("a target that is 0 at size 1 copies the input's size there", () => {
+  const body = "h = Div (n, three)\nt = Concat <axis = 0> (h, rest)\ny = Reshape (x, t)";
+  const { shapes, value } = onSizes(body);
+  const [rows = NaN] = shapes.shapeOf(value("y")) ?? [];
+  expect([1, 2, 6].map((N) => evaluateDim(rows, { N }))).toEqual([1, 2, 2]);
 });
 
 test("a size goes through double exactly", () => {

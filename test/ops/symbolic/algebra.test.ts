@@ -100,6 +100,7 @@ test.each<[string, Dim]>([
   ["(n + 1) // 2", add(floorDivide(subtract(n, 1), 2), 1)],
   ["7 * ((n + 6) // 7)", padded],
   ["0", modulo(padded, 7)],
+  ["n", add(max(subtract(n, 3), 0), min(n, 3))],
   ["12 * m", floorDivide(product([n, m, 768]), multiply(n, 64))],
   ["m * n // 49", floorDivide(product([n, m, m, 96]), product([m, 49, 96]))],
   ["n - 1", floorDivide(subtract(multiply(n, n), 1), add(n, 1))],
