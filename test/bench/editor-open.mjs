@@ -1,6 +1,6 @@
-// The time from a click on a model until its text is on screen. Usage: node test/bench/editor-open.mjs MODEL
-import { copyFileSync } from "node:fs";
-import { join } from "node:path";
+// The time from a click on a model until its text is on screen. Usage: npm run bench:editor -- MODEL
+import { symlinkSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { performance } from "node:perf_hooks";
 import { launchEditor } from "../editor/support/launch.mjs";
 
@@ -14,7 +14,7 @@ const editor = await launchEditor();
 try {
   for (const [index, run] of RUNS.entries()) {
     const path = join(editor.workspace, `model${index}.onnx`);
-    copyFileSync(model, path);
+    symlinkSync(resolve(model), path);
     // Lets the workbench finish starting, as it has by the time a user clicks.
     await editor.page.waitForTimeout(3000);
     const start = performance.now();

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { example } from "../../scripts/profile.mjs";
@@ -73,6 +73,15 @@ test.for([
   const message = await editor.webview.locator(".message").innerText();
   expect(message).toMatch(cause);
   expect(message).not.toMatch(/\.js:\d|Request .* failed/);
+});
+
+test("a model whose data file is missing opens, and names that file", async ({ editor, folder }) => {
+  const model = placeExample(folder, "model.onnx", "external");
+  rmSync(`${model}.data`);
+  await editor.open(model);
+  await expect
+    .poll(() => editor.diagnostics())
+    .toContainEqual(expect.objectContaining({ message: expect.stringContaining("model.onnx.data") }));
 });
 
 test("Source Control shows a text diff of only what changed", async ({ editor, folder }) => {

@@ -19,7 +19,11 @@ program
 const [model, picture] = program.args;
 const { theme, hover, preview, problems } = program.opts();
 
-const editor = await launchEditor({ "workbench.colorTheme": THEMES[theme], "editor.minimap.enabled": false });
+const editor = await launchEditor({
+  "workbench.colorTheme": THEMES[theme],
+  "editor.minimap.enabled": false,
+  "breadcrumbs.enabled": false,
+});
 try {
   // The model, and data files that are named after it.
   for (const name of readdirSync(dirname(model)).filter((name) => name.startsWith(basename(model)))) {
