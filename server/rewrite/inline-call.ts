@@ -1,0 +1,71 @@
+import { type Call, nodesOfFunction, OWN_DOMAIN } from "../analysis/calls";
+import type { Editor } from "../ir/editor";
+import type { Graph } from "../ir/graph";
+import type { Node } from "../ir/node";
+import type { ValueType } from "../ir/type";
+import type { Value } from "../ir/value";
+import { schemaVersions } from "../ops/schemas";
+import { type CloneOptions, Cloner, clonerForCall } from "./clone";
+import { mapDims } from "./interface/dims";
+
+/** Names would otherwise grow with each level of calls. */
+const LONGEST_PREFIX = 100;
+
+/**
+ * Replaces a call with a copy of its function's body, and returns the new nodes, the copies first. Calls among them
+ * stay calls, and the function stays in the model. `InlineObstacles` says whether this keeps the model's meaning.
+ */
+export function inlineCall(editor: Editor, call: Call): Node[] {
+  const { node, fn } = call;
+  const { graph } = node;
+  const isOwn = fn.domain === OWN_DOMAIN;
+  const naming = freshNames(editor, call);
+  // A function's symbols are its own, and must not be taken for the caller's. Our partitions use the caller's.
+  const cloner = clonerForCall(node, fn, isOwn ? naming : { ...naming, retype: withoutSymbols }, new Cloner(naming));
+  for (const { domain } of nodesOfFunction(fn)) importDomain(editor, graph, domain, fn.body);
+
+  const results = node.outputs;
+  editor.setOutputs(node, []);
+  fn.body.inputs.forEach(({ value }, index) => cloner.substitute(value, node.inputs[index]));
+  const [named, forwarded]: [Set<Value>, [from: Value, to: Value][]] = [new Set(), []];
+  fn.body.outputs.forEach(({ value }, index) => {
+    const result = results[index];
+    if (!result) return;
+    if (!value.producer || named.has(value)) forwarded.push([value, result]);
+    else cloner.substitute(value, result);
+    named.add(value);
+  });
+
+  const nodes = cloner.nodes(editor, fn.body.nodes, { before: node });
+  for (const [from, to] of forwarded) {
+    importDomain(editor, graph, "", fn.body);
+    nodes.push(editor.addNode({ opType: "Identity", inputs: [cloner.copyOf(from)], outputs: [to] }, { before: node }));
+  }
+  for (const info of fn.body.valueInfos) {
+    // Runtimes ignore a function's declared types, which may fit only one call. Those that no rule can infer are kept.
+    const { producer } = info.value;
+    if (!producer || cloner.copyOf(info.value)?.declaredType) continue;
+    if (isOwn || schemaVersions(producer.opType, producer.domain).length === 0) cloner.declaration(editor, info, graph);
+  }
+  editor.removeNode(node);
+  return nodes;
+}
+
+function freshNames(editor: Editor, { node, fn }: Call): CloneOptions {
+  const prefix = node.name ? `${node.name.slice(-LONGEST_PREFIX)}/` : `${fn.opType}_`;
+  return {
+    valueName: (name) => editor.freshName(prefix + name),
+    nodeName: (name) => editor.freshNodeName(prefix + name),
+  };
+}
+
+function withoutSymbols(type: ValueType): ValueType {
+  return mapDims(type, (dim) => (typeof dim === "string" ? undefined : dim));
+}
+
+/** Lets `graph` use a domain that it does not import yet, at the version that is in force in `source`. */
+export function importDomain(editor: Editor, graph: Graph, domain: string, source: Graph): void {
+  const { model } = editor;
+  if (model.opset(domain, graph) !== undefined) return;
+  editor.setOpset(model.functionOf(graph) ?? model, domain, model.opset(domain, source) ?? model.opset(domain));
+}

@@ -1,0 +1,86 @@
+import { describe, expect, test } from "vitest";
+import { Editor } from "../../../server/ir/editor";
+import { allGraphs, valuesDefinedIn } from "../../../server/ir/walk";
+import { fixDimensions, fixDimensionsTitle, type Sizes } from "../../../server/rewrite/interface/fix-dimensions";
+import { dropOutput, exposeValue, freezeInitializer, type PortAction } from "../../../server/rewrite/interface/ports";
+import { canonical, parse } from "../../support/models";
+import { edited } from "../../support/passes";
+import { expectSameOutputs } from "../../support/run-models";
+
+describe("fixing a dimension", () => {
+  const fixed = (text: string, sizes: Sizes) => canonical(edited(text, (editor) => fixDimensions(editor, sizes)));
+  const withDims = (n: string, more: string, both: string) => `
+    g (float[${n},width] x, bool c, seq(float[${n}]) items) => (float[${more},width] y) <float[${both}] flat> {
+      flat = house.Flatten (x)
+      y = If (c) <
+        then_branch = a () => (float[${more},width] p) { p = house.Grow (x) },
+        else_branch = b () => (float[${more},width] q) { q = house.Grow (x) }>
+    }`;
+  const model = withDims("n", '"n + 1"', '"n*width"');
+
+  test("reaches subgraphs, sequences and formulas", () => {
+    expect(fixed(model, { n: 3 })).toBe(canonical(withDims("3", "4", '"3*width"')));
+    expect(fixed(model, { n: 3, width: 5 })).toContain("float[15] flat");
+    expect(fixDimensionsTitle({ n: 3 })).toBe("Fix `n` at 3 (changes the model's inputs and outputs)");
+  });
+
+  test("leaves a size unknown where a formula does not say how it rounds", () => {
+    const halved = `g (float[h] x) => (float["h/2"] y) { y = house.Half (x) }`;
+    expect(fixed(halved, { h: 7 })).toContain("float[?] y");
+  });
+
+  test("keeps the fields of a type that we do not model", () => {
+    const editor = new Editor(parse(`g (float[n] x) => (float[n] y) { y = Relu (x) }`));
+    const [input, original] = [editor.model.graph.inputs[0]!, Uint8Array.of(50, 1, 65)];
+    input.type = { ...input.type!, original };
+    fixDimensions(editor, { n: 2 });
+    expect(input.type).toMatchObject({ shape: [2], original });
+  });
+
+  test("says what is wrong with a setting", () => {
+    expect(() => fixed(model, { batch: 1 })).toThrow("no symbolic dimension `batch`. They have `n` and `width`.");
+    expect(() => fixed(model, { n: -1 })).toThrow("a whole number");
+    expect(() => fixed(`g (float[n] x) => (float["n - 2"] y) { y = house.Cut (x) }`, { n: 1 })).toThrow("come to -1");
+    const withDefault = `g (float[n] x) => (float[n] y) <float[2] x = {1, 2}> { y = Relu (x) }`;
+    expect(() => fixed(withDefault, { n: 3 })).toThrow("shape [2], which would not fit");
+  });
+});
+
+describe("inputs and outputs", () => {
+  const model = `g (float[N,2] x, float[2] w) => (float[N,2] a, float[N,2] y) <float[2] w = {1, 2}> {
+    a = Add (x, w)
+    turned = Transpose (a)
+    y = Transpose (turned)
+  }`;
+  const at = (action: PortAction, name: string, text = model) =>
+    edited(text, (editor) => {
+      const values = allGraphs(editor.model).flatMap(valuesDefinedIn);
+      const value = values.find((candidate) => candidate.name === name)!;
+      expect(action.title(value)).toMatch(/changes the model's (in|out)puts/);
+      action.apply(editor, value);
+    });
+
+  test.each([
+    { action: freezeInitializer, name: "w", shows: "g (float[N,2] x) =>" },
+    { action: exposeValue, name: "turned", shows: "float[N,2] y, float[2,N] turned)" },
+    { action: dropOutput, name: "a", shows: "=> (float[N,2] y)" },
+  ])("an action at $name changes only the interface", async ({ action, name, shows }) => {
+    const after = at(action, name);
+    expect(after).toContain(shows);
+    await expectSameOutputs(model, after, { allowInterfaceChange: true });
+  });
+
+  test("each says why it cannot apply", () => {
+    expect(() => at(freezeInitializer, "x")).toThrow("has no initializer");
+    expect(() => at(freezeInitializer, "a")).toThrow("not an input");
+    expect(() => at(freezeInitializer, "w", `<ir_version: 3, opset_import: ["" : 8]> ${model}`)).toThrow("before IR 4");
+    expect(() => at(exposeValue, "a")).toThrow("an output already");
+    expect(() => at(dropOutput, "turned")).toThrow("not an output");
+    expect(() => at(dropOutput, "y", at(dropOutput, "a"))).toThrow("the only output");
+    const hidden = `g (bool c) => (float y) {
+      u = house.Op (c)
+      y = If (c) <then_branch = a () => (float p) { p = Neg (u) }, else_branch = b () => (float q) { q = Abs (u) }> }`;
+    expect(() => at(exposeValue, "p", hidden)).toThrow("lies in a subgraph");
+    expect(() => at(exposeValue, "u", hidden)).toThrow("cannot be inferred");
+  });
+});
