@@ -1,0 +1,140 @@
+import { required } from "../ir/errors";
+import { listed, quoted } from "../ir/wording";
+import { type OperatorSchema, parameterAt } from "../ops/schemas";
+import type { Clause, Expectation, FactName, Ports, Scalar } from "./definition";
+import { describeExpectation, meets } from "./expectation";
+import { attributeFacts, type Fact, nodeFacts, portFacts } from "./facts";
+import { Unknown } from "./gaps";
+import type { Operand } from "./operand";
+import type { Breach, Place, Probe } from "./probe";
+
+/** The breaches, which are none if the test passes; or `undefined` if the node has nothing that it applies to. */
+export type Outcome = readonly Breach[] | undefined;
+
+/** One fact of one clause. */
+export interface Test {
+  /** Says what is looked at, and not what is expected of it. */
+  readonly id: string;
+  readonly fact: FactName;
+  readonly run: (probe: Probe) => Outcome;
+  /** "input 1 (W) must be constant", or "input 1 (W) is constant". */
+  readonly describe: (mood: "must" | "is", schema?: OperatorSchema) => string;
+}
+
+interface Sighting {
+  readonly at: Place;
+  readonly seen: readonly Scalar[];
+  readonly report: () => string;
+}
+
+export function factsFor({ input, output, attribute }: Clause): Readonly<Partial<Record<FactName, unknown>>> {
+  if (attribute !== undefined) return attributeFacts;
+  return input === undefined && output === undefined ? nodeFacts : portFacts;
+}
+
+export function testsOf(clause: Clause): Test[] {
+  const facts = factsFor(clause);
+  const isFact = (key: string): key is FactName => Object.hasOwn(facts, key);
+  return Object.keys(clause)
+    .filter(isFact)
+    .map((name) => testOf(clause, name, required(clause[name], name)));
+}
+
+function testOf(clause: Clause, name: FactName, expected: Expectation): Test {
+  const { attribute } = clause;
+  const test = <Source>(
+    fact: Fact<Source> | undefined,
+    subject: (schema?: OperatorSchema) => string,
+    look: (probe: Probe, fact: Fact<Source>) => Outcome,
+  ): Test => {
+    const known = required(fact, name);
+    return {
+      id: `${subject()} ${name}${clause.axis ?? ""}`
+        .replace(/[^\w-]+/g, " ")
+        .trim()
+        .replaceAll(" ", "-"),
+      fact: name,
+      run: (probe) => look(probe, known),
+      describe: (mood, schema) => `${subject(schema)} ${phrase(known.demand, expected, mood)}${alongAxis(clause)}`,
+    };
+  };
+  const lookAt = <Source>(fact: Fact<Source>, source: Source, at: Place): Sighting[] => {
+    const seen = fact.read(source, clause);
+    return seen?.length ? [{ at, seen, report: () => fact.report(source, seen) }] : [];
+  };
+
+  if (attribute !== undefined) {
+    return test(
+      attributeFacts[name],
+      () => `attribute ${quoted(attribute)}`,
+      (probe, fact) => compare(lookAt(fact, { probe, name: attribute }, attribute), expected),
+    );
+  }
+  if (factsFor(clause) === nodeFacts) {
+    return test(
+      nodeFacts[name],
+      () => "the node",
+      (probe, fact) => compare(lookAt(fact, probe, undefined), expected),
+    );
+  }
+  return test(
+    portFacts[name],
+    (schema) => describePorts(clause, schema),
+    (probe, fact) => {
+      const ports = [...select(probe.inputs, clause.input), ...select(probe.outputs, clause.output)];
+      const sightings: Sighting[] = [];
+      let unknown: Unknown | undefined;
+      for (const port of ports) {
+        try {
+          if (port) sightings.push(...lookAt(fact, port, port));
+          else if (name === "present") sightings.push({ at: undefined, seen: [false], report: () => "It is absent" });
+        } catch (error) {
+          if (!(error instanceof Unknown)) throw error;
+          unknown ??= error;
+        }
+      }
+      // A breach at one port is certain, whatever is unknown about another.
+      const outcome = compare(sightings, expected);
+      if (unknown && !outcome?.length) throw unknown;
+      return outcome;
+    },
+  );
+}
+
+function select(operands: Probe["inputs"], ports: Ports | undefined): (Operand | undefined)[] {
+  if (ports === "all") return operands.filter(Boolean);
+  return [ports ?? []].flat().map((index) => operands[index]);
+}
+
+function compare(sightings: readonly Sighting[], expected: Expectation): Outcome {
+  const [first] = sightings;
+  const reference = first?.seen[0];
+  if (!first || reference === undefined) return undefined;
+  const isRelative = typeof expected === "object" && "same" in expected;
+  return sightings
+    .filter(({ seen }) => !seen.every((item) => meets(expected, item, reference)))
+    .map(({ at, report }) => ({
+      at,
+      actual: isRelative && at !== first.at ? `${first.report()}, but ${report()}` : report(),
+    }));
+}
+
+function phrase(demand: Fact<unknown>["demand"], expected: Expectation, mood: "must" | "is"): string {
+  const words = typeof demand === "string" ? `${demand} ${describeExpectation(expected)}` : demand[expected ? 0 : 1];
+  const plain = words.replace(/(?:be of|have) (type|rank) the same throughout/, "have the same $1");
+  return mood === "must" ? `must ${plain}` : plain.replace(/^be\b/, "is").replace(/^have\b/, "has");
+}
+
+const alongAxis = ({ axis }: Clause): string => (axis === undefined ? "" : ` along axis ${axis}`);
+
+function describePorts(clause: Clause, schema: OperatorSchema | undefined): string {
+  const sides = (["input", "output"] as const).flatMap((side) => {
+    const ports = clause[side];
+    if (ports === "all") return [`every ${side}`];
+    return [ports ?? []].flat().map((index) => {
+      const parameter = schema && parameterAt(schema[`${side}s`], index);
+      return `${side} ${index}${parameter ? ` (${parameter.name})` : ""}`;
+    });
+  });
+  return listed(sides, Infinity);
+}

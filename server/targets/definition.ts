@@ -1,0 +1,128 @@
+// The vocabulary in which our tables and users' JSON files describe a target. docs/targets.md is its manual.
+import type { KnownElementType } from "../ir/element-type";
+import type { CheckName } from "./checks/checks";
+import type { FixId } from "./fixes";
+
+export type Scalar = string | number | boolean;
+
+export interface Bounds {
+  readonly min?: number;
+  readonly max?: number;
+}
+
+/** What a fact must be: a value, one of some values, none of some, within bounds, or the same wherever it is seen. */
+export type Expectation<Item extends Scalar = Scalar> =
+  | Item
+  | readonly Item[]
+  | { readonly not: readonly Item[] }
+  | (Bounds & { readonly above?: number })
+  | { readonly same: true };
+
+/** Positions count from 0. Those that a node leaves out are passed over, except by `present`. */
+export type Ports = number | readonly number[] | "all";
+
+/** What can be asked of inputs and outputs, of an attribute, or of the node. */
+export interface Facts {
+  /** An input's or output's element type, or the one that an attribute names or holds. */
+  readonly type?: Expectation<KnownElementType>;
+  readonly present?: boolean;
+  /** The number of elements or entries. */
+  readonly size?: Expectation<number>;
+  /** Each element of a constant, or each entry of an attribute, whose default counts. */
+  readonly value?: Expectation<number | string>;
+
+  readonly rank?: Expectation<number>;
+  /** Each static dimension. */
+  readonly dims?: Expectation<number>;
+  readonly static?: boolean;
+  readonly constant?: boolean;
+  /** Whether an input is one of the graph's inputs, or an output one of its outputs. */
+  readonly boundary?: boolean;
+  readonly quantized?: boolean;
+  readonly quantizedType?: Expectation<KnownElementType>;
+  readonly perChannel?: boolean;
+  readonly zeroPoint?: Expectation<number>;
+
+  readonly opset?: Expectation<number>;
+  readonly inputCount?: Expectation<number>;
+  readonly outputCount?: Expectation<number>;
+  readonly inUnit?: boolean;
+  readonly inSubgraph?: boolean;
+}
+
+export type FactName = keyof Facts;
+
+/** Facts about the named inputs and outputs, or about the named attribute, or else about the node. */
+export interface Clause extends Facts {
+  readonly input?: Ports;
+  readonly output?: Ports;
+  readonly attribute?: string;
+  /** Narrows `dims` and `static` to one axis. A negative one counts from the end. */
+  readonly axis?: number;
+}
+
+/** The node is left to the CPU; or is taken, and then loading or running fails; or is taken, and computes otherwise. */
+export const effects = ["falls-back", "fails", "differs"] as const;
+export type Effect = (typeof effects)[number];
+
+export interface Remedy {
+  readonly advice?: string;
+  readonly fixes?: readonly FixId[];
+}
+
+export interface Condition extends Clause, Remedy {
+  /** A condition that the facts cannot express, by its name in checks/. */
+  readonly check?: CheckName;
+  /** The condition applies only where all of these hold. */
+  readonly when?: readonly Clause[];
+  readonly effect?: Effect;
+}
+
+export interface OperatorDefinition {
+  /** Of the model, for the operator's domain. */
+  readonly opsets?: Bounds;
+  /** The element types of input 0. */
+  readonly types?: readonly KnownElementType[];
+  readonly conditions?: readonly Condition[];
+}
+
+export interface Grouping {
+  /** Whether float and int8 nodes may share a partition. */
+  readonly mixesClasses: boolean;
+  /** Whether a DQ-op-Q unit is accepted or refused as one. */
+  readonly judgesUnits: boolean;
+  /** Whether a control-flow node is taken whatever becomes of the nodes in its bodies. */
+  readonly placesBodiesApart: boolean;
+  /** A partition with fewer nodes goes back to the CPU. */
+  readonly minimumSize: number;
+  /** So does a partition that is a single node of one of these operators. */
+  readonly dropsLone: readonly string[];
+  /** So does a partition whose inputs are all constant. */
+  readonly dropsConstantPartitions: boolean;
+}
+
+export interface TargetDefinition {
+  /** What messages call the accelerator. */
+  readonly title: string;
+  /** The release whose behaviour is described. */
+  readonly version: string;
+  /** Whether closed code has the last word, so that passing every condition is no guarantee. */
+  readonly closedStage?: boolean;
+  /** Whether operators are looked up by their type alone. */
+  readonly ignoresDomains?: boolean;
+  /** Whether an initializer that a caller can override still counts as constant. */
+  readonly freezesInitializers?: boolean;
+  readonly grouping?: Partial<Grouping>;
+  /** For operators of the standard domain, wherever they set no bound of their own. */
+  readonly opsets?: Bounds;
+  /** What every operator must meet. */
+  readonly conditions?: readonly Condition[];
+  /** By `Relu` or `com.microsoft.Gelu`. No other operator is taken. */
+  readonly operators: Operators;
+  /** What to do about some of the operators that are not taken. */
+  readonly unsupported?: Readonly<Record<string, Remedy>>;
+  /** What to do about data of a type that an operator does not take. */
+  readonly unsupportedTypes?: Readonly<Partial<Record<KnownElementType, Remedy>>>;
+}
+
+export type Operators = Readonly<Record<string, OperatorDefinition>>;

@@ -1,0 +1,175 @@
+import { atNode } from "../ir/finding";
+import type { Graph } from "../ir/graph";
+import type { LocalFunction } from "../ir/model";
+import { type Node, operatorName } from "../ir/node";
+import { graphsUnder } from "../ir/walk";
+import { listed, quoted } from "../ir/wording";
+import { schemaVersions } from "../ops/schemas";
+import { expansionOf, isExpanded } from "./expansions";
+import { Frame } from "./frame";
+import { Unknown } from "./gaps";
+import { Probe } from "./probe";
+import { applyRule } from "./rules";
+import type { Target } from "./target";
+import { isDequantize, isQuantizedOperator, type Unit, unitAround, unitOf } from "./units";
+import { addObjections, type Failure, noObjections, type Objections, type Verdict, verdictFrom } from "./verdict";
+
+/** What the examiners of one model share. */
+export interface Inquiry {
+  readonly target: Target;
+  /** Counts a body of that size against the work allowed, and says whether it may still be examined. */
+  readonly affords: (nodeCount: number) => boolean;
+  /** Infers a draft's shapes, and judges it. */
+  readonly assess: (draft: Node) => Verdict;
+  /** Told of the examiner of each call. */
+  readonly onCall: (fn: LocalFunction, examiner: Examiner) => void;
+}
+
+/** Calls are followed this deep. */
+const DEEPEST = 64;
+
+/** Judges the nodes of one frame. */
+export class Examiner {
+  private readonly verdicts = new Map<Node, Verdict>();
+  private revision: number;
+
+  constructor(
+    private readonly inquiry: Inquiry,
+    private readonly frame: Frame,
+  ) {
+    this.revision = frame.model.revision;
+  }
+
+  verdictOf(node: Node): Verdict {
+    const { frame, verdicts } = this;
+    if (this.revision !== frame.model.revision) verdicts.clear();
+    this.revision = frame.model.revision;
+    let verdict = verdicts.get(node);
+    if (!verdict) {
+      const removal = frame.removalOf(node) ?? (frame.isDead(node) ? "dead" : undefined);
+      verdict = removal ? { kind: "free", removal } : this.examine(node);
+      verdicts.set(node, verdict);
+    }
+    return verdict;
+  }
+
+  /** As if something needed the node's outputs, and with no memory of an earlier answer. */
+  assess(node: Node): Verdict {
+    const removal = this.frame.removalOf(node);
+    return removal ? { kind: "free", removal } : this.examine(node);
+  }
+
+  /** As if the runtime removed nothing. */
+  examine(node: Node): Verdict {
+    const { frame } = this;
+    const fn = frame.model.functionCalledBy(node);
+    if (fn && schemaVersions(node.opType, node.domain).length === 0) return this.examineCall(node, fn);
+    const unit = unitOf(frame, node);
+    if (this.inquiry.target.grouping.judgesUnits) {
+      const verdict = unit ? this.examineUnit(unit) : this.examineSharedDequantize(node);
+      if (verdict) return verdict;
+    }
+    const nodeClass = unit || isQuantizedOperator(node) ? "int8" : "float";
+    return verdictFrom(this.objectionsTo(node, false), unit?.members ?? [node], nodeClass);
+  }
+
+  private examineUnit({ operator, members }: Unit): Verdict {
+    return verdictFrom(this.objectionsTo(operator, true), members, "int8");
+  }
+
+  /** The runtime gives each unit a copy of its own, so the node is taken if one of those is. */
+  private examineSharedDequantize(node: Node): Verdict | undefined {
+    const readers = isDequantize(node) ? (node.outputs[0]?.readers ?? []) : [];
+    const verdicts = readers.flatMap((reader) => {
+      const unit = unitAround(this.frame, reader);
+      return unit ? [this.examineUnit(unit)] : [];
+    });
+    if (verdicts.length < readers.length || node.outputs[0]?.isOutput) return undefined;
+    const best = verdicts.find(({ kind }) => kind === "accepted") ?? verdicts[0];
+    return best?.kind === "free" ? undefined : best && { ...best, unit: [node] };
+  }
+
+  private examineCall(node: Node, fn: LocalFunction): Verdict {
+    const { frame, inquiry } = this;
+    const shapes = frame.shapes.insideCall(node);
+    if (!shapes || frame.depth >= DEEPEST || !inquiry.affords(fn.body.nodeCount)) {
+      const condition = `The body of ${quoted(operatorName(fn))} must be taken.`;
+      const reason = "The calls of local functions are recursive here, or too deeply nested to follow.";
+      const doubts = [{ cause: "unknown:call", subject: atNode(node), condition, reason }];
+      return { kind: "cannot-tell", doubts, unit: [node] };
+    }
+    const callee = new Examiner(inquiry, new Frame(frame.model, shapes, { caller: frame, node: frame.bind(node), fn }));
+    inquiry.onCall(fn, callee);
+    const found = noObjections();
+    const verdicts = callee.addBody(fn.body, found);
+    // The nodes in a refused node's bodies have verdicts too, and may be calls themselves.
+    for (const graph of graphsUnder(fn.body).slice(1)) for (const inner of graph.nodes) callee.verdictOf(inner);
+    const isQuantized = verdicts.some((verdict) => verdict.kind === "accepted" && verdict.class === "int8");
+    return verdictFrom(found, [node], isQuantized ? "int8" : "float");
+  }
+
+  private addBody(body: Graph, found: Objections): Verdict[] {
+    const verdicts = body.nodes.map((node) => this.verdictOf(node));
+    for (const verdict of verdicts) addObjections(found, verdict);
+    return verdicts;
+  }
+
+  private objectionsTo(node: Node, inUnit: boolean): Objections {
+    const { target } = this.inquiry;
+    const { frame } = this;
+    const freezesInitializers = target.definition.freezesInitializers ?? false;
+    const probe = new Probe({ frame, freezesInitializers }, node, inUnit);
+    const rules = target.rulesFor(node);
+    const found = noObjections();
+    if (!rules) found.failures.push(unsupported(target, node));
+    else for (const rule of [...rules, ...target.generalRules]) applyRule(rule, probe, target.definition, found);
+    if (rules && !target.grouping.placesBodiesApart) for (const body of frame.bodiesOf(node)) this.addBody(body, found);
+
+    if (found.failures.length === 0 || inUnit || !isExpanded(node)) return found;
+    const ofParts = this.objectionsToExpansion(probe);
+    return rules && ofParts.failures.length > 0 ? found : ofParts;
+  }
+
+  private objectionsToExpansion(probe: Probe): Objections {
+    const { node } = probe;
+    const subject = atNode(node);
+    const found = noObjections();
+    let parts: Node[];
+    try {
+      parts = expansionOf(probe);
+    } catch (error) {
+      if (!(error instanceof Unknown)) throw error;
+      const condition = `The operators into which ${quoted(node.opType)} is expanded must be taken.`;
+      return { failures: [], doubts: [{ cause: `unknown:${error.key}`, subject, condition, reason: error.message }] };
+    }
+    for (const part of parts) addObjections(found, this.inquiry.assess(part));
+
+    const names = listed([...new Set(parts.map(({ opType }) => opType))], 4);
+    const lead = `The runtime expands ${quoted(node.opType)} into ${names}.`;
+    const remedy = this.inquiry.target.remedyFor(node);
+    const distinct = new Map(found.failures.map((failure) => [`${failure.cause} ${failure.condition}`, failure]));
+    return {
+      // A rewrite that suits a part does not apply to the whole.
+      failures: [...distinct.values()].map((failure) => {
+        return { ...failure, fixes: [], ...remedy, subject, condition: `${lead} ${failure.condition}` };
+      }),
+      doubts: found.doubts.slice(0, 1).map((doubt) => ({ ...doubt, subject, condition: `${lead} ${doubt.condition}` })),
+    };
+  }
+}
+
+function unsupported(target: Target, node: Node): Failure {
+  const name = quoted(operatorName(node));
+  const usualAdvice = "Express it through operators that are taken, or move it to the start or the end of the model.";
+  const { advice = usualAdvice, fixes = [] } = target.remedyFor(node);
+  return {
+    cause: `${operatorName(node)}:operator`,
+    title: `the operator ${name}`,
+    subject: atNode(node),
+    condition: `The operator must be one that ${target.title} takes.`,
+    actual: `It does not take ${name}.`,
+    advice,
+    effect: "falls-back",
+    fixes,
+  };
+}

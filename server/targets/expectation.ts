@@ -1,0 +1,46 @@
+import { printable } from "../ir/wording";
+import type { Expectation, Scalar } from "./definition";
+
+const isList = (expected: Expectation): expected is readonly Scalar[] => Array.isArray(expected);
+
+/** Attributes hold 32-bit floats, in which a table's 0.2 is another number. */
+function equal(seen: Scalar, wanted: Scalar): boolean {
+  return seen === wanted || (typeof wanted === "number" && !Number.isInteger(wanted) && seen === Math.fround(wanted));
+}
+
+/** `first` is the first value that the same condition saw. */
+export function meets(expected: Expectation, seen: Scalar, first: Scalar): boolean {
+  if (typeof expected !== "object") return equal(seen, expected);
+  if (isList(expected)) return expected.some((wanted) => equal(seen, wanted));
+  if ("not" in expected) return !expected.not.some((wanted) => equal(seen, wanted));
+  if ("same" in expected) return seen === first;
+  const { min = -Infinity, max = Infinity, above } = expected;
+  return typeof seen === "number" && seen >= min && seen <= max && (above === undefined || seen > above);
+}
+
+export function formatScalar(value: Scalar): string {
+  if (typeof value !== "number") return printable(String(value).slice(0, 80)).replaceAll("`", "ˋ");
+  return String(Number.isInteger(value) ? value : Number(value.toPrecision(7)));
+}
+
+export function formatList(values: readonly Scalar[]): string {
+  const shown = values.slice(0, 8).map(formatScalar);
+  return `[${shown.join(", ")}${values.length > shown.length ? ", …" : ""}]`;
+}
+
+/** "a, b or c". */
+export function eitherOf(items: readonly string[]): string {
+  return items.length < 2 ? items.join("") : `${items.slice(0, -1).join(", ")} or ${items.slice(-1).join("")}`;
+}
+
+/** What follows "must be": "3 or 4", "at most 5", "other than 0". */
+export function describeExpectation(expected: Expectation): string {
+  if (typeof expected !== "object") return formatScalar(expected);
+  if (isList(expected)) return eitherOf(expected.map(formatScalar));
+  if ("not" in expected) return `other than ${eitherOf(expected.not.map(formatScalar))}`;
+  if ("same" in expected) return "the same throughout";
+  const { min, max, above } = expected;
+  if (min !== undefined && max !== undefined && above === undefined) return `from ${min} to ${max}`;
+  const bounds = Object.entries({ above, "at least": min, "at most": max });
+  return bounds.flatMap(([words, bound]) => (bound === undefined ? [] : [`${words} ${bound}`])).join(" and ");
+}

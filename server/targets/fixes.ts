@@ -1,0 +1,44 @@
+/**
+ * The rewrites that a failed condition can name, with what each must do. The `legalize` pass implements them by these
+ * ids. A named rewrite is a candidate: it may still decline a node, as when a shape that it needs is dynamic.
+ */
+export const fixes = {
+  "remove-unused-output": "Drop an optional output that nothing reads, such as MaxPool's Indices or a Mean.",
+  "fold-gemm-factors": "Fold Gemm's alpha and beta into its constant B and C, or else apply them with Mul.",
+  "transpose-gemm-input": "Replace Gemm's transA with a Transpose of A.",
+  "cast-uint8-at-input": "Cast a uint8 graph input at once, and move the data in the wider type.",
+  "compress-to-gather": "Replace Compress with NonZero, Squeeze and Gather.",
+  "sequence-to-tensors": "Replace a sequence of fixed length with plain tensors, Split and Concat.",
+  "give-loop-trip-count": "Give a Loop with scan outputs its trip count, where that can be worked out.",
+  "rename-einsum-letters": "Rename Einsum's upper-case letters to unused lower-case ones, with an explicit output.",
+  "write-default-attribute": "Write out the default of Trilu's upper or of RoiAlign's sampling_ratio.",
+  "flatten-to-reshape": "Replace Flatten with a Reshape to a constant shape.",
+  "merge-pad-into-conv": "Merge a Pad with zeros into the pads of the Conv that reads it.",
+  "pad-to-concat": "Replace a Pad in constant mode with a Concat of the data and constants.",
+  "pad-to-slices": "Replace a Pad in reflect or edge mode with Slices of the borders and a Concat.",
+  "gather-scalar-index": "Give Gather an index of shape [1] for its scalar one, and Squeeze the result.",
+  "neg-to-mul": "Replace Neg with a Mul by -1.",
+  "min-to-max": "Replace Min with the negated Max of the negated inputs, negating by Mul.",
+  "expand-hard-sigmoid": "Replace HardSigmoid or HardSwish with Mul, Add and Clip.",
+  "merge-axes": "Lower the rank by merging adjacent axes before the operator, and restore them after it.",
+  "clip-to-max-min": "Replace Clip with Max, then Min.",
+  "lift-to-2d": "Replace a 1-D Conv or pooling with Unsqueeze, the 2-D form and Squeeze.",
+  "split-to-slices": "Replace Split with one Slice for each output.",
+  "expand-layer-normalization": "Replace LayerNormalization with ReduceMean, Sub, Mul, Add, Sqrt and Div.",
+  "gelu-to-tanh": "Replace Gelu with the tanh formula. This changes the numbers, unless approximate is tanh.",
+  "expand-gelu": "Replace Gelu with its own formula: Erf, or Tanh when approximate is tanh, and arithmetic.",
+  "chain-variadic": "Replace a Sum, Max or Min of three or more inputs with a chain of two-input nodes.",
+  "transpose-normalized-axis": "Transpose the normalized axes to one last axis, normalize there, and go back.",
+  "narrow-to-int32": "Compute in int32 instead of int64, where the values are known to fit.",
+  "sum-to-add": "Replace Sum with Add.",
+  "ceil-mode-to-pads": "Replace a pooling's ceil_mode with explicit padding at the end of each axis.",
+  "einsum-to-matmul": "Replace Einsum with Transpose, MatMul and the reshaping that they need.",
+} as const;
+
+export type FixId = keyof typeof fixes;
+
+export function isFixId(name: string): name is FixId {
+  return Object.hasOwn(fixes, name);
+}
+
+export const fixIds: readonly FixId[] = Object.keys(fixes).filter(isFixId);

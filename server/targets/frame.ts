@@ -1,0 +1,184 @@
+import { Constants } from "../analysis/constants";
+import { isOverridable, literalOf } from "../analysis/literals";
+import type { ShapeView } from "../analysis/shapes";
+import { Scope } from "../analysis/shapes/scope";
+import type { Graph } from "../ir/graph";
+import type { LocalFunction, Model } from "../ir/model";
+import type { Node } from "../ir/node";
+import type { Tensor } from "../ir/tensor";
+import type { Value } from "../ir/value";
+import { graphsUnder } from "../ir/walk";
+import { schemaVersions } from "../ops/schemas";
+import { isQuantizationBoundary, isRandom } from "../ops/traits";
+import type { Removal } from "./verdict";
+
+/** Conditions read axes, scales and indices, and never weights. */
+const MOST_EVALUATED = 1 << 16;
+
+interface Call {
+  readonly caller: Frame;
+  /** With the caller's own attribute references resolved. */
+  readonly node: Node;
+  readonly fn: LocalFunction;
+}
+
+/**
+ * The main graph, or a function's body in one call, as a runtime sees it after its basic optimizations.
+ * Answers are kept. They stay true across edits that keep the meaning of every value, and new nodes cost only their own.
+ */
+export class Frame {
+  readonly depth: number;
+  private readonly constants: Constants;
+  private readonly scope: Scope;
+  private readonly arguments = new Map<Value, Value | undefined>();
+  /** For each node, a source that keeps it from folding; or nothing, if it folds. */
+  private readonly obstacles = new Map<Node, Value | undefined>();
+  private dead: ReadonlySet<Node> | undefined;
+
+  constructor(
+    readonly model: Model,
+    readonly shapes: ShapeView,
+    private readonly call?: Call,
+  ) {
+    this.depth = call ? call.caller.depth + 1 : 0;
+    this.constants = call?.caller.constants ?? new Constants(model, MOST_EVALUATED);
+    const attributes = call && [...call.fn.attributeDefaults, ...call.node.attributes];
+    this.scope = new Scope(attributes && new Map(attributes.map((each) => [each.name, each])));
+    call?.fn.body.inputs.forEach(({ value }, index) => this.arguments.set(value, call.caller.given(call.node, index)));
+  }
+
+  /** `node`, or a stand-in for it that has this call's attributes. */
+  bind(node: Node): Node {
+    return this.scope.bind(node);
+  }
+
+  opsetOf({ domain, graph }: Node): number | undefined {
+    return this.model.opset(domain, graph) ?? this.model.opset(domain);
+  }
+
+  /** The input at `index`, unless the node or the call of its function leaves it out. */
+  given(node: Node, index: number): Value | undefined {
+    const value = node.inputs[index];
+    return value && this.arguments.has(value) && !this.arguments.get(value) ? undefined : value;
+  }
+
+  /** What `value` is once functions are inlined: a function's input is the caller's value. */
+  resolve(value: Value): { frame: Frame; value: Value } {
+    const passed = this.arguments.get(value);
+    return passed && this.call ? this.call.caller.resolve(passed) : { frame: this, value };
+  }
+
+  /** Whether `value` is an output of the whole model, or of a subgraph, once functions are inlined. */
+  isReturned(value: Value): boolean {
+    const { call } = this;
+    if (!call || value.graph !== call.fn.body) return value.isOutput;
+    const isKept = (output: Value | undefined): boolean => output !== undefined && call.caller.isReturned(output);
+    return call.fn.body.outputs.some((returned, index) => returned.value === value && isKept(call.node.outputs[index]));
+  }
+
+  /** Whether the node lies in the body of a control-flow node, once functions are inlined. */
+  isNested(node: Node): boolean {
+    return node.graph.parent !== undefined || (this.call?.caller.isNested(this.call.node) ?? false);
+  }
+
+  /** What keeps `value` from being constant: an input, or the output of a node that is never folded. */
+  obstacleOf(value: Value): Value | undefined {
+    if (value.producer) this.settle(value.producer);
+    return this.settledObstacleOf(value);
+  }
+
+  /** May do I/O. */
+  tensorOf(given: Value): Tensor | undefined {
+    const { frame, value } = this.resolve(given);
+    return literalOf(this.model, value) ?? frame.shapes.constantOf(value) ?? this.constants.tensorOf(value);
+  }
+
+  removalOf(node: Node): Removal | undefined {
+    if (node.is("Constant")) return "constant";
+    this.settle(node);
+    if (!this.obstacles.get(node) && node.outputs.some(Boolean)) return "folded";
+    return this.isNoOp(node) ? "no-op" : undefined;
+  }
+
+  /** Walks the graph once. A node that is added later counts as needed. */
+  isDead(node: Node): boolean {
+    return (this.dead ??= this.findDead()).has(node);
+  }
+
+  /** The bodies that can run: of an `If` whose condition is constant, only one branch. */
+  bodiesOf(node: Node): readonly Graph[] {
+    const condition = node.is("If") ? node.inputs[0] : undefined;
+    const truth = condition && !this.obstacleOf(condition) ? this.tensorOf(condition)?.numbers()?.[0] : undefined;
+    const taken = truth === undefined ? undefined : node.subgraph(truth === 0 ? "else_branch" : "then_branch");
+    return taken ? [taken] : node.subgraphs;
+  }
+
+  private isNoOp(node: Node): boolean {
+    if (node.is("Identity")) return true;
+    if (node.is("Dropout")) return !node.outputs[1]?.isUsed && !this.isRandom(node);
+    if (!node.is("Cast")) return false;
+    const [from, to] = [node.inputs[0], node.outputs[0]].map((value) => value && this.shapes.elementTypeOf(value));
+    return from !== undefined && from === to;
+  }
+
+  private isRandom(node: Node): boolean {
+    return isRandom(this.bind(node), this.opsetOf(node), (value) => this.tensorOf(value));
+  }
+
+  private settle(start: Node): void {
+    if (this.obstacles.has(start)) return;
+    const entered = new Set<Node>();
+    const stack = [start];
+    for (let node = stack.at(-1); node; node = stack.at(-1)) {
+      if (entered.has(node)) {
+        stack.pop();
+        if (!this.obstacles.has(node)) this.obstacles.set(node, this.findObstacle(node));
+        continue;
+      }
+      entered.add(node);
+      for (const input of node.inputs) {
+        const producer = input?.producer;
+        if (producer && !this.obstacles.has(producer) && !entered.has(producer)) stack.push(producer);
+      }
+    }
+  }
+
+  private settledObstacleOf(value: Value): Value | undefined {
+    const { producer } = value;
+    // A producer that is not settled yet lies on a cycle.
+    if (producer) return this.obstacles.has(producer) ? this.obstacles.get(producer) : value;
+    if (this.arguments.has(value)) {
+      const passed = this.arguments.get(value);
+      return passed && this.call?.caller.obstacleOf(passed);
+    }
+    return value.initializer && !isOverridable(this.model, value) ? undefined : value;
+  }
+
+  private findObstacle(node: Node): Value | undefined {
+    const outputs = node.outputs.filter((output) => output !== undefined);
+    // Runtimes pick their integer kernels by the DequantizeLinear of a weight, so they never fold it.
+    if (isQuantizationBoundary(node) && !node.is("QuantizeLinear")) return outputs[0];
+    const isKnown = (value: Value): boolean =>
+      this.shapes.contentsOf(value)?.every((item) => typeof item === "number") ?? false;
+    if (node.subgraphs.length === 0 && outputs.every(isKnown)) return undefined;
+    for (const input of node.inputs) {
+      const obstacle = input && this.settledObstacleOf(input);
+      if (obstacle) return obstacle;
+    }
+    const isStandard = node.overload === "" && schemaVersions(node.opType, node.domain).length > 0;
+    return isStandard && node.subgraphs.length === 0 && !this.isRandom(node) ? undefined : outputs[0];
+  }
+
+  private findDead(): Set<Node> {
+    const root = this.call?.fn.body ?? this.model.graph;
+    const dead = new Set(graphsUnder(root).flatMap((graph) => graph.nodes));
+    const needed = root.outputs.map(({ value }) => value);
+    for (let value = needed.pop(); value; value = needed.pop()) {
+      const { producer } = value;
+      if (!producer || !dead.delete(producer) || this.removalOf(producer) === "folded") continue;
+      for (const input of producer.inputs) if (input) needed.push(input);
+      for (const body of this.bodiesOf(producer)) for (const output of body.outputs) needed.push(output.value);
+    }
+    return dead;
+  }
+}

@@ -1,0 +1,81 @@
+import type { Shapes } from "../analysis/shapes";
+import type { Graph } from "../ir/graph";
+import type { LocalFunction, Model } from "../ir/model";
+import type { Node } from "../ir/node";
+import { countNodes, graphsUnder } from "../ir/walk";
+import { draftNode, type DraftSpec } from "./draft";
+import { Examiner } from "./examiner";
+import { Frame } from "./frame";
+import type { Target } from "./target";
+import type { Verdict } from "./verdict";
+
+export type { DraftSpec };
+
+/** A tree of calls can multiply the work without limit. Past this many nodes of bodies, the answer is "cannot tell". */
+const bodyNodesAllowed = (nodeCount: number): number => 200_000 + 20 * nodeCount;
+
+const GRAVITY: readonly Verdict["kind"][] = ["refused", "cannot-tell", "accepted", "free"];
+
+/**
+ * Says what a target does with each node of a model. Judging every node is linear in the graph.
+ * One judge outlasts edits that keep the meaning of every value, provided that new nodes go through `assess`.
+ */
+export class Judge {
+  private readonly main: Examiner;
+  private readonly calls = new Map<LocalFunction, Examiner[]>();
+  private hasFollowedAllCalls = false;
+
+  constructor(
+    private readonly model: Model,
+    private readonly shapes: Shapes,
+    readonly target: Target,
+  ) {
+    let allowance: number | undefined;
+    const affords = (nodeCount: number): boolean => {
+      allowance = (allowance ?? bodyNodesAllowed(countNodes(model))) - nodeCount - 1;
+      return allowance >= 0;
+    };
+    const onCall = (fn: LocalFunction, examiner: Examiner): void => {
+      const examiners = this.calls.get(fn) ?? [];
+      examiners.push(examiner);
+      this.calls.set(fn, examiners);
+    };
+    const assess = (draft: Node): Verdict => this.assess(draft);
+    this.main = new Examiner({ target, affords, assess, onCall }, new Frame(model, shapes));
+  }
+
+  /** For any node of the model. One in a function's body gets the gravest verdict that any call gives it. */
+  verdictOf(node: Node): Verdict {
+    const fn = this.model.functionOf(node.graph);
+    if (!fn) return this.main.verdictOf(node);
+    this.followAllCalls();
+    const verdicts = (this.calls.get(fn) ?? []).map((examiner) => examiner.verdictOf(node));
+    const gravest = GRAVITY.map((kind) => verdicts.find((verdict) => verdict.kind === kind)).find(Boolean);
+    return gravest ?? { kind: "free", removal: "dead" };
+  }
+
+  /**
+   * For a node that was just added or changed, or a draft. It infers the node's shapes, takes its outputs to be needed,
+   * and costs as much as that one node. In a function's body it goes by what holds for all calls.
+   */
+  assess(node: Node): Verdict {
+    this.shapes.update(node);
+    return this.main.assess(node);
+  }
+
+  /** The verdict that the node would get from a runtime that removes nothing first. It is never `free`. */
+  examine(node: Node): Verdict {
+    return this.main.examine(node);
+  }
+
+  /** A node that is in no graph, to be passed to `assess`. Further drafts can read its outputs. */
+  draft(graph: Graph, spec: DraftSpec): Node {
+    return draftNode(graph, spec);
+  }
+
+  private followAllCalls(): void {
+    if (this.hasFollowedAllCalls) return;
+    this.hasFollowedAllCalls = true;
+    for (const graph of graphsUnder(this.model.graph)) for (const node of graph.nodes) this.main.verdictOf(node);
+  }
+}

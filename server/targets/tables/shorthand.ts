@@ -1,0 +1,70 @@
+// What several tables say alike.
+import type { KnownElementType } from "../../ir/element-type";
+import type { Clause, Condition, Expectation, OperatorDefinition, Operators, Ports, Remedy } from "../definition";
+
+export type Types = readonly KnownElementType[];
+
+export const FLOATS: Types = ["float", "float16"];
+
+/** One entry for each of the operators, whose names are separated by white space. */
+export function each<const Entry extends OperatorDefinition | Remedy>(
+  names: string,
+  entry: Entry,
+): Record<string, Entry> {
+  return Object.fromEntries(names.split(/\s+/).map((name) => [name, entry]));
+}
+
+export function inMicrosoftDomain(operators: Operators): Operators {
+  return Object.fromEntries(Object.entries(operators).map(([name, entry]) => [`com.microsoft.${name}`, entry]));
+}
+
+export const constant = (input: Ports): Clause => ({ input, constant: true });
+export const absent = (input: Ports): Clause => ({ input, present: false });
+export const rank = (expected: Expectation<number>, input: Ports = 0): Clause => ({ input, rank: expected });
+export const is = (attribute: string, value: Expectation<number | string>): Clause => ({ attribute, value });
+
+export const onlyFirstOutput: Condition = {
+  output: [1, 2, 3, 4],
+  present: false,
+  advice: "Remove the optional output.",
+  fixes: ["remove-unused-output"],
+};
+
+export const noCeilMode: Condition = {
+  ...is("ceil_mode", 0),
+  advice: "Pad the end of each axis explicitly instead.",
+  fixes: ["ceil-mode-to-pads"],
+};
+
+export const plainGemmFactors: readonly Condition[] = ["alpha", "beta"].map((attribute) => ({
+  ...is(attribute, 1),
+  advice: "Fold the factor into the constant that it scales.",
+  fixes: ["fold-gemm-factors"],
+}));
+
+export const noTransA: Condition = {
+  ...is("transA", 0),
+  advice: "Transpose A in a node of its own.",
+  fixes: ["transpose-gemm-input"],
+};
+
+export const rankAtMost = (max: number, input: Ports = 0): Condition => ({
+  ...rank({ max }, input),
+  advice: "Merge adjacent axes before the operator, and restore them after it.",
+  fixes: ["merge-axes"],
+});
+
+export const twoInputs: Condition = {
+  inputCount: 2,
+  advice: "Use a chain of nodes with two inputs each.",
+  fixes: ["chain-variadic"],
+};
+
+/** The operators of models that were quantized in another form than QDQ. */
+export const INTEGER_OPERATORS = "QLinearConv QLinearMatMul ConvInteger MatMulInteger DynamicQuantizeLinear";
+
+export const REDUCTIONS = `ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd
+  ReduceSum ReduceSumSquare`;
+
+/** ONNX Runtime 1.24 loads no model that is newer. */
+export const NEWEST_RUNTIME_OPSET = 25;

@@ -1,0 +1,63 @@
+import { canonicalDomain, type Operator, operatorName } from "../ir/node";
+import type { Condition, Grouping, Remedy, TargetDefinition } from "./definition";
+import { type Rule, rulesOf } from "./rules";
+
+const USUAL_GROUPING: Grouping = {
+  mixesClasses: true,
+  judgesUnits: false,
+  placesBodiesApart: false,
+  minimumSize: 1,
+  dropsLone: [],
+  dropsConstantPartitions: false,
+};
+
+/** An accelerator's table, whose conditions become rules as operators are met. */
+export class Target {
+  readonly title: string;
+  readonly version: string;
+  readonly closedStage: boolean;
+  readonly grouping: Grouping;
+  /** What every operator must meet. */
+  readonly generalRules: readonly Rule[];
+  private readonly rulesByOperator = new Map<string, readonly Rule[]>();
+
+  /** `name` is a built-in target's, or the path of a custom one. */
+  constructor(
+    readonly name: string,
+    readonly definition: TargetDefinition,
+  ) {
+    this.title = definition.title;
+    this.version = definition.version;
+    this.closedStage = definition.closedStage ?? false;
+    this.grouping = { ...USUAL_GROUPING, ...definition.grouping };
+    this.generalRules = rulesOf(definition.conditions ?? []);
+  }
+
+  /** The operator's own rules, or `undefined` if it is not taken at all. */
+  rulesFor(operator: Operator): readonly Rule[] | undefined {
+    const { operators, opsets: usualOpsets, ignoresDomains } = this.definition;
+    const name = operatorName(operator);
+    const known = this.rulesByOperator.get(name);
+    if (known) return known;
+    const key = Object.hasOwn(operators, name) || !ignoresDomains ? name : operator.opType;
+    const entry = Object.hasOwn(operators, key) ? operators[key] : undefined;
+    if (!entry) return undefined;
+
+    // Bounds that were written for the standard domain say nothing about another domain's versions.
+    const opset =
+      canonicalDomain(operator.domain) === "" ? { ...usualOpsets, ...entry.opsets } : key === name && entry.opsets;
+    const conditions: Condition[] = [];
+    if (opset && Object.keys(opset).length > 0) conditions.push({ opset });
+    if (entry.types) conditions.push({ input: 0, type: entry.types });
+    const rules = rulesOf([...conditions, ...(entry.conditions ?? [])], name);
+    this.rulesByOperator.set(name, rules);
+    return rules;
+  }
+
+  /** What to do about an operator that is not taken. */
+  remedyFor(operator: Operator): Remedy {
+    const { unsupported = {} } = this.definition;
+    const name = operatorName(operator);
+    return (Object.hasOwn(unsupported, name) ? unsupported[name] : undefined) ?? {};
+  }
+}

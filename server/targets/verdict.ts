@@ -1,0 +1,119 @@
+import type { Subject } from "../ir/finding";
+import type { Node } from "../ir/node";
+import type { Effect } from "./definition";
+import type { FixId } from "./fixes";
+
+/** One condition that one node does not meet. Texts are plain, with names between backticks as `quoted` puts them. */
+export interface Failure {
+  /** Stable, and equal for failures that one change to the model would cure. */
+  readonly cause: string;
+  /** A phrase that fits every failure with this cause, such as "int64 data". It has no full stop. */
+  readonly title: string;
+  /** It lies in another node when the fault is in a body, or elsewhere in the node's DQ-op-Q unit. */
+  readonly subject: Subject;
+  /** A sentence: "For `Conv`, input 1 (W) must be constant." */
+  readonly condition: string;
+  /** A sentence: "`w` depends on the input `x`." */
+  readonly actual: string;
+  readonly advice: string;
+  readonly effect: Effect;
+  /** The `legalize` rules that may cure it, best first. They apply to the subject's node. */
+  readonly fixes: readonly FixId[];
+  /** When the opset is too new: the highest at which the operator is taken. */
+  readonly highestOpset?: number;
+}
+
+/** One condition that could not be tested. */
+export interface Doubt {
+  /** Equal for doubts that go back to one gap in what is known. */
+  readonly cause: string;
+  readonly subject: Subject;
+  readonly condition: string;
+  /** A sentence that says what is missing, and why. */
+  readonly reason: string;
+}
+
+export type NodeClass = "float" | "int8";
+
+/** Why the runtime removes a node before it partitions. */
+export type Removal = "constant" | "folded" | "no-op" | "dead";
+
+interface Judged {
+  /**
+   * The nodes that are placed together, in order: a DQ-op-Q unit, or else the node alone. A `DequantizeLinear` that
+   * several operators read is in no unit, since the runtime copies it for each.
+   */
+  readonly unit: readonly Node[];
+}
+
+export interface Accepted extends Judged {
+  readonly kind: "accepted";
+  /** `int8` for a DQ-op-Q unit, for a lone Q or DQ, and for operators such as `QLinearConv`. */
+  readonly class: NodeClass;
+  /** Conditions whose breach does not stop the target from taking the node, but changes its results. */
+  readonly cautions: readonly Failure[];
+}
+
+export interface Refused extends Judged {
+  readonly kind: "refused";
+  /** Every failed condition. Never empty. */
+  readonly failures: readonly Failure[];
+  readonly doubts: readonly Doubt[];
+}
+
+export interface CannotTell extends Judged {
+  readonly kind: "cannot-tell";
+  /** Never empty. */
+  readonly doubts: readonly Doubt[];
+}
+
+export interface Free {
+  readonly kind: "free";
+  readonly removal: Removal;
+}
+
+export type Verdict = Accepted | Refused | CannotTell | Free;
+
+/** What testing some conditions has turned up. */
+export interface Objections {
+  readonly failures: Failure[];
+  readonly doubts: Doubt[];
+}
+
+export const noObjections = (): Objections => ({ failures: [], doubts: [] });
+
+export function addObjections(to: Objections, verdict: Verdict): void {
+  if (verdict.kind === "free") return;
+  if (verdict.kind !== "accepted") for (const doubt of verdict.doubts) to.doubts.push(doubt);
+  if (verdict.kind === "cannot-tell") return;
+  for (const failure of verdict.kind === "refused" ? verdict.failures : verdict.cautions) to.failures.push(failure);
+}
+
+/** One certain failure outweighs any doubt. */
+export function verdictFrom({ failures, doubts }: Objections, unit: readonly Node[], nodeClass: NodeClass): Verdict {
+  const refusals = failures.filter(({ effect }) => effect !== "differs");
+  if (refusals.length > 0) return { kind: "refused", failures: refusals, doubts, unit };
+  if (doubts.length > 0) return { kind: "cannot-tell", doubts, unit };
+  return { kind: "accepted", class: nodeClass, cautions: failures, unit };
+}
+
+const removals: Record<Removal, string> = {
+  constant: "it becomes an initializer",
+  folded: "its result is the same on every run, so it is folded",
+  "no-op": "it changes nothing",
+  dead: "no output needs it",
+};
+
+/** A phrase such as "expected to be accepted by TensorRT". */
+export function describeVerdict(verdict: Verdict, target: { title: string; closedStage: boolean }): string {
+  switch (verdict.kind) {
+    case "accepted":
+      return `${target.closedStage ? "expected to be accepted" : "accepted"} by ${target.title}`;
+    case "refused":
+      return `refused by ${target.title}`;
+    case "cannot-tell":
+      return `cannot tell whether ${target.title} takes it`;
+    case "free":
+      return `removed before partitioning: ${removals[verdict.removal]}`;
+  }
+}

@@ -1,0 +1,12 @@
+import { inferShapes } from "../../server/analysis/shapes";
+import { allNodes } from "../../server/ir/walk";
+import { Judge } from "../../server/targets/judge";
+import { loadTarget } from "../../server/targets/load";
+import { parse, withHeader } from "../support/models";
+
+export function judged(target, text: string, opset = 21) {
+  const model = parse(withHeader(text, opset));
+  const judge = new Judge(model, inferShapes(model), typeof target === "string" ? loadTarget(target) : target);
+  const nodeOf = (output: string) => allNodes(model).find((node) => node.outputs.some((each) => each?.name === output));
+  return { model, judge, nodeOf, verdictOf: (output = "y") => judge.verdictOf(nodeOf(output)) };
+}
