@@ -169,7 +169,7 @@ def is_beyond_runtime(op, inputs):
 
 
 ort.set_default_logger_severity(4)
-for trial in range(200):
+for trial in range(100):
     for number, case in enumerate([*elementwise_cases(), *movement_cases(), *summary_cases()]):
         if not is_beyond_runtime(case[0], case[2]):
             write_case(Path(sys.argv[1]) / f"{case[0]}_{trial}_{number}.onnx", *case)

@@ -1,4 +1,4 @@
-"""Writes seeded, slightly damaged copies of the models whose paths it reads as a JSON list.
+"""Writes seeded, slightly damaged copies of the models whose paths it reads as a JSON list, and random chains.
 
 Usage: validity_mutants.py FOLDER COUNT
 """
@@ -107,6 +107,43 @@ mutations = [
     *(rewire_input, rename_output, add_slot, drop_slot, change_operator, change_domain, change_attribute, change_type),
     *(change_dimension, change_rank, add_value_info, add_initializer, repeat_node, change_opset, drop_import),
 ]
+
+
+def random_chain():
+    """A few operators on random shapes, so that most chains have a conflict somewhere."""
+
+    def shape():
+        return [rng.choice([1, 2, 2, 3, 4, 0, "n", "m", None]) for _ in range(rng.randint(0, 4))]
+
+    def ints(least, most):
+        return [rng.randint(least, most) for _ in range(rng.randint(1, 3))]
+
+    inputs = [helper.make_tensor_value_info(name, 1, shape()) for name in "ab"]
+    names, nodes, stored = ["a", "b"], [], []
+    for name in "xyz"[: rng.randint(1, 3)]:
+        first, second, axis = names[-1], rng.choice(names), {"axis": rng.randint(-3, 3)}
+        op, operands, attributes = rng.choice(
+            [
+                *((op, [first, second], {}) for op in ["Add", "Mul", "Max", "Sum", "MatMul", "Gemm"]),
+                *((op, [first], axis) for op in ["Softmax", "Flatten"]),
+                ("Concat", [first, second], axis),
+                ("Gather", [first, f"{name}_ints"], axis),
+                ("Reshape", [first, f"{name}_ints"], {}),
+                ("Slice", [first, f"{name}_ints", f"{name}_ints"], {}),
+                ("Transpose", [first], {"perm": ints(-1, 2)}),
+                ("ReduceMean", [first], {"axes": ints(-2, 2), "keepdims": rng.randint(0, 1)}),
+            ]
+        )
+        values = ints(-1, 3)
+        stored.append(helper.make_tensor(f"{name}_ints", 7, [len(values)], values))
+        nodes.append(helper.make_node(op, operands, [name], **attributes))
+        names.append(name)
+    graph = helper.make_graph(nodes, "chain", inputs, [helper.make_empty_tensor_value_info(names[-1])], stored)
+    return helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", rng.choice([10, 11, 13, 17]))])
+
+
+for number in range(int(sys.argv[2]) // 2):
+    onnx.save(random_chain(), Path(sys.argv[1]) / f"chain-{number}.onnx")
 
 paths = [Path(path) for path in json.load(sys.stdin)]
 for number in range(int(sys.argv[2])):

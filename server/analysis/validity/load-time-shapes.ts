@@ -15,6 +15,10 @@ const checkedOperators = new Set(
     MatMul Max Mean Min Mod Mul Or Pow Sub Sum Transpose Where Xor`),
 );
 
+/** From this opset on, it understands negative axes, and for these operators refuses one that is out of range. */
+const AXIS_CHECKS_SINCE = 11;
+const axisOperators = new Set(names("Flatten Gather LogSoftmax Softmax"));
+
 /** Their shapes follow from their inputs' shapes, as ONNX's own inference knows. */
 const followedOperators = new Set([
   ...checkedOperators,
@@ -59,7 +63,8 @@ export class LoadTimeShapes {
 
   revealConflictAt(node: Node): boolean {
     const arePlain = node.inputs.every((input) => input && this.shapes.shapeOf(input)?.every(isPlain));
-    return checkedOperators.has(node.opType) && this.follows(node) && arePlain;
+    const checksAxis = axisOperators.has(node.opType) && (this.model.opset() ?? 0) >= AXIS_CHECKS_SINCE;
+    return (checksAxis || checkedOperators.has(node.opType)) && this.follows(node) && arePlain;
   }
 
   /** False if a symbol was given a value for the analysis alone. */
@@ -69,9 +74,21 @@ export class LoadTimeShapes {
     return declared?.every((dim, axis) => typeof dim === "number" || typeof shape?.[axis] !== "number") ?? false;
   }
 
+  /** The forms that ONNX's inference passes over, or computes otherwise than the runtime does. */
+  private isSkipped(node: Node): boolean {
+    if ((this.model.opset() ?? 0) < AXIS_CHECKS_SINCE) {
+      const axes = node.ints("axes") ?? [node.int("axis") ?? 0];
+      if (node.is("Slice") || axes.some((axis) => axis < 0)) return true;
+    }
+    const [data] = node.inputs;
+    const rank = (data && this.shapes.shapeOf(data)?.length) ?? 0;
+    return (node.ints("perm")?.length ?? rank) < rank || (node.int("ceil_mode") ?? 0) !== 0;
+  }
+
   private follows(node: Node): boolean {
     if (canonicalDomain(node.domain) !== "" || !node.inputs.every((input) => !input || this.known.has(input)))
       return false;
+    if (this.isSkipped(node)) return false;
     if (node.is("Constant") || followedOperators.has(node.opType)) return true;
     const [data, ...parameters] = node.inputs;
     return (

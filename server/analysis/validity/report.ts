@@ -60,7 +60,7 @@ function spread(
     reached.add(value);
     const owners = value.declarations.map(({ role, graph }) => (role === "output" ? graph.owner : undefined));
     for (const reader of [...value.readers, ...owners]) {
-      const inner = reader?.inputs.includes(value) ? reader.subgraphs.flatMap(({ inputs }) => inputs) : [];
+      const inner = reader?.subgraphs.flatMap(({ inputs }) => inputs) ?? [];
       for (const result of [...(reader?.outputs ?? []), ...inner.map((input) => input.value)]) {
         if (result && passes(value, result)) pending.push(result);
       }

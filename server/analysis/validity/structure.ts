@@ -84,6 +84,8 @@ function reportCycle(report: Report, cycle: readonly Node[]): void {
       ? `${quoted(first.label)} depends on its own result through ${path}, a cycle of ${counted(cycle.length, "node")}.`
       : `${quoted(first.label)} reads its own result.`,
     subjects: cycle.map((node, index) => readOf(node, cycle[(index + 1) % cycle.length])),
+    // ONNX Runtime never looks at the inputs of a Constant.
+    tolerated: cycle.some((node) => node.is("Constant")),
     advice: "A graph cannot feed back. Carry the value through a Loop or Scan instead.",
   });
 }

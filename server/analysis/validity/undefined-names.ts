@@ -89,7 +89,8 @@ export function reportUndefinedNames(report: Report): void {
       message: `${quoted(value.name)} is ${verb}, but nothing in scope defines it.${didYouMean(meant?.name)}`,
       subjects: mentions,
       advice: mayBeCallers ? "A function sees only its own inputs. Pass the value as one." : undefined,
-      tolerated: mayBeCallers,
+      // ONNX Runtime never looks at the inputs of a Constant.
+      tolerated: mayBeCallers || mentions.every((mention) => "node" in mention && mention.node.is("Constant")),
       fix: meant && respelling(report, mentions, meant),
     });
   }

@@ -2,7 +2,15 @@ import { elementInfo, type ElementType } from "../../ir/element-type";
 import type { Tensor } from "../../ir/tensor";
 import { decline, ensure } from "./call";
 import { type Dims, product } from "./dims";
-import { computed, integersOf, type NumberArray, numbersOf, tensorOfIntegers, tensorOfNumbers } from "./numbers";
+import {
+  computed,
+  computedIntegers,
+  integersOf,
+  type NumberArray,
+  numbersOf,
+  tensorOfIntegers,
+  tensorOfNumbers,
+} from "./numbers";
 
 // Kernels compute on reals as doubles and round once at the end. A double is wide enough that for + - * / and square
 // roots this is the correctly rounded result in every narrower type. Integers are bigints, and wrap at the end.
@@ -44,8 +52,7 @@ export function fromNumbers(type: ElementType, dims: Dims, at: (index: number) =
 }
 
 export function fromIntegers(type: ElementType, dims: Dims, at: (index: number) => bigint): Tensor {
-  const values = Array.from({ length: product(dims) }, (_, index) => at(index));
-  return tensorOfIntegers(type, dims, values) ?? decline();
+  return tensorOfIntegers(type, dims, computedIntegers(product(dims), at)) ?? decline();
 }
 
 /** How a runtime rounds between the steps of one operator: it computes half precision in single. */

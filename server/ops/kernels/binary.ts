@@ -51,7 +51,7 @@ function binary(since: number, operation: Operation): Kernel {
 }
 
 /** Folds any number of inputs from the left. `finish` sees each real total and the number of inputs. */
-function variadic(operation: Operation, finish = (total: number, _count: number): number => total): Kernel {
+function variadic(operation: Operation, finish: (total: number, count: number) => number = (total) => total): Kernel {
   return kernel(1, (call) => {
     const inputs = call.uniformInputs();
     const dims = call.sized(broadcastDims(inputs.map((input) => input.dims)));

@@ -21,7 +21,7 @@ function rowProducts(
   call: Call,
   left: Tensor,
   right: Tensor,
-  finish = (sum: number, _index: number): number => sum,
+  finish: (sum: number, index: number) => number = (sum) => sum,
 ): Tensor {
   const [rows = 0, depth = 0] = left.dims.slice(-2);
   const [columns = 0, rightDepth] = right.dims.slice(-2);

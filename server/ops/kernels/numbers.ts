@@ -73,6 +73,13 @@ export function computed(count: number, at: (index: number) => number): Float64A
   return values;
 }
 
+/** Each value is wrapped to 64 bits. */
+export function computedIntegers(count: number, at: (index: number) => bigint): BigInt64Array {
+  const values = new BigInt64Array(count);
+  for (let index = 0; index < count; index++) values[index] = at(index);
+  return values;
+}
+
 /**
  * The elements of a tensor of any real, integer or boolean type, exact except for integers beyond 2^53. May do I/O.
  * The result may share the tensor's memory.
@@ -86,7 +93,9 @@ export function numbersOf(tensor: Tensor): NumberArray | undefined {
 export function integersOf(tensor: Tensor): ArrayLike<bigint> | undefined {
   if (tensor.problem !== undefined) return undefined;
   if (tensor.elementType === "int64") return viewAs(BigInt64Array, tensor.bytes());
-  return tensor.elementType === "uint64" ? viewAs(BigUint64Array, tensor.bytes()) : tensor.integers();
+  if (tensor.elementType === "uint64") return viewAs(BigUint64Array, tensor.bytes());
+  const values = elementInfo(tensor.elementType).kind === "float" ? undefined : numbersOf(tensor);
+  return values && computedIntegers(values.length, (index) => BigInt(values[index] ?? 0));
 }
 
 /**
@@ -117,7 +126,7 @@ export function tensorOfNumbers(
   if (kind !== "float" && !fitsIntegerType(values, type)) return undefined;
   const NativeArray = nativeArrays[type];
   if (NativeArray) return Tensor.of(type, dims, new NativeArray(values));
-  const integers = Array.from(values, (value) => BigInt(Math.trunc(value)));
+  const integers = computedIntegers(values.length, (index) => BigInt(Math.trunc(values[index] ?? 0)));
   return tensorOfIntegers(type, dims, integers);
 }
 
@@ -140,11 +149,13 @@ export function tensorOfIntegers(
 ): Tensor | undefined {
   const { kind, bits } = elementInfo(type);
   if (kind !== "signed" && kind !== "unsigned" && kind !== "bool") return undefined;
-  if (bits === 64) return Tensor.of(type, dims, BigInt64Array.from(values));
-  const patterns = computed(values.length, (index) => {
-    const value = values[index] ?? 0n;
-    return Number(kind === "bool" ? value !== 0n : BigInt.asUintN(bits, value));
-  });
+  const wrapped = new BigInt64Array(values.length);
+  wrapped.set(values);
+  if (bits === 64) return Tensor.of(type, dims, wrapped);
+  const halves = new Uint32Array(wrapped.buffer);
+  const patterns = computed(values.length, (index) =>
+    kind === "bool" ? Number(wrapped[index] !== 0n) : (halves[2 * index] ?? 0),
+  );
   const NativeArray = nativeArrays[type];
   return Tensor.of(type, dims, NativeArray ? new NativeArray(patterns) : packPatterns(patterns, bits));
 }

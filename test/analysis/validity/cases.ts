@@ -256,6 +256,16 @@ export const validityCases: readonly ValidityCase[] = [
     findings: ["warning shape-conflict at y.input1"],
   },
   {
+    name: "a short permutation, which the runtime loads",
+    text: signature("g (float[2,3] x) => (float[] y) { y = Transpose <perm = [0]> (x) }"),
+    findings: ["warning shape-conflict at y.perm"],
+  },
+  {
+    name: "a Constant with an input",
+    text: graph("y = Constant <value_floats = [1.0, 2.0]> (nothing)"),
+    findings: ["warning undefined-name at y.input0", "warning input-count at y.input0"],
+  },
+  {
     name: "a wrong number of elements",
     text: signature("g (float[2] x) => (float[3] y) <int64[1] s = {3}> { y = Reshape (x, s) }"),
     findings: ["warning shape-conflict at y.input1"],
