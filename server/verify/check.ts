@@ -59,10 +59,10 @@ class Verification {
       .filter((name) => values.get(name)?.isInput === false);
     this.randomness = pinRandomness(before, after);
     this.toleranceOf = options.exact ? () => EXACT : tolerancesFor(before);
-    const { seeds, isRandom } = this.randomness;
+    const { seeds } = this.randomness;
     const limits = { timeoutSeconds: options.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS, signal: options.signal };
     const fetched = [...this.outputs, ...this.cuts];
-    this.original = new Subject(runtime, limits, { model: before, fetched, seeds, isRandom });
+    this.original = new Subject(runtime, limits, { model: before, fetched, seeds });
     this.result = this.original.with({ model: after, fetched: this.outputs });
   }
 
@@ -102,7 +102,7 @@ class Verification {
     const fault = judgements.find(({ trial }) => trial);
     if (fault?.trial) {
       this.options.onProgress?.("Looking for the first value that diverges");
-      const subjects = [this.original, this.result] as const;
+      const subjects = [this.fresh(this.original), this.fresh(this.result)] as const;
       const divergence = await findDivergence(subjects, this.feedOf(fault.trial), fault.report.name, this.toleranceOf);
       return divergence ? { outputs, divergence } : { outputs };
     }
@@ -119,7 +119,7 @@ class Verification {
     const fail = (what: string, { cause, message }: RunFailure): void => {
       (cause === "refused" ? this.differences : this.obstacles).push(`The result ${what}: ${message}.`);
     };
-    const observations: Observation[][] = [];
+    const runs: Observation[][] = [];
     for (const trial of trials) {
       this.options.onProgress?.(`Running the result (${trial.label})`);
       const loading = await attempt(this.result.load(this.feedOf(trial)));
@@ -128,9 +128,32 @@ class Verification {
         fail(loading ? "does not load" : `does not run (${trial.label})`, actual);
         return undefined;
       }
-      observations.push(observe(trial, actual, this.toleranceOf));
+      runs.push(observe(trial, actual, this.toleranceOf));
     }
-    return observations.flat();
+    return this.redrawn(this.result, runs, this.toleranceOf);
+  }
+
+  /**
+   * Two random models that make the same runs draw the same numbers, unless a run that only the original tried, or one
+   * of another length, puts them out of step. Loading is slow, so only the runs that differ are made again from the start.
+   */
+  private async redrawn(subject: Subject, runs: Observation[][], toleranceOf: ToleranceOf): Promise<Observation[]> {
+    if (!this.randomness.isRandom) return runs.flat();
+    for (const [index, run] of runs.entries()) {
+      const differing = run.find(({ comparison }) => comparison.mismatch)?.trial;
+      if (!differing) continue;
+      this.options.onProgress?.(`Running both from their first draw (${differing.label})`);
+      const expected = await attempt(this.fresh(this.original).run(differing.feed));
+      if (expected instanceof RunFailure) continue;
+      const trial = { ...differing, expected };
+      const actual = await attempt(this.fresh(subject).run(this.feedOf(trial)));
+      if (!(actual instanceof RunFailure)) runs[index] = observe(trial, actual, toleranceOf);
+    }
+    return runs.flat();
+  }
+
+  private fresh(subject: Subject): Subject {
+    return subject.with({ reloads: this.randomness.isRandom });
   }
 
   /** Users run models with the runtime's optimizer on. If only that run differs, the fault is the runtime's. */
@@ -139,15 +162,16 @@ class Verification {
     // The optimizer reorders arithmetic freely, so only a gross difference is worth a warning.
     const usual = tolerancesFor(this.before);
     const lenient: ToleranceOf = (name, type) => ({ ...usual(name, type), usual: usual(name, type).widest });
-    const observations: Observation[][] = [];
+    const runs: Observation[][] = [];
     for (const trial of trials) {
       this.options.onProgress?.(`Running the result with the runtime's optimizations (${trial.label})`);
       const actual = await attempt(optimized.run(this.feedOf(trial)));
       if (actual instanceof RunFailure) return `the result fails: ${actual.message}`;
-      observations.push(observe(trial, actual, lenient));
+      runs.push(observe(trial, actual, lenient));
     }
-    await this.excuseRounding(observations.flat());
-    for (const { name, trial, comparison, isRounding } of observations.flat()) {
+    const observations = await this.redrawn(optimized, runs, lenient);
+    await this.excuseRounding(observations);
+    for (const { name, trial, comparison, isRounding } of observations) {
       if (!comparison.mismatch || isRounding) continue;
       return `the output ${quoted(name)} ${describeMismatch(comparison.mismatch)} (${trial.label})`;
     }
@@ -157,13 +181,14 @@ class Verification {
   private async excuseRounding(observations: readonly Observation[]): Promise<void> {
     if (!observations.some(({ comparison }) => comparison.mismatch)) return;
     this.options.onProgress?.("Measuring how far rounding moves the original");
-    await excuseRounding(this.original, observations);
+    await excuseRounding(this.fresh(this.original), observations);
   }
 
   /** A detector finds nothing in noise, and inputs out of range give NaN. Agreeing on that proves little. */
   private noteBlankOutputs(byOutput: ReadonlyMap<string, readonly Observation[]>): void {
     const blank = [...byOutput].filter(([, own]) => own.length > 0 && own.every(({ expected }) => isBlank(expected)));
-    if (blank.length === 0) return;
+    const takesNothing = inputsOf(this.before).some(({ type }) => type?.kind === "tensor" && type.shape?.includes(0));
+    if (blank.length === 0 || takesNothing) return;
     const fromInputs = namesAffectedBy(this.before, (node) => node.inputs.some((input) => input?.isInput));
     const names = blank.map(([name]) => name).filter((name) => fromInputs.has(name));
     if (names.length === 0) return;

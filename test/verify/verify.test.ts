@@ -170,6 +170,13 @@ describe("random models", () => {
     await expectSameOutputs(draw("r", "<seed = 3.0>"), draw("r", "<seed = 3.0>"), { exact: true });
   });
 
+  test("stay in step though the original drew for sizes that it then refused", async () => {
+    const model = `g (float[N] x) => (float[?,4] y) <int64[2] rows = {-1, 4}> {
+      r = RandomNormalLike (x)  y = Reshape (r, rows)
+    }`;
+    expect(await verifyWarm(model, model, { exact: true })).toMatchObject({ verdict: "same", warnings: [] });
+  });
+
   test("differ when their distributions do", async () => {
     expect((await verifyWarm(draw("r"), draw("r", "<scale = 1.01>"))).verdict).toBe("different");
   });

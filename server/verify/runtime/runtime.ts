@@ -106,7 +106,12 @@ function explain(cause: Cause, message: string): string {
 function tidy(message: string): string {
   const text = message
     .replace(/^.*?ERROR_MESSAGE: /s, "")
-    .replace(/\S+\.(?:cc|h|cpp):\d+ (?:[^()]{0,200}\((?:[^()]|\([^()]*\))*\)(?: const)?(?: \[[^\]]*\])? )?/g, "")
+    .replace(
+      /\S+\.(?:cc|h|cpp):\d+ (?:[^()]{0,200}::[^()]{1,200}\((?:[^()]|\([^()]*\))*\)(?: const)?(?: \[[^\]]*\])? )?/g,
+      "",
+    )
+    .replace("Non-zero status code returned while running", "in the")
+    .replace(/\. Name:'(.*?)' Status Message:/g, (_, name: string) => (name ? ` ${name},` : ","))
     .replace(/\s+/g, " ")
     .replace(/[. ]+$/, "");
   return printable(text.length > LONGEST_MESSAGE ? `${text.slice(0, LONGEST_MESSAGE)}…` : text);

@@ -21,8 +21,8 @@ export interface Setup {
   /** The outputs and inner values that a run gives. */
   readonly fetched: readonly string[];
   readonly seeds: ReadonlyMap<Node, Attribute>;
-  /** A random node goes on drawing where its last run stopped, so such a model is loaded anew for each run. */
-  readonly isRandom: boolean;
+  /** Whether each run loads the model anew. Otherwise a random node goes on drawing where its last run stopped. */
+  readonly reloads?: boolean;
   readonly optimized?: boolean;
   readonly weight?: (tensor: Tensor) => Tensor;
 }
@@ -59,9 +59,9 @@ export class Subject {
 
   /** Values in `feed` that are no input of this model are ignored. */
   async run(feed: Values): Promise<Values> {
-    const { model, fetched, isRandom } = this.setup;
+    const { model, fetched, reloads } = this.setup;
     await this.load(feed);
-    if (isRandom) this.session = undefined;
+    if (reloads) this.session = undefined;
     const names = new Set(inputsOf(model).map(({ value }) => value.name));
     return this.request({
       kind: "run",

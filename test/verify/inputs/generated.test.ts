@@ -14,7 +14,7 @@ async function generate(text: string, dims = {}) {
   const model = parse(text);
   const fetched = model.graph.outputs.map(({ value }) => value.name);
   const limits = { timeoutSeconds: 60, signal: undefined };
-  const subject = new Subject(runtime, limits, { model, fetched, seeds: new Map(), isRandom: false });
+  const subject = new Subject(runtime, limits, { model, fetched, seeds: new Map() });
   let offered = 0;
   const onProgress = (message: string) => (offered += Number(message.startsWith("Running")));
   const { trials, warnings } = await collectTrials(subject, model, { dims, onProgress });
