@@ -61,6 +61,8 @@ export class UnavailableContent implements TensorContent {
 export interface ExternalPlacement {
   /** Relative to the model's folder. */
   readonly location: string;
+  /** The file is to be laid out afresh, even if it has the right tensors already. */
+  readonly repack?: boolean;
   /** Entries of `external_data` other than location, offset and length, such as a checksum. */
   readonly otherEntries?: readonly (readonly [key: string, value: string])[];
 }

@@ -1,7 +1,33 @@
 import type { Editor } from "../ir/editor";
-import type { CodeTable, Finding, Selection } from "../ir/finding";
+import type { Action, CodeTable, Finding, Selection, Subject } from "../ir/finding";
 import type { Model } from "../ir/model";
 import type { Settings } from "../messages";
+
+/** The user's settings, and what only the front end knows. */
+export interface PassSettings extends Settings {
+  /** The name for a new data file. Absent where the model is text, which cannot ask for one. */
+  readonly dataFile?: string | undefined;
+  /** The holder that `merge-params` makes when no action is chosen. The default is the store. */
+  readonly holder?: "store" | "node" | undefined;
+  /** A built-in accelerator's name, or the path of a custom target's file. Without it, nothing is judged for one. */
+  readonly target?: string | undefined;
+  /** Partitions with fewer nodes go back to the CPU. The default is the target's own. */
+  readonly minimumPartition?: number | undefined;
+  /** Keeps float and int8 operators in separate partitions even where the target could mix them. */
+  readonly splitByClass?: boolean | undefined;
+  /** The peak memory, in bytes, that `recompute` is to stay under. */
+  readonly budget?: number | undefined;
+  /** False leaves out the fences that hold a memory plan in ONNX Runtime. */
+  readonly fences?: boolean | undefined;
+  /** Receives what the user should hear about a pass's work, such as a budget that could not be met. */
+  readonly note?: ((note: string) => void) | undefined;
+}
+
+/** What a pass knows about one node or value, for its hover alone. The text is as in a finding's message. */
+export interface Remark {
+  readonly subject: Subject;
+  readonly text: string;
+}
 
 export interface Pass {
   /** Its source is the pass's name on the command line. */
@@ -9,7 +35,10 @@ export interface Pass {
   /** The title of the source action that takes up every offer. */
   readonly title: string;
   /** Only reads. */
-  inspect(model: Model, settings: Settings): Iterable<Finding>;
-  /** Carries out the actions of the selected findings, which `inspect` gave for this model or for a copy of it. */
-  apply(editor: Editor, selection: Selection, settings: Settings): void;
+  inspect(model: Model, settings: PassSettings): Iterable<Finding>;
+  remarks?(model: Model, settings: PassSettings): Iterable<Remark>;
+  /** Actions on the whole model that a user may ask for, though no finding recommends them. It must be quick. */
+  onRequest?(model: Model, settings: PassSettings): readonly (Action & { readonly key: string })[];
+  /** Carries out the selected actions, whose keys come from this model or from a copy of it. */
+  apply(editor: Editor, selection: Selection, settings: PassSettings): void;
 }

@@ -4,11 +4,11 @@ import { Editor } from "../ir/editor";
 import { UserError } from "../ir/errors";
 import type { Finding } from "../ir/finding";
 import type { Model } from "../ir/model";
-import type { Settings } from "../messages";
+import type { PassSettings } from "./pass";
 import { passes } from "./registry";
 
 /** Every pass's findings. A model whose edges cannot be trusted has none, since any offer for it could be wrong. */
-export function inspectModel(model: Model, settings: Settings): Finding[] {
+export function inspectModel(model: Model, settings: PassSettings): Finding[] {
   if (checkStructure(model).length > 0) return [];
   return passes.flatMap((pass) => [...pass.inspect(model, settings)]);
 }

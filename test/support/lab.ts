@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
@@ -21,3 +22,14 @@ export function filesUnder(folder: string, ending: string) {
 
 export const labModels = () => filesUnder(join(lab, "models"), ".onnx");
 export const backendModels = () => filesUnder(join(lab, "onnx-tests"), ".onnx");
+export const publishedModel = join(lab, "published/all-MiniLM-L6-v2/onnx/model.onnx");
+
+/** Runs a script of the conformance suite, which reads JSON on its standard input and prints JSON. */
+export function runPython<Result>(python: string, script: string, input: unknown) {
+  const output = execFileSync(python, ["-B", join("test/conformance", script)], {
+    input: JSON.stringify(input),
+    encoding: "utf8",
+    maxBuffer: 1 << 28,
+  });
+  return JSON.parse(output) as Result;
+}

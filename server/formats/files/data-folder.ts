@@ -29,7 +29,7 @@ export function liesWithin(folder: string, path: string): boolean {
 /** The entries that lead to where an external tensor's bytes lie now. A tensor that a pass made has none. */
 export function entriesAsRead({ content, external }: Tensor): Entries | undefined {
   if (!external || !(content instanceof FileContent) || content.range.file.location === undefined) return undefined;
-  return entriesFor(external.location, content.range.offset, content.byteLength, external.otherEntries);
+  return entriesFor(content.range.file.location, content.range.offset, content.byteLength, external.otherEntries);
 }
 
 export function entriesFor(location: string, offset: number, length: number, others: Entries = []): Entries {

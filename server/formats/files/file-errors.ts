@@ -29,3 +29,12 @@ export function explained<T>(verb: string, path: string, work: () => T): T {
     throw new UserError(`Cannot ${verb} ${path}: ${causes[code] ?? code}.`, { cause: error });
   }
 }
+
+/** For housekeeping, whose failure must not pass for a failure of the work itself. */
+export function ignoringFileErrors(work: () => void): void {
+  try {
+    work();
+  } catch (error) {
+    if (errorCode(error) === undefined) throw error;
+  }
+}

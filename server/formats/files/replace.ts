@@ -1,6 +1,6 @@
 import { closeSync, fsyncSync, openSync, renameSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { errorCode } from "./file-errors";
+import { errorCode, ignoringFileErrors } from "./file-errors";
 
 const TEMPORARY_ENDING = ".graphwright-tmp";
 
@@ -31,15 +31,13 @@ export function replaceFile(from: string, to: string): void {
 
 /** Makes the renames in a folder durable, so that none overtakes an earlier one in a power cut. */
 export function flushFolder(folder: string): void {
-  try {
+  // Windows and some network file systems cannot flush a folder, and order renames by themselves.
+  ignoringFileErrors(() => {
     const descriptor = openSync(folder, "r");
     try {
       fsyncSync(descriptor);
     } finally {
       closeSync(descriptor);
     }
-  } catch (error) {
-    // Windows and some network file systems cannot flush a folder, and order renames by themselves.
-    if (errorCode(error) === undefined) throw error;
-  }
+  });
 }

@@ -1,14 +1,13 @@
 import { UserError } from "../../ir/errors";
+import type { Graph } from "../../ir/graph";
+import { groupBy } from "../../ir/group-by";
 import type { Model } from "../../ir/model";
 import type { Tensor, TensorContent } from "../../ir/tensor";
 import { allTensors } from "../../ir/walk";
-import { SMALL_TENSOR_BYTES } from "../binary/read-tensor";
 import { locationProblem, normalLocation } from "../files/data-folder";
 import { FileContent } from "../files/file-content";
 import type { FileSink } from "../files/file-sink";
 import type { SourceFile } from "../files/source-file";
-import type { Format } from "../load";
-import { canSpellElements } from "../text/print-elements";
 
 /** Runtimes map large tensors into memory, which goes by pages. */
 const [ALIGNMENT, PAGE_ALIGNMENT, PAGE_ALIGNED_FROM] = [64, 4096, 1 << 20];
@@ -24,25 +23,39 @@ export interface DataLayout {
   write(sink: FileSink): void;
 }
 
-/** One layout for each data file that the model names. Text sends its large tensors to `fallback`. */
-export function layOutData(model: Model, format: Format, fallback: string): DataLayout[] {
-  const groups = new Map<string, Tensor[]>();
-  for (const tensor of allTensors(model)) {
-    if (tensor.content.problem !== undefined) throw new UserError(tensor.content.problem);
-    const location = tensor.external?.location ?? (format === "text" && needsDataFile(tensor) ? fallback : undefined);
-    if (location === undefined) continue;
-    const problem = locationProblem(location);
-    if (problem !== undefined) throw new UserError(problem);
-    const group = groups.get(normalLocation(location));
-    if (group) group.push(tensor);
-    else groups.set(normalLocation(location), [tensor]);
-  }
-  return [...groups].map(([wanted, tensors]) => asTheyLie(wanted, tensors) ?? packed(wanted, tensors));
+/** A data file for the large tensors that cannot be in the model file. */
+export interface Overflow {
+  readonly location: string;
+  readonly takes: (tensor: Tensor) => boolean;
 }
 
-function needsDataFile(tensor: Tensor): boolean {
-  if (tensor.strings || tensor.problem !== undefined) return false;
-  return tensor.byteLength > SMALL_TENSOR_BYTES || !canSpellElements(tensor);
+/** One layout for each data file that the model needs. */
+export function layOutData(model: Model, overflow: Overflow | undefined): DataLayout[] {
+  const locationOf = (tensor: Tensor): string | undefined => {
+    if (tensor.content.problem !== undefined) throw new UserError(tensor.content.problem);
+    const location = tensor.external?.location ?? (overflow?.takes(tensor) ? overflow.location : undefined);
+    if (location === undefined) return undefined;
+    const problem = locationProblem(location);
+    if (problem !== undefined) throw new UserError(problem);
+    return normalLocation(location);
+  };
+  return [...groupBy(tensorsByFirstUse(model), locationOf)].flatMap(([wanted, tensors]) =>
+    wanted === undefined ? [] : (asTheyLie(wanted, tensors) ?? packed(wanted, tensors)),
+  );
+}
+
+/** A runtime that reads the file from start to end then meets each weight as it needs it. */
+function tensorsByFirstUse(model: Model): Set<Tensor> {
+  const ordered = new Set<Tensor>();
+  const visit = (graph: Graph): void => {
+    for (let node = graph.first; node; node = node.next) {
+      for (const input of node.inputs) if (input?.tensor) ordered.add(input.tensor);
+      node.subgraphs.forEach(visit);
+    }
+  };
+  visit(model.graph);
+  for (const tensor of allTensors(model)) ordered.add(tensor);
+  return ordered;
 }
 
 function asTheyLie(wanted: string, tensors: readonly Tensor[]): DataLayout | undefined {
@@ -50,7 +63,7 @@ function asTheyLie(wanted: string, tensors: readonly Tensor[]): DataLayout | und
   const lengths = new Map<string, number>();
   let file: SourceFile | undefined;
   for (const tensor of tensors) {
-    if (!(tensor.content instanceof FileContent)) return undefined;
+    if (!(tensor.content instanceof FileContent) || tensor.external?.repack) return undefined;
     const { range } = tensor.content;
     file ??= range.file;
     if (range.file.path !== file.path) return undefined;

@@ -10,6 +10,7 @@ import { SourceFile, stampAt, versionKey } from "../files/source-file";
 import { formatOf, type ModelFile } from "../load";
 import { type DataLayout, layOutData } from "./data-layout";
 import { dataFilesOf, isNamedAfter, otherUsers } from "./neighbours";
+import { dataFileFor, overflowOf } from "./overflow";
 
 export interface PlannedFile {
   readonly layout: DataLayout;
@@ -27,10 +28,18 @@ export interface DataPlan {
   readonly notes: readonly string[];
 }
 
-/** With `ownNames`, a lone new data file is named after the model at `path` and not as the tensors ask. */
-export function planData(model: Model, path: string, previous: ModelFile | undefined, ownNames: boolean): DataPlan {
+/** `origin` is the file that the model was read from, and `previous` the one that is at `path` now. */
+export function planData(
+  model: Model,
+  path: string,
+  origin: ModelFile | undefined,
+  previous: ModelFile | undefined,
+): DataPlan {
   const folder = new Folder(path);
-  const layouts = layOutData(model, formatOf(path), `${basename(path)}.data`);
+  const overflow = overflowOf(model, path, origin);
+  const layouts = layOutData(model, overflow);
+  // A changed model under a new name should not bring a data file that is named after the old one.
+  const takesOwnName = layouts.length === 1 && model.revision > 0 && origin !== undefined && origin.file.path !== path;
   const reused = new Map(layouts.map((layout) => [layout, folder.reusable(layout)]));
   const stillNeeded = new Set([...reused.values(), ...heldByTraining(model, path)]);
 
@@ -41,11 +50,11 @@ export function planData(model: Model, path: string, previous: ModelFile | undef
   const users = otherUsers(path, own);
   const obsolete = [...own].filter((location) => !users.has(location));
 
-  const notes = describeLeft(old, own, users);
+  const notes = [...(overflow?.note ? [overflow.note] : []), ...describeLeft(old, own, users)];
   const files = layouts.map((layout): PlannedFile => {
     const existing = reused.get(layout);
     if (existing !== undefined) return { layout, location: existing, writtenAs: undefined };
-    const wanted = ownNames && layouts.length === 1 ? undefined : layout.wanted;
+    const wanted = takesOwnName ? undefined : layout.wanted;
     const location = folder.claim(wanted, obsolete);
     if (wanted !== undefined && location !== wanted) {
       notes.push(`The name ${quoted(wanted)} is taken, so the tensors are in ${quoted(location)}.`);
@@ -110,7 +119,7 @@ class Folder {
     const name = basename(this.modelPath);
     const isUsable = (location: string): boolean =>
       !this.claimed.has(location.toLowerCase()) && (aboutToBeFree.includes(location) || this.isFree(location));
-    let location = wanted !== undefined && isUsable(wanted) ? wanted : `${name}.data`;
+    let location = wanted !== undefined && isUsable(wanted) ? wanted : dataFileFor(name);
     while (!isUsable(location)) location = `${name}.${this.nextNumber++}.data`;
     this.claimed.add(location.toLowerCase());
     return location;

@@ -13,8 +13,7 @@ import { StandardDialect } from "../text/dialect";
 import { printModel } from "../text/print-model";
 import { applyTextChanges, textChanges } from "../text/text-changes";
 import type { PlannedFile } from "./data-plan";
-
-const PROTOBUF_LIMIT = 2 ** 31 - 1;
+import { PROTOBUF_LIMIT } from "./overflow";
 
 /** The file that a model was read from, and what has been done to the model since. */
 export interface Origin extends ModelFile {
@@ -54,7 +53,7 @@ export function modelBody(
   const size = totalLength(pieces);
   if (size <= PROTOBUF_LIMIT) return { pieces, notes: [] };
   throw new UserError(
-    `${path} would have ${formatBytes(size)}, past protobuf's limit of 2 GiB. Keep its weights in a data file.`,
+    `${path} would have ${formatBytes(size)}, past protobuf's limit of 2 GiB, even without its weights.`,
   );
 }
 

@@ -73,8 +73,7 @@ class Save {
     const { model, path, options } = this;
     const stamp = this.checkTarget();
     const previous = stamp && readIfModel(path);
-    const isAnotherModel = options.origin !== undefined && options.origin.file.path !== path && model.revision > 0;
-    const plan = planData(model, path, previous, isAnotherModel);
+    const plan = planData(model, path, options.origin, previous);
 
     // Everything is written before anything is replaced, since the old files are the source of the new.
     const takesOverName = plan.files.some(

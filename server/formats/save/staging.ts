@@ -1,6 +1,7 @@
 import { chmodSync, mkdirSync, rmSync, statSync, utimesSync } from "node:fs";
 import { dirname } from "node:path";
 import { required } from "../../ir/errors";
+import { ignoringFileErrors } from "../files/file-errors";
 import { type FileSink, writeNewFile } from "../files/file-sink";
 import { temporaryPathFor } from "../files/replace";
 import { type FileStamp, SourceFile, stampAt } from "../files/source-file";
@@ -39,7 +40,7 @@ export class Staging {
   }
 
   cleanUp(): void {
-    for (const path of this.leftovers) rmSync(path, { force: true });
+    for (const path of this.leftovers) ignoringFileErrors(() => rmSync(path, { force: true }));
   }
 }
 

@@ -80,8 +80,10 @@ class ListEditor {
     } else this.changes.push({ start: item.start, end, text: "" });
   }
 
+  /** With the spaces after it, unless they lead up to a comment. */
   removeComma({ comma }: Item): void {
-    if (comma !== undefined) this.changes.push({ start: comma, end: comma + 1, text: "" });
+    if (comma !== undefined)
+      this.changes.push({ start: comma, end: this.skip(/[ \t]*(?![ \t#])/y, comma + 1), text: "" });
   }
 
   insert(

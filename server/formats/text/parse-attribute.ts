@@ -71,6 +71,7 @@ function parseSingle(context: ParseContext, wantsFloat: boolean, parseSubgraph: 
 function startsGraph(scanner: Scanner): boolean {
   return scanner.lookAhead(() => {
     scanner.advance();
+    if (scanner.is("id")) scanner.advance();
     return scanner.at("(") || scanner.at("=");
   });
 }

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { TensorContent } from "../../ir/tensor";
-import { errorCode, explained } from "../files/file-errors";
+import { explained, ignoringFileErrors } from "../files/file-errors";
 import { writeNewFile } from "../files/file-sink";
 import { replaceFile, temporaryPathFor } from "../files/replace";
 import { SourceFile, stampAt } from "../files/source-file";
@@ -69,13 +69,4 @@ export class Storage {
 
 export function markUsed(path: string): void {
   ignoringFileErrors(() => utimesSync(path, new Date(), new Date()));
-}
-
-/** Housekeeping that fails, as when another window does the same at once, is done next time. */
-function ignoringFileErrors(work: () => void): void {
-  try {
-    work();
-  } catch (error) {
-    if (errorCode(error) === undefined) throw error;
-  }
 }

@@ -1,0 +1,51 @@
+import { basename } from "node:path";
+import type { Model } from "../../ir/model";
+import type { Tensor } from "../../ir/tensor";
+import { allTensors } from "../../ir/walk";
+import { totalLength } from "../binary/output";
+import { SMALL_TENSOR_BYTES } from "../binary/read-tensor";
+import { encodeModel } from "../binary/write-model";
+import { type Entries, entriesFor } from "../files/data-folder";
+import { formatOf, type ModelFile } from "../load";
+import { canSpellElements } from "../text/print-elements";
+import type { Overflow } from "./data-layout";
+
+export const PROTOBUF_LIMIT = 2 ** 31 - 1;
+
+export function dataFileFor(modelPath: string): string {
+  return `${basename(modelPath)}.data`;
+}
+
+/** The bytes of the tensors that are saved in the model file itself. */
+export function inlineBytes(model: Model): number {
+  return [...allTensors(model)].reduce((sum, { external, byteLength }) => sum + (external ? 0 : byteLength), 0);
+}
+
+/** Which tensors must leave the model file at `path`, although they do not ask to, and what to tell the user. */
+export function overflowOf(
+  model: Model,
+  path: string,
+  origin: ModelFile | undefined,
+): (Overflow & { note?: string }) | undefined {
+  const location = dataFileFor(path);
+  const fitsDataFile = ({ strings, problem }: Tensor): boolean => !strings && problem === undefined;
+  const isLarge = (tensor: Tensor): boolean => fitsDataFile(tensor) && tensor.byteLength > SMALL_TENSOR_BYTES;
+
+  if (formatOf(path) === "text") {
+    // What its author wrote out in a text stays written out, and so does a text that has no data file yet.
+    const staysWhole = origin?.parsed !== undefined && ![...allTensors(model)].some(({ external }) => external);
+    const takes = (tensor: Tensor): boolean =>
+      (!staysWhole && isLarge(tensor)) || (fitsDataFile(tensor) && !canSpellElements(tensor));
+    return { location, takes };
+  }
+  // Measuring the model means encoding it, which is only worth it near the limit.
+  if (inlineBytes(model) < PROTOBUF_LIMIT / 4) return undefined;
+  const longestEntries = ({ external }: Tensor): Entries | undefined =>
+    external && entriesFor(location + external.location, 2 ** 50, 2 ** 50);
+  if (totalLength(encodeModel(model, longestEntries)) <= PROTOBUF_LIMIT) return undefined;
+  return {
+    location,
+    takes: isLarge,
+    note: "The model is past protobuf's limit of 2 GiB, so its weights are saved in a data file beside it.",
+  };
+}

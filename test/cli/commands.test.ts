@@ -1,0 +1,142 @@
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { graphwright, scratchFolder } from "../support/files";
+import { withHeader } from "../support/models";
+import { weightOf, weightsIn, writeSumModel } from "../support/protobuf";
+
+const overridable = "test/cases/constants/overridable.onnxtxt";
+
+test("print shows large tensors as references", () => {
+  const { status, stdout } = graphwright(
+    "print",
+    writeSumModel(scratchFolder()("m.onnx"), { w: weightOf(1), s: Float32Array.of(0.5) }),
+  );
+  expect(status).toBe(0);
+  expect(stdout).toMatch(
+    /\n {2}float\[600\] w = @\w+\.0,\n {2}float\[1\] s = \{0\.5\}\n> \{\n {2}y = Sum \(x, w, s\)\n/,
+  );
+});
+
+test("convert goes to text and back", () => {
+  const at = scratchFolder();
+  writeSumModel(at("m.onnx"), { w: weightOf(1) });
+  expect(graphwright("convert", at("m.onnx"), at("m.onnxtxt")).status).toBe(0);
+  expect(graphwright("convert", at("m.onnxtxt"), at("back.onnx")).status).toBe(0);
+  expect(weightsIn(at("back.onnx"))).toEqual({ w: weightOf(1) });
+});
+
+describe("check", () => {
+  test("gives findings as JSON", () => {
+    const { status, stdout } = graphwright("check", overridable, "--format", "json");
+    expect(status).toBe(0);
+    expect(JSON.parse(stdout).findings).toContainEqual({
+      file: overridable,
+      source: "fuse-constants",
+      code: "overridable-constant",
+      severity: "info",
+      message: expect.stringContaining("a caller can override it"),
+      nodes: [],
+      values: ["a"],
+      line: 3,
+      column: 25,
+    });
+  });
+
+  test("gives findings as SARIF", () => {
+    const [run] = JSON.parse(graphwright("check", overridable, "--format", "sarif").stdout).runs;
+    expect(run.tool.driver.rules.map(({ id }: { id: string }) => id)).toContain("overridable-constant");
+    expect(run.results[0]).toMatchObject({
+      level: "note",
+      locations: [{ physicalLocation: { artifactLocation: { uri: overridable } } }],
+    });
+  });
+
+  test("exits with 1 from --fail-on up", () => {
+    expect(graphwright("check", overridable, "--fail-on", "warning").status).toBe(0);
+    expect(graphwright("check", overridable, "--fail-on", "info").status).toBe(1);
+  });
+
+  test("keeps a name's control characters from the terminal", () => {
+    const path = scratchFolder()("m.onnxtxt");
+    writeFileSync(path, withHeader('g () => (float y) { y = Neg ("\u001b[2Jgone") }'));
+    const { status, stdout } = graphwright("check", path);
+    expect(status).toBe(1);
+    expect(stdout).toContain("\\u001b[2Jgone");
+  });
+});
+
+describe("optimize", () => {
+  test("prints what changed, and leaves its input alone", () => {
+    const at = scratchFolder();
+    const before = readFileSync(writeSumModel(at("m.onnx"), { a: weightOf(1), b: weightOf(1) }));
+    const { stdout } = graphwright("optimize", at("m.onnx"), "-o", at("out.onnx"), "--passes", "fuse-constants");
+    expect(stdout).toMatch(/Initializers +2 +1 +-1/);
+    expect(Object.keys(weightsIn(at("out.onnx")))).toEqual(["a"]);
+    expect(readFileSync(at("m.onnx"))).toEqual(before);
+  });
+
+  test("keeps the comments of a text, and the names given to --keep", () => {
+    const at = scratchFolder();
+    const text = withHeader(
+      "g (float x) => (float y) <float a = {1}, float b = {1}> { y = Sum (x, a, b) } # the end\n",
+    );
+    writeFileSync(at("m.onnxtxt"), text);
+    graphwright("optimize", at("m.onnxtxt"), "-o", at("m.onnxtxt"), "--passes", "fuse-constants", "--keep", "b");
+    expect(readFileSync(at("m.onnxtxt"), "utf8")).toBe(text.replace("float a = {1}, ", "").replace("x, a", "x, b"));
+  });
+});
+
+describe("bad input gets its cause, status 2, no stack trace and no file", () => {
+  const model = (path: string) => readFileSync(writeSumModel(path, { w: weightOf(1) }));
+  const cases: [string, (path: string) => void, string][] = [
+    ["empty.onnx", (path) => writeFileSync(path, ""), "empty.onnx is empty"],
+    ["empty.onnxtxt", (path) => writeFileSync(path, ""), "empty.onnxtxt is empty"],
+    ["cut.onnx", (path) => writeFileSync(path, model(path).subarray(0, 1000)), "cut.onnx is truncated"],
+    [
+      "lfs.onnx",
+      (path) => writeFileSync(path, "version https://git-lfs.github.com/spec/v1\noid sha256:0\n"),
+      "Git LFS pointer",
+    ],
+    ["binary.onnxtxt", model, "is not UTF-8 text"],
+    ["absent.onnx", () => undefined, "there is no such file"],
+    [
+      "typo.onnxtxt",
+      (path) => writeFileSync(path, withHeader("g () => () {\n  y = Relu (x\n}")),
+      "typo.onnxtxt:3:13: Expected `,` or `)`",
+    ],
+    [
+      "orphan.onnx",
+      (path) => {
+        writeSumModel(path, { w: weightOf(1) }, [`${path}.data`, "orphan.onnx.data"]);
+        rmSync(`${path}.data`);
+      },
+      "`orphan.onnx.data` is missing",
+    ],
+  ];
+
+  test.each(cases)("%s", (name, make, cause) => {
+    const at = scratchFolder();
+    make(at(name));
+    const files = readdirSync(at());
+    for (const command of [
+      ["check", at(name)],
+      ["optimize", at(name), "-o", at("out.onnx")],
+    ]) {
+      const { status, stdout, stderr } = graphwright(...command);
+      expect([status, stdout]).toEqual([2, ""]);
+      expect(stderr).toContain(cause);
+      expect(stderr).not.toMatch(/\n\s+at /);
+    }
+    expect(readdirSync(at())).toEqual(files);
+  });
+
+  test.each([
+    [["optimize", overridable], "--output"],
+    [["optimize", overridable, "-o", "no/such/folder/out.onnx"], "Cannot write no/such/folder/out.onnx"],
+    [["optimize", overridable, "-o", "out.onnx", "--passes", "fuse"], "`fuse-constants`"],
+    [["check", overridable, "--format", "xml"], "text, json, sarif"],
+    [["frobnicate"], "unknown command"],
+  ])("%j", (parameters, cause) => {
+    expect(graphwright(...parameters)).toMatchObject({ status: 2, stdout: "", stderr: expect.stringContaining(cause) });
+  });
+});

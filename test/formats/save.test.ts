@@ -1,0 +1,127 @@
+import {
+  copyFileSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { spawnSync } from "node:child_process";
+import { resolve } from "node:path";
+import { describe, expect, test } from "vitest";
+import { graphwright, scratchFolder } from "../support/files";
+import { weightOf, weightsIn, writeSumModel } from "../support/protobuf";
+
+const before = { a: weightOf(1), twin: weightOf(1), b: weightOf(2) };
+const after = { a: weightOf(1), b: weightOf(2) };
+const fuse = (from: string, to: string) => ["optimize", from, "-o", to, "--passes", "fuse-constants"];
+
+function setUp(dataName = "m.onnx.data") {
+  const at = scratchFolder();
+  const path = writeSumModel(at("m.onnx"), before, [at(dataName), dataName]);
+  return { at, path, files: (folder = "") => readdirSync(at(folder)).sort() };
+}
+
+describe("data files", () => {
+  test("an in-place save gives the new data file the old one's name", () => {
+    const { at, path, files } = setUp();
+    expect(graphwright(...fuse(path, path))).toMatchObject({ status: 0, stderr: "" });
+    expect(weightsIn(path)).toEqual(after);
+    expect(files()).toEqual(["m.onnx", "m.onnx.data"]);
+    expect(statSync(at("m.onnx.data")).size).toBe(2432 + 2400);
+  });
+
+  test.each(["copy.onnx", "m.onnx.bak"])("one that %s shares is left, and the user is told", (name) => {
+    const { at, path } = setUp();
+    copyFileSync(path, at(name));
+    expect(graphwright(...fuse(path, path)).stderr).toContain(
+      `\`m.onnx.data\` was left, because \`${name}\` may need it`,
+    );
+    expect(weightsIn(path)).toEqual(after);
+    expect(weightsIn(at(name))).toEqual(before);
+  });
+
+  test("one that is not named after the model is left", () => {
+    const { path, files } = setUp("weights.bin");
+    expect(graphwright(...fuse(path, path)).stderr).toContain("`weights.bin` was left");
+    expect(files()).toEqual(["m.onnx", "m.onnx.data", "weights.bin"]);
+  });
+
+  test("an unchanged one is reused in its folder, and copied to another", () => {
+    const { at, path, files } = setUp();
+    mkdirSync(at("out"));
+    for (const target of ["same.onnx", "out/m.onnx", "out/m.onnx"]) {
+      expect(graphwright("convert", path, at(target)).status).toBe(0);
+      expect(readFileSync(at(target))).toEqual(readFileSync(path));
+    }
+    expect(files()).toEqual(["m.onnx", "m.onnx.data", "out", "same.onnx"]);
+    expect(files("out")).toEqual(["m.onnx", "m.onnx.data"]);
+    expect(weightsIn(at("out/m.onnx"))).toEqual(before);
+  });
+
+  test("a stranger's file of the wanted name is never overwritten", () => {
+    const { at, path } = setUp();
+    writeFileSync(at("out.onnx.data"), "precious");
+    for (let run = 0; run < 2; run++) expect(graphwright(...fuse(path, at("out.onnx"))).status).toBe(0);
+    expect(readFileSync(at("out.onnx.data"), "utf8")).toBe("precious");
+    expect(weightsIn(at("out.onnx"))).toEqual(after);
+    expect(readdirSync(at()).filter((name) => name.startsWith("out"))).toHaveLength(3);
+  });
+
+  test("links are replaced, and their targets are not", () => {
+    const { at, path } = setUp();
+    mkdirSync(at("snapshot"));
+    for (const name of ["m.onnx", "m.onnx.data"]) symlinkSync(at(name), at(`snapshot/${name}`));
+    expect(graphwright(...fuse(at("snapshot/m.onnx"), at("snapshot/m.onnx"))).status).toBe(0);
+    expect(lstatSync(at("snapshot/m.onnx")).isSymbolicLink()).toBe(false);
+    expect(weightsIn(at("snapshot/m.onnx"))).toEqual(after);
+    expect(weightsIn(path)).toEqual(before);
+  });
+});
+
+describe.each([
+  ["the process is killed", "kill"],
+  ["the disk is full", "ENOSPC"],
+])("when %s at each step of an in-place save", (_, fault) => {
+  test.each([false, true])(
+    "the path holds the whole old or new model (data file shared: %s)",
+    (isShared) => {
+      const outcomes = new Set<number>();
+      for (let step = 1; ; step++) {
+        const { at, path, files } = setUp();
+        if (isShared) copyFileSync(path, at("other.onnx"));
+        const untouched = files();
+        const { status, stderr } = spawnSync(
+          process.execPath,
+          ["--require", resolve("test/formats/inject-fault.cjs"), "dist/graphwright.js", ...fuse(path, path)],
+          { env: { ...process.env, FAULT: fault, FAULT_STEP: String(step) }, encoding: "utf8" },
+        );
+        const found = weightsIn(path);
+        expect([before, after]).toContainEqual(found);
+        if (isShared) expect(weightsIn(at("other.onnx"))).toEqual(before);
+        if (status === 2) {
+          expect(stderr).toContain("the disk is full");
+          expect([found, files()]).toEqual([before, untouched]);
+        }
+        if (status === 0) expect(found).toEqual(after);
+        if (!stderr.includes("injected")) break;
+        outcomes.add(Object.keys(found).length);
+      }
+      expect(outcomes.size).toBe(2);
+    },
+    180_000,
+  );
+});
+
+test("a rename that Windows refuses at first is tried again", () => {
+  const { path } = setUp();
+  const { status, stderr } = spawnSync(
+    process.execPath,
+    ["--require", resolve("test/formats/inject-fault.cjs"), "dist/graphwright.js", ...fuse(path, path)],
+    { env: { ...process.env, FAULT: "EBUSY", FAULT_STEP: "2", FAULT_CALLS: "renameSync" }, encoding: "utf8" },
+  );
+  expect([status, stderr]).toEqual([0, "injected EBUSY into renameSync\n"]);
+  expect(weightsIn(path)).toEqual(after);
+});

@@ -1,0 +1,171 @@
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
+import { describe, expect, test } from "vitest";
+import { Storage } from "../../server/formats/view/storage";
+import { openView, parseView, saveView } from "../../server/formats/view/view";
+import { Tensor } from "../../server/ir/tensor";
+import { scratchFolder } from "../support/files";
+import { modelBytes, readModelJson, weightOf, weightsIn, writeModel, writeSumModel } from "../support/protobuf";
+import { seeded } from "../support/seeded";
+import { modelWithEverything } from "./everything";
+
+const weights = { a: weightOf(1), b: weightOf(2), c: weightOf(3) };
+
+function setUp(external: boolean) {
+  const at = scratchFolder();
+  const storageAt = scratchFolder();
+  const storage = new Storage(storageAt());
+  const path = writeSumModel(at("m.onnx"), weights, external ? [at("m.onnx.data"), "m.onnx.data"] : undefined);
+  return { at, storageAt, storage, path, text: openView(path, storage, false) };
+}
+
+const without = (text: string, name: string) =>
+  text.replace(new RegExp(`\\n +float\\[600\\] ${name} = .*`), "").replace(`, ${name}`, "");
+
+describe("nothing is lost", () => {
+  test("every field survives open, edit and save", () => {
+    const at = scratchFolder();
+    const storage = new Storage(at("storage"));
+    const original = readModelJson(writeModel(at("m.onnx"), modelWithEverything));
+    const text = openView(at("m.onnx"), storage, false);
+    expect(text.replaceAll("\n", "")).not.toMatch(/\p{Cc}/u);
+    saveView(text.replace('producer_name: "tests"', 'producer_name: "edited"'), at("m.onnx"), storage);
+    expect(readModelJson(at("m.onnx"))).toEqual({ ...original, producerName: "edited" });
+  });
+
+  test("so do fields from a newer ONNX", () => {
+    const at = scratchFolder();
+    const storage = new Storage(at("storage"));
+    const field = (number: number, ...parts: (Uint8Array | string)[]) =>
+      new BinaryWriter()
+        .tag(number, WireType.LengthDelimited)
+        .bytes(Buffer.concat(parts.map((part) => Buffer.from(part))))
+        .finish();
+    const future = (where: string) => field(99, `future of ${where}`);
+    const type = field(
+      2,
+      field(1, field(2, field(1, future("a dimension")), future("a shape")), future("a tensor type")),
+      future("a type"),
+    );
+    const attribute = field(5, field(1, "k"), Uint8Array.of(0xa0, 0x01, 55), future("an attribute kind"));
+    const node = field(1, field(2, "y"), field(4, "Op"), attribute, future("a node"));
+    const graph = field(7, node, field(2, "g"), field(12, field(1, "y"), type, future("a value")), future("a graph"));
+    writeFileSync(
+      at("m.onnx"),
+      Buffer.concat([modelBytes({}), graph, field(8, field(1, "new"), future("an opset")), future("a model")]),
+    );
+
+    saveView(openView(at("m.onnx"), storage, false).replaceAll(/\by\b/g, "renamed"), at("m.onnx"), storage);
+    const saved = readFileSync(at("m.onnx"), "latin1");
+    expect(saved).toContain("renamed");
+    expect(saved.match(/future of/g)).toHaveLength(10);
+  });
+
+  test("an unedited save does not touch the file", () => {
+    const { path, storage, text } = setUp(false);
+    const before = statSync(path, { bigint: true });
+    saveView(text.replaceAll("\n", "\r\n"), path, storage);
+    expect(statSync(path, { bigint: true })).toMatchObject({ ino: before.ino, mtimeNs: before.mtimeNs });
+  });
+});
+
+describe.each([false, true])("ids, with external data: %s", (external) => {
+  test("undo works past a save that dropped a weight", () => {
+    const { at, path, storage, text } = setUp(external);
+    saveView(without(text, "a"), path, storage);
+    expect(weightsIn(path)).toEqual({ b: weights.b, c: weights.c });
+    saveView(text, path, storage);
+    expect(weightsIn(path)).toEqual(weights);
+    expect(readdirSync(at()).sort()).toEqual(external ? ["m.onnx", "m.onnx.data"] : ["m.onnx"]);
+  });
+
+  test("any text that the editor ever held gives its own weights, after any saves", () => {
+    const { path, storage, text } = setUp(external);
+    const random = seeded(4);
+    const history = [{ text, names: ["a", "b", "c"] }];
+    for (let step = 0; step < 30; step++) {
+      let { text: next, names } = random.pick(history);
+      const name = random.pick(names.slice(0, -1).concat("c"));
+      if (name !== "c" && random.below(2))
+        [next, names] = [without(next, name), names.filter((other) => other !== name)];
+      else {
+        const line = new RegExp(`( ${name} = @[\\w.]+)( in "[^"]*")?`);
+        next = next.replace(line, (_, id: string, place?: string) => (place ? id : `${id} in "m.onnx.data"`));
+      }
+      saveView(next, path, storage);
+      expect(weightsIn(path)).toEqual(
+        Object.fromEntries(Object.entries(weights).filter(([key]) => names.includes(key))),
+      );
+      history.push({ text: random.below(3) ? next : openView(path, storage, false), names });
+    }
+  });
+
+  test("a change on disk is a diagnostic, and holds the save back", () => {
+    const { at, path, storage, text } = setUp(external);
+    const swapped = { a: weights.c, b: weights.b, c: weights.a };
+    writeSumModel(at("new.onnx"), swapped, external ? [at("new.data"), "m.onnx.data"] : undefined);
+    renameSync(at("new.onnx"), path);
+    if (external) renameSync(at("new.data"), at("m.onnx.data"));
+    expect(parseView(text, path, storage).problems.map(({ code }) => code)).toEqual(Array(3).fill("broken-reference"));
+    expect(() => saveView(without(text, "b"), path, storage)).toThrow("has changed on disk");
+    expect(weightsIn(path)).toEqual(swapped);
+  });
+
+  test("they follow the model when it is renamed", () => {
+    const { at, path, storage, text } = setUp(external);
+    renameSync(path, at("renamed.onnx"));
+    saveView(without(text, "a"), at("renamed.onnx"), storage);
+    expect(weightsIn(at("renamed.onnx"))).toEqual({ b: weights.b, c: weights.c });
+  });
+});
+
+describe("an id resolves to its own bytes or not at all", () => {
+  const problemOf = ({ path, storage }: ReturnType<typeof setUp>, text: string) =>
+    parseView(text, path, storage).problems[0]?.message;
+
+  test("not one pasted from another model", () => {
+    const [mine, theirs] = [setUp(false), setUp(false)];
+    const line = / a = @.*/;
+    expect(problemOf(mine, mine.text.replace(line, line.exec(theirs.text)![0]))).toContain("another model");
+  });
+
+  test("not with another shape, as another kind of item, or without its base", () => {
+    const view = setUp(false);
+    const id = /@\w+\.0/.exec(view.text)![0];
+    expect(problemOf(view, view.text.replace("float[600] a", "float[2,300] a"))).toContain(
+      "stands for a float[600] tensor",
+    );
+    expect(problemOf(view, view.text.replace("c)", `c) ${id}`))).toContain("and not for the hidden fields of a node");
+    expect(problemOf(view, view.text.replace(/^.*\n/, ""))).toContain("needs the `@base` line");
+    expect(problemOf(view, view.text.replace(/"\w+"/, '"../../m.onnx"'))).toContain(
+      "no longer in Graphwright's storage",
+    );
+    expect(problemOf(view, view.text.replace(id, `${id} in "../out.data"`))).toContain("outside the model's folder");
+  });
+
+  test("a missing data file opens, and is reported on its tensors", () => {
+    const { at, path, storage } = setUp(true);
+    rmSync(at("m.onnx.data"));
+    const { problems } = parseView(openView(path, storage, false), path, storage);
+    expect(problems[0]).toMatchObject({
+      code: "missing-data",
+      message: expect.stringContaining("`m.onnx.data` is missing"),
+    });
+  });
+
+  test("a tensor that a pass made is stored by its content", () => {
+    const { path, storage, text } = setUp(false);
+    const id = parseView(text, path, storage).dialect.tensorReference(Tensor.of("float", [600], weightOf(9)))!;
+    saveView(text.replace(/ a = @[\w.]+/, ` a = ${id}`), path, storage);
+    expect(weightsIn(path).a).toEqual(weightOf(9));
+  });
+});
+
+test("storage forgets what was unused for 30 days", () => {
+  const { storage, storageAt } = setUp(false);
+  const base = storageAt(`bases/${readdirSync(storageAt("bases"))[0]}`);
+  storage.removeUnused(Date.now() + 29 * 86_400_000);
+  expect(existsSync(base)).toBe(true);
+  storage.removeUnused(Date.now() + 31 * 86_400_000);
+  expect(existsSync(base)).toBe(false);
+});
