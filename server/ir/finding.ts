@@ -35,6 +35,12 @@ export interface Action {
   readonly changesInterface?: boolean;
 }
 
+/** An offer for one member of a group alone. Its key goes into a selection as it stands. */
+export interface MemberAction extends Action {
+  readonly key: string;
+  readonly message: string;
+}
+
 export interface FindingDetails {
   /** Finds the finding again in a copy of the model, together with the code. See `keyOfValue` and `keyOfNode`. */
   readonly key: string;
@@ -48,6 +54,10 @@ export interface FindingDetails {
   readonly advice?: string;
   /** What an offer offers; or the remedy for a refusal or a fault, which is carried out only when chosen. */
   readonly action?: Action;
+  /** One for each subject, in the same order, where the members can also be taken up one at a time. */
+  readonly memberActions?: readonly MemberAction[];
+  /** For a refusal of several subjects: each one's own message, in the same order. */
+  readonly memberMessages?: readonly string[];
   /** Overrides the code's usual severity. */
   readonly severity?: Severity;
 }

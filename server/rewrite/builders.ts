@@ -1,0 +1,37 @@
+import { attribute } from "../ir/attribute";
+import type { Context } from "./context";
+import { int64s, type NewOutput, op, opWithOutputs, type Term } from "./term";
+
+// New nodes of the operators whose attributes became inputs, in the form that the graph's opset wants.
+
+type Opset = Pick<Context, "opset">;
+
+export function withAxes({ opset }: Opset, opType: "Squeeze" | "Unsqueeze", data: Term, axes: number[]): NewOutput {
+  return opset >= 13 ? op(opType, [data, int64s(axes)]) : op(opType, [data], attribute.ints("axes", axes));
+}
+
+export function split({ opset }: Opset, data: Term, axis: number, sizes: readonly number[]): NewOutput[] {
+  const along = attribute.int("axis", axis);
+  return opset >= 13
+    ? opWithOutputs(sizes.length, "Split", [data, int64s(sizes)], along)
+    : opWithOutputs(sizes.length, "Split", [data], along, attribute.ints("split", sizes));
+}
+
+export interface Cut {
+  readonly axis: number;
+  readonly start: bigint;
+  readonly end: bigint;
+  /** Before opset 10, only 1. */
+  readonly step: bigint;
+}
+
+export function slice({ opset }: Opset, data: Term, cuts: readonly Cut[]): NewOutput {
+  const [starts, ends] = [cuts.map(({ start }) => start), cuts.map(({ end }) => end)];
+  const [axes, steps] = [cuts.map(({ axis }) => axis), cuts.map(({ step }) => step)];
+  if (opset >= 10) return op("Slice", [data, ...[starts, ends, axes, steps].map(int64s)]);
+  const { ints } = attribute;
+  return op("Slice", [data], ints("starts", starts), ints("ends", ends), ints("axes", axes));
+}
+
+export const transpose = (data: Term, perm: readonly number[]): NewOutput =>
+  op("Transpose", [data], attribute.ints("perm", perm));

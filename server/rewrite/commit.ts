@@ -1,0 +1,160 @@
+import { storedTensor } from "../analysis/literals";
+import { SMALL_TENSOR_BYTES } from "../formats/binary/read-tensor";
+import { attribute } from "../ir/attribute";
+import type { Editor, Place } from "../ir/editor";
+import { required } from "../ir/errors";
+import type { Graph } from "../ir/graph";
+import type { Node } from "../ir/node";
+import { Tensor } from "../ir/tensor";
+import { Value } from "../ir/value";
+import { valuesDefinedIn } from "../ir/walk";
+import { parameterAt, schemaAt } from "../ops/schemas";
+import type { Context } from "./context";
+import { forwarding, needsConstantNode, type Plan } from "./plan";
+import { isNewOutput, type NewNode, type Term } from "./term";
+
+/** Carries out a plan. A replaced value keeps its name, and with it its declarations and all that is known of it. */
+export function commit(editor: Editor, plan: Plan, context: Context): void {
+  new Commit(editor, plan, context).run();
+}
+
+class Commit {
+  private readonly built = new Map<NewNode, Node>();
+  private readonly constants = new Map<Tensor, Value>();
+  /** The removed nodes whose names and metadata no new node has taken yet. */
+  private readonly donors: Set<Node>;
+  private readonly dataFile: string | undefined;
+  private readonly stem: string;
+  private place: Place;
+
+  constructor(
+    private readonly editor: Editor,
+    private readonly plan: Plan,
+    private readonly context: Context,
+  ) {
+    const { root, removed, parts, offer } = plan;
+    this.place = { before: root };
+    this.stem = root.outputs.find((output) => output !== undefined)?.name ?? root.opType;
+    this.donors = new Set([root, ...(offer.absorbs ?? [])]);
+    const isLarge = [...parts.tensors].some(({ byteLength }) => byteLength > SMALL_TENSOR_BYTES);
+    const sources = isLarge ? [...removed].flatMap(({ inputs }) => inputs) : [];
+    this.dataFile = sources.map((value) => value && storedTensor(value)?.external?.location).find(Boolean);
+  }
+
+  run(): void {
+    const { editor, context } = this;
+    const { root, offer, removed, freed, parts, replacements } = this.plan;
+    if (offer.hoists) this.hoist(offer.hoists);
+    for (const node of removed) if (node !== root) editor.removeNode(node);
+    this.place = root.next ? { before: root.next } : { endOf: context.graph };
+    editor.removeNode(root);
+
+    const heirs = new Map<NewNode, Value[]>(parts.nodes.map((node) => [node, []]));
+    for (const [value, term] of replacements) {
+      if (isNewOutput(term)) required(heirs.get(term.node), "A new node")[term.index] ??= value;
+    }
+    for (const [node, outputs] of heirs) this.build(node, outputs);
+    const renamed = new Map<Value, Value>();
+    for (const [value, term] of replacements) {
+      if (term instanceof Tensor) this.defineConstant(value, this.placed(term));
+      else if (!value.isDefined) this.forward(value, this.valueOf(term, this.stem), renamed);
+    }
+
+    for (const value of freed) editor.removeInitializer(value);
+    for (const value of [...freed, ...[...removed].flatMap(({ outputs }) => outputs)]) {
+      if (value && !value.producer) editor.discard(value);
+    }
+  }
+
+  private build(spec: NewNode, heirs: readonly (Value | undefined)[]): void {
+    const { editor, context, stem } = this;
+    const { opType, attributes, outputCount } = spec;
+    const formals = schemaAt(opType, "", context.opset)?.inputs ?? [];
+    const given = spec.inputs.slice(0, spec.inputs.findLastIndex(Boolean) + 1);
+    const inputs = given.map(
+      (input, index) => input && this.valueOf(input, `${stem}_${parameterAt(formals, index)?.name ?? index}`),
+    );
+    const outputs = Array.from(
+      { length: outputCount },
+      (_, index) => heirs[index] ?? editor.newValue(context.graph, `${stem}_${opType}`),
+    );
+    const node = editor.addNode({ opType, inputs, outputs, attributes, ...this.identity(opType, heirs) }, this.place);
+    this.built.set(spec, node);
+    if (outputs.some((output, index) => output !== heirs[index])) context.shapes.update(node);
+  }
+
+  /** A new node takes after an old one of its operator, or after the root if it gives the root's result. */
+  private identity(opType: string, heirs: readonly unknown[]): { name: string; extras?: Uint8Array | undefined } {
+    const { root } = this.plan;
+    const namesake = [...this.donors].find((node) => node.opType === opType);
+    const donor = namesake ?? (heirs.length > 0 && this.donors.has(root) ? root : undefined);
+    if (!donor) return { name: root.name && this.editor.freshNodeName(`${root.name}_${opType}`) };
+    this.donors.delete(donor);
+    return { name: donor.name, extras: donor.extras };
+  }
+
+  private valueOf(term: Term, wantedName: string): Value {
+    if (term instanceof Value) return term;
+    if (isNewOutput(term)) return required(this.built.get(term.node)?.outputs[term.index], "A new output");
+    let value = this.constants.get(term);
+    if (!value) {
+      this.constants.set(term, (value = this.editor.newValue(this.context.graph, wantedName)));
+      this.defineConstant(value, this.placed(term));
+    }
+    return value;
+  }
+
+  /** What is made from an external weight is external too, unless it is so small that shape inference may read it. */
+  private placed(tensor: Tensor): Tensor {
+    if (this.plan.root.is("Constant")) return tensor;
+    const location = tensor.byteLength > SMALL_TENSOR_BYTES && !tensor.strings ? this.dataFile : undefined;
+    return tensor.with({ name: "", external: location === undefined ? undefined : { location } });
+  }
+
+  private defineConstant(value: Value, tensor: Tensor): void {
+    const { editor, context } = this;
+    if (!needsConstantNode(value, context)) return editor.setInitializer(value, tensor, context.graph);
+    const attributes = [attribute.tensor("value", tensor)];
+    context.shapes.update(editor.addNode({ opType: "Constant", inputs: [], outputs: [value], attributes }, this.place));
+  }
+
+  private forward(from: Value, source: Value, renamed: Map<Value, Value>): void {
+    const { editor } = this;
+    const to = renamed.get(source) ?? source;
+    const { producer } = to;
+    const way = forwarding(from, to, this.context);
+    if (way === "readers") editor.replaceUses(from, to);
+    else if (way === "rename" && producer) {
+      editor.setOutputs(producer, producer.outputs.with(producer.outputs.indexOf(to), from));
+      editor.replaceUses(to, from);
+      editor.discard(to);
+      renamed.set(source, from);
+    } else {
+      const identity = this.identity("Identity", [from]);
+      editor.addNode({ opType: "Identity", inputs: [to], outputs: [from], ...identity }, this.place);
+    }
+  }
+
+  /** Names that were safe in their own scope may clash in the enclosing one. */
+  private hoist(subgraph: Graph): void {
+    const { editor, context } = this;
+    const { facts } = context;
+    for (const value of valuesDefinedIn(subgraph)) {
+      if (facts.hasNamesake(value)) editor.rename(value, editor.freshName(value.name));
+    }
+    for (const value of [...subgraph.initializers]) {
+      const { initializer, tensor } = value;
+      if (tensor && !context.holdsInitializers) {
+        editor.removeInitializer(value);
+        const attributes = [attribute.tensor("value", tensor)];
+        const constant = editor.addNode({ opType: "Constant", inputs: [], outputs: [value], attributes }, this.place);
+        context.shapes.update(constant);
+      } else if (initializer) editor.setInitializer(value, initializer, context.graph);
+    }
+    for (const node of subgraph.nodes) {
+      editor.moveNode(node, this.place);
+      if (facts.hasNodeNamesake(node)) editor.setNodeName(node, editor.freshNodeName(node.name));
+      editor.observer?.node(node);
+    }
+  }
+}

@@ -1,0 +1,174 @@
+import { currentShapes } from "../analysis/current-shapes";
+import type { Editor } from "../ir/editor";
+import type { Gain } from "../ir/finding";
+import type { Model } from "../ir/model";
+import { type Node, operatorName } from "../ir/node";
+import type { Value } from "../ir/value";
+import { commit } from "./commit";
+import { Context } from "./context";
+import { Facts, isReserved } from "./facts";
+import { GrowthCap } from "./growth";
+import { type GuardRefusal, type Limits, objectionTo } from "./guards";
+import { bytesSaved, gainOf, planOf } from "./plan";
+import type { Offer, Refusal, Rule } from "./rule";
+import type { Veto } from "./veto";
+
+export interface DriverOptions {
+  readonly keep?: readonly string[];
+  /** The ids of rules that are not used. */
+  readonly skip?: readonly string[];
+  readonly veto?: Veto | undefined;
+  /** Lifts the cap on the bytes of constants that rewrites add. */
+  readonly mayGrow?: boolean;
+  /** Told of each rewrite just before it is carried out. */
+  readonly trace?: (step: { readonly rule: Rule; readonly node: Node; readonly title: string }) => void;
+}
+
+/** What one rule has to say at one node. */
+export type Remark = { readonly rule: Rule; readonly node: Node } & (
+  | { readonly kind: "offer"; readonly title: string; readonly gain: Gain }
+  | { readonly kind: "refusal"; readonly refusal: Refusal }
+  | { readonly kind: "objection"; readonly refusal: GuardRefusal; readonly title: string }
+);
+
+/** More rewrites than this that stem from one node mean that rules are undoing each other. */
+const MOST_REWRITES_AT_A_NODE = 500;
+/** A listed gain counts no further than this. */
+const MOST_NODES_COUNTED = 64;
+const OLDEST_USUAL_OPSET = 7;
+
+/** Tries rules on a model. Rules are tried in the order given, and the first offer that no guard refuses wins. */
+export class Driver {
+  /** The rules that were stopped because they did not come to an end. The model is still right. */
+  readonly looping = new Set<Rule>();
+  private readonly rules: readonly Rule[];
+  private readonly rulesByRoot = new Map<string, readonly Rule[]>();
+  private readonly limits: Limits;
+
+  constructor(
+    private readonly model: Model,
+    rules: readonly Rule[],
+    private readonly options: DriverOptions = {},
+  ) {
+    this.rules = rules.filter(({ id }) => !options.skip?.includes(id));
+    this.limits = { growth: options.mayGrow ? undefined : new GrowthCap(model), veto: options.veto };
+  }
+
+  /** What is known of the model as it is now. */
+  facts(): Facts {
+    return new Facts(this.model, currentShapes(this.model), this.options.keep ?? []);
+  }
+
+  /** Every offer, and the near misses at nodes that have none. */
+  remarks(facts: Facts): Remark[] {
+    return facts.rewritableGraphs().flatMap((graph) => {
+      const context = new Context(facts, graph);
+      return context.order.flatMap((node) => {
+        const remarks = this.rulesAt(node, context).flatMap((rule) => this.remark(rule, node, context) ?? []);
+        const offers = remarks.filter(({ kind }) => kind === "offer");
+        return offers.length > 0 ? offers : remarks;
+      });
+    });
+  }
+
+  /**
+   * Visits each node once, producers first, and again whenever a rewrite changes it or leaves it the only reader of a
+   * value. Rewrites keep the meaning of every value, so `facts` stay true, though fresh ones may say more.
+   */
+  sweep(editor: Editor, facts: Facts, isChosen: (rule: Rule, node: Node) => boolean = () => true): void {
+    const outer = editor.observer;
+    try {
+      for (const graph of facts.rewritableGraphs()) {
+        if (facts.isRewritable(graph)) this.sweepGraph(editor, new Context(facts, graph), isChosen);
+      }
+    } finally {
+      editor.observer = outer;
+    }
+  }
+
+  private sweepGraph(editor: Editor, context: Context, isChosen: (rule: Rule, node: Node) => boolean): void {
+    const touched = new Set<Node>();
+    editor.observer = {
+      node: (node) => touched.add(node),
+      value: ({ uses }: Value) => uses.length === 1 && uses[0] && touched.add(uses[0].node),
+    };
+    const rewrites = new Uint16Array(context.order.length);
+    const visit = (start: Node, frontier: number): void => {
+      const pending = new Set([start]);
+      for (const node of pending) {
+        pending.delete(node);
+        if (node.removed || node.graph !== context.graph) continue;
+        const position = context.positionOf(node);
+        const count = rewrites[position] ?? 0;
+        if (count >= MOST_REWRITES_AT_A_NODE) continue;
+        const rule = this.rulesAt(node, context).find((each) => this.attempt(editor, each, node, context, isChosen));
+        if (!rule) continue;
+        rewrites[position] = count + 1;
+        if (count > MOST_REWRITES_AT_A_NODE - 10) this.looping.add(rule);
+        for (const other of touched) {
+          if (other.graph !== context.graph) continue;
+          if (Number.isNaN(context.positionOf(other))) context.setPosition(other, position);
+          if (context.positionOf(other) <= frontier) pending.add(other);
+        }
+        touched.clear();
+      }
+    };
+    // Dead nodes go first, so that they count as nobody's readers.
+    for (const node of context.order.toReversed()) if (!isLive(node, context)) visit(node, -1);
+    context.order.forEach(visit);
+  }
+
+  private attempt(
+    editor: Editor,
+    rule: Rule,
+    node: Node,
+    context: Context,
+    isChosen: (rule: Rule, node: Node) => boolean,
+  ): boolean {
+    // A rule sees even the nodes that were not chosen, because it may be keeping a table of them.
+    const match = rule.match(node, context);
+    if (match?.kind !== "offer" || !isChosen(rule, node) || isWasted(match, node, context)) return false;
+    let plan = planOf(node, match, context);
+    if (objectionTo(plan, context, this.limits)) return false;
+    if (match.settle) {
+      const results = match.settle();
+      if (!results) return false;
+      plan = planOf(node, { ...match, results }, context);
+    }
+    this.options.trace?.({ rule, node, title: match.title });
+    if (plan.parts.tensors.size > 0) this.limits.growth?.spend(-bytesSaved(plan));
+    commit(editor, plan, context);
+    return true;
+  }
+
+  private remark(rule: Rule, node: Node, context: Context): Remark | undefined {
+    const match = rule.match(node, context);
+    if (match?.kind !== "offer") return match && { kind: "refusal", rule, node, refusal: match };
+    if (isWasted(match, node, context)) return undefined;
+    const { title } = match;
+    const plan = planOf(node, match, context, MOST_NODES_COUNTED);
+    const refusal = objectionTo(plan, context, this.limits);
+    if (refusal) return { kind: "objection", rule, node, refusal, title };
+    return { kind: "offer", rule, node, title, gain: gainOf(plan, context) };
+  }
+
+  private rulesAt(node: Node, context: Context): readonly Rule[] {
+    if (isReserved(node)) return [];
+    const root = context.isPlain(node) ? operatorName(node) : "";
+    const key = `${context.opset} ${root}`;
+    let rules = this.rulesByRoot.get(key);
+    if (!rules) {
+      rules = this.rules.filter(
+        ({ roots, since = OLDEST_USUAL_OPSET }) => since <= context.opset && (roots === "any" || roots.includes(root)),
+      );
+      this.rulesByRoot.set(key, rules);
+    }
+    return rules;
+  }
+}
+
+const isLive = (node: Node, context: Context): boolean => node.outputs.some((output) => context.isNeeded(output));
+
+/** The only thing worth doing to a dead node is to remove it. */
+const isWasted = ({ results }: Offer, node: Node, context: Context): boolean =>
+  results.length > 0 && !isLive(node, context);

@@ -1,0 +1,158 @@
+import { pinReasons } from "../analysis/pins";
+import type { ElementType } from "../ir/element-type";
+import type { Node } from "../ir/node";
+import { Tensor } from "../ir/tensor";
+import { Value } from "../ir/value";
+import { formatBytes, quoted } from "../ir/wording";
+import { parameterAt, schemaAt } from "../ops/schemas";
+import { isQuantizationBoundary } from "../ops/traits";
+import type { Context } from "./context";
+import type { GrowthCap } from "./growth";
+import { bytesSaved, forwarding, needsConstantNode, nodesInside, type Plan } from "./plan";
+import { refuse, type Refusal } from "./rule";
+import { isNewOutput } from "./term";
+import { askVeto, type Veto } from "./veto";
+
+/** The refusals that any rule can meet. A rule set puts its pass's name in front of each code. */
+export const guardRefusals = {
+  "name-must-stay": "A node or value that would go is an output, is kept, or is named by an annotation or by training.",
+  "value-is-shared": "A fusion would take over a node whose result something else needs too.",
+  "keeps-quantization": "A rewrite would remove a live Q or DQ node, or change the operator between two of them.",
+  "keeps-randomness": "A rewrite would remove or merge a live random node.",
+  "strands-node": "A rewrite would bypass an unknown operator, or a node that another pass put there.",
+  "opset-lacks-operator": "The replacement needs an operator, or a type for one, that the model's opset lacks.",
+  "would-grow": "The new constants would be much larger than those that they replace.",
+  vetoed: "The target would refuse the replacement.",
+} as const;
+
+export type GuardRefusal = Refusal<keyof typeof guardRefusals>;
+
+export interface Limits {
+  readonly growth: GrowthCap | undefined;
+  readonly veto: Veto | undefined;
+}
+
+/** What stands in the way of a plan, whichever rule made it. */
+export function objectionTo(plan: Plan, context: Context, { growth, veto }: Limits): GuardRefusal | undefined {
+  const objection =
+    pinnedName(plan, context) ??
+    sharedValue(plan, context) ??
+    lostNode(plan, context) ??
+    brokenUnit(plan) ??
+    missingOperator(plan, context) ??
+    (growth && excessGrowth(plan, growth));
+  const reason = objection ? undefined : veto && askVeto(veto, plan, context);
+  return reason === undefined ? objection : refuse("vetoed", plan.root, reason);
+}
+
+function pinnedName(plan: Plan, context: Context): GuardRefusal | undefined {
+  const { facts } = context;
+  const { root, replaced, replacements, removed, offer } = plan;
+  const inside = [...removed].flatMap((node) => nodesInside(node, offer));
+  const kept = [...replaced, ...inside].find((node) => facts.isKept(node));
+  if (kept) return refuse("name-must-stay", kept, `${quoted(kept.label)} ${pinReasons.kept}.`);
+  for (const value of [...replaced].flatMap(({ outputs }) => outputs)) {
+    if (!value) continue;
+    const [pin, term] = [facts.pins.of(value), replacements.get(value)];
+    const isCopyAgain = root.is("Identity") && term instanceof Value && forwarding(value, term, context) === "copy";
+    if (isCopyAgain || (pin && (pin !== "output" || !term))) {
+      const reason = pin ? pinReasons[pin] : "is read where another value hides the name of its source";
+      return refuse("name-must-stay", value, `${quoted(value.name)} ${reason}, so it needs a node to define it.`);
+    }
+    if (!term && value.uses.length > 0) return refuse("value-is-shared", value, `${quoted(value.name)} is needed too.`);
+  }
+  return undefined;
+}
+
+function sharedValue({ offer, removed, parts }: Plan, { facts }: Context): GuardRefusal | undefined {
+  const staying = offer.absorbs?.filter((node) => !removed.has(node)) ?? [];
+  for (const value of staying.flatMap(({ outputs }) => outputs)) {
+    if (!value || parts.values.has(value)) continue;
+    const pin = facts.pins.of(value);
+    const other = value.uses.find(({ node }) => !removed.has(node) && !staying.includes(node))?.node;
+    const reason = pin ? pinReasons[pin] : other && `is also read by ${quoted(other.label)}`;
+    if (!reason) continue;
+    return refuse(
+      "value-is-shared",
+      other ?? value,
+      `${quoted(value.name)} ${reason}, so its work would be done twice.`,
+    );
+  }
+  const [node] = staying;
+  return node && refuse("value-is-shared", node, `The result of ${quoted(node.label)} is still needed.`);
+}
+
+function lostNode({ removed, replacements, stranded, offer }: Plan, { facts }: Context): GuardRefusal | undefined {
+  // With nothing to replace, all of them were dead already.
+  if (replacements.size === 0) return undefined;
+  if (stranded) {
+    return refuse("strands-node", stranded, `Nothing would read ${quoted(stranded.label)}, which has to stay.`);
+  }
+  for (const node of removed) {
+    const going = [node, ...nodesInside(node, offer)].flatMap((each) => [each, ...facts.calledNodes(each)]);
+    const lost = going.find((each) => facts.mustSurvive(each));
+    if (!lost) continue;
+    const name = `${lost.opType} ${quoted(lost.label)}`;
+    return isQuantizationBoundary(lost)
+      ? refuse("keeps-quantization", lost, `The ${name} would go, and runtimes choose integer kernels by it.`)
+      : refuse("keeps-randomness", lost, `The ${name} would go, and it draws new numbers on each run.`);
+  }
+  return undefined;
+}
+
+const isDequantized = (value: Value | undefined): boolean =>
+  !!value?.producer && isQuantizationBoundary(value.producer);
+
+/** Runtimes have integer kernels for these even when no Q follows at once. */
+const weightedOperators = new Set(["Conv", "ConvTranspose", "Gemm", "MatMul"]);
+
+function isInQuantizedUnit(node: Node): boolean {
+  if (node.is("Identity") || !node.inputs.some(isDequantized)) return false;
+  const isQuantized = (value: Value | undefined): boolean =>
+    value?.uses.some((use) => use.index === 0 && isQuantizationBoundary(use.node)) ?? false;
+  return weightedOperators.has(node.opType) || node.outputs.some(isQuantized);
+}
+
+/** The operator of a unit may get other arguments, such as a constant shape, but must stay between its DQ and Q. */
+function brokenUnit({ root, removed, replacements }: Plan): GuardRefusal | undefined {
+  const [term] = replacements.values();
+  if (!term) return undefined;
+  const heir = isNewOutput(term) && term.node.opType === root.opType ? term.node : undefined;
+  const isIntact = heir && root.inputs.every((input, index) => !isDequantized(input) || heir.inputs[index] === input);
+  const broken = [...removed].find((node) => isInQuantizedUnit(node) && !(node === root && isIntact));
+  if (!broken) return undefined;
+  const message = `${quoted(broken.label)} forms a unit with its Q and DQ nodes, which a runtime turns into one integer kernel.`;
+  return refuse("keeps-quantization", broken, message);
+}
+
+function missingOperator({ root, parts, replacements }: Plan, context: Context): GuardRefusal | undefined {
+  const { opset, model } = context;
+  const lacks = (what: string): GuardRefusal =>
+    refuse("opset-lacks-operator", root, `Opset ${opset} has no ${what}.`, "Move the model to a newer opset.");
+  const allows = (types: ReadonlySet<string> | undefined, type: ElementType | undefined): boolean =>
+    type === undefined || (types?.has(`tensor(${type})`) ?? false);
+
+  for (const { opType, inputs } of parts.nodes) {
+    const schema = schemaAt(opType, "", opset);
+    // An operator in a function must mean the same at the model's opset.
+    if (!schema || schema.deprecated || schema !== schemaAt(opType, "", model.opset() ?? opset)) return lacks(opType);
+    for (const [index, input] of inputs.entries()) {
+      if (!input || isNewOutput(input)) continue;
+      const type = input instanceof Tensor ? input.elementType : context.elementType(input);
+      if (!allows(parameterAt(schema.inputs, index)?.allowedTypes, type)) return lacks(`${opType} for ${type ?? ""}`);
+    }
+  }
+  const asNodes = [...replacements].flatMap(([value, term]) => (needsConstantNode(value, context) ? term : []));
+  for (const term of context.holdsInitializers ? asNodes : parts.tensors) {
+    const types = schemaAt("Constant", "", opset)?.outputs[0]?.allowedTypes;
+    if (term instanceof Tensor && !allows(types, term.elementType)) return lacks(`Constant for ${term.elementType}`);
+  }
+  return undefined;
+}
+
+function excessGrowth(plan: Plan, { allowance }: GrowthCap): GuardRefusal | undefined {
+  const growth = plan.parts.tensors.size > 0 ? -bytesSaved(plan) : 0;
+  if (growth <= allowance) return undefined;
+  const message = `The model would grow by ${formatBytes(growth)}, and the cap for one rewrite is ${formatBytes(allowance)}.`;
+  return refuse("would-grow", plan.root, message);
+}

@@ -1,0 +1,120 @@
+import { storedTensor } from "../analysis/literals";
+import type { Gain } from "../ir/finding";
+import type { Node } from "../ir/node";
+import { Tensor } from "../ir/tensor";
+import { Value } from "../ir/value";
+import { graphsUnder } from "../ir/walk";
+import type { Context } from "./context";
+import { isReserved } from "./facts";
+import type { Offer } from "./rule";
+import { isNewOutput, type Parts, partsOf, type Term } from "./term";
+
+/** All that an offer would do to the graph, worked out without touching it. */
+export interface Plan {
+  readonly root: Node;
+  readonly offer: Offer;
+  readonly replacements: ReadonlyMap<Value, Term>;
+  readonly parts: Parts;
+  /** The root, and the other nodes whose outputs are replaced. */
+  readonly replaced: ReadonlySet<Node>;
+  /** Those, and then the nodes that only they need. */
+  readonly removed: ReadonlySet<Node>;
+  /** The initializers that only the removed nodes need. */
+  readonly freed: readonly Value[];
+  /** A node that would be left without a reader, and that is not ours to remove. */
+  readonly stranded: Node | undefined;
+}
+
+/** The search for nodes that become dead stops at `mostRemoved`, which keeps listing all offers linear. */
+export function planOf(root: Node, offer: Offer, context: Context, mostRemoved = Infinity): Plan {
+  const replacements = new Map<Value, Term>();
+  const replaced = new Set([root]);
+  (offer.replaces ?? root.outputs).forEach((value, index) => {
+    const term = offer.results[index];
+    if (value?.producer) replaced.add(value.producer);
+    if (value && term && (isNewOutput(term) || context.isNeeded(value))) replacements.set(value, term);
+  });
+  const parts = partsOf([...replacements.values()]);
+
+  const removed = new Set(replaced);
+  const freed: Value[] = [];
+  const lostUses = new Map<Value, number>();
+  let stranded: Node | undefined;
+  const isLeftOver = (value: Value | undefined): boolean =>
+    !value ||
+    (value.uses.length === (lostUses.get(value) ?? 0) && !parts.values.has(value) && !context.facts.pins.of(value));
+  for (const node of removed) {
+    if (removed.size > mostRemoved) break;
+    for (const value of readsOf(node, offer)) {
+      if (!value || !value.graph.encloses(node.graph)) continue;
+      lostUses.set(value, (lostUses.get(value) ?? 0) + 1);
+      if (!isLeftOver(value)) continue;
+      const { producer } = value;
+      if (value.initializer) freed.push(value);
+      else if (!producer?.outputs.every(isLeftOver)) continue;
+      else if (isReserved(producer) || mayHaveEffects(producer, context)) stranded = producer;
+      else removed.add(producer);
+    }
+  }
+  return { root, offer, replacements, parts, replaced, removed, freed, stranded };
+}
+
+/** An operator that we do not know may print, count or send, and be there for that alone. */
+export function mayHaveEffects(node: Node, context: Context): boolean {
+  const isForeign = (each: Node): boolean =>
+    !context.facts.schemaOf(each) && !context.model.functionCalledBy(each) && each.domain !== "com.microsoft";
+  return [node, ...nodesInside(node)].some(
+    (each) => isForeign(each) || context.facts.calledNodes(each).some(isForeign),
+  );
+}
+
+/** The nodes of the subgraphs that go with `node`. */
+export function nodesInside(node: Node, offer?: Offer): Node[] {
+  const dropped = node.subgraphs.filter((subgraph) => subgraph !== offer?.hoists);
+  return dropped.flatMap((subgraph) => graphsUnder(subgraph)).flatMap((graph) => graph.nodes);
+}
+
+/** One entry for each use that ends with `node`. */
+function readsOf(node: Node, offer: Offer): readonly (Value | undefined)[] {
+  if (node.subgraphs.length === 0) return node.inputs;
+  return [node, ...nodesInside(node, offer)].flatMap(({ inputs }) => inputs);
+}
+
+/** The constants that go: initializers, and the values of `Constant` nodes. */
+export function freedTensors({ freed, removed }: Plan): Tensor[] {
+  const constants = [...removed].flatMap((node) => (node.opType === "Constant" ? node.outputs : []));
+  return [...freed, ...constants].flatMap((value) => (value && storedTensor(value)) ?? []);
+}
+
+export function bytesSaved(plan: Plan): number {
+  const total = (tensors: readonly Tensor[]): number => tensors.reduce((sum, { byteLength }) => sum + byteLength, 0);
+  return total(freedTensors(plan)) - total([...plan.parts.tensors]);
+}
+
+/** Whether a new constant that stands for `value`, or for an argument, has to be a `Constant` node. */
+export function needsConstantNode(value: Value | undefined, context: Context): boolean {
+  return !context.holdsInitializers || (value?.isOutput ?? false);
+}
+
+/**
+ * How `to` comes to stand for `from`. Its readers read `to`, if they can see that name and nothing relies on the old
+ * one. Failing that, the producer of `to` takes the old name. The last resort is an `Identity`.
+ */
+export function forwarding(from: Value, to: Value, { facts, graph }: Context): "readers" | "rename" | "copy" {
+  const isHidden = from.uses.some(({ node }) => node.graph !== to.graph) && facts.hasNamesake(to);
+  if (!from.isOutput && !isHidden) return "readers";
+  const { producer } = to;
+  const canRename = producer?.graph === graph && !isReserved(producer) && !facts.pins.of(to);
+  return canRename && !facts.hasNamesake(from) ? "rename" : "copy";
+}
+
+export function gainOf(plan: Plan, context: Context): Gain {
+  const { removed, parts, replacements, offer } = plan;
+  let nodes = -parts.nodes.length - (context.holdsInitializers ? 0 : parts.tensors.size);
+  for (const node of removed) nodes += 1 + nodesInside(node, offer).length;
+  for (const [value, term] of replacements) {
+    const isCopied = term instanceof Value && !offer.hoists && forwarding(value, term, context) === "copy";
+    if (isCopied || (term instanceof Tensor && context.holdsInitializers && value.isOutput)) nodes--;
+  }
+  return { nodes, bytes: bytesSaved(plan) };
+}

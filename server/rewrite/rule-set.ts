@@ -1,0 +1,170 @@
+import type { Editor } from "../ir/editor";
+import {
+  atNode,
+  atValue,
+  type CodeEntry,
+  CodeTable,
+  type Finding,
+  type Gain,
+  keyOfNode,
+  type MemberAction,
+  type Selection,
+  type Subject,
+} from "../ir/finding";
+import { type Group, groupsOf } from "../ir/group-by";
+import type { Model } from "../ir/model";
+import { Node, operatorName } from "../ir/node";
+import { counted, grouped, quoted } from "../ir/wording";
+import { Driver, type DriverOptions, type Remark } from "./driver";
+import type { Facts } from "./facts";
+import { guardRefusals } from "./guards";
+import type { Rule } from "./rule";
+
+/** A change that has no node for its root, such as removing an unused function. */
+export interface Chore {
+  readonly key: string;
+  readonly subject: Subject;
+  readonly title: string;
+  readonly message: string;
+  readonly gain?: Gain;
+  carryOut(editor: Editor): void;
+}
+
+/** A rule that looks at the model as a whole, before each sweep over the nodes. */
+export interface ModelRule extends Pick<Rule, "id" | "summary" | "title" | "severity"> {
+  find(facts: Facts): Chore[];
+}
+
+/** Each round but the last changes something, and real models need three or four. */
+const MOST_ROUNDS = 24;
+const WHOLE_GROUP = "*";
+
+/** Rules as the two halves of a pass. There is one finding for each rule and for each cause of refusal. */
+export class RuleSet {
+  readonly codes: CodeTable;
+  /** What `skip` can name. */
+  readonly ids: readonly string[];
+
+  constructor(
+    source: string,
+    private readonly rules: readonly Rule[],
+    private readonly modelRules: readonly ModelRule[] = [],
+  ) {
+    const entries: Record<string, CodeEntry> = {};
+    const addRefusals = (refusals: Readonly<Record<string, string>>, prefix = ""): void => {
+      for (const [code, summary] of Object.entries(refusals)) {
+        entries[prefix + code] = { kind: "refusal", severity: "hint", summary };
+      }
+    };
+    const all = [...rules, ...modelRules];
+    for (const { id, summary, severity = "info" } of all) entries[id] = { kind: "offer", severity, summary };
+    for (const { refusals = {} } of rules) addRefusals(refusals);
+    addRefusals(guardRefusals, `${source}-`);
+    this.codes = new CodeTable(source, entries);
+    this.ids = all.map(({ id }) => id);
+  }
+
+  inspect(model: Model, options: DriverOptions = {}): Finding[] {
+    const driver = new Driver(model, this.rules, options);
+    const facts = driver.facts();
+    const remarks = driver.remarks(facts);
+    const offers = remarks.filter((remark) => remark.kind === "offer");
+    const refusals = remarks.filter((remark) => remark.kind !== "offer");
+    return [
+      ...groupsOf(offers, ({ rule }) => rule).flatMap((group) =>
+        this.offerOf(
+          group[0].rule,
+          group.map(({ node, title, gain }) => ({
+            key: keyOfNode(model, node),
+            subject: atNode(node),
+            message: `${describeNode(node)} can be rewritten: ${title.charAt(0).toLowerCase()}${title.slice(1)}.`,
+            title,
+            gain,
+          })),
+        ),
+      ),
+      ...this.activeModelRules(options).flatMap((rule) => this.offerOf(rule, rule.find(facts))),
+      ...groupsOf(refusals, ({ refusal, rule }) => `${refusal.code} ${rule.id}`).map((group) => this.refusalOf(group)),
+    ];
+  }
+
+  /** With "all", goes on to the fixed point. Returns the ids of rules that had to be stopped, which is a bug in them. */
+  apply(editor: Editor, selection: Selection, options: DriverOptions = {}): string[] {
+    const { model } = editor;
+    const isChosen = (id: string, key: () => string): boolean =>
+      selection === "all" || selection.has(this.codes.key(id, WHOLE_GROUP)) || selection.has(this.codes.key(id, key()));
+    const chosenIds = selection === "all" ? undefined : new Set([...selection].map((key) => key.split(" ", 1)[0]));
+    const rules = this.rules.filter(({ id }) => chosenIds?.has(id) ?? true);
+    const driver = new Driver(model, rules, options);
+
+    for (let round = 0; round < MOST_ROUNDS; round++) {
+      const { revision } = model;
+      const facts = driver.facts();
+      // Keys name nodes as they are now, so they are looked up before anything changes.
+      const chosen = selection === "all" ? undefined : this.chosenOffers(model, options, facts, isChosen);
+      for (const rule of this.activeModelRules(options)) {
+        for (const chore of rule.find(facts)) if (isChosen(rule.id, () => chore.key)) chore.carryOut(editor);
+      }
+      driver.sweep(editor, facts, chosen && ((rule, node) => chosen.get(node) === rule));
+      if (chosen || model.revision === revision || driver.looping.size > 0) break;
+    }
+    return [...driver.looping].map(({ id }) => id);
+  }
+
+  private chosenOffers(
+    model: Model,
+    options: DriverOptions,
+    facts: Facts,
+    isChosen: (id: string, key: () => string) => boolean,
+  ): Map<Node, Rule> {
+    const offers = new Driver(model, this.rules, options)
+      .remarks(facts)
+      .filter(({ kind, rule, node }) => kind === "offer" && isChosen(rule.id, () => keyOfNode(model, node)));
+    return new Map(offers.toReversed().map(({ node, rule }) => [node, rule]));
+  }
+
+  private activeModelRules({ skip }: DriverOptions): ModelRule[] {
+    return this.modelRules.filter(({ id }) => !skip?.includes(id));
+  }
+
+  private offerOf(rule: Rule | ModelRule, members: readonly Omit<Chore, "carryOut">[]): Finding[] {
+    const [first] = members;
+    if (!first) return [];
+    const total = (measure: keyof Gain): number => members.reduce((sum, { gain }) => sum + (gain?.[measure] ?? 0), 0);
+    const memberActions = members.map(({ key, title, message, gain }): MemberAction => {
+      return { key: this.codes.key(rule.id, key), title, message, gain };
+    });
+    const isAlone = members.length === 1;
+    // The members' gains overlap where one makes another's nodes dead, so only the roots are counted.
+    const nodes = members.reduce((sum, { gain }) => sum + Math.min(gain?.nodes ?? 0, 1), 0);
+    const gain = isAlone ? first.gain : { nodes, initializers: total("initializers"), bytes: total("bytes") };
+    const finding = this.codes.finding(rule.id, {
+      key: WHOLE_GROUP,
+      message: isAlone ? first.message : `${rule.summary} This applies in ${counted(members.length, "place")}.`,
+      subjects: members.map(({ subject }) => subject),
+      action: { title: isAlone ? first.title : `${rule.title} (${grouped(members.length)})`, gain },
+      memberActions: isAlone ? undefined : memberActions,
+    });
+    return [finding];
+  }
+
+  private refusalOf(group: Group<Exclude<Remark, { kind: "offer" }>>): Finding {
+    const messages = group.map((remark) =>
+      remark.kind === "objection" ? `${remark.title}? ${remark.refusal.message}` : remark.refusal.message,
+    );
+    const [{ kind, refusal, rule, node }] = group;
+    const { code, culprit, advice } = refusal;
+    const more = group.length > 1 ? ` The like goes for ${counted(group.length - 1, "more node")}.` : "";
+    const subject = culprit instanceof Node ? atNode(culprit) : atValue(culprit);
+    return this.codes.finding(kind === "objection" ? `${this.codes.source}-${code}` : code, {
+      key: rule.id,
+      message: `${messages[0] ?? ""}${more}`,
+      subjects: group.map((remark) => atNode(remark.node)),
+      related: culprit === node ? [] : [{ subject, note: "This stands in the way." }],
+      memberMessages: group.length > 1 ? messages : undefined,
+      advice,
+    });
+  }
+}
+
+const describeNode = (node: Node): string => `The ${quoted(operatorName(node))} node ${quoted(node.label)}`;

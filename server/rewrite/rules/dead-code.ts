@@ -1,0 +1,122 @@
+import { atValue, keyOfValue } from "../../ir/finding";
+import type { Graph } from "../../ir/graph";
+import { canonicalDomain, operatorName } from "../../ir/node";
+import { Tensor } from "../../ir/tensor";
+import { allGraphs, graphsUnder } from "../../ir/walk";
+import { quoted } from "../../ir/wording";
+import { type Facts, isReservedFunction } from "../facts";
+import { mayHaveEffects } from "../plan";
+import { defineRule, offer, refuse } from "../rule";
+import type { Chore, ModelRule } from "../rule-set";
+
+export const removeDeadNode = defineRule({
+  id: "remove-dead-node",
+  title: "Remove the dead nodes",
+  summary: "No output depends on a node.",
+  roots: "any",
+  since: 0,
+  refusals: { "unused-unknown-operator": "Nothing reads a node, but its operator is unknown and may have effects." },
+  match(node, context) {
+    if (node.outputs.some((output) => context.isNeeded(output))) return undefined;
+    if (!mayHaveEffects(node, context)) return offer("Remove it, since nothing reads it", []);
+    const message = `Nothing reads ${quoted(node.label)}, but it runs an unknown operator, which may have effects.`;
+    return refuse("unused-unknown-operator", node, message, "Delete it yourself if it has none.");
+  },
+});
+
+const removeUnusedInitializer: ModelRule = {
+  id: "remove-unused-initializer",
+  title: "Remove the unused initializers",
+  summary: "Nothing reads an initializer.",
+  find: (facts) =>
+    facts
+      .rewritableGraphs()
+      .flatMap(({ initializers }) => [...initializers])
+      .filter((value) => value.uses.length === 0 && !facts.pins.of(value))
+      .map((value) => ({
+        key: keyOfValue(facts.model, value),
+        subject: atValue(value),
+        title: `Remove the unused initializer ${quoted(value.name)}`,
+        message: `Nothing reads the initializer ${quoted(value.name)}.`,
+        gain: { initializers: 1, bytes: value.initializer instanceof Tensor ? value.initializer.byteLength : 0 },
+        carryOut(editor) {
+          editor.removeInitializer(value);
+          editor.discard(value);
+        },
+      })),
+};
+
+const removeUnusedFunction: ModelRule = {
+  id: "remove-unused-function",
+  title: "Remove the unused functions",
+  summary: "Nothing calls a function.",
+  find(facts) {
+    const { model } = facts;
+    if (facts.hasTraining || model.functions.length === 0) return [];
+    const nodesByRoot = new Map(model.functions.map((fn) => [fn, graphsUnder(fn.body).flatMap(({ nodes }) => nodes)]));
+    const needed = new Set(
+      model.functions.filter((fn) => isReservedFunction(fn) || nodesByRoot.get(fn)?.some((node) => facts.isKept(node))),
+    );
+    // The graphs in default attributes count as callers too, whether or not their own function stays.
+    const callers = allGraphs(model).filter((graph) => !model.functionOf(graph) || isInDefault(graph));
+    const pending = callers.map(({ nodes }) => nodes).concat([...needed].map((fn) => nodesByRoot.get(fn) ?? []));
+    for (let nodes = pending.pop(); nodes; nodes = pending.pop()) {
+      for (const callee of nodes.map((node) => model.functionCalledBy(node))) {
+        if (!callee || needed.has(callee)) continue;
+        needed.add(callee);
+        pending.push(nodesByRoot.get(callee) ?? []);
+      }
+    }
+    return model.functions
+      .filter((fn) => !needed.has(fn))
+      .map((fn) => ({
+        key: operatorName(fn),
+        subject: { kind: "function", fn },
+        title: `Remove the unused function ${quoted(operatorName(fn))}`,
+        message: `Nothing calls the function ${quoted(operatorName(fn))}.`,
+        gain: { nodes: nodesByRoot.get(fn)?.length },
+        carryOut: (editor) => editor.removeFunction(fn),
+      }));
+  },
+};
+
+const isInDefault = ({ owner, parent }: Graph): boolean => parent !== undefined && (!owner || isInDefault(parent));
+
+const removeUnusedImport: ModelRule = {
+  id: "remove-unused-import",
+  title: "Remove the unused opset imports",
+  summary: "No node or function is of a domain that the model imports.",
+  severity: "hint",
+  find({ model, hasTraining }) {
+    if (hasTraining || model.opsets.length < 2) return [];
+    const operators = [...allGraphs(model).flatMap(({ nodes }) => nodes), ...model.functions];
+    const used = new Set(["", ...operators.map(({ domain }) => canonicalDomain(domain))]);
+    const unused = model.opsets.filter(({ domain }) => !used.has(canonicalDomain(domain)));
+    // A model must import something.
+    return unused.slice(unused.length === model.opsets.length ? 1 : 0).map(({ domain }) => ({
+      key: domain,
+      subject: { kind: "model" },
+      title: `Remove the unused import of ${quoted(domain)}`,
+      message: `The model imports ${quoted(domain)}, and uses nothing of it.`,
+      carryOut: (editor) => editor.setOpset(model, domain, undefined),
+    }));
+  },
+};
+
+/** A simpler graph lets ONNX's own inference see further, and it rejects a model with such an entry. */
+const removeStaleValueInfo: ModelRule = {
+  id: "remove-stale-value-info",
+  title: "Remove the stale value_info entries",
+  summary: "A value_info entry gives a shape that its value cannot have.",
+  severity: "hint",
+  find: ({ model, conflicts }: Facts) =>
+    conflicts.flatMap((conflict): Chore[] => {
+      if (conflict.kind !== "declared-shape" || conflict.declaration.role !== "info") return [];
+      const { declaration, subject, message } = conflict;
+      const title = `Remove the stale value_info of ${quoted(declaration.value.name)}`;
+      const key = keyOfValue(model, declaration.value);
+      return [{ key, subject, title, message, carryOut: (editor) => editor.discard(declaration.value) }];
+    }),
+};
+
+export const leftoverRules = [removeUnusedInitializer, removeUnusedFunction, removeUnusedImport, removeStaleValueInfo];

@@ -1,0 +1,64 @@
+import type { Attribute } from "../ir/attribute";
+import { Tensor } from "../ir/tensor";
+import { Value } from "../ir/value";
+
+/** A call of a standard operator that a rewrite would add. */
+export interface NewNode {
+  readonly opType: string;
+  readonly inputs: readonly (Term | undefined)[];
+  readonly attributes: readonly Attribute[];
+  readonly outputCount: number;
+}
+
+export interface NewOutput {
+  readonly node: NewNode;
+  readonly index: number;
+}
+
+/** A replacement, as plain data: a value of the model, a new constant, or a result of a new node. */
+export type Term = Value | Tensor | NewOutput;
+
+export const isNewOutput = (term: Term): term is NewOutput => !(term instanceof Value || term instanceof Tensor);
+
+/** The result of a new node. A term that is used twice is computed once. */
+export function op(opType: string, inputs: NewNode["inputs"], ...attributes: readonly Attribute[]): NewOutput {
+  return { node: { opType, inputs, attributes, outputCount: 1 }, index: 0 };
+}
+
+/** The results of a new node that has several. */
+export function opWithOutputs(
+  outputCount: number,
+  opType: string,
+  inputs: NewNode["inputs"],
+  ...attributes: readonly Attribute[]
+): NewOutput[] {
+  const node = { opType, inputs, attributes, outputCount };
+  return Array.from({ length: outputCount }, (_, index) => ({ node, index }));
+}
+
+export const int64s = (values: readonly (number | bigint)[]): Tensor => Tensor.ofInt64([values.length], values);
+
+/** All that some terms are made of, each once. */
+export interface Parts {
+  /** Each comes after those that it reads. */
+  readonly nodes: readonly NewNode[];
+  readonly tensors: ReadonlySet<Tensor>;
+  readonly values: ReadonlySet<Value>;
+}
+
+export function partsOf(terms: readonly Term[]): Parts {
+  const [nodes, tensors, values] = [new Set<NewNode>(), new Set<Tensor>(), new Set<Value>()];
+  const entered = new Set<NewNode>();
+  const pending = terms.toReversed();
+  for (let term = pending.pop(); term; term = pending.pop()) {
+    if (term instanceof Value) values.add(term);
+    else if (term instanceof Tensor) tensors.add(term);
+    else if (entered.has(term.node)) nodes.add(term.node);
+    else {
+      entered.add(term.node);
+      pending.push(term);
+      for (const input of term.node.inputs.toReversed()) if (input) pending.push(input);
+    }
+  }
+  return { nodes: [...nodes], tensors, values };
+}
