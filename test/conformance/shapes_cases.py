@@ -55,7 +55,9 @@ def arithmetic(name, depth=3):
     right = ints(b, pick([-3, 2, 3, 4, 7])) if step.startswith(("Div", "Mod")) else arithmetic(b, depth - 1)
     if step == "where":
         test = pick(["Equal", "Less", "Greater", "LessOrEqual", "GreaterOrEqual"])
-        return f"{left}{right}{name}c = {test} ({a}, {b})\n{name}n = Neg ({b})\n{name} = Where ({name}c, {a}, {name}n)\n"
+        return (
+            f"{left}{right}{name}c = {test} ({a}, {b})\n{name}n = Neg ({b})\n{name} = Where ({name}c, {a}, {name}n)\n"
+        )
     return f"{left}{right}{name} = {step} ({a}, {b})\n"
 
 
@@ -71,7 +73,11 @@ def sizes():
 @family
 def slices():
     def bound(name):
-        return arithmetic(name, 1) if rng.random() < 0.5 else ints(name, pick([0, 1, 3, -1, -4, LARGEST, -LARGEST, 2**31 - 1]))
+        return (
+            arithmetic(name, 1)
+            if rng.random() < 0.5
+            else ints(name, pick([0, 1, 3, -1, -4, LARGEST, -LARGEST, 2**31 - 1]))
+        )
 
     step = ints("step", pick([1, 1, 2, 3, -1, -2]))
     return "float[A,B] x", f"{bound('s')}{bound('e')}{ints('axis', 1)}{step}y = Slice (x, s, e, axis, step)"
@@ -80,7 +86,10 @@ def slices():
 @family
 def ranges():
     scalars = "".join(f"{name}0 = Squeeze ({name})\n" for name in "sed")
-    return "float[A,B] x", f"{arithmetic('s', 1)}{arithmetic('e', 2)}{ints('d', pick([1, 2, -1, -3]))}{scalars}y = Range (s0, e0, d0)"
+    return (
+        "float[A,B] x",
+        f"{arithmetic('s', 1)}{arithmetic('e', 2)}{ints('d', pick([1, 2, -1, -3]))}{scalars}y = Range (s0, e0, d0)",
+    )
 
 
 @family
@@ -96,16 +105,22 @@ def reshapes():
     target.insert(between(0, len(target)), pick(["rest", "rest", "four"]))
     constants = "".join(ints(*named) for named in [("rest", -1), ("zero", 0), ("one", 1), ("two", 2), ("four", 4)])
     # A symbol that starts with P is never 0: docs/shapes.md says what is assumed of a computed 0 in a target.
-    return "float[P,PP,4] x", f"""{constants}{size_of("a", "x", 0)}{size_of("b", "x", 1)}ab = Mul (a, b)
+    return (
+        "float[P,PP,4] x",
+        f"""{constants}{size_of("a", "x", 0)}{size_of("b", "x", 1)}ab = Mul (a, b)
         shifted = Slice (x, one, b, one)
         {size_of("less", "shifted", 1)}half = Div (b, two)
         s = Concat <axis = 0> ({", ".join(target)})
-        y = Reshape ({pick(["x", "shifted"])}, s)"""
+        y = Reshape ({pick(["x", "shifted"])}, s)""",
+    )
 
 
 def window():
     kernel = between(1, 4)
-    padding = pick([f"pads = [{between(0, kernel - 1)}, {between(0, kernel - 1)}]"] * 3 + [f'auto_pad = "{mode}"' for mode in ("SAME_UPPER", "SAME_LOWER", "VALID")])
+    padding = pick(
+        [f"pads = [{between(0, kernel - 1)}, {between(0, kernel - 1)}]"] * 3
+        + [f'auto_pad = "{mode}"' for mode in ("SAME_UPPER", "SAME_LOWER", "VALID")]
+    )
     dilation = f", dilations = [{pick([1, 1, 2])}]"
     return kernel, f"kernel_shape = [{kernel}], strides = [{between(1, 3)}], {padding}{dilation}"
 
@@ -126,7 +141,10 @@ def convolutions():
 @family
 def resizes():
     scale = pick([0.5, 2.0, 1.5, 3.0, 0.25, 0.7])
-    return f"float[1,1,B,{between(5, 20)}] x", f"s = Constant <value = float[4] {{1, 1, {scale}, {scale}}}> ()\ny = Resize (x, , s)"
+    return (
+        f"float[1,1,B,{between(5, 20)}] x",
+        f"s = Constant <value = float[4] {{1, 1, {scale}, {scale}}}> ()\ny = Resize (x, , s)",
+    )
 
 
 @family
@@ -157,20 +175,26 @@ def never_empty():
 @family
 def loops():
     carried = pick(["Relu (v)", "Concat <axis = 0> (v, x)", "Transpose (v)", "Add (v, x)"])
-    return "float[A,B] x", f"""{arithmetic("n", 1)}
+    return (
+        "float[A,B] x",
+        f"""{arithmetic("n", 1)}
         go = Constant <value = bool {{1}}> ()
         y, all = Loop (n, go, x) <body = body (int64 i, bool c, float[] v) => (bool d, float[] u, float[] each) {{
             d = Identity (c)
             u = {carried}
             each = Neg (x)
-        }}>"""
+        }}>""",
+    )
 
 
 @family
 def branches():
-    return "float[A,B] x", f"""{arithmetic("a", 1)}{arithmetic("b", 1)}c = {pick(["Equal", "Less"])} (a, b)
+    return (
+        "float[A,B] x",
+        f"""{arithmetic("a", 1)}{arithmetic("b", 1)}c = {pick(["Equal", "Less"])} (a, b)
         y = If (c) <then_branch = t () => (float[] p) {{ p = Relu (x) }},
-                    else_branch = e () => (float[] q) {{ q = {pick(["Neg (x)", "Transpose (x)"])} }}>"""
+                    else_branch = e () => (float[] q) {{ q = {pick(["Neg (x)", "Transpose (x)"])} }}>""",
+    )
 
 
 def main():

@@ -1,7 +1,7 @@
 """Prints, as JSON, the types and shapes that values really have.
 
-    shapes_observed.py expected FOLDER    the expected outputs of each backend test under FOLDER
-    shapes_observed.py run MODEL...       each node output in ONNX Runtime, on the model's NAME.inputs*.npz
+shapes_observed.py expected FOLDER    the expected outputs of each backend test under FOLDER
+shapes_observed.py run MODEL...       each node output in ONNX Runtime, on the model's NAME.inputs*.npz
 """
 
 import json
@@ -52,7 +52,9 @@ def observe(model, all_feeds, folder="."):
     """One record for each of the feeds on which the model runs. It gains every node output as an output."""
     declared = {output.name for output in model.graph.output}
     for node in model.graph.node:
-        model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in node.output if name and name not in declared)
+        model.graph.output.extend(
+            onnx.ValueInfoProto(name=name) for name in node.output if name and name not in declared
+        )
     options = ort.SessionOptions()
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1

@@ -3,6 +3,7 @@ import type { Value } from "../../ir/value";
 import { rangeOfType } from "../../ops/shapes/constants";
 import { type Inferred, mapDims, smallCount } from "../../ops/shapes/types";
 import {
+  ANY_SIZE,
   type Dim,
   type Doubt,
   doubtOf,
@@ -16,8 +17,6 @@ import {
   unknownFrom,
   within,
 } from "../../ops/symbolic/dim";
-
-const SIZES: Range = { low: 0, high: LARGEST_SIZE };
 
 const isSize = (dim: Dim): boolean => lowOf(dim) >= 0 && highOf(dim) <= LARGEST_SIZE;
 
@@ -50,7 +49,7 @@ export class Identities {
     const isUsable = typeof dim === "number" ? isSize(dim) : !isAnonymous(dim);
     return isUsable
       ? within(dim, 0, LARGEST_SIZE)
-      : this.named(value, `axis ${axis}`, doubtOf(dim) ?? "unknown", SIZES);
+      : this.named(value, `axis ${axis}`, doubtOf(dim) ?? "unknown", ANY_SIZE);
   }
 
   private elements(value: Value, { type, contents, isFromData }: Inferred): readonly Dim[] | undefined {

@@ -11,7 +11,7 @@ interface Heads {
   readonly size: Dim;
 }
 
-/** An input that is either [batch, heads, length, size], or [batch, length, heads * size] with the heads in an attribute. */
+/** An input is [batch, heads, length, size], or [batch, length, heads * size] with the heads in an attribute. */
 export function headsOf(call: Call, index: number, attribute: string): Heads {
   if (call.shape(index).length === 4) {
     const shape = call.shape(index);

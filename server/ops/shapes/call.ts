@@ -69,7 +69,7 @@ export function fail(kind: FaultKind, culprit: Culprit, message: string): never 
   throw new RuleStop({ kind, culprit, message });
 }
 
-/** One node as a rule sees it. A getter that has no answer stops the rule, so that rules need no guards of their own. */
+/** One node as a rule sees it. A getter that has no answer stops the rule, so that rules need few guards. */
 export class Call {
   /** Per output: a shape and an element type, or everything at once. */
   readonly shapes: (Shape | undefined)[] = [];
@@ -198,8 +198,8 @@ export class Call {
   }
 
   private failRank(index: number, needed: string): never {
-    const message = `${this.node.opType} needs rank ${needed} here, but ${this.describe(index)} has rank ${this.shape(index).length}.`;
-    return fail("rank", index, message);
+    const actual = `${this.describe(index)} has rank ${this.shape(index).length}`;
+    return fail("rank", index, `${this.node.opType} needs rank ${needed} here, but ${actual}.`);
   }
 }
 

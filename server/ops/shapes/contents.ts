@@ -1,5 +1,5 @@
 import type { ElementType } from "../../ir/element-type";
-import { type Dim, doubtOf, isAnonymous, type Range, unknownFrom } from "../symbolic/dim";
+import { type Dim, followsFromSizes, isAnonymous, type Range, unknownFrom } from "../symbolic/dim";
 import { equal, not } from "../symbolic/extremes";
 import { rangeOf } from "../symbolic/range";
 import { type Call, cannotTell } from "./call";
@@ -9,12 +9,12 @@ import { integerRules } from "./integer-contents";
 import { movements } from "./moved-contents";
 
 /**
- * The element if it cannot have overflowed. Arithmetic on the inputs' sizes is taken to fit `int32` and `int64`;
+ * The element if it cannot have overflowed. Arithmetic on sizes is taken to fit `int32` and `int64`;
  * arithmetic on data, such as a hash, must be proved to.
  */
 function withoutOverflow(element: Dim, type: ElementType, limits: Range): Dim {
   if (isAnonymous(element)) return element;
-  const isSize = typeof element !== "number" && !doubtOf(element);
+  const isSize = typeof element !== "number" && followsFromSizes(element);
   if (isSize && (type === "int64" || type === "int32")) return element;
   const { low, high } = rangeOf(element);
   const fits = low >= limits.low && high <= limits.high && Number.isFinite(low) && Number.isFinite(high);

@@ -70,8 +70,8 @@ function embedNormalization(call: Call, type: ElementType): void {
 export const microsoftRules: ShapeRules = {
   ...microsoftAttentionRules,
   ...forEach(
-    `BiasAdd BiasGelu BiasSoftmax FastGelu Gelu GroupNorm Inverse MoE QLinearLeakyRelu QLinearSigmoid QLinearSoftmax QMoE
-     QuickGelu RotaryEmbedding Trilu`,
+    `BiasAdd BiasGelu BiasSoftmax FastGelu Gelu GroupNorm Inverse MoE QLinearLeakyRelu QLinearSigmoid QLinearSoftmax
+     QMoE QuickGelu RotaryEmbedding Trilu`,
     likeInput,
   ),
   ...forEach("SkipLayerNormalization SkipSimplifiedLayerNormalization", skipNormalization),

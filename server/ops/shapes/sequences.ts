@@ -28,7 +28,7 @@ function sequenceOf(items: readonly InferredType[], ifEmpty: InferredType): Infe
   return { kind: "seq", element, items: items.length <= MOST_ELEMENTS ? items : undefined };
 }
 
-/** The position that an input gives in a sequence of `length`, counted from the front, if it is fixed and at most `last`. */
+/** The position that an input gives, counted from the front, if it is fixed and at most `last`. */
 function positionIn(call: Call, index: number, length: number, last: number): number | undefined {
   const written = call.has(index) ? call.scalar(index) : last;
   if (typeof written !== "number") return undefined;

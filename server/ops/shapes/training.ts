@@ -1,6 +1,6 @@
 import type { ShapeRule, ShapeRules } from "./call";
 
-/** The inputs are a rate, a step, and then groups: parameters, gradients, and `states` more. The gradients are not returned. */
+/** After a rate and a step come groups: parameters, gradients, and `states` more. All but the gradients come back. */
 const optimizer =
   (states: number): ShapeRule =>
   (call) => {

@@ -177,7 +177,8 @@ export function formatInferred(type: InferredType): string {
     case "tensor":
     case "sparse_tensor": {
       const { elementType, shape } = type;
-      const text = `${elementType === "undefined" ? "?" : elementType}${shape?.length === 0 ? "" : formatShape(shape ?? [])}`;
+      const dims = shape?.length === 0 ? "" : formatShape(shape ?? []);
+      const text = `${elementType === "undefined" ? "?" : elementType}${dims}`;
       return type.kind === "tensor" ? text : `sparse_tensor(${text})`;
     }
     case "seq":

@@ -51,6 +51,7 @@ export interface Expression extends Summary {
 const LARGEST_SYMBOL = 2 ** 31 - 1;
 /** The most that any dimension is taken to be. */
 export const LARGEST_SIZE = 2 ** 48;
+export const ANY_SIZE: Range = { low: 0, high: LARGEST_SIZE };
 export const ANY_INTEGER: Range = { low: -Infinity, high: Infinity };
 
 /** A heavier expression is given up, which keeps every operation on dimensions constant in time. */
@@ -201,4 +202,9 @@ export function mentions(dim: Dim, test: (atom: Atom) => boolean): boolean {
   const holds = (atom: Atom): boolean =>
     test(atom) || ("operands" in atom && atom.operands.some((operand) => mentions(operand, test)));
   return termsOf(dim).some(({ factors }) => factors.some(holds));
+}
+
+/** Whether `dim` is computed from dimensions alone, known or not, and not from the elements of a tensor. */
+export function followsFromSizes(dim: Dim): boolean {
+  return !mentions(dim, ({ kind, low, high }) => kind === "opaque" && (low !== ANY_SIZE.low || high !== ANY_SIZE.high));
 }

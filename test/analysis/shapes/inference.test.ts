@@ -17,6 +17,16 @@ test("-1, a placeholder and a missing size are unknown, and unequal to each othe
   expect(sameShape(shapes.shapeOf(value("x")), shapes.shapeOf(value("z")))).toBe(false);
 });
 
+test("an unknown size is still itself after a cast to int32 and back", () => {
+  const { shapes, value } = inferText(`g (float[-1,3] x) => (y) {
+    s = Shape (x)
+    narrow = Cast <to = 6> (s)
+    wide = Cast <to = 7> (narrow)
+    y = Reshape (x, wide)
+  }`);
+  expect(sameShape(shapes.shapeOf(value("x")), shapes.shapeOf(value("y")))).toBe(true);
+});
+
 test("sizes can be given", () => {
   const { type } = inferText("g (float[N,M] x) => (y) { y = Flatten <axis = 0> (x) }", { dims: { N: 8 } });
   expect(type("y")).toBe("float[1,8 * M]");
