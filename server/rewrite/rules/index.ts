@@ -1,6 +1,37 @@
 import { RuleSet } from "../rule-set";
+import { activationRules } from "./activations";
 import { castRules } from "./casts";
+import { concatRules } from "./concats";
+import { controlFlowRules } from "./control-flow";
 import { leftoverRules, removeDeadNode } from "./dead-code";
+import { duplicateRules } from "./duplicates";
+import { foldingRules } from "./folding";
+import { matrixRules } from "./matrices";
+import { noOpRules } from "./no-ops";
+import { normalizationRules } from "./normalizations";
+import { padRules } from "./pads";
+import { reshapeRules } from "./reshapes";
+import { sliceRules } from "./slices";
+import { transposeRules } from "./transposes";
+import { weightRules } from "./weights";
 
 /** In the order in which they are tried at a node: what removes it comes before what only changes it. */
-export const simplifyRules = new RuleSet("simplify", [removeDeadNode, ...castRules], leftoverRules);
+const nodeRules = [
+  removeDeadNode,
+  ...noOpRules,
+  ...foldingRules,
+  ...duplicateRules,
+  ...controlFlowRules,
+  ...castRules,
+  ...reshapeRules,
+  ...transposeRules,
+  ...sliceRules,
+  ...concatRules,
+  ...normalizationRules,
+  ...activationRules,
+  ...weightRules,
+  ...padRules,
+  ...matrixRules,
+];
+
+export const simplifyRules = new RuleSet("simplify", nodeRules, leftoverRules);

@@ -1,0 +1,161 @@
+import { literalOf } from "../../analysis/literals";
+import { isStatic } from "../../analysis/shapes";
+import { SMALL_TENSOR_BYTES } from "../../formats/binary/read-tensor";
+import { sameBytes } from "../../formats/files/file-content";
+import type { Attribute } from "../../ir/attribute";
+import { bytesOf } from "../../ir/elements";
+import { type Node, operatorName } from "../../ir/node";
+import type { Tensor } from "../../ir/tensor";
+import type { Value } from "../../ir/value";
+import { quoted } from "../../ir/wording";
+import { ifReadable } from "../../ops/shapes/constants";
+import { isAnonymous, keyOf } from "../../ops/symbolic/dim";
+import type { Context } from "../context";
+import { mayHaveEffects } from "../plan";
+import { defineRule, offer, outputOf } from "../rule";
+import { isCommutative } from "./operands";
+
+const text = (bytes: Uint8Array): string =>
+  Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1");
+
+/** The first node seen with each key. A rewrite may have changed or removed it since, so its key is checked again. */
+class FirstNodes {
+  private readonly byKey = new Map<string, Node>();
+
+  constructor(
+    private readonly context: Context,
+    private readonly keyOf: (node: Node) => string | undefined,
+  ) {}
+
+  /** A node with the same key that comes earlier. If there is none, `node` is the first from now on. */
+  before(node: Node): Node | undefined {
+    const key = this.keyOf(node);
+    if (key === undefined) return undefined;
+    const first = this.byKey.get(key);
+    if (first && !first.removed && this.context.isBefore(first, node) && this.keyOf(first) === key) return first;
+    this.byKey.set(key, node);
+    return undefined;
+  }
+}
+
+const SAMPLE_BYTES = 16;
+
+/** Finds nodes that compute the same. Equal constants count as one input. */
+class Computations {
+  private readonly ids = new Map<unknown, number>();
+  private readonly weightsBySample = new Map<string, Tensor[]>();
+  private readonly idsByValue = new Map<Value, number>();
+  private readonly roughly: FirstNodes;
+  private readonly exactly: FirstNodes;
+
+  constructor(private readonly context: Context) {
+    this.roughly = new FirstNodes(context, (node) => this.keyOf(node, false));
+    this.exactly = new FirstNodes(context, (node) => this.keyOf(node, true));
+  }
+
+  /** Weights are read only when two nodes agree in all else. */
+  twinOf(node: Node): Node | undefined {
+    const lookalike = this.roughly.before(node);
+    if (!lookalike) return undefined;
+    // The first of its kind had no reason to be entered until now.
+    this.exactly.before(lookalike);
+    return this.exactly.before(node);
+  }
+
+  private keyOf(node: Node, readsWeights: boolean): string {
+    const inputs = node.inputs.map((input) => (input ? this.inputKey(input, readsWeights) : ""));
+    while (inputs.at(-1) === "") inputs.pop();
+    if (isCommutative(node)) inputs.sort();
+    const attributes = node.attributes.map((each) => `${this.idOf(each.name)}=${this.attributeKey(each)}`).sort();
+    const outputs = node.outputs.map((output) => (output ? 1 : 0)).join("");
+    return `${inputs.join()} ${attributes.join(" ")} ${outputs} ${operatorName(node)}`;
+  }
+
+  private inputKey(value: Value, readsWeights: boolean): string {
+    const tensor = literalOf(this.context.model, value);
+    if (!tensor) return String(this.idOf(value));
+    if (!readsWeights && tensor.byteLength > SMALL_TENSOR_BYTES) return `#${tensor.byteLength}`;
+    let id = this.idsByValue.get(value);
+    if (id === undefined) this.idsByValue.set(value, (id = this.tensorId(tensor)));
+    return String(id);
+  }
+
+  private attributeKey(attribute: Attribute): string {
+    switch (attribute.kind) {
+      case "int":
+      case "ints":
+        return `${attribute.kind}${attribute.value.toString()}`;
+      case "float":
+        return Object.is(attribute.value, -0) ? "-0" : String(attribute.value);
+      case "string":
+      case "floats":
+        return `${attribute.kind}${this.idOf(text(bytesOf(attribute.value)))}`;
+      case "strings":
+        return `strings${attribute.value.map((each) => this.idOf(text(each))).join()}`;
+      case "tensor":
+        return `tensor${this.tensorId(attribute.value)}`;
+      default:
+        return `${attribute.kind}${this.idOf(attribute.value)}`;
+    }
+  }
+
+  private tensorId(tensor: Tensor): number {
+    const { elementType, dims, byteLength, content } = tensor;
+    const identify = (): unknown => {
+      const type = `${elementType}[${dims.join()}]`;
+      if (byteLength <= SMALL_TENSOR_BYTES) return type + text(tensor.bytes());
+      const sample = type + text(content.read(Math.floor(byteLength / 2), SAMPLE_BYTES));
+      const others = this.weightsBySample.get(sample) ?? [];
+      const equal = others.find((other) => sameBytes(other.content, content));
+      if (!equal) this.weightsBySample.set(sample, [...others, tensor]);
+      return equal;
+    };
+    return this.idOf(ifReadable(identify) ?? tensor);
+  }
+
+  private idOf(thing: unknown): number {
+    let id = this.ids.get(thing);
+    if (id === undefined) this.ids.set(thing, (id = this.ids.size));
+    return id;
+  }
+}
+
+const mergeDuplicates = defineRule({
+  id: "merge-duplicate-nodes",
+  title: "Merge the nodes that compute the same",
+  summary: "A node has the same operator, attributes and inputs as an earlier one.",
+  roots: "any",
+  since: 1,
+  match(node, context) {
+    // Equal constants are merged by fuse-constants.
+    if (node.opType === "Constant" || node.subgraphs.length > 0) return undefined;
+    if (!context.isPlain(node) && (!context.model.functionCalledBy(node) || mayHaveEffects(node, context)))
+      return undefined;
+    const twin = context.memo(Computations).twinOf(node);
+    return twin && offer(`Use ${quoted(twin.label)}, which computes the same`, twin.outputs);
+  },
+});
+
+/** Finds small integer tensors that hold the same expressions of the inputs' sizes. */
+class Sizes extends FirstNodes {
+  constructor(context: Context) {
+    super(context, ({ outputs: [value, ...others] }) => {
+      const contents = value && others.length === 0 ? context.shapes.contentsOf(value) : undefined;
+      if (!contents || isStatic(contents) || contents.some(isAnonymous)) return undefined;
+      return JSON.stringify([context.elementType(value), context.shape(value)?.map(keyOf), contents.map(keyOf)]);
+    });
+  }
+}
+
+const reuseSizes = defineRule({
+  id: "reuse-sizes",
+  title: "Compute each symbolic size once",
+  summary: "A node computes sizes that an earlier one has already, though in another way.",
+  roots: "any",
+  match(node, context) {
+    const first = context.isPlain(node) && node.subgraphs.length === 0 && context.memo(Sizes).before(node);
+    return first ? offer(`Use ${quoted(first.label)}, which holds the same sizes`, outputOf(first)) : undefined;
+  },
+});
+
+export const duplicateRules = [mergeDuplicates, reuseSizes];

@@ -1,0 +1,150 @@
+import { isOverridable, literalOf } from "../../analysis/literals";
+import { isStatic } from "../../analysis/shapes";
+import { SMALL_TENSOR_BYTES } from "../../formats/binary/read-tensor";
+import { rawByteLength } from "../../ir/element-type";
+import type { Node } from "../../ir/node";
+import { Tensor, UnavailableContent } from "../../ir/tensor";
+import type { Value } from "../../ir/value";
+import { quoted } from "../../ir/wording";
+import { canEvaluate, evaluate } from "../../ops/evaluate";
+import type { Context } from "../context";
+import { needsConstantNode } from "../plan";
+import { defineRule, offer, outputOf, refuse } from "../rule";
+import { transposedMatrix } from "./derived-content";
+import { allDefined } from "./operands";
+
+const liftConstant = defineRule({
+  id: "constant-to-initializer",
+  title: "Turn the Constant nodes into initializers",
+  summary: "A Constant node can be an initializer.",
+  severity: "hint",
+  roots: ["Constant"],
+  since: 1,
+  match(node, context) {
+    const tensor = !needsConstantNode(outputOf(node), context) && literalOf(context.model, outputOf(node));
+    return tensor ? offer("Turn it into an initializer", tensor) : undefined;
+  },
+});
+
+const foldShape = defineRule({
+  id: "fold-shape-arithmetic",
+  title: "Fold the arithmetic on static sizes",
+  summary: "A small result follows from sizes that are the same on every run.",
+  roots: "any",
+  since: 1,
+  match(node, context) {
+    const isKnown = (value: Value | undefined): Tensor | undefined => value && context.shapes.constantOf(value);
+    if (!isKnown(node.outputs[0]) || !context.isPlain(node) || node.subgraphs.length > 0) return undefined;
+    if (node.inputs.every((input) => !input || literalOf(context.model, input))) return undefined;
+    const results = allDefined(node.outputs.map(isKnown));
+    return results && offer("Replace it with its value, which follows from static sizes", results);
+  },
+});
+
+/** The nodes seen so far that depend on constants alone. One that was too large to fold may lead to one that is not. */
+class ConstantNodes extends Set<Node> {
+  constructor() {
+    super();
+  }
+}
+
+const MOST_NODES_AT_ONCE = 32;
+/** No larger result is worked out, unless an input is as large. */
+const MOST_ELEMENTS = 1 << 22;
+/** A node whose result has no static shape must be run before its offer can be made, so it has to be cheap. */
+const MOST_ELEMENTS_WHILE_MATCHING = 1 << 14;
+
+/** `node` and the constant nodes that it depends on, producers first. */
+function coneOf(node: Node, context: Context): Node[] | undefined {
+  const cone = new Set<Node>();
+  let visits = 0;
+  const enter = (next: Node): boolean => {
+    if (cone.has(next)) return true;
+    if (++visits > MOST_NODES_AT_ONCE) return false;
+    const isDone = next.inputs.every((input) => !input?.producer || context.constant(input) || enter(input.producer));
+    cone.add(next);
+    return isDone;
+  };
+  return enter(node) ? [...cone] : undefined;
+}
+
+function evaluateCone(cone: readonly Node[], context: Context, mostElements: number): Tensor[] | undefined {
+  const known = new Map<Value | undefined, Tensor | undefined>();
+  let results: Tensor[] | undefined;
+  for (const node of cone) {
+    const inputs = node.inputs.map((input) => known.get(input) ?? context.constant(input));
+    const elements = inputs.reduce((sum, input) => sum + (input?.elementCount ?? 0), 0);
+    results = transposedWeight(node, inputs) ?? evaluate(node, inputs, context.opset, Math.max(mostElements, elements));
+    if (!results) return undefined;
+    results.forEach((tensor, index) => known.set(node.outputs[index] ?? outputOf(node), tensor));
+  }
+  return results;
+}
+
+function transposedWeight(node: Node, [weight]: readonly (Tensor | undefined)[]): Tensor[] | undefined {
+  const swaps = node.is("Transpose") && (node.ints("perm")?.join() ?? "1,0") === "1,0";
+  const result = swaps && weight && weight.byteLength > SMALL_TENSOR_BYTES && transposedMatrix(weight);
+  return result ? [result] : undefined;
+}
+
+function placeholderFor(value: Value | undefined, context: Context): Tensor | undefined {
+  const [elementType, dims] = [context.elementType(value), context.shape(value)];
+  if (!elementType || elementType === "string" || !isStatic(dims)) return undefined;
+  const byteLength = rawByteLength(
+    elementType,
+    dims.reduce((count, dim) => count * dim, 1),
+  );
+  return new Tensor({ elementType, dims, content: new UnavailableContent(byteLength, "It is not worked out yet.") });
+}
+
+const foldConstant = defineRule({
+  id: "fold-constant",
+  title: "Fold the constant nodes",
+  summary: "A node depends on constants alone, so its result can be stored instead.",
+  roots: "any",
+  since: 1,
+  refusals: {
+    "fold-overridable": "A node would be constant, but a caller can override one of its inputs.",
+    "fold-quantization": "A Q or DQ node of constants stays, because runtimes choose integer kernels by it.",
+    "fold-random": "A node has constant inputs, but draws new numbers on each run.",
+    "fold-not-evaluated": "A node has constant inputs, but its result cannot be worked out here.",
+  },
+  match(node, context) {
+    const constantNodes = context.memo(ConstantNodes);
+    const isConstant = (input: Value): boolean =>
+      input.producer && constantNodes.has(input.producer) ? true : context.constant(input) !== undefined;
+    const isFixed = (input: Value | undefined): boolean =>
+      !input || isConstant(input) || isOverridable(context.model, input);
+    if (!node.inputs.every(isFixed) || node.opType === "Constant" || node.subgraphs.length > 0) return undefined;
+
+    const stays = `${quoted(node.label)} is not folded, because`;
+    const overridable = node.inputs.find((input) => input && isOverridable(context.model, input));
+    if (overridable) {
+      const message = `${stays} a caller can override ${quoted(overridable.name)}.`;
+      return refuse("fold-overridable", overridable, message, "If no caller does, freeze that initializer.");
+    }
+    if (context.facts.isRandom(node)) return refuse("fold-random", node, `${stays} it draws new numbers on each run.`);
+    if (context.facts.mustSurvive(node)) {
+      return refuse("fold-quantization", node, `${stays} runtimes choose integer kernels by it.`);
+    }
+    const notEvaluated = refuse("fold-not-evaluated", node, `${stays} this ${quoted(node.opType)} cannot be run here.`);
+    if (!context.isPlain(node) || !canEvaluate(node, context.opset)) return notEvaluated;
+
+    constantNodes.add(node);
+    const cone = coneOf(node, context);
+    if (!cone) return undefined;
+    const title = "Replace it with its constant result";
+    const isSmall = (value: Value | undefined): boolean =>
+      (context.constant(value) ?? placeholderFor(value, context) ?? { elementCount: 0 }).elementCount <=
+      MOST_ELEMENTS_WHILE_MATCHING;
+    if (cone.every(({ inputs, outputs }) => inputs.every(isSmall) && outputs.every(isSmall))) {
+      const results = evaluateCone(cone, context, MOST_ELEMENTS_WHILE_MATCHING);
+      return results ? offer(title, results) : notEvaluated;
+    }
+    const placeholders = allDefined(node.outputs.map((output) => placeholderFor(output, context)));
+    const settle = (): Tensor[] | undefined => evaluateCone(cone, context, MOST_ELEMENTS);
+    return placeholders ? offer(title, placeholders, { settle }) : notEvaluated;
+  },
+});
+
+export const foldingRules = [liftConstant, foldShape, foldConstant];

@@ -1,0 +1,137 @@
+import { isOverridable, storedTensor } from "../../analysis/literals";
+import { quoted } from "../../ir/wording";
+import { defineRule, inputOf, offer, outputOf, refuse } from "../rule";
+import { op } from "../term";
+import { fitsInto, isFloat, keepsShape, operandOrders, uniformValue } from "./operands";
+import { zeroSignWitness } from "./zero-sign";
+
+const dropIdentity = defineRule({
+  id: "drop-identity",
+  title: "Remove the nodes that only copy",
+  summary: "A node only copies its input: an Identity, a Dropout at inference, or a Concat, Split or Sum of one.",
+  roots: ["Identity", "Dropout", "Concat", "Split", "Sum", "Mean", "Min", "Max"],
+  since: 1,
+  match(node, context) {
+    const copies = node.is("Dropout")
+      ? !context.facts.isRandom(node) && !context.isNeeded(node.outputs[1])
+      : (node.is("Split") ? node.outputs : node.inputs).length === 1;
+    return copies ? offer(`Remove the ${node.opType}`, inputOf(node)) : undefined;
+  },
+});
+
+const neutralElements: Readonly<Record<string, number>> = {
+  Add: 0,
+  Sub: 0,
+  Mul: 1,
+  Div: 1,
+  Pow: 1,
+  And: 1,
+  Or: 0,
+  Xor: 0,
+};
+
+/** x + 0, x - 0, x * 1, x / 1, x ^ 1, x and true, x or false. */
+const dropNoOpArithmetic = defineRule({
+  id: "drop-no-op-arithmetic",
+  title: "Remove the arithmetic that changes nothing",
+  summary: "A value is combined with the operator's neutral element, as in x * 1.",
+  roots: Object.keys(neutralElements),
+  refusals: {
+    "neutral-operand-broadcasts": "An operand such as 0 or 1 leaves the numbers alone, but may enlarge the shape.",
+    "neutral-operand-overridable": "An operand is 0 or 1 only by default, and a caller can override it.",
+    "zero-sign-matters": "Adding 0.0 turns -0.0 into 0.0, and a later node may tell the two apart.",
+  },
+  match(node, context) {
+    const neutral = neutralElements[node.opType];
+    for (const [value, other] of operandOrders(node)) {
+      const name = quoted(other.name);
+      if (isOverridable(context.model, other)) {
+        const fallback = storedTensor(other);
+        if (fallback?.elementCount !== 1 || fallback.problem || fallback.numbers()?.[0] !== neutral) continue;
+        return refuse("neutral-operand-overridable", other, `${name} is ${neutral} only until a caller overrides it.`);
+      }
+      const element = uniformValue(other, context);
+      if (element === undefined || element !== neutral) continue;
+      if (!fitsInto(other, value, context) && !keepsShape(node, value, context)) {
+        if (context.constant(value)) continue;
+        const message = `${name} is all ${neutral}, but its shape may enlarge that of ${quoted(value.name)}.`;
+        return refuse("neutral-operand-broadcasts", other, message);
+      }
+      const changesZero = node.is("Add") ? Object.is(element, 0) : node.is("Sub") && Object.is(element, -0);
+      const witness = changesZero && isFloat(context.elementType(other)) && zeroSignWitness(outputOf(node), context);
+      if (!witness) return offer(`Remove the ${node.opType} with ${neutral}`, value);
+      const message = `${quoted(node.label)} turns -0.0 into 0.0, which may matter at or after ${quoted(witness.label)}.`;
+      return refuse("zero-sign-matters", witness, message);
+    }
+    return undefined;
+  },
+});
+
+const selectBranch = defineRule({
+  id: "drop-no-op-where",
+  title: "Remove the Where nodes that always choose alike",
+  summary: "A Where has a condition that is the same everywhere, or the same value on both sides.",
+  roots: ["Where"],
+  match(node, context) {
+    const truth = node.inputs[1] === node.inputs[2] ? 1 : uniformValue(inputOf(node), context);
+    if (truth === undefined) return undefined;
+    const chosen = inputOf(node, truth === 0 ? 2 : 1);
+    const fits = node.inputs.every((other) => other === chosen || (other && fitsInto(other, chosen, context)));
+    return fits || keepsShape(node, chosen, context) ? offer(`Use ${quoted(chosen.name)} directly`, chosen) : undefined;
+  },
+});
+
+const dropNoOpExpand = defineRule({
+  id: "drop-no-op-expand",
+  title: "Remove the Expand, Tile and Pad nodes that add nothing",
+  summary: "An Expand, Tile or Pad adds nothing to its input.",
+  roots: ["Expand", "Tile", "Pad"],
+  match(node, context) {
+    const data = inputOf(node);
+    const amounts = context.list(node, "pads", 1);
+    const addsNothing = node.is("Pad")
+      ? amounts?.every((pad) => pad === 0)
+      : keepsShape(node, data, context) || (node.is("Tile") && amounts?.every((count) => count === 1));
+    return addsNothing ? offer(`Remove the ${node.opType}, which adds nothing`, data) : undefined;
+  },
+});
+
+const involutions = ["Neg", "Not"];
+const idempotents = ["Abs", "Ceil", "Floor", "Relu", "Round", "Sign"];
+
+/** f(f(x)) is x for an involution, and f(x) for an idempotent f. */
+const dropRepeatedOperator = defineRule({
+  id: "drop-repeated-operator",
+  title: "Remove the operators that are applied twice",
+  summary: "An operator undoes or repeats itself, as in Not(Not(x)) or Relu(Relu(x)).",
+  roots: [...involutions, ...idempotents],
+  match(node, context) {
+    const first = context.producer(inputOf(node), node.opType);
+    if (!first) return undefined;
+    return involutions.includes(node.opType)
+      ? offer(`Remove both ${node.opType} nodes`, inputOf(first))
+      : offer(`Remove the second ${node.opType}`, inputOf(node));
+  },
+});
+
+/** Where(Not(c), a, b) = Where(c, b, a). */
+const swapWhere = defineRule({
+  id: "fuse-not-into-where",
+  title: "Swap the sides of Where instead of negating",
+  summary: "The condition of a Where is negated, and swapping its sides does the same.",
+  roots: ["Where"],
+  match(node, context) {
+    const not = context.producer(inputOf(node), "Not");
+    if (!not || !context.isPrivate(inputOf(node))) return undefined;
+    return offer("Swap the sides and drop the Not", op("Where", [inputOf(not), inputOf(node, 2), inputOf(node, 1)]));
+  },
+});
+
+export const noOpRules = [
+  dropIdentity,
+  dropNoOpArithmetic,
+  selectBranch,
+  dropNoOpExpand,
+  dropRepeatedOperator,
+  swapWhere,
+];

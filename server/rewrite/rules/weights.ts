@@ -1,0 +1,140 @@
+import { isOverridable } from "../../analysis/literals";
+import { elementInfo } from "../../ir/element-type";
+import type { Node } from "../../ir/node";
+import type { Tensor } from "../../ir/tensor";
+import type { Value } from "../../ir/value";
+import { quoted } from "../../ir/wording";
+import { tensorOfNumbers } from "../../ops/evaluate";
+import { decodeNumbers } from "../../ops/kernels/numbers";
+import { ifReadable } from "../../ops/shapes/constants";
+import { isQuantizationBoundary } from "../../ops/traits";
+import type { Context } from "../context";
+import { defineRule, inputOf, type Match, offer, refuse } from "../rule";
+import { op, type Term } from "../term";
+import { affineOf, affineOperands, affineOperators, type Channels, isInference, perChannel } from "./affine";
+import { scaled, type Scaling } from "./derived-content";
+
+/** Where a layer's output channels lie, in its result and in its weight. */
+interface Layout extends Channels {
+  /** The elements of the weight come in runs of this length, each for one channel. */
+  readonly run: number;
+  channelOf(runIndex: number): number;
+}
+
+function layoutOf(layer: Node, { dims, elementCount }: Tensor, context: Context): Layout | undefined {
+  const [rows = 0, columns = 0] = dims;
+  const rank = layer.is("MatMul") ? context.rank(layer.outputs[0]) : dims.length;
+  if (rank === undefined || dims.length < 2 || elementCount === 0) return undefined;
+  if (layer.is("Conv") || layer.int("transB") === 1) {
+    return { rank, axis: 1, count: rows, run: elementCount / rows, channelOf: (row) => row };
+  }
+  if (!layer.is("ConvTranspose")) {
+    if (dims.length > 2) return undefined;
+    return { rank, axis: rank - 1, count: columns, run: 1, channelOf: (index) => index % columns };
+  }
+  const groups = layer.int("group") ?? 1;
+  const perGroup = (rows / groups) * columns;
+  const channelOf = (index: number): number => Math.floor(index / perGroup) * columns + (index % columns);
+  return { rank, axis: 1, count: columns * groups, run: elementCount / (rows * columns), channelOf };
+}
+
+/** Beyond this, a factor or a bias may overflow the type, or push small weights out of it. */
+const safeMagnitudes: Readonly<Record<string, number>> = { float: 1e15, double: 1e100, float16: 65504 };
+const SMALLEST_NORMAL_HALF = 2 ** -14;
+
+/** Half precision has so little range that the weights themselves must be looked at. */
+function staysInHalfRange(weight: Tensor, scaling: Scaling): boolean {
+  const largest = (tensor: Tensor): number => {
+    let most = 0;
+    for (const chunk of tensor.content.chunks()) {
+      for (const each of decodeNumbers("float16", chunk, chunk.length / 2) ?? []) most = Math.max(most, Math.abs(each));
+    }
+    return most;
+  };
+  const most = ifReadable(() => largest(scaled(weight, scaling))) ?? NaN;
+  // Then the rounding of subnormal weights is no worse than that of the largest one.
+  return Number.isFinite(most) && most >= SMALLEST_NORMAL_HALF * 2 ** 4;
+}
+
+type Code = "fusion-needs-constants" | "fusion-overflows" | "fusion-in-training";
+
+function whyNotConstant(node: Node, layer: Node, context: Context): Match<Code> {
+  if (!node.is("BatchNormalization")) return undefined;
+  const cannot = `${quoted(node.label)} cannot join ${quoted(layer.label)}, because`;
+  if (!isInference(node)) return refuse("fusion-in-training", node, `${cannot} it uses the statistics of each batch.`);
+  const culprit = [...layer.inputs.slice(1), ...node.inputs.slice(1)].find((each) => each && !context.constant(each));
+  if (!culprit) return undefined;
+  const isQuantized = culprit.producer && isQuantizationBoundary(culprit.producer);
+  const reason = isOverridable(context.model, culprit)
+    ? "can be overridden"
+    : isQuantized
+      ? "is quantized"
+      : "is computed";
+  return refuse("fusion-needs-constants", culprit, `${cannot} ${quoted(culprit.name)} ${reason}.`);
+}
+
+/** The bias that a layer adds to each channel. */
+function biasOf(layer: Node, layout: Layout, context: Context): number[] | undefined {
+  const bias = layer.inputs[2];
+  if (!bias) return Array.from({ length: layout.count }, () => 0);
+  if (!layer.is("Gemm")) return perChannel(bias, { rank: 1, axis: 0, count: layout.count }, context);
+  return perChannel(bias, layout, context)?.map((each) => each * (layer.float("beta") ?? 1));
+}
+
+function fuse(node: Node, layer: Node, other: Value, context: Context): Match<Code> {
+  const weight = context.constant(inputOf(layer, 1));
+  const layout = weight && layoutOf(layer, weight, context);
+  const affine = layout && affineOf(node, other, layout, context);
+  const bias = layout && affine && biasOf(layer, layout, context);
+  if (!weight || !layout || !affine || !bias) return whyNotConstant(node, layer, context);
+  const { elementType } = weight;
+  const { scale, shift } = affine;
+  const limit = safeMagnitudes[elementType];
+  if (!limit || (shift && layer.is("MatMul")) || context.elementType(node.outputs[0]) !== elementType) return undefined;
+
+  const newBias = bias.map((each, channel) => each * (scale?.[channel] ?? 1) + (shift?.[channel] ?? 0));
+  const isSafe = (each: number): boolean => Math.abs(each) <= limit;
+  if (!newBias.every(isSafe) || scale?.some((each) => !isSafe(each) || (each !== 0 && !isSafe(1 / each)))) {
+    const message = `Joining ${quoted(node.label)} to ${quoted(layer.label)} may take weights out of ${elementType}'s range.`;
+    return refuse("fusion-overflows", node, message);
+  }
+  const scaling = scale && { run: layout.run, factorOf: (index: number) => scale[layout.channelOf(index)] ?? 1 };
+  const inputs = [
+    inputOf(layer),
+    scaling ? scaled(weight, scaling) : inputOf(layer, 1),
+    (shift ?? layer.inputs[2]) && tensorOfNumbers(elementType, [layout.count], newBias),
+  ];
+  const fused = op(layer.opType, inputs, ...layer.attributes.filter(({ name }) => name !== "beta"));
+  const settle = (): Term[] | undefined =>
+    !scaling || elementInfo(elementType).bits > 16 || staysInHalfRange(weight, scaling) ? [fused] : undefined;
+  return offer(`Fold the ${node.opType} into the weights of ${quoted(layer.label)}`, fused, {
+    absorbs: [layer],
+    settle,
+  });
+}
+
+/** (W x + b) * s + t = (W * s) x + (b * s + t), with one s and t for each output channel. */
+const fuseIntoWeights = defineRule({
+  id: "fuse-into-weights",
+  title: "Fold the scales and shifts into the weights before them",
+  summary:
+    "A BatchNormalization, or arithmetic with one number for each channel, follows a layer with constant weights.",
+  roots: affineOperators,
+  refusals: {
+    "fusion-needs-constants": "A BatchNormalization follows a layer, but a weight or statistic is no constant.",
+    "fusion-in-training": "A BatchNormalization follows a layer, but is in training mode.",
+    "fusion-overflows": "Folding a scale into weights could take them out of their type's range.",
+  },
+  match(node, context) {
+    for (const [data, other] of affineOperands(node)) {
+      const layer = context.producer(data, "Conv", "ConvTranspose", "Gemm", "MatMul");
+      // Arithmetic on a shared result is common, as in every Gelu, and no near miss.
+      if (!layer || (!node.is("BatchNormalization") && !context.isPrivate(data))) continue;
+      const match = fuse(node, layer, other, context);
+      if (match) return match;
+    }
+    return undefined;
+  },
+});
+
+export const weightRules = [fuseIntoWeights];
