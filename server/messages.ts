@@ -13,6 +13,16 @@ export interface Settings {
   readonly skip: readonly string[];
   /** Values of symbolic dimensions, for analysis only. */
   readonly dims: Readonly<Record<string, number>>;
+  /** A built-in accelerator's name, or the path of a custom target's file. Without it, nothing is judged for one. */
+  readonly target?: string | undefined;
+  /** Partitions with fewer nodes go back to the CPU. The default is the target's own. */
+  readonly minimumPartition?: number | undefined;
+  /** Keeps float and int8 operators in separate partitions even where the target could mix them. */
+  readonly splitByClass?: boolean | undefined;
+  /** The peak memory, in bytes, that `recompute` is to stay under. */
+  readonly budget?: number | undefined;
+  /** False leaves out the fences that hold a memory plan in ONNX Runtime. */
+  readonly fences?: boolean | undefined;
 }
 
 export const defaultSettings: Settings = { keep: [], skip: [], dims: {} };
@@ -22,12 +32,16 @@ export interface InitializationOptions {
   readonly storage?: string;
   /** Whether external data may be a link to a file outside the model's folder. */
   readonly trusted?: boolean;
-  /** Whether the client has the command `PREVIEW_COMMAND`. */
+  /** Whether the client has the commands `PREVIEW_COMMAND`, `ASK_SIZE_COMMAND` and `EXTRACT_COMMAND`. */
   readonly preview?: boolean;
 }
 
 /** A client command, offered as a code action. Its one argument is an `ActionRef`. */
 export const PREVIEW_COMMAND = "graphwright.preview";
+/** Likewise. The client asks the user for the action's `size`, and then previews it. */
+export const ASK_SIZE_COMMAND = "graphwright.askSize";
+/** Its one argument is a `TextSelection`. The client asks for a path, and then requests `graphwright/extract`. */
+export const EXTRACT_COMMAND = "graphwright.extract";
 
 export interface Position {
   readonly line: number;
@@ -53,6 +67,23 @@ export interface ActionRef {
   readonly source: string;
   /** The finding's key. Absent for all offers. */
   readonly key?: string;
+  /** The model's inputs or outputs change on purpose, so verifying compares only what both sides have. */
+  readonly changesInterface?: boolean | undefined;
+  /** For fixing a dimension: its size. */
+  readonly size?: number;
+}
+
+export interface TextSelection {
+  readonly uri: string;
+  readonly version: number;
+  readonly range: Range;
+}
+
+export interface Verification {
+  /** `unchecked` is never a pass. */
+  readonly verdict: "same" | "different" | "unchecked";
+  /** Plain text whose first line is the verdict, with names between backticks. */
+  readonly report: string;
 }
 
 export interface Preview {
@@ -71,7 +102,11 @@ export interface Requests {
   /** Writes a view's text to `path` as a binary model, all or nothing. `notes` are for the user to read. */
   "graphwright/saveModel": { params: { path: string; text: string }; result: { notes: readonly string[] } };
   "graphwright/preview": { params: ActionRef; result: Preview };
-  /** The source action of each pass that has an offer for the document. */
+  /** Runs the document before and after `action`; or without one, the saved file and the document. `inputs` is an .npz. */
+  "graphwright/verify": { params: { uri: string; action?: ActionRef; inputs?: string }; result: Verification };
+  /** Saves the selected nodes as a model of their own at `path`. */
+  "graphwright/extract": { params: TextSelection & { path: string }; result: { notes: readonly string[] } };
+  /** The actions on the whole document: each pass's offers together, and what the passes do on request. */
   "graphwright/passActions": { params: { uri: string }; result: readonly ActionRef[] };
 }
 

@@ -4,8 +4,8 @@ import { passes } from "../passes/registry";
 import { inspectModel } from "../passes/run";
 import { validity } from "../passes/validity";
 import { asSarif, asText, reportFindings } from "./check-report";
-import { settingsOf, type SettingsOptions } from "./options";
 import { ExitStatus, printJson, printResult } from "./outcome";
+import { settingsOf, type SettingsOptions } from "./settings";
 
 export interface CheckOptions extends SettingsOptions {
   readonly format: "text" | "json" | "sarif";
@@ -13,8 +13,8 @@ export interface CheckOptions extends SettingsOptions {
 }
 
 export function check(paths: readonly string[], options: CheckOptions, version: string): number {
-  const settings = settingsOf(options);
   const findings = paths.flatMap((path) => {
+    const settings = settingsOf(options, path);
     const loaded = loadModelFile(path);
     return reportFindings(path, loaded, [
       ...validity.inspect(loaded.model, settings),

@@ -1,29 +1,63 @@
 import { rangeOf } from "../formats/binary/varint-content";
-import { loadModelFile, type ModelFile } from "../formats/load";
+import { loadModel, loadModelFile, type ModelFile } from "../formats/load";
 import { saveModel } from "../formats/save/save-model";
 import { allTensors } from "../ir/walk";
 import { defaultPipeline, passNamed } from "../passes/registry";
 import { editorForPasses } from "../passes/run";
-import { settingsOf, type SettingsOptions } from "./options";
+import { fixDimensions, type Sizes } from "../rewrite/interface/fix-dimensions";
+import { describeReport, verify } from "../verify/verify";
 import { ExitStatus, printNotes, printResult } from "./outcome";
+import { Progress } from "./progress";
+import { noteUnknownNames, settingsOf, type SettingsOptions } from "./settings";
 import { beforeAndAfter, tallyOf } from "./tally";
+import { statusOfVerdict } from "./verify";
+
+/** A model past either takes seconds. */
+const [MANY_NODES, MANY_BYTES] = [20_000, 500e6];
 
 export interface OptimizeOptions extends SettingsOptions {
   readonly output: string;
   readonly passes?: readonly string[];
+  readonly fixDim?: Sizes;
+  readonly verify?: boolean;
+  readonly inputs?: string;
 }
 
-export function optimize(path: string, options: OptimizeOptions): number {
+export async function optimize(path: string, options: OptimizeOptions): Promise<number> {
+  const { output, fixDim, inputs } = options;
   const pipeline = options.passes?.map(passNamed) ?? defaultPipeline;
-  const settings = settingsOf(options);
+  const settings = settingsOf(options, output);
+  const progress = new Progress();
   const loaded = loadModelFile(path);
   const { model } = loaded;
   const [before, bytesBefore] = [tallyOf(model), bytesOnDisk(loaded)];
+  progress.expectsLongWork = before.nodes > MANY_NODES || bytesBefore > MANY_BYTES;
+  noteUnknownNames(model, settings.keep);
 
   const editor = editorForPasses(model, path);
-  for (const pass of pipeline) pass.apply(editor, "all", settings);
+  if (fixDim) fixDimensions(editor, fixDim);
+  for (const pass of pipeline) {
+    progress.step(`Running ${pass.codes.source}`);
+    pass.apply(editor, "all", settings);
+  }
 
-  const { bytes, notes } = saveModel(model, options.output, { origin: { ...loaded, log: editor.log } });
+  if (options.verify) {
+    const dims = { ...settings.dims, ...fixDim };
+    const report = await verify(loadModel(path), model, {
+      inputs,
+      dims,
+      allowInterfaceChange: fixDim !== undefined,
+      onProgress: progress.step,
+    });
+    printResult(`${describeReport(report).trimEnd()}\n\n`);
+    if (report.verdict !== "same") {
+      process.stderr.write(`error: ${output} was not written. ${report.reasons[0] ?? ""}\n`);
+      return statusOfVerdict[report.verdict];
+    }
+  }
+
+  progress.step(`Saving ${output}`);
+  const { bytes, notes } = saveModel(model, output, { origin: { ...loaded, log: editor.log } });
   printNotes(notes);
   printResult(beforeAndAfter(before, tallyOf(model), [bytesBefore, bytes]));
   return ExitStatus.done;

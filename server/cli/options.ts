@@ -1,15 +1,4 @@
 import { InvalidArgumentError, Option } from "commander";
-import type { Settings } from "../messages";
-
-export interface SettingsOptions {
-  readonly keep?: readonly string[];
-  readonly skip?: readonly string[];
-  readonly dim?: Readonly<Record<string, number>>;
-}
-
-export function settingsOf({ keep = [], skip = [], dim = {} }: SettingsOptions): Settings {
-  return { keep, skip, dims: dim };
-}
 
 /** Takes `a,b`, and may be given more than once. */
 export function listOption(flags: string, description: string): Option {
@@ -45,3 +34,11 @@ export const keepOption = (): Option =>
 
 export const formatOption = (...formats: string[]): Option =>
   new Option("--format <format>", "the form of the output").choices(formats).default("text");
+
+export const skipOption = (): Option => listOption("--skip <rules>", "rules of simplify to leave out");
+
+export const dimOption = (): Option =>
+  sizesOption("--dim <symbol=size>", "suppose a size for a symbolic dimension, for analysis only");
+
+export const inputsOption = (): Option =>
+  new Option("--inputs <file.npz>", "the inputs to run on, in place of generated ones");

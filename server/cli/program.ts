@@ -2,8 +2,10 @@ import { createRequire } from "node:module";
 import { Command, Option } from "commander";
 import { version } from "../../package.json";
 import type { CheckOptions } from "./check";
+import type { InspectOptions } from "./inspect";
 import type { OptimizeOptions } from "./optimize";
-import { formatOption, keepOption, listOption } from "./options";
+import { dimOption, formatOption, inputsOption, keepOption, listOption, sizesOption, skipOption } from "./options";
+import type { VerifyOptions } from "./verify";
 
 /** Each command's code is loaded when it runs, so that none pays for the others. */
 export function defineProgram(finish: (status: number) => void): Command {
@@ -37,8 +39,20 @@ export function defineProgram(finish: (status: number) => void): Command {
         .default("error"),
     )
     .addOption(keepOption())
+    .addOption(skipOption())
+    .addOption(dimOption())
     .action(async (paths: string[], options: CheckOptions) =>
       finish((await import("./check")).check(paths, options, version)),
+    );
+
+  program
+    .command("inspect")
+    .description("show a model's interface, cost and operators, or as JSON the shape of every value")
+    .argument("<model>")
+    .addOption(formatOption("text", "json"))
+    .addOption(dimOption())
+    .action(async (path: string, options: InspectOptions) =>
+      finish((await import("./inspect")).inspect(path, options)),
     );
 
   program
@@ -46,10 +60,35 @@ export function defineProgram(finish: (status: number) => void): Command {
     .description("run passes on a model and save the result")
     .argument("<in>")
     .requiredOption("-o, --output <out>", "where to save the result")
-    .addOption(listOption("--passes <passes>", "the passes to run, in order"))
+    .addOption(
+      listOption("--passes <passes>", "the passes to run, in order (default: specialize,simplify,fuse-constants)"),
+    )
     .addOption(keepOption())
+    .addOption(skipOption())
+    .addOption(dimOption())
+    .addOption(sizesOption("--fix-dim <symbol=size>", "write a size into the model, which changes its interface"))
+    .addOption(
+      new Option("--holder <holder>", "where merge-params puts the parameters")
+        .choices(["store", "node"])
+        .default("store"),
+    )
+    .option("--verify", "run both models, and save only if their outputs agree")
+    .addOption(inputsOption().implies({ verify: true }))
     .action(async (path: string, options: OptimizeOptions) =>
-      finish((await import("./optimize")).optimize(path, options)),
+      finish(await (await import("./optimize")).optimize(path, options)),
+    );
+
+  program
+    .command("verify")
+    .description("run two models on the same inputs and compare their outputs")
+    .argument("<before>")
+    .argument("<after>")
+    .addOption(inputsOption())
+    .addOption(dimOption())
+    .addOption(formatOption("text", "json"))
+    .option("--exact", "allow no rounding difference")
+    .action(async (before: string, after: string, options: VerifyOptions) =>
+      finish(await (await import("./verify")).verifyFiles(before, after, options)),
     );
 
   program

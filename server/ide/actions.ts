@@ -1,37 +1,52 @@
 import type { Span } from "../formats/text/source-map";
+import type { Action } from "../ir/finding";
 import type { ActionRef } from "../messages";
-import { passes } from "../passes/registry";
-import { type LocatedFinding, touches } from "./locate";
-import type { DocumentState } from "./snapshot";
+import { interfaceChoicesAt } from "./interface-actions";
+import { type LocatedFinding, memberMessage, touches } from "./locate";
+import type { Snapshot } from "./snapshot";
 
 /** A selection of the whole text touches every finding, and a menu of thousands serves nobody. */
-const MOST_FINDINGS = 20;
+const MOST_FINDINGS = 12;
 
 /** Listing actions is cheap. The edit is made only for the one that is chosen: see `perform`. */
 export type Choice =
   | { readonly kind: "fix"; readonly ref: ActionRef; readonly isPreferred: boolean; readonly canPreview: boolean }
-  | { readonly kind: "refused"; readonly title: string; readonly reason: string };
+  | { readonly kind: "refused"; readonly title: string; readonly reason: string }
+  /** It changes the model's inputs or outputs. */
+  | { readonly kind: "interface"; readonly ref: ActionRef }
+  /** As that, once the user has given a size. */
+  | { readonly kind: "ask-size"; readonly ref: ActionRef }
+  | { readonly kind: "extract"; readonly title: string };
 
-export function choicesAt({ uri, version }: DocumentState, findings: readonly LocatedFinding[], span: Span): Choice[] {
-  const here = findings.filter(({ subjects }) => subjects.some(({ item }) => touches(item, span)));
-  const fixes = here.flatMap(({ kind, source, key, action }): Choice[] => {
-    if (!action) return [];
-    const ref = { uri, version, source, key, title: action.title };
-    return [
-      { kind: "fix", ref, isPreferred: kind !== "refusal" && !action.changesInterface, canPreview: kind !== "fault" },
-    ];
+export function choicesAt(snapshot: Snapshot, findings: readonly LocatedFinding[], span: Span): Choice[] {
+  const here = findings.flatMap((finding) => {
+    const member = finding.subjects.findIndex(({ item }) => touches(item, span));
+    return member < 0 ? [] : { finding, member };
   });
+  const fixes = here
+    .filter(({ finding }) => finding.action ?? finding.memberActions)
+    .slice(0, MOST_FINDINGS)
+    .flatMap(({ finding, member }) => fixesOf(snapshot, finding, member));
   const refusals = here
-    .filter(({ kind, action }) => kind === "refusal" && !action)
-    .map(({ source, code, message }): Choice => ({ kind: "refused", title: `${source}: ${code}`, reason: message }));
-  return [...fixes.slice(0, MOST_FINDINGS), ...refusals.slice(0, MOST_FINDINGS)];
+    .filter(({ finding: { kind, action, memberActions } }) => kind === "refusal" && !action && !memberActions)
+    .slice(0, MOST_FINDINGS)
+    .map(({ finding, member }): Choice => {
+      const title = `${finding.source}: ${finding.code.replaceAll("-", " ")}`;
+      return { kind: "refused", title, reason: memberMessage(finding, member) ?? finding.message };
+    });
+  return [...fixes, ...refusals, ...(snapshot.hasSyntaxErrors ? [] : interfaceChoicesAt(snapshot, span))];
 }
 
-/** For each pass that has an offer, the action that takes up all of them. */
-export function passActions({ uri, version }: DocumentState, findings: readonly LocatedFinding[]): ActionRef[] {
-  const offers = findings.filter(({ kind, action }) => kind === "offer" && !action?.changesInterface);
-  const sources = new Set(offers.map(({ source }) => source));
-  return passes
-    .filter(({ codes }) => sources.has(codes.source))
-    .map(({ codes, title }) => ({ uri, version, source: codes.source, title }));
+/** The action for this member alone, and then that for its whole group. */
+function fixesOf({ state: { uri, version } }: Snapshot, finding: LocatedFinding, member: number): Choice[] {
+  const { kind, source, action, memberActions, subjects } = finding;
+  const alone = memberActions?.[member];
+  const together = action && !(alone && subjects.length === 1) ? { ...action, key: finding.key } : undefined;
+  const actions: (Action & { key: string })[] = [alone, together].filter((one) => one !== undefined);
+  return actions.map(({ key, title, changesInterface }, index) => ({
+    kind: "fix",
+    ref: { uri, version, source, key, title, changesInterface },
+    isPreferred: index === 0 && kind !== "refusal" && !changesInterface,
+    canPreview: kind !== "fault",
+  }));
 }

@@ -3,7 +3,7 @@ import type { Span } from "../formats/text/source-map";
 import { type Severity, severities } from "../ir/finding";
 import { type Group, groupsOf } from "../ir/group-by";
 import { counted, describeFinding } from "../ir/wording";
-import type { LocatedFinding } from "./locate";
+import { type LocatedFinding, memberMessage } from "./locate";
 import type { Snapshot } from "./snapshot";
 
 /** For each source and severity. The rest share one entry, so that the Problems panel stays readable. */
@@ -39,7 +39,10 @@ export function diagnosticsOf(snapshot: Snapshot, findings: readonly LocatedFind
   for (const finding of hinted) {
     const first = listed.has(finding) ? 1 : 0;
     const members = finding.subjects.slice(first, first + Math.max(0, MOST_DIAGNOSTICS - entries.length));
-    entries.push(...members.map(({ token }) => diagnosticAt(snapshot, token, finding, "hint")));
+    members.forEach(({ token }, index) => {
+      const hint = diagnosticAt(snapshot, token, finding, "hint");
+      entries.push({ ...hint, message: memberMessage(finding, first + index) ?? hint.message });
+    });
   }
   return entries;
 }
@@ -73,8 +76,10 @@ function firstToken({ subjects }: LocatedFinding): Span {
 }
 
 function entryOf(snapshot: Snapshot, finding: LocatedFinding): Diagnostic {
-  const members = finding.subjects.slice(1, MOST_RELATED + 1).map(({ token }) => {
-    const note = snapshot.parsed.text.slice(token.start, Math.min(token.end, token.start + 120));
+  const members = finding.subjects.slice(1, MOST_RELATED + 1).map(({ token }, index) => {
+    const note =
+      memberMessage(finding, index + 1) ??
+      snapshot.parsed.text.slice(token.start, Math.min(token.end, token.start + 120));
     return { span: token, note: note || "Here too." };
   });
   const relatedInformation = relatedOf(snapshot, [...finding.related, ...members]);

@@ -1,7 +1,6 @@
 import { textCodes, type TextProblem } from "../formats/text/problems";
 import type { Span } from "../formats/text/source-map";
 import { groupsOf } from "../ir/group-by";
-import { inspectModel } from "../passes/run";
 import { validity } from "../passes/validity";
 import { type LocatedFinding, locateFinding } from "./locate";
 import type { Snapshot } from "./snapshot";
@@ -23,14 +22,9 @@ function fromProblems(problems: readonly TextProblem[]): LocatedFinding[] {
   });
 }
 
-/** The passes' offers and refusals. This may read every weight, so it follows a pause, in a thread of its own. */
-export function findOffers(snapshot: Snapshot): LocatedFinding[] {
-  const findings = snapshot.hasSyntaxErrors ? [] : inspectModel(snapshot.model, snapshot.settings);
-  return findings.map((finding) => locateFinding(snapshot.sourceMap, finding));
-}
-
 /** Moves findings along with an edit, so that they do not flicker until new ones come. Those it touches are dropped. */
 export function carryOver(findings: readonly LocatedFinding[], before: string, after: string): LocatedFinding[] {
+  if (findings.length === 0) return [];
   const shorter = Math.min(before.length, after.length);
   let [prefix, suffix] = [0, 0];
   while (prefix < shorter && before.charCodeAt(prefix) === after.charCodeAt(prefix)) prefix++;

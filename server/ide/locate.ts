@@ -19,7 +19,8 @@ export interface LocatedFinding extends Omit<Finding, "subjects" | "related"> {
 const textStart: Span = { start: 0, end: 0 };
 
 export function locateFinding(sourceMap: SourceMap, finding: Finding): LocatedFinding {
-  const subjects = finding.subjects.flatMap((subject) => locate(sourceMap, subject) ?? []);
+  // Member actions and messages go by position, so no subject may be left out.
+  const subjects = finding.subjects.map((subject) => locate(sourceMap, subject) ?? at(textStart));
   const related = (finding.related ?? []).flatMap(({ subject, note }) => {
     const location = locate(sourceMap, subject);
     return location ? { span: location.token, note } : [];
@@ -70,4 +71,9 @@ export function locateDefinition(sourceMap: SourceMap, value: Value): Location |
 
 export function touches(first: Span, second: Span): boolean {
   return first.start <= second.end && second.start <= first.end;
+}
+
+/** What the finding says about one of its subjects alone, if it says anything. */
+export function memberMessage({ memberActions, memberMessages }: LocatedFinding, index: number): string | undefined {
+  return memberActions?.[index]?.message ?? memberMessages?.[index];
 }

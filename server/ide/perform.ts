@@ -12,17 +12,21 @@ import type { ActionRef, Preview, Range, TextEdit } from "../messages";
 import { passNamed } from "../passes/registry";
 import { editorForPasses } from "../passes/run";
 import { validity } from "../passes/validity";
+import { applyInterfaceAction, INTERFACE_SOURCE } from "./interface-actions";
 import { locateDefinition } from "./locate";
 import { type DocumentState, Snapshot } from "./snapshot";
 
 /** Carries out an action on the snapshot's own model, which spends the snapshot. */
-export function carryOut(snapshot: Snapshot, { source, key }: ActionRef): ChangeLog {
-  const { model, settings } = snapshot;
+export function carryOut(snapshot: Snapshot, action: ActionRef): { log: ChangeLog; notes: string[] } {
+  const { source, key } = action;
   if (snapshot.hasSyntaxErrors) throw new UserError("The text has syntax errors. Fix those first.");
+  const notes: string[] = [];
+  const settings = { ...snapshot.settings, note: (note: string) => void notes.push(note) };
   const isFix = source === validity.codes.source;
-  const editor = isFix ? new Editor(model) : editorForPasses(model, "This");
-  (isFix ? validity : passNamed(source)).apply(editor, key === undefined ? "all" : new Set([key]), settings);
-  return editor.log;
+  const editor = isFix ? new Editor(snapshot.model) : editorForPasses(snapshot.model, "This");
+  if (source === INTERFACE_SOURCE) applyInterfaceAction(editor, action);
+  else (isFix ? validity : passNamed(source)).apply(editor, key === undefined ? "all" : new Set([key]), settings);
+  return { log: editor.log, notes };
 }
 
 function editsOf(snapshot: Snapshot, log: ChangeLog): TextEdit[] {
@@ -32,18 +36,19 @@ function editsOf(snapshot: Snapshot, log: ChangeLog): TextEdit[] {
 
 export function editsFor(state: DocumentState, action: ActionRef): TextEdit[] {
   const snapshot = new Snapshot(state);
-  return editsOf(snapshot, carryOut(snapshot, action));
+  return editsOf(snapshot, carryOut(snapshot, action).log);
 }
 
 export function previewOf(state: DocumentState, action: ActionRef): Preview {
   const snapshot = new Snapshot(state);
   const locate = locator(snapshot);
   const before = sizeOf(snapshot.model);
-  const log = carryOut(snapshot, action);
+  const { log, notes } = carryOut(snapshot, action);
+  const comparison = drawComparison(snapshot.model, log, locate);
   return {
     title: action.title,
     gain: describeGain(gainBetween(before, sizeOf(snapshot.model))),
-    comparison: drawComparison(snapshot.model, log, locate),
+    comparison: { ...comparison, notes: [...notes, ...comparison.notes] },
     edits: editsOf(snapshot, log),
   };
 }

@@ -2,13 +2,16 @@ import { TextDocument } from "vscode-languageserver-textdocument";
 import { currentShapes } from "../analysis/current-shapes";
 import type { Shapes } from "../analysis/shapes";
 import { DataFolder, entriesAsRead } from "../formats/files/data-folder";
+import { dataFileFor } from "../formats/save/overflow";
 import { type Dialect, StandardDialect } from "../formats/text/dialect";
 import { type ParsedText, parseModel } from "../formats/text/parse-model";
 import type { SourceMap, Span } from "../formats/text/source-map";
 import { Storage } from "../formats/view/storage";
 import { parseView } from "../formats/view/view";
+import { UserError } from "../ir/errors";
 import type { Model } from "../ir/model";
 import type { Position, Range, Settings } from "../messages";
+import type { PassSettings } from "../passes/pass";
 import { isView, modelPathOf } from "./document-uri";
 
 export interface Environment {
@@ -53,8 +56,10 @@ export class Snapshot {
     return this.parsed.sourceMap;
   }
 
-  get settings(): Settings {
-    return this.state.environment.settings;
+  get settings(): PassSettings {
+    const { uri, environment } = this.state;
+    const path = isView(uri) ? modelPathOf(uri) : undefined;
+    return { ...environment.settings, dataFile: path && dataFileFor(path) };
   }
 
   /** With the sizes that the settings give to symbols. */
@@ -65,6 +70,13 @@ export class Snapshot {
   /** Whether the model is only the part of the text that could be read. */
   get hasSyntaxErrors(): boolean {
     return this.parsed.problems.some(({ code }) => code === "syntax-error");
+  }
+
+  /** Itself, provided that the text is a whole model with all its tensors. */
+  whole(): this {
+    const [problem] = this.parsed.problems;
+    if (problem) throw new UserError(`The text has errors. Fix those first. ${problem.message}`);
+    return this;
   }
 
   offsetAt(position: Position): number {

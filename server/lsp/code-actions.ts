@@ -5,12 +5,16 @@ import {
   type WorkspaceEdit,
 } from "vscode-languageserver/node";
 import type { Choice } from "../ide/actions";
-import { type ActionRef, PREVIEW_COMMAND } from "../messages";
+import { UserError } from "../ir/errors";
+import { type ActionRef, ASK_SIZE_COMMAND, EXTRACT_COMMAND, PREVIEW_COMMAND, type TextSelection } from "../messages";
 import { handled, type Workspace } from "./workspace";
 
 const PASS_KIND = `${CodeActionKind.Source}.graphwright`;
 
-export const codeActionProvider = { codeActionKinds: [CodeActionKind.QuickFix, PASS_KIND], resolveProvider: true };
+export const codeActionProvider = {
+  codeActionKinds: [CodeActionKind.QuickFix, CodeActionKind.Refactor, PASS_KIND],
+  resolveProvider: true,
+};
 
 type Action = Omit<CodeAction, "data"> & { data?: ActionRef };
 
@@ -26,37 +30,59 @@ export function registerCodeActions(workspace: Workspace): void {
     handled(async ({ textDocument, range, context: { only } }, token) => {
       const session = workspace.session(textDocument.uri);
       await session.offers();
+      const { uri, version } = session.state;
       const [choices, passes] = await Promise.all([
         session.thread.call("choices", range),
         session.thread.call("passActions"),
       ]);
       const actions = [
-        ...choices.flatMap((choice) => quickFixes(choice, workspace.hasPreview)),
+        ...choices.flatMap((choice) => actionsFor(choice, { uri, version, range })),
         ...passes.map((ref): Action => ({ title: ref.title, kind: `${PASS_KIND}.${ref.source}`, data: ref })),
       ].filter(
-        ({ kind = "", disabled }) =>
+        ({ kind = "", disabled, command }) =>
           (only?.some((wanted) => `${kind}.`.startsWith(`${wanted}.`)) ?? true) &&
-          (!disabled || support?.disabledSupport === true),
+          (!disabled || support?.disabledSupport === true) &&
+          (!command || workspace.hasPreview),
       );
       if (resolvesEdits) return actions;
-      // This client cannot ask for an edit later.
+      // This client cannot ask for an edit later. An action that turns out not to apply is left out.
       const complete: Action[] = [];
-      for (const action of actions) complete.push(await resolve(action, token));
+      for (const action of actions) complete.push(...(await resolve(action, token).then((done) => [done], leaveOut)));
       return complete;
     }),
   );
   connection.onCodeActionResolve(handled(resolve));
 }
 
-function quickFixes(choice: Choice, hasPreview: boolean): Action[] {
-  const kind = CodeActionKind.QuickFix;
-  if (choice.kind === "refused") return [{ title: choice.title, kind, disabled: { reason: choice.reason } }];
-  const { ref, isPreferred, canPreview } = choice;
-  const fix = { title: ref.title, kind, isPreferred, data: ref };
-  const title = `Preview: ${ref.title}`;
-  return canPreview && hasPreview
-    ? [fix, { title, kind, command: { title, command: PREVIEW_COMMAND, arguments: [ref] } }]
-    : [fix];
+function actionsFor(choice: Choice, selection: TextSelection): Action[] {
+  const { QuickFix, RefactorRewrite, RefactorExtract } = CodeActionKind;
+  const inClient = (kind: string, title: string, command: string, argument: unknown): Action => ({
+    title,
+    kind,
+    command: { title, command, arguments: [argument] },
+  });
+  const preview = (kind: string, ref: ActionRef): Action =>
+    inClient(kind, `Preview: ${ref.title}`, PREVIEW_COMMAND, ref);
+  switch (choice.kind) {
+    case "refused":
+      return [{ title: choice.title, kind: QuickFix, disabled: { reason: choice.reason } }];
+    case "fix": {
+      const { ref, isPreferred, canPreview } = choice;
+      return [
+        { title: ref.title, kind: QuickFix, isPreferred, data: ref },
+        ...(canPreview ? [preview(QuickFix, ref)] : []),
+      ];
+    }
+    case "interface":
+      return [
+        { title: choice.ref.title, kind: RefactorRewrite, data: choice.ref },
+        preview(RefactorRewrite, choice.ref),
+      ];
+    case "ask-size":
+      return [inClient(RefactorRewrite, `${choice.ref.title}…`, ASK_SIZE_COMMAND, choice.ref)];
+    case "extract":
+      return [inClient(RefactorExtract, choice.title, EXTRACT_COMMAND, selection)];
+  }
 }
 
 async function editFor(workspace: Workspace, action: ActionRef, token: CancellationToken): Promise<WorkspaceEdit> {
@@ -67,4 +93,9 @@ async function editFor(workspace: Workspace, action: ActionRef, token: Cancellat
   return checksVersions
     ? { documentChanges: [{ textDocument: { uri, version }, edits }] }
     : { changes: { [uri]: edits } };
+}
+
+function leaveOut(error: unknown): Action[] {
+  if (error instanceof UserError) return [];
+  throw error;
 }

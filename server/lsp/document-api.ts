@@ -1,7 +1,7 @@
-import { choicesAt, passActions } from "../ide/actions";
+import { choicesAt } from "../ide/actions";
 import { diagnosticsOf } from "../ide/diagnostics";
-import type { LocatedFinding } from "../ide/locate";
-import type { Range } from "../messages";
+import type { Inspection } from "../ide/inspection";
+import type { ActionRef, Range } from "../messages";
 import { featureApi } from "./feature-api";
 import { current, update } from "./open-document";
 
@@ -9,10 +9,13 @@ import { current, update } from "./open-document";
 export const documentApi = {
   ...featureApi,
   update,
-  setOffers: (offers: readonly LocatedFinding[]) => void (current().offers = offers),
+  setInspection: (inspection: Inspection) => void (current().inspection = inspection),
   /** Does the work for `diagnostics` ahead of time. */
   analyze: () => current().findings.length,
   diagnostics: () => diagnosticsOf(current().snapshot, current().findings),
-  choices: (range: Range) => choicesAt(current().state, current().findings, current().snapshot.spanOf(range)),
-  passActions: () => passActions(current().state, current().offers),
+  choices: (range: Range) => choicesAt(current().snapshot, current().findings, current().snapshot.spanOf(range)),
+  passActions(): ActionRef[] {
+    const { state, inspection } = current();
+    return inspection.actions.map((action) => ({ ...action, uri: state.uri, version: state.version }));
+  },
 };

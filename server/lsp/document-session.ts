@@ -90,9 +90,9 @@ export class DocumentSession {
 
   private async inspect({ token }: CancellationTokenSource): Promise<void> {
     const { state } = this;
-    const offers = await this.jobs.run("Looking for optimizations", token, (job) => job.call("findOffers", state));
+    const inspection = await this.jobs.run("Looking for optimizations", token, (job) => job.call("inspect", state));
     if (state !== this.state) return;
-    await this.thread.call("setOffers", offers);
+    await this.thread.call("setInspection", inspection);
     void this.publish();
   }
 

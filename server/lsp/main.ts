@@ -39,7 +39,8 @@ function log(error: unknown): void {
 
 function followSettings(workspace: Workspace): void {
   const support = workspace.capabilities.workspace;
-  const adopt = (section: unknown): void => workspace.setEnvironment({ settings: settingsFrom(section) });
+  const adopt = (section: unknown): void =>
+    workspace.setEnvironment({ settings: settingsFrom(section, workspace.root) });
   const ask = (): void => void connection.workspace.getConfiguration(SECTION).then(adopt).catch(log);
 
   connection.onInitialized(() => {

@@ -1,4 +1,5 @@
 import { carryOver, findFaults } from "../ide/findings";
+import { type Inspection, noInspection } from "../ide/inspection";
 import type { LocatedFinding } from "../ide/locate";
 import { type DocumentState, Snapshot } from "../ide/snapshot";
 import { required } from "../ir/errors";
@@ -10,8 +11,8 @@ class OpenDocument {
 
   constructor(
     readonly state: DocumentState,
-    /** They come from a job, and are carried over from an earlier version until it has run for this one. */
-    public offers: readonly LocatedFinding[],
+    /** It comes from a job. Until that has run for this version, it has the findings of an earlier one. */
+    public inspection: Inspection,
   ) {}
 
   get snapshot(): Snapshot {
@@ -19,7 +20,7 @@ class OpenDocument {
   }
 
   get findings(): LocatedFinding[] {
-    return [...(this.faults ??= findFaults(this.snapshot)), ...this.offers];
+    return [...(this.faults ??= findFaults(this.snapshot)), ...this.inspection.findings];
   }
 }
 
@@ -30,5 +31,6 @@ export function current(): OpenDocument {
 }
 
 export function update(state: DocumentState): void {
-  latest = new OpenDocument(state, latest ? carryOver(latest.offers, latest.state.text, state.text) : []);
+  const findings = latest ? carryOver(latest.inspection.findings, latest.state.text, state.text) : [];
+  latest = new OpenDocument(state, { ...noInspection, findings });
 }

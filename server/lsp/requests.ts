@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import type { CancellationToken } from "vscode-languageserver/node";
 import type { Notifications, Requests } from "../messages";
+import type { JobThread } from "./jobs";
 import { handled, type Workspace } from "./workspace";
 
 /** Graphwright's own requests, which `server/messages` describes. */
@@ -13,6 +14,16 @@ export function registerRequests(workspace: Workspace): void {
 
   // Saves take turns, because models in one folder may share data files. Nothing is opened halfway through one.
   let lastSave: Promise<unknown> = Promise.resolve();
+  const save = async (
+    path: string,
+    work: (job: JobThread) => Promise<readonly string[]>,
+  ): Promise<{ notes: readonly string[] }> => {
+    const saving = lastSave.then(() => jobs.run(`Saving ${basename(path)}`, undefined, work));
+    lastSave = saving.catch(() => undefined);
+    const notes = await saving;
+    workspace.refreshAll();
+    return { notes };
+  };
 
   on("graphwright/openModel", async ({ path }, token) => {
     await lastSave;
@@ -22,21 +33,23 @@ export function registerRequests(workspace: Workspace): void {
     return { text };
   });
 
-  on("graphwright/saveModel", async ({ path, text }) => {
-    const save = lastSave.then(() =>
-      jobs.run(`Saving ${basename(path)}`, undefined, (job) =>
-        job.call("saveModel", text, path, workspace.environment.storage),
-      ),
-    );
-    lastSave = save.catch(() => undefined);
-    const notes = await save;
-    workspace.refreshAll();
-    return { notes };
-  });
+  on("graphwright/saveModel", ({ path, text }) =>
+    save(path, (job) => job.call("saveModel", text, path, workspace.environment.storage)),
+  );
 
   on("graphwright/preview", (action, token) => {
     const { state } = workspace.sessionFor(action);
     return jobs.run(action.title, token, (job) => job.call("previewOf", state, action));
+  });
+
+  on("graphwright/verify", ({ uri, action, inputs }, token) => {
+    const { state } = action ? workspace.sessionFor(action) : workspace.session(uri);
+    return jobs.run("Running both models", token, (job) => job.call("verifyDocument", state, action, inputs));
+  });
+
+  on("graphwright/extract", ({ path, range, ...document }) => {
+    const { state } = workspace.sessionFor(document);
+    return save(path, (job) => job.call("extractSelection", state, range, path));
   });
 
   on("graphwright/passActions", async ({ uri }) => {

@@ -1,4 +1,6 @@
+import { resolve } from "node:path";
 import type { Settings } from "../messages";
+import { parseByteSize } from "../passes/byte-size";
 
 function fieldsOf(value: unknown): [string, unknown][] {
   return typeof value === "object" && value !== null ? Object.entries(value) : [];
@@ -8,12 +10,20 @@ function stringsOf(value: unknown): string[] {
   return Array.isArray(value) ? value.filter((item) => typeof item === "string") : [];
 }
 
+function textOf(value: unknown): string | undefined {
+  return typeof value === "string" ? value.trim() : undefined;
+}
+
 export function fieldOf(value: unknown, name: string): unknown {
   return fieldsOf(value).find(([key]) => key === name)?.[1];
 }
 
-/** Users type their settings, so whatever has the wrong form is passed over. */
-export function settingsFrom(section: unknown): Settings {
+const DEFAULT_TARGET = "tensorrt";
+
+/** Users type their settings, so whatever has the wrong form is passed over. A target's file lies relative to `root`. */
+export function settingsFrom(section: unknown, root: string): Settings {
+  const [target = DEFAULT_TARGET, budget] = [textOf(fieldOf(section, "target")), textOf(fieldOf(section, "budget"))];
+  const minimum = fieldOf(section, "minimumPartition");
   const dims = fieldsOf(fieldOf(section, "dims")).flatMap(([symbol, size]) =>
     typeof size === "number" && Number.isSafeInteger(size) && size >= 0 ? [[symbol, size] as const] : [],
   );
@@ -21,5 +31,10 @@ export function settingsFrom(section: unknown): Settings {
     keep: stringsOf(fieldOf(section, "keep")),
     skip: stringsOf(fieldOf(section, "skip")),
     dims: Object.fromEntries(dims),
+    target: /^(none)?$/i.test(target) ? undefined : /\.jsonc?$/i.test(target) ? resolve(root, target) : target,
+    minimumPartition: typeof minimum === "number" && minimum > 1 ? minimum : undefined,
+    splitByClass: fieldOf(section, "splitByClass") === true || undefined,
+    budget: budget === undefined ? undefined : parseByteSize(budget),
+    fences: fieldOf(section, "fences") !== false,
   };
 }

@@ -10,12 +10,13 @@ import {
   TextDocuments,
 } from "vscode-languageserver/node";
 import { TextDocument } from "vscode-languageserver-textdocument";
+import { URI } from "vscode-uri";
 import type { Environment } from "../ide/snapshot";
 import { messageOf } from "../ir/errors";
-import { type ActionRef, defaultSettings, type InitializationOptions } from "../messages";
+import type { ActionRef, InitializationOptions } from "../messages";
 import { DocumentSession } from "./document-session";
 import { Jobs } from "./jobs";
-import { fieldOf } from "./settings";
+import { fieldOf, settingsFrom } from "./settings";
 import { Cancelled } from "./threads";
 
 /** The open documents, and what the client has told us. */
@@ -23,22 +24,25 @@ export class Workspace {
   readonly jobs: Jobs;
   readonly capabilities: ClientCapabilities;
   readonly hasPreview: boolean;
+  /** The folder to which paths in the settings are relative. */
+  readonly root: string;
   environment: Environment;
   private readonly sessions = new Map<string, DocumentSession>();
 
   constructor(
     readonly connection: Connection,
-    { capabilities, initializationOptions }: InitializeParams,
+    { capabilities, initializationOptions, workspaceFolders }: InitializeParams,
   ) {
     const option = (name: keyof InitializationOptions): unknown => fieldOf(initializationOptions, name);
     const storage = option("storage");
+    this.root = workspaceFolders?.[0] ? URI.parse(workspaceFolders[0].uri).fsPath : process.cwd();
     this.jobs = new Jobs(connection);
     this.capabilities = capabilities;
     this.hasPreview = option("preview") === true;
     this.environment = {
       storage: typeof storage === "string" ? storage : temporaryStorage(),
       trusted: option("trusted") === true,
-      settings: defaultSettings,
+      settings: settingsFrom(undefined, this.root),
     };
 
     const documents = new TextDocuments(TextDocument);
@@ -57,7 +61,7 @@ export class Workspace {
   }
 
   /** The document of an action, provided that it is still as it was when the action was offered. */
-  sessionFor({ uri, version }: ActionRef): DocumentSession {
+  sessionFor({ uri, version }: Pick<ActionRef, "uri" | "version">): DocumentSession {
     const session = this.session(uri);
     if (session.state.version === version) return session;
     throw new ResponseError(LSPErrorCodes.ContentModified, "The text has changed since this action was offered.");

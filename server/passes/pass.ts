@@ -9,16 +9,6 @@ export interface PassSettings extends Settings {
   readonly dataFile?: string | undefined;
   /** The holder that `merge-params` makes when no action is chosen. The default is the store. */
   readonly holder?: "store" | "node" | undefined;
-  /** A built-in accelerator's name, or the path of a custom target's file. Without it, nothing is judged for one. */
-  readonly target?: string | undefined;
-  /** Partitions with fewer nodes go back to the CPU. The default is the target's own. */
-  readonly minimumPartition?: number | undefined;
-  /** Keeps float and int8 operators in separate partitions even where the target could mix them. */
-  readonly splitByClass?: boolean | undefined;
-  /** The peak memory, in bytes, that `recompute` is to stay under. */
-  readonly budget?: number | undefined;
-  /** False leaves out the fences that hold a memory plan in ONNX Runtime. */
-  readonly fences?: boolean | undefined;
   /** Receives what the user should hear about a pass's work, such as a budget that could not be met. */
   readonly note?: ((note: string) => void) | undefined;
 }

@@ -1,12 +1,18 @@
 import { UserError } from "../ir/errors";
 import { listed, quoted } from "../ir/wording";
 import { fuseConstants } from "./fuse-constants";
+import { mergeParams } from "./merge-params";
+import { embedParams, splitParams } from "./merge-params/inverses";
 import type { Pass } from "./pass";
+import { simplify, simplifyRuleIds } from "./simplify";
 
-export const passes: readonly Pass[] = [fuseConstants];
+export const passes: readonly Pass[] = [simplify, fuseConstants, mergeParams, embedParams, splitParams];
 
 /** What `optimize` runs when no pass is named. */
-export const defaultPipeline: readonly Pass[] = [fuseConstants];
+export const defaultPipeline: readonly Pass[] = [simplify, fuseConstants];
+
+/** What `Settings.skip` can name. */
+export const ruleIds: readonly string[] = simplifyRuleIds;
 
 export function passNamed(name: string): Pass {
   const pass = passes.find(({ codes }) => codes.source === name);

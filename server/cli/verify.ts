@@ -1,0 +1,33 @@
+import { loadModel } from "../formats/load";
+import { describeReport, type Verdict, verify } from "../verify/verify";
+import { ExitStatus, printJson, printResult } from "./outcome";
+import { Progress } from "./progress";
+
+export interface VerifyOptions {
+  readonly inputs?: string;
+  readonly dim?: Readonly<Record<string, number>>;
+  readonly exact?: boolean;
+  readonly format: "text" | "json";
+}
+
+export const statusOfVerdict: Record<Verdict, number> = {
+  same: ExitStatus.done,
+  different: ExitStatus.found,
+  unchecked: ExitStatus.failed,
+};
+
+export async function verifyFiles(
+  before: string,
+  after: string,
+  { inputs, dim, exact, format }: VerifyOptions,
+): Promise<number> {
+  const report = await verify(loadModel(before), loadModel(after), {
+    inputs,
+    dims: dim,
+    exact,
+    onProgress: new Progress().step,
+  });
+  if (format === "json") printJson(report);
+  else printResult(describeReport(report));
+  return statusOfVerdict[report.verdict];
+}

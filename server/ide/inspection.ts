@@ -1,0 +1,70 @@
+import { checkStructure } from "../analysis/validity/structure";
+import type { Span } from "../formats/text/source-map";
+import { UserError } from "../ir/errors";
+import { CodeTable } from "../ir/finding";
+import type { ActionRef } from "../messages";
+import type { Pass } from "../passes/pass";
+import { passes } from "../passes/registry";
+import { locate, type LocatedFinding, locateFinding } from "./locate";
+import type { Snapshot } from "./snapshot";
+
+export const inspectionCodes = new CodeTable("validity", {
+  "pass-could-not-run": {
+    kind: "fault",
+    severity: "warning",
+    summary: "A pass could not look at the model, as when a setting names an unknown target.",
+  },
+});
+
+/** All that the passes have to say about one version of a document. */
+export interface Inspection {
+  readonly findings: readonly LocatedFinding[];
+  readonly remarks: readonly { readonly span: Span; readonly text: string }[];
+  /** The actions on the whole model. */
+  readonly actions: readonly Omit<ActionRef, "uri" | "version">[];
+}
+
+export const noInspection: Inspection = { findings: [], remarks: [], actions: [] };
+
+/** This may read every weight, so it follows a pause, in a thread of its own. */
+export function inspectDocument(snapshot: Snapshot): Inspection {
+  if (snapshot.hasSyntaxErrors || checkStructure(snapshot.model).length > 0) return noInspection;
+  const parts = passes.map((pass) => {
+    try {
+      return inspectWith(pass, snapshot);
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      const { source } = pass.codes;
+      const message = `${source} could not run. ${error.message}`;
+      const failure = inspectionCodes.finding("pass-could-not-run", {
+        key: source,
+        message,
+        subjects: [{ kind: "model" }],
+      });
+      return { ...noInspection, findings: [locateFinding(snapshot.sourceMap, failure)] };
+    }
+  });
+  return {
+    findings: parts.flatMap(({ findings }) => findings),
+    remarks: parts.flatMap(({ remarks }) => remarks),
+    actions: parts.flatMap(({ actions }) => actions),
+  };
+}
+
+function inspectWith(pass: Pass, { model, settings, sourceMap }: Snapshot): Inspection {
+  const { source } = pass.codes;
+  const findings = [...pass.inspect(model, settings)];
+  const hasOffer = findings.some(({ kind, action }) => kind === "offer" && !action?.changesInterface);
+  const requested = (pass.onRequest?.(model, settings) ?? []).filter(({ title }) => !hasOffer || title !== pass.title);
+  return {
+    findings: findings.map((finding) => locateFinding(sourceMap, finding)),
+    remarks: [...(pass.remarks?.(model, settings) ?? [])].flatMap(({ subject, text }) => {
+      const span = locate(sourceMap, subject)?.token;
+      return span ? { span, text } : [];
+    }),
+    actions: [
+      ...(hasOffer ? [{ source, title: pass.title }] : []),
+      ...requested.map(({ key, title }) => ({ source, key, title })),
+    ],
+  };
+}

@@ -1,0 +1,110 @@
+import { inlineBytes, PROTOBUF_LIMIT } from "../../formats/save/overflow";
+import type { Editor } from "../../ir/editor";
+import { UserError } from "../../ir/errors";
+import { atValue, type Finding, keyOfValue, type Selection } from "../../ir/finding";
+import { groupsOf } from "../../ir/group-by";
+import type { Model } from "../../ir/model";
+import { allGraphs, allTensors } from "../../ir/walk";
+import { counted, formatBytes, quoted } from "../../ir/wording";
+import type { Pass, PassSettings } from "../pass";
+import { codes } from "./codes";
+import { holderCalls, holdParameters, sortForHolder } from "./holder";
+import { classify, type Exclusion, isParameter, type Parameter, storedValues } from "./parameters";
+import { storeParameters } from "./store";
+
+/** From these counts on, a store pays. */
+const [MANY_FILES, MANY_NODES, NEAR_LIMIT] = [3, 8, 0.75 * PROTOBUF_LIMIT];
+const NODE_KEY = "holder-node";
+const STORE_TITLE = "Keep all parameters in one data file";
+
+/** Gathers the parameters in one holder: a data file, which is the store, or a node. Their names are kept. */
+export const mergeParams: Pass = { codes, title: STORE_TITLE, inspect, onRequest, apply };
+
+function sortForStore(model: Model): (Parameter | Exclusion)[] {
+  return allGraphs(model)
+    .flatMap(storedValues)
+    .map((value) => classify(model, value));
+}
+
+function* inspect(model: Model, { dataFile, keep }: PassSettings): Iterable<Finding> {
+  const sorted = sortForStore(model);
+  const offer = dataFile === undefined ? undefined : storeOffer(model, sorted.filter(isParameter), dataFile);
+  if (offer) yield offer;
+  // Where no holder is in question, that a shape is no parameter goes without saying.
+  const candidates = holderCalls(model).length > 0 ? sortForHolder(model, keep) : offer ? sorted : [];
+  const exclusions = candidates.flatMap((found) => (isParameter(found) ? [] : found));
+  for (const group of groupsOf(exclusions, ({ reason }) => reason)) {
+    const messageOf = ({ value, reason }: Exclusion): string =>
+      `${quoted(value.name)} stays out of the holder: it ${reason}.`;
+    const [first] = group;
+    yield codes.finding(first.code, {
+      key: keyOfValue(model, first.value),
+      message: messageOf(first) + (group.length > 1 ? ` So do ${counted(group.length - 1, "more tensor")}.` : ""),
+      subjects: group.map(({ value }) => atValue(value)),
+      memberMessages: group.map(messageOf),
+    });
+  }
+}
+
+function storeOffer(model: Model, parameters: readonly Parameter[], dataFile: string): Finding | undefined {
+  const files = new Set([...allTensors(model)].flatMap(({ external }) => external?.location ?? []));
+  const inNodes = parameters.filter(({ value }) => value.producer && value.graph.root === model.graph);
+  const inline = parameters.filter(({ tensor }) => !tensor.external);
+  const offer = (
+    code: keyof typeof codes.entries,
+    members: readonly Parameter[],
+    problem: string,
+    gain: string,
+  ): Finding =>
+    codes.finding(code, {
+      key: "",
+      message: `${problem} All ${counted(parameters.length, "parameter")} could be in ${quoted(dataFile)}, ${gain}.`,
+      subjects: members.slice(0, 1).map(({ value }) => atValue(value)),
+      action: { title: STORE_TITLE, gain: { nodes: inNodes.length, initializers: -inNodes.length } },
+    });
+
+  const [size, leaving] = [inlineBytes(model), inline.reduce((sum, { tensor }) => sum + tensor.byteLength, 0)];
+  const smallerFile = `which takes ${formatBytes(leaving)} out of the model file`;
+  if (size > NEAR_LIMIT && leaving > size / 2) {
+    return offer(
+      "near-protobuf-limit",
+      inline,
+      `The model file holds ${formatBytes(size)} of tensors, and protobuf stops at 2.15 GB.`,
+      smallerFile,
+    );
+  }
+  if (files.size >= MANY_FILES) {
+    const external = parameters.filter(({ tensor }) => tensor.external);
+    return offer(
+      "many-data-files",
+      external,
+      `The tensors are in ${counted(files.size, "data file")}.`,
+      `which saves ${counted(files.size - 1, "file")}`,
+    );
+  }
+  if (inNodes.length < MANY_NODES) return undefined;
+  return offer(
+    "parameters-in-nodes",
+    inNodes,
+    `${counted(inNodes.length, "parameter")} are \`Constant\` nodes.`,
+    smallerFile,
+  );
+}
+
+function onRequest(model: Model, { dataFile, keep }: PassSettings): { key: string; title: string }[] {
+  const isStored = ({ value, tensor }: Parameter): boolean =>
+    tensor.external?.location === dataFile && !(value.producer && value.graph === model.graph);
+  const canStore = dataFile !== undefined && !sortForStore(model).filter(isParameter).every(isStored);
+  const canHold = sortForHolder(model, keep).filter(isParameter).length > 1;
+  return [
+    ...(canStore ? [{ key: "holder-store", title: STORE_TITLE }] : []),
+    ...(canHold ? [{ key: NODE_KEY, title: "Hold all parameters in one node" }] : []),
+  ];
+}
+
+function apply(editor: Editor, selection: Selection, { holder, dataFile, keep }: PassSettings): void {
+  if (selection === "all" ? holder === "node" : selection.has(NODE_KEY)) return holdParameters(editor, keep);
+  if (dataFile === undefined)
+    throw new UserError("Only a binary model can ask for a new data file. Convert this one first.");
+  storeParameters(editor, dataFile, keep);
+}
