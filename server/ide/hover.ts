@@ -1,31 +1,42 @@
 import { type Hover, MarkupKind } from "vscode-languageserver-types";
-import { describeFinding } from "../ir/wording";
+import { describeFindings } from "./features/hover-findings";
+import { describeAttribute, describeFunction, describeNode } from "./features/hover-node";
+import { describeSymbol, describeValue } from "./features/hover-value";
+import { signatureOf, signatureOfFunction } from "./features/signatures";
 import { type LocatedFinding, locateDefinition } from "./locate";
-import { code, escapeMarkdown, messageToMarkdown } from "./markdown";
-import { contains, whatIsAt } from "./occurrences";
+import { contains, type Surroundings, whatIsAt } from "./occurrences";
 import type { Snapshot } from "./snapshot";
 
-const MOST_FINDINGS = 6;
-
 export function hoverAt(snapshot: Snapshot, findings: readonly LocatedFinding[], offset: number): Hover | undefined {
-  const { name } = whatIsAt(snapshot, offset);
+  const here = whatIsAt(snapshot, offset);
+  const { name, node } = here;
   // A value's findings show wherever it is read, too.
-  const definition = name && locateDefinition(snapshot.sourceMap, name.value)?.token;
-  const here = findings.filter(({ subjects }) =>
-    subjects.some(({ token, item }) =>
-      definition ? token.start === definition.start || contains(token, offset) : contains(item, offset),
-    ),
+  const definition = name?.kind === "value" ? locateDefinition(snapshot.sourceMap, name.value)?.token : undefined;
+  const remarks = describeFindings(findings, ({ token, item }) =>
+    definition ? token.start === definition.start || contains(token, offset) : contains(item, offset),
   );
-  if (here.length === 0) return undefined;
-  const value = here.slice(0, MOST_FINDINGS).map(findingSection).join("\n\n");
-  return { contents: { kind: MarkupKind.Markdown, value }, ...(name && { range: snapshot.rangeOf(name.span) }) };
+  const call = [node?.operator, node?.label].find((span) => span && contains(span, offset));
+  const facts = node?.node.opType && call ? describeNode(snapshot, node) : describeName(snapshot, here);
+  const sections = [remarks, facts].map((paragraphs) => paragraphs.filter(Boolean).join("\n\n")).filter(Boolean);
+  if (sections.length === 0) return undefined;
+  const span = call ?? name?.span;
+  const value = sections.join("\n\n---\n\n");
+  return { contents: { kind: MarkupKind.Markdown, value }, ...(span && { range: snapshot.rangeOf(span) }) };
 }
 
-function findingSection(finding: LocatedFinding): string {
-  const { kind, action, source } = finding;
-  const heading =
-    kind === "offer" && action
-      ? messageToMarkdown(action.title)
-      : escapeMarkdown(kind === "fault" ? "Fault" : `Not done by ${source}`);
-  return `**${heading}** · ${code(finding.code)}\n\n${messageToMarkdown(describeFinding(finding))}`;
+function describeName(snapshot: Snapshot, { name, node }: Surroundings): string[] {
+  switch (name?.kind) {
+    case "value":
+      return describeValue(snapshot, name.value);
+    case "symbol":
+      return describeSymbol(snapshot, name.name);
+    case "function":
+      return describeFunction(snapshot, name.fn);
+    case "parameter":
+      return describeAttribute(signatureOfFunction(name.fn), name.name);
+    case "attribute":
+      return describeAttribute(node && signatureOf(snapshot.model, node.node), name.name);
+    default:
+      return [];
+  }
 }

@@ -1,14 +1,101 @@
-import type { ServerCapabilities } from "vscode-languageserver/node";
+import type {
+  DocumentSymbol,
+  ServerCapabilities,
+  SymbolInformation,
+  TextDocumentIdentifier,
+} from "vscode-languageserver/node";
+import { tokenModifiers, tokenTypes } from "../ide/features/token-legend";
+import type { Requests } from "../messages";
+import type { DocumentSession } from "./document-session";
 import { handled, type Workspace } from "./workspace";
 
-export const languageCapabilities = { hoverProvider: true } satisfies ServerCapabilities;
+export const languageCapabilities = {
+  hoverProvider: true,
+  definitionProvider: true,
+  referencesProvider: true,
+  documentHighlightProvider: true,
+  renameProvider: { prepareProvider: true },
+  documentSymbolProvider: true,
+  foldingRangeProvider: true,
+  inlayHintProvider: true,
+  semanticTokensProvider: {
+    legend: { tokenTypes: [...tokenTypes], tokenModifiers: [...tokenModifiers] },
+    full: true,
+    range: true,
+  },
+  completionProvider: { triggerCharacters: ["<", "(", "@", ".", '"'] },
+  signatureHelpProvider: { triggerCharacters: ["(", "<", ","] },
+  documentFormattingProvider: true,
+  documentRangeFormattingProvider: true,
+} satisfies ServerCapabilities;
 
-/** The standard requests that a document's worker answers by itself. */
+interface InDocument {
+  readonly textDocument: TextDocumentIdentifier;
+}
+
+/** The requests that a document's worker answers by itself. */
 export function registerLanguageFeatures(workspace: Workspace): void {
-  const { connection } = workspace;
+  const { connection, capabilities } = workspace;
+  const { inlayHint, semanticTokens } = connection.languages;
+  const takesSnippets = capabilities.textDocument?.completion?.completionItem?.snippetSupport === true;
+  const takesTree = capabilities.textDocument?.documentSymbol?.hierarchicalDocumentSymbolSupport === true;
+  const ask = <Params extends InDocument, Result>(
+    question: (thread: DocumentSession["thread"], params: Params) => Promise<Result>,
+  ): ((params: Params) => Promise<Result>) =>
+    handled(async (params: Params) => question(workspace.session(params.textDocument.uri).thread, params));
+
+  // Only a hover shows findings, so only it waits for the first ones.
   connection.onHover(
     handled(async ({ textDocument, position }) =>
       (await workspace.session(textDocument.uri).ready()).call("hover", position),
     ),
   );
+  connection.onDefinition(ask((thread, { position }) => thread.call("definitions", position)));
+  connection.onReferences(
+    ask((thread, { position, context }) => thread.call("references", position, context.includeDeclaration)),
+  );
+  connection.onDocumentHighlight(ask((thread, { position }) => thread.call("highlights", position)));
+  connection.onPrepareRename(ask((thread, { position }) => thread.call("prepareRename", position)));
+  connection.onRenameRequest(
+    ask(async (thread, { textDocument: { uri }, position, newName }) => {
+      const { version } = workspace.session(uri).state;
+      const edits = await thread.call("rename", position, newName);
+      return capabilities.workspace?.workspaceEdit?.documentChanges
+        ? { documentChanges: [{ textDocument: { uri, version }, edits }] }
+        : { changes: { [uri]: edits } };
+    }),
+  );
+  connection.onDocumentSymbol(
+    ask(async (thread, { textDocument }) => {
+      const outline = await thread.call("outline");
+      return takesTree ? outline : flattened(outline, textDocument.uri);
+    }),
+  );
+  connection.onFoldingRanges(ask((thread) => thread.call("foldingRanges")));
+  connection.onCompletion(ask((thread, { position }) => thread.call("completions", position, takesSnippets)));
+  connection.onSignatureHelp(ask((thread, { position }) => thread.call("signatureHelp", position)));
+  connection.onDocumentFormatting(ask((thread) => thread.call("formatting")));
+  connection.onDocumentRangeFormatting(ask((thread, { range }) => thread.call("formatting", range)));
+  inlayHint.on(ask((thread, { range }) => thread.call("inlayHints", range)));
+  semanticTokens.on(ask((thread) => thread.call("semanticTokens")));
+  semanticTokens.onRange(ask((thread, { range }) => thread.call("semanticTokens", range)));
+
+  const summary = "graphwright/summary" satisfies keyof Requests;
+  connection.onRequest(
+    summary,
+    handled(async ({ uri }: Requests[typeof summary]["params"]) => workspace.session(uri).thread.call("summary")),
+  );
+}
+
+/** Shapes depend on the settings, and an editor asks for hints again by itself only after an edit. */
+export function refreshInlayHints({ connection, capabilities }: Workspace): void {
+  if (capabilities.workspace?.inlayHint?.refreshSupport)
+    connection.languages.inlayHint.refresh().catch(() => undefined);
+}
+
+function flattened(symbols: readonly DocumentSymbol[], uri: string, containerName = ""): SymbolInformation[] {
+  return symbols.flatMap(({ name, kind, range, children = [] }) => [
+    { name, kind, location: { uri, range }, containerName },
+    ...flattened(children, uri, name),
+  ]);
 }

@@ -1,0 +1,134 @@
+import { describeCost, nodesCost } from "../../analysis/cost";
+import { formatInferred } from "../../analysis/shapes";
+import { printName } from "../../formats/text/print-names";
+import type { NodeSyntax } from "../../formats/text/source-map";
+import { elementTypeOfCode } from "../../ir/element-type";
+import type { LocalFunction } from "../../ir/model";
+import { type Node, operatorName } from "../../ir/node";
+import type { Value } from "../../ir/value";
+import { allNodes } from "../../ir/walk";
+import { counted, listed, quoted } from "../../ir/wording";
+import { referenceUrl } from "../../ops/schemas";
+import { codeBlock, escapeMarkdown, messageToMarkdown, paragraph, shortened } from "../markdown";
+import type { Snapshot } from "../snapshot";
+import { contentsText, describeDoubts } from "./hover-value";
+import {
+  attributeLabel,
+  type FormalAttribute,
+  type Port,
+  repeats,
+  type Signature,
+  signatureLine,
+  signatureOf,
+  signatureOfFunction,
+  takesElementType,
+} from "./signatures";
+import { sourceLineOf } from "./source-line";
+
+const MOST_ROWS = 10;
+const LONGEST_ROW = 100;
+
+function capped(rows: readonly string[]): string[] {
+  const shown = rows.slice(0, rows.length > MOST_ROWS + 1 ? MOST_ROWS : undefined);
+  const rest = rows.length > shown.length ? [`# and ${rows.length - shown.length} more`] : [];
+  return [...shown.map((row) => shortened(row, LONGEST_ROW)), ...rest];
+}
+
+/** The paragraphs of an operator's hover. */
+export function describeNode(snapshot: Snapshot, syntax: NodeSyntax): string[] {
+  const { model, shapes, state } = snapshot;
+  const { node } = syntax;
+  const signature = signatureOf(model, node);
+  const head = signature ? signatureLine(signature) : operatorName(node);
+  const cost = syntax.broken ? "" : describeCost(nodesCost(model, shapes, [node])).join(" · ");
+  return [
+    codeBlock([shortened(head, LONGEST_ROW), ...portRows(snapshot, node, signature)]),
+    ...attributeBlock(snapshot, syntax, signature),
+    paragraph([
+      describeDoubts(node.outputs.flatMap((output) => (output ? (shapes.shapeOf(output) ?? []) : []))),
+      escapeMarkdown(cost.charAt(0).toUpperCase() + cost.slice(1)),
+      sourceLineOf(node, state.uri),
+      originOf(snapshot, node, signature),
+    ]),
+  ];
+}
+
+function portRows({ shapes }: Snapshot, node: Node, signature: Signature | undefined): string[] {
+  const side = (values: readonly (Value | undefined)[], ports: readonly Port[], word: string): [string, Value][] =>
+    values.flatMap((value, index) => {
+      const last = ports.at(-1);
+      const repeated = last && repeats(last) && index >= ports.length - 1;
+      const formal = repeated ? `${last.name}[${index - ports.length + 1}]` : (ports[index]?.name ?? `${word}${index}`);
+      return value ? [[shortened(formal, 24), value]] : [];
+    });
+  const inputs = side(node.inputs, signature?.inputs ?? [], "input");
+  const outputs = side(node.outputs, signature?.outputs ?? [], "output");
+  const width = [...inputs, ...outputs].reduce((widest, [formal]) => Math.max(widest, formal.length), 0);
+  const row = (mark: string, [formal, value]: [string, Value]): string => {
+    const contents = contentsText(shapes, value);
+    return `${mark} ${formal.padEnd(width)}  ${formatInferred(shapes.typeOf(value))}${contents ? ` ${contents}` : ""}`;
+  };
+  return [...capped(inputs.map((each) => row(" ", each))), ...capped(outputs.map((each) => row("→", each)))];
+}
+
+function attributeBlock(snapshot: Snapshot, syntax: NodeSyntax, signature: Signature | undefined): string[] {
+  const given = syntax.attributes.map((_, index) => givenAttribute(snapshot, syntax, index, signature));
+  const absent = signature?.attributes.filter(({ name }) => !syntax.node.attribute(name)) ?? [];
+  const unset = absent.filter((each) => !each.default && !each.required).map(({ name }) => printName(name));
+  const rows = [
+    ...capped(given),
+    ...capped(absent.filter((each) => each.default ?? each.required).map(formalAttribute)),
+    ...capped(unset.length > 0 ? [`# not set: ${listed(unset, 5)}`] : []),
+  ];
+  return rows.length > 0 ? [codeBlock(rows)] : [];
+}
+
+function formalAttribute(attribute: FormalAttribute): string {
+  const note = attribute.default ? "default" : attribute.required ? "required" : "optional";
+  return `${shortened(attributeLabel(attribute), 80)}  # ${note}`;
+}
+
+function givenAttribute({ parsed }: Snapshot, syntax: NodeSyntax, index: number, signature?: Signature): string {
+  const [attribute, span] = [syntax.node.attributes[index], syntax.attributes[index]];
+  if (!attribute || !span) return "";
+  if (attribute.kind === "graph") {
+    return `${printName(attribute.name)} = {…}  # ${counted(attribute.value.nodeCount, "node")}`;
+  }
+  const text = parsed.text
+    .slice(span.start, Math.min(span.end, span.start + 2 * LONGEST_ROW))
+    .replace(/\s*\n\s*/g, " ");
+  const isType = attribute.kind === "int" && signature && takesElementType(signature, attribute.name);
+  return isType ? `${text}  # ${elementTypeOfCode(Number(attribute.value))}` : text;
+}
+
+function originOf({ model }: Snapshot, node: Node, signature: Signature | undefined): string {
+  const fn = model.functionCalledBy(node);
+  if (fn) return `A function of this model, with ${counted(fn.body.nodeCount, "node")}`;
+  const opset = model.opset(node.domain, node.graph);
+  const schema = signature?.schema;
+  if (opset === undefined) return messageToMarkdown(`The domain ${quoted(node.domain)} is not imported.`);
+  if (!schema) return messageToMarkdown(`ONNX does not define ${quoted(operatorName(node))} at opset ${opset}.`);
+  const change = schema.deprecated ? "withdrawn in" : "as defined in";
+  const since = schema.sinceVersion < opset || schema.deprecated ? `, ${change} ${schema.sinceVersion}` : "";
+  return `Opset ${opset}${since} · [Reference](${referenceUrl(schema)})`;
+}
+
+export function describeFunction({ model }: Snapshot, fn: LocalFunction): string[] {
+  const signature = signatureOfFunction(fn);
+  const calls = allNodes(model).filter((node) => model.functionCalledBy(node) === fn).length;
+  return [
+    codeBlock(capped([signatureLine(signature), ...signature.attributes.map(formalAttribute)])),
+    paragraph([
+      escapeMarkdown(shortened(fn.docString.replace(/\s+/g, " ").trim(), 300)),
+      `A function with ${counted(fn.body.nodeCount, "node")} and ${counted(calls, "call")}`,
+    ]),
+  ];
+}
+
+export function describeAttribute(signature: Signature | undefined, name: string): string[] {
+  const attribute = signature?.attributes.find((each) => each.name === name);
+  if (!signature || !attribute) return [];
+  const link = signature.schema ? ` · [Reference](${referenceUrl(signature.schema)})` : "";
+  const owner = messageToMarkdown(`An attribute of ${quoted(operatorName(signature.operator))}`);
+  return [codeBlock([formalAttribute(attribute)]), owner + link];
+}

@@ -1,0 +1,36 @@
+import { type InlayHint, InlayHintKind } from "vscode-languageserver-types";
+import { formatInferred } from "../../analysis/shapes";
+import type { Span } from "../../formats/text/source-map";
+import type { Value } from "../../ir/value";
+import { printable } from "../../ir/wording";
+import { touches } from "../locate";
+import { shortened } from "../markdown";
+import type { Snapshot } from "../snapshot";
+import { contentsText } from "./hover-value";
+
+const LONGEST_TYPE = 72;
+const LONGEST_CONTENTS = 40;
+
+/** The type after each name whose line does not say it: node outputs, and the inputs of functions and subgraphs. */
+export function inlayHintsIn(snapshot: Snapshot, span: Span): InlayHint[] {
+  const { shapes, sourceMap } = snapshot;
+  const hints: InlayHint[] = [];
+  const add = (value: Value | undefined, name: Span): void => {
+    if (!value || !touches(name, span)) return;
+    const type = shapes.typeOf(value);
+    if (type.kind === "unspecified") return;
+    const contents = value.producer?.is("Constant") ? undefined : contentsText(shapes, value);
+    const suffix = contents && contents.length <= LONGEST_CONTENTS ? ` ${printable(contents)}` : "";
+    const label = `: ${shortened(formatInferred(type), LONGEST_TYPE)}${suffix}`;
+    hints.push({ position: snapshot.rangeOf(name).end, label, kind: InlayHintKind.Type });
+  };
+  for (const { name, type, declaration } of sourceMap.declarations.values()) {
+    if (!type && declaration?.role === "input") add(declaration.value, name);
+  }
+  for (const syntax of sourceMap.nodes.values()) {
+    const { node, outputs } = syntax;
+    if (!touches(syntax, span) || (node.is("Constant") && node.tensor("value"))) continue;
+    outputs.forEach((name, index) => add(node.outputs[index], name));
+  }
+  return hints;
+}

@@ -1,0 +1,54 @@
+import { Amount, formatAmount, formatCount, modelCost } from "../../analysis/cost";
+import { groupBy } from "../../ir/group-by";
+import { operatorName } from "../../ir/node";
+import { allNodes } from "../../ir/walk";
+import { counted, formatBytes, grouped, listed, printable } from "../../ir/wording";
+import type { Summary } from "../../messages";
+import { shortened } from "../markdown";
+import type { Snapshot } from "../snapshot";
+
+export function summaryOf(snapshot: Snapshot): Summary {
+  const { model, shapes, settings, hasSyntaxErrors } = snapshot;
+  const { parameters, bytes, multiplyAdds, activationBytes } = modelCost(model, shapes);
+  const nodes = allNodes(model);
+  const operators = [...groupBy(nodes, operatorName)]
+    .sort(([, a], [, b]) => b.length - a.length)
+    .map(([name, { length }]) => `${shortened(name, 40)} ${grouped(length)}`);
+  const opsets = model.opsets.map(({ domain, version }) => `${shortened(domain || "ai.onnx", 40)} ${version}`);
+  const sizes = Object.entries(settings.dims).map(([symbol, size]) => `${symbol} = ${size}`);
+  const isSymbolic = [multiplyAdds, activationBytes].some(({ terms }) => terms.some(({ factor }) => factor !== 1));
+  const details = [
+    hasSyntaxErrors && "The text has syntax errors, so this covers only what could be read.",
+    `Nodes: ${grouped(nodes.length)}${nodes.length > 0 ? ` (${listed(operators, 4)})` : ""}`,
+    model.functions.length > 0 && `Functions: ${grouped(model.functions.length)}`,
+    `Parameters: ${grouped(parameters)}`,
+    `Stored tensors: ${formatBytes(bytes)}`,
+    `Multiply-adds: ${formatAmount(multiplyAdds, "count")}`,
+    `Activations, added up: ${formatAmount(activationBytes, "bytes")}`,
+    `IR version ${model.irVersion}; opsets: ${listed(opsets) || "none"}`,
+    sizes.length > 0 && `With ${listed(sizes, 6)}`,
+    isSymbolic && "The setting graphwright.dims gives sizes to symbols.",
+  ];
+  const figures = [
+    counted(nodes.length, "node"),
+    `${formatCount(parameters)} params`,
+    formatBytes(bytes),
+    `${briefly(multiplyAdds)} MACs`,
+  ];
+  return {
+    nodes: nodes.length,
+    parameters,
+    bytes,
+    multiplyAdds: multiplyAdds.exact ?? null,
+    text: figures.join(" · "),
+    details: details.filter((line) => line !== false).map(printable),
+  };
+}
+
+/** A status bar has room for one term: the largest when every symbol is 1. */
+function briefly({ terms, unknownNodes }: Amount): string {
+  const [largest, ...others] = terms.toSorted((a, b) => b.coefficient - a.coefficient);
+  if (!largest) return unknownNodes > 0 ? "?" : "0";
+  const term = shortened(formatAmount(new Amount().add(largest.factor, largest.coefficient), "count"), 40);
+  return others.length > 0 || unknownNodes > 0 ? `${term} + …` : term;
+}
