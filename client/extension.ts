@@ -7,6 +7,7 @@ import { complain } from "./notices";
 import { optimize } from "./optimize";
 import { PreviewPanel } from "./preview-panel";
 import { REVISION_SCHEME, Revisions } from "./revisions";
+import { StatusBar } from "./status-bar";
 import { convertSavedText, followRenames, reopenPlaceholders } from "./view-keeping";
 
 let runningServer: LanguageServer | undefined;
@@ -23,6 +24,7 @@ export function activate(context: ExtensionContext): void {
 
   context.subscriptions.push(
     panel,
+    new StatusBar(server),
     workspace.registerFileSystemProvider(VIEW_SCHEME, fileSystem, { isCaseSensitive: process.platform === "linux" }),
     workspace.registerTextDocumentContentProvider(REVISION_SCHEME, new Revisions(server)),
     window.registerCustomEditorProvider(MODEL_EDITOR, new ModelEditor(context.extensionUri, fileSystem), {
