@@ -85,6 +85,10 @@ export class Shapes extends ShapeView {
     inferFunctionBodies(model, this.engine, this.scope);
   }
 
+  get hasSizesAsFloats(): boolean {
+    return this.engine.hasSizesAsFloats;
+  }
+
   /** The faults that are certain, outside branches that are never taken. This walks the model. */
   conflicts(): Conflict[] {
     const { scope } = this;

@@ -1,6 +1,7 @@
 import type { Gain } from "../ir/finding";
 import type { Model } from "../ir/model";
-import { allGraphs, allTensors, countNodes } from "../ir/walk";
+import { allGraphs, allNodes, allTensors, countNodes } from "../ir/walk";
+import { storedTensor } from "./literals";
 
 /** Over the main graph, every subgraph and every function body. `bytes` are those of the tensors. */
 export type ModelSize = Required<Pick<Gain, "nodes" | "initializers" | "bytes">>;
@@ -8,6 +9,11 @@ export type ModelSize = Required<Pick<Gain, "nodes" | "initializers" | "bytes">>
 export function sizeOf(model: Model): ModelSize {
   let bytes = 0;
   for (const { byteLength } of allTensors(model)) bytes += byteLength;
+  for (const node of allNodes(model)) {
+    // The other spellings of a constant, such as `value_ints`, have no tensor for the walk to find.
+    const [output] = node.outputs;
+    if (output && node.is("Constant") && !node.tensor("value")) bytes += storedTensor(output)?.byteLength ?? 0;
+  }
   const initializers = allGraphs(model).reduce((count, graph) => count + graph.initializers.size, 0);
   return { nodes: countNodes(model), initializers, bytes };
 }

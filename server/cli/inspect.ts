@@ -22,7 +22,7 @@ export function inspect(path: string, { format, dim: dims = {} }: InspectOptions
   const symbols = fixableSymbols(model);
   const unknown = Object.keys(dims).filter((symbol) => !symbols.includes(symbol));
   printNotes(unknown.map((symbol) => `--dim names ${quoted(symbol)}, which no input has.`));
-  const shapes = inferShapes(model, { dims });
+  const shapes = inferShapes(model, { dims, assumeSmallSizes: true });
   if (format === "json") printJson(asJson(model, shapes));
   else printResult(asText(model, shapes));
   return ExitStatus.done;

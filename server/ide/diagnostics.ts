@@ -8,7 +8,8 @@ import type { Snapshot } from "./snapshot";
 
 /** For each source and severity. The rest share one entry, so that the Problems panel stays readable. */
 const MOST_ENTRIES: Record<Severity, number> = { error: 100, warning: 20, info: 15, hint: 0 };
-const MOST_RELATED = 50;
+/** The panel opens these rows for every entry, so a large group would push all other entries out of sight. */
+const MOST_RELATED = 8;
 /** VS Code shows no more than this for a file. Hovers and code actions still find the findings beyond. */
 const MOST_DIAGNOSTICS = 1000;
 

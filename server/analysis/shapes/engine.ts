@@ -44,6 +44,8 @@ const visitsAllowed = (nodeCount: number): number => 50_000 + 20 * nodeCount;
 
 /** Runs the rules over graphs, and binds the inputs of subgraphs and functions. */
 export class Engine {
+  /** Whether `assumeSmallSizes` has made, or would have made, any difference. */
+  hasSizesAsFloats = false;
   private readonly declared: Declared;
   private readonly identities = new Identities();
   private readonly sources = new Map<Value, Source>();
@@ -150,7 +152,10 @@ export class Engine {
 
   private hostFor(scope: Scope, unvisited: Set<Graph> | undefined): RuleHost {
     return {
-      assumesSmallSizes: this.options.assumeSmallSizes ?? false,
+      assumesSmallSizes: () => {
+        this.hasSizesAsFloats = true;
+        return this.options.assumeSmallSizes ?? false;
+      },
       isExhausted: () => this.visits > this.budget,
       inferSubgraph: (graph, inputs, runs) => {
         unvisited?.delete(graph);

@@ -35,7 +35,7 @@ const CANNOT_TELL = new RuleStop();
 /** What a rule needs from the inference that runs it. */
 export interface RuleHost {
   /** Whether sizes may be taken to be small enough for `float` to hold them exactly. */
-  readonly assumesSmallSizes: boolean;
+  assumesSmallSizes(): boolean;
   /** True once inference has done more work than the model's size warrants. */
   isExhausted(): boolean;
   /** The outputs of a subgraph for these inputs. */

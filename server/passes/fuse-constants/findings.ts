@@ -4,7 +4,7 @@ import type { Graph } from "../../ir/graph";
 import { type Group, groupsOf } from "../../ir/group-by";
 import type { Model } from "../../ir/model";
 import { operatorName } from "../../ir/node";
-import { counted, listed, quoted } from "../../ir/wording";
+import { counted, grouped, listed, quoted } from "../../ir/wording";
 import { codes } from "./codes";
 import { type Constant, describeTensor, nameOf, type UnknownConstant } from "./constants";
 import type { Merge, RegionPlan } from "./plan";
@@ -20,13 +20,13 @@ export function offerOf(model: Model, merge: Merge): Finding {
   const { survivor, duplicates, home, needsNewName } = merge;
   const members = [survivor, ...duplicates];
   const nodes = duplicates.filter(({ value }) => value.producer).length;
-  const moving = home === survivor.value.graph ? "" : ", from the enclosing graph";
+  const moving = home === survivor.value.graph ? "" : ", once it moves to the enclosing graph";
   const renaming = needsNewName ? " It needs a new name, because another graph uses this one." : "";
   return codes.finding("duplicate-constant", {
     key: keyOfValue(model, survivor.value),
     message:
-      `${counted(members.length, "constant")} are the same ${describeTensor(survivor.tensor)}. ` +
-      `${nameOf(survivor)} can stand in for ${duplicates.length > 2 ? "the others" : listed(duplicates.map(nameOf))}${moving}.${renaming}`,
+      `The constant ${describeTensor(survivor.tensor)} is stored ${grouped(members.length)} times. ` +
+      `${nameOf(survivor)} can replace ${duplicates.length > 2 ? "the others" : listed(duplicates.map(nameOf))}${moving}.${renaming}`,
     subjects: members.map(({ value }) => atValue(value)),
     action: {
       title: `Merge ${members.length} equal constants ${describeTensor(survivor.tensor)}`,
