@@ -95,6 +95,19 @@ export interface Preview {
   readonly edits: readonly TextEdit[];
 }
 
+/** A model's size and cost, with the sizes that the settings give to symbols. */
+export interface Summary {
+  readonly nodes: number;
+  readonly parameters: number;
+  /** Of the stored tensors. */
+  readonly bytes: number;
+  /** `null` when it depends on a symbol, or is not known for every node. */
+  readonly multiplyAdds: number | null;
+  /** One short line. It is plain text, as are the lines of `details`. */
+  readonly text: string;
+  readonly details: readonly string[];
+}
+
 /** Each request fails with a message for the user, and with LSP's `ContentModified` if its version is outdated. */
 export interface Requests {
   /** The text view of the binary model at `path`. */
@@ -108,6 +121,7 @@ export interface Requests {
   "graphwright/extract": { params: TextSelection & { path: string }; result: { notes: readonly string[] } };
   /** The actions on the whole document: each pass's offers together, and what the passes do on request. */
   "graphwright/passActions": { params: { uri: string }; result: readonly ActionRef[] };
+  "graphwright/summary": { params: { uri: string }; result: Summary };
 }
 
 export interface Notifications {
