@@ -121,7 +121,10 @@ function compare(sightings: readonly Sighting[], expected: Expectation): Outcome
 
 function phrase(demand: Fact<unknown>["demand"], expected: Expectation, mood: "must" | "is"): string {
   const words = typeof demand === "string" ? `${demand} ${describeExpectation(expected)}` : demand[expected ? 0 : 1];
-  const plain = words.replace(/(?:be of|have) (type|rank) the same throughout/, "have the same $1");
+  const plain = words.replace(
+    /^(?:be of|have(?: a)?) (.+?)(?: of| that is| that are)? the same throughout$/,
+    "have the same $1",
+  );
   return mood === "must" ? `must ${plain}` : plain.replace(/^be\b/, "is").replace(/^have\b/, "has");
 }
 

@@ -41,6 +41,8 @@ export interface Facts {
   readonly quantized?: boolean;
   readonly quantizedType?: Expectation<KnownElementType>;
   readonly perChannel?: boolean;
+  readonly channelAxis?: Expectation<number>;
+  readonly scale?: Expectation<number>;
   readonly zeroPoint?: Expectation<number>;
 
   readonly opset?: Expectation<number>;

@@ -1,5 +1,6 @@
 import { atNode } from "../ir/finding";
 import type { Graph } from "../ir/graph";
+import { groupsOf } from "../ir/group-by";
 import type { LocalFunction } from "../ir/model";
 import { type Node, operatorName } from "../ir/node";
 import { graphsUnder } from "../ir/walk";
@@ -123,6 +124,7 @@ export class Examiner {
     const found = noObjections();
     if (!rules) found.failures.push(unsupported(target, node));
     else for (const rule of [...rules, ...target.generalRules]) applyRule(rule, probe, target.definition, found);
+    found.failures = distinct(found.failures);
     if (rules && !target.grouping.placesBodiesApart) for (const body of frame.bodiesOf(node)) this.addBody(body, found);
 
     if (found.failures.length === 0 || inUnit || !isExpanded(node)) return found;
@@ -147,15 +149,23 @@ export class Examiner {
     const names = listed([...new Set(parts.map(({ opType }) => opType))], 4);
     const lead = `The runtime expands ${quoted(node.opType)} into ${names}.`;
     const remedy = this.inquiry.target.remedyFor(node);
-    const distinct = new Map(found.failures.map((failure) => [`${failure.cause} ${failure.condition}`, failure]));
+    const byCondition = new Map(found.failures.map((failure) => [`${failure.cause} ${failure.condition}`, failure]));
     return {
       // A rewrite that suits a part does not apply to the whole.
-      failures: [...distinct.values()].map((failure) => {
+      failures: [...byCondition.values()].map((failure) => {
         return { ...failure, fixes: [], ...remedy, subject, condition: `${lead} ${failure.condition}` };
       }),
       doubts: found.doubts.slice(0, 1).map((doubt) => ({ ...doubt, subject, condition: `${lead} ${doubt.condition}` })),
     };
   }
+}
+
+/** An operator's own rule and a general one may both object to the type of one input. */
+function distinct(failures: Failure[]): Failure[] {
+  if (failures.length < 2) return failures;
+  const keyOf = ({ cause, subject }: Failure): string =>
+    `${cause} ${subject.kind} ${"index" in subject ? subject.index : ""}`;
+  return groupsOf(failures, keyOf).map(([first]) => first);
 }
 
 function unsupported(target: Target, node: Node): Failure {

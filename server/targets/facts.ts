@@ -71,10 +71,21 @@ export const portFacts: FactTable<Operand> = {
     read: ({ quantization }) => quantization && [quantization.scale.size !== 1],
     report: ({ name, quantization }) => `${name} has ${counted(quantization?.scale.size ?? 0, "scale")}`,
   },
+  channelAxis: {
+    demand: "be quantized along axis",
+    read: ({ quantization }) =>
+      quantization && [quantization.axis + (quantization.axis < 0 ? quantization.data.rank : 0)],
+    report: ({ name }, seen) => `${name} is quantized along axis ${formatSeen(seen)}`,
+  },
+  scale: {
+    demand: "have a scale of",
+    read: ({ quantization }) => quantization?.scale.numbers(),
+    report: ({ name }, seen) => `${name} has the scale ${formatSeen(seen)}`,
+  },
   zeroPoint: {
     demand: "have a zero point of",
     read: ({ quantization }) => quantization && (quantization.zeroPoint ? quantization.zeroPoint.numbers() : [0]),
-    report: ({ name }, seen) => `The zero point of ${name} is ${formatSeen(seen)}`,
+    report: ({ name }, seen) => `${name} has the zero point ${formatSeen(seen)}`,
   },
 };
 

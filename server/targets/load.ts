@@ -1,10 +1,20 @@
 import { UserError } from "../ir/errors";
+import { cann } from "./tables/cann";
+import { coreml } from "./tables/coreml";
+import { nnapi } from "./tables/nnapi";
+import { qnn } from "./tables/qnn";
+import { tensorrt } from "./tables/tensorrt";
 import { webgpu, webgpuNative } from "./tables/webgpu";
 import { Target } from "./target";
 
 const tables = new Map([
+  ["tensorrt", tensorrt],
+  ["coreml", coreml],
+  ["qnn", qnn],
+  ["nnapi", nnapi],
   ["webgpu", webgpu],
   ["webgpu-native", webgpuNative],
+  ["cann", cann],
 ]);
 
 export const DEFAULT_TARGET = "tensorrt";

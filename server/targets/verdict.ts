@@ -76,7 +76,7 @@ export type Verdict = Accepted | Refused | CannotTell | Free;
 
 /** What testing some conditions has turned up. */
 export interface Objections {
-  readonly failures: Failure[];
+  failures: Failure[];
   readonly doubts: Doubt[];
 }
 

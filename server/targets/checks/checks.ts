@@ -1,7 +1,9 @@
 // The conditions that the vocabulary cannot express. Tables, and users' targets, name them by `check`.
-import type { Check } from "./check";
+import { controlFlowChecks } from "./control-flow";
 import { resizeChecks } from "./resize";
+import { shapeChecks } from "./shapes";
+import { valueChecks } from "./values";
 
-export const checks = { ...resizeChecks } satisfies Record<string, Check>;
+export const checks = { ...controlFlowChecks, ...resizeChecks, ...shapeChecks, ...valueChecks };
 
 export type CheckName = keyof typeof checks;

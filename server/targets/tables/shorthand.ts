@@ -18,6 +18,21 @@ export function inMicrosoftDomain(operators: Operators): Operators {
   return Object.fromEntries(Object.entries(operators).map(([name, entry]) => [`com.microsoft.${name}`, entry]));
 }
 
+export function taking(types: Types, ...conditions: Condition[]): OperatorDefinition {
+  return { types, conditions };
+}
+
+export function since(opset: number, entry: OperatorDefinition): OperatorDefinition {
+  return { ...entry, opsets: { min: opset } };
+}
+
+export function withConditions(operators: Operators, more: (name: string) => Condition[]): Operators {
+  const entries = Object.entries(operators).map(
+    ([name, entry]) => [name, { ...entry, conditions: [...(entry.conditions ?? []), ...more(name)] }] as const,
+  );
+  return Object.fromEntries(entries);
+}
+
 export const constant = (input: Ports): Clause => ({ input, constant: true });
 export const absent = (input: Ports): Clause => ({ input, present: false });
 export const rank = (expected: Expectation<number>, input: Ports = 0): Clause => ({ input, rank: expected });
@@ -53,6 +68,16 @@ export const rankAtMost = (max: number, input: Ports = 0): Condition => ({
   advice: "Merge adjacent axes before the operator, and restore them after it.",
   fixes: ["merge-axes"],
 });
+
+/** For the data or the weight of a convolution or a pooling. */
+export const twoDimensional = (input: number): Condition => ({
+  ...rank(4, input),
+  advice: "Run a 1-D operator in its 2-D form, between Unsqueeze and Squeeze.",
+  fixes: ["lift-to-2d"],
+});
+
+/** For `Reshape`. */
+export const zeroMeansCopy: Condition = { input: 1, value: { not: [0] }, when: [is("allowzero", 1)] };
 
 export const twoInputs: Condition = {
   inputCount: 2,

@@ -1,7 +1,7 @@
 // ONNX Runtime Web has two WebGPU providers: kernels in JavaScript in the default bundle, and native ones in
 // `onnxruntime-web/webgpu`. Both take a node if a kernel matches its operator, opset and types. A kernel serves the
 // versions of its operator that it was registered for, so each revision of an operator ends a range of opsets.
-import type { Condition, OperatorDefinition, Operators, TargetDefinition } from "../definition";
+import type { Condition, OperatorDefinition, Operators, Remedy, TargetDefinition } from "../definition";
 import {
   absent,
   each,
@@ -20,6 +20,10 @@ const SIGNED: Types = [...FLOATS, "int32"];
 const NUMBERS: Types = [...SIGNED, "uint32"];
 const ALL: Types = [...NUMBERS, "bool"];
 const LATEST = NEWEST_RUNTIME_OPSET;
+const NARROWING: Remedy = {
+  advice: "Compute in int32 instead of int64, if the values fit.",
+  fixes: ["narrow-to-int32"],
+};
 
 function kernel(min: number, max: number, types: Types, ...conditions: Condition[]): OperatorDefinition {
   return { opsets: { min, max }, types, conditions };
@@ -28,7 +32,7 @@ function kernel(min: number, max: number, types: Types, ...conditions: Condition
 /** The provider takes the node without looking, and then fails to load or to run it. */
 const atRunTime = (condition: Condition): Condition => ({ ...condition, effect: "fails" });
 
-const cast = (max: number): OperatorDefinition => kernel(6, max, ALL, { attribute: "to", type: ALL });
+const cast = (max: number): OperatorDefinition => kernel(6, max, ALL, { attribute: "to", type: ALL, ...NARROWING });
 const dequantize = (max: number): OperatorDefinition =>
   kernel(10, max, ["int8", "int32", "uint8"], { input: 1, type: FLOATS });
 
@@ -154,7 +158,7 @@ function provider(title: string, operators: Operators): TargetDefinition {
     opsets: { max: LATEST },
     operators: { ...inBothBundles(), ...operators },
     unsupported: { Sum: { advice: "Use Add.", fixes: ["sum-to-add"] } },
-    unsupportedTypes: { int64: { advice: "Compute in int32, if the values fit.", fixes: ["narrow-to-int32"] } },
+    unsupportedTypes: { int64: NARROWING },
   };
 }
 

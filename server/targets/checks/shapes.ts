@@ -1,0 +1,115 @@
+import { formatShape, sameShape } from "../../analysis/shapes";
+import { formatList } from "../expectation";
+import type { Probe } from "../probe";
+import { type Check, unless } from "./check";
+
+const axisOf = (probe: Probe): number => probe.number("axis") ?? 0;
+
+function axisAmongLast(count: number, demand: string): Check {
+  return {
+    demand,
+    test: (probe) => {
+      const axis = axisOf(probe);
+      const fromEnd = axis < 0 ? -axis : probe.input(0).rank - axis;
+      return fromEnd <= count ? undefined : { at: "axis", actual: `It is ${axis}, and ${probe.input(0).describe()}` };
+    },
+  };
+}
+
+export const shapeChecks = {
+  "axis-is-last": axisAmongLast(1, "the attribute `axis` must name the last axis"),
+  "axis-among-last-2": axisAmongLast(2, "the attribute `axis` must name one of the last two axes"),
+  "axis-is-static": {
+    demand: "input 0 must have a static length along `axis`",
+    test: (probe) => {
+      const x = probe.input(0);
+      return unless(x.isStatic(axisOf(probe)), x, `${x.describe()}, and the axis is ${axisOf(probe)}`);
+    },
+  },
+  "splits-evenly": {
+    demand: "the number of outputs must divide the length of the axis",
+    test: (probe) => {
+      const x = probe.input(0);
+      const count = probe.outputs.length;
+      const length = x.dim(axisOf(probe)) ?? 0;
+      return unless(length % count === 0, x, `It splits a length of ${length} into ${count} parts`);
+    },
+  },
+  "even-size": {
+    demand: "input 0 must have an even number of elements",
+    test: (probe) => {
+      const x = probe.input(0);
+      return unless(!x.isStatic() || x.size % 2 === 0, x, x.describe());
+    },
+  },
+  "bias-has-every-column": {
+    demand: "input 2 (C) must have an entry for each column of the result",
+    test: (probe) => {
+      const bias = probe.inputs[2];
+      if (!bias || bias.rank === 0) return undefined;
+      const [entries, columns] = [bias.dim(-1), probe.output(0).dim(-1)];
+      const holds = entries === undefined || columns === undefined || entries === columns;
+      return unless(holds, bias, `${bias.describe()}, and ${probe.output(0).describe()}`);
+    },
+  },
+  "batches-match": {
+    demand: "both inputs must have the same leading dimensions",
+    test: (probe) => {
+      const [a, b] = [probe.input(0), probe.input(1)];
+      const holds = a.rank !== b.rank || sameShape(a.shape.slice(0, -2), b.shape.slice(0, -2));
+      return unless(holds, b, `${a.describe()}, but ${b.describe()}`);
+    },
+  },
+  "slope-per-channel": {
+    demand: "input 1 (slope) must have one element, or the shape [C,1,1]",
+    test: (probe) => {
+      const slope = probe.input(1);
+      const holds = slope.size === 1 || sameShape(slope.shape, [probe.input(0).dim(-3) ?? NaN, 1, 1]);
+      return unless(holds, slope, slope.describe());
+    },
+  },
+  "indices-within-data": {
+    demand: "no dimension of the indices must exceed that of the data",
+    test: (probe) => {
+      const [data, indices] = [probe.input(0), probe.input(1)];
+      const exceeds = indices.shape.some((_, axis) => (indices.dim(axis) ?? 0) > (data.dim(axis) ?? Infinity));
+      return unless(!exceeds, indices, `${indices.describe()}, and ${data.describe()}`);
+    },
+  },
+  "slices-every-axis": {
+    demand: "input 1 (starts) must have an entry for each axis, unless it is int32 and everything is fixed",
+    test: (probe) => {
+      const [data, starts] = [probe.input(0), probe.inputs[1]];
+      if (!starts || starts.size === data.rank) return undefined;
+      const isFixed = data.isStatic() && probe.inputs.slice(1).every((input) => input?.isConstant ?? true);
+      return unless(isFixed && starts.type === "int32", starts, `${starts.describe()}, and ${data.describe()}`);
+    },
+  },
+  "reflection-fits": {
+    demand: "each pad must be from 0 to the length of its axis minus 1",
+    test: (probe) => {
+      const x = probe.input(0);
+      const pads = probe.inputs[1]?.numbers() ?? probe.numbers("pads") ?? [];
+      const holds = pads.every((pad, index) => pad >= 0 && pad < (x.dim(index % x.rank) ?? Infinity));
+      return unless(holds, probe.inputs[1] ?? "pads", `The pads are ${formatList(pads)} for ${formatShape(x.shape)}`);
+    },
+  },
+  "output-shape-within-reach": {
+    demand: "the attribute `output_shape` must not call for negative padding at the start of an axis",
+    test: (probe) => {
+      const wanted = probe.numbers("output_shape");
+      if (!wanted) return undefined;
+      const [x, w] = [probe.input(0), probe.input(1)];
+      const holds = wanted.slice(2 - x.rank).every((length, axis) => {
+        const [input, kernel] = [x.dim(axis + 2), w.dim(axis + 2)];
+        if (input === undefined || kernel === undefined) return true;
+        const entry = (name: string, usual: number): number => probe.numbers(name)?.[axis] ?? usual;
+        const extent = (kernel - 1) * entry("dilations", 1) + 1;
+        const padding = entry("strides", 1) * (input - 1) + entry("output_padding", 0) + extent - length;
+        // The start gets the larger half.
+        return Math.ceil(padding / 2) >= 0;
+      });
+      return unless(holds, "output_shape", `It is ${formatList(wanted)}, and ${x.describe()}`);
+    },
+  },
+} satisfies Record<string, Check>;

@@ -1,0 +1,178 @@
+// ONNX Runtime's Core ML provider in the MLProgram format, on Core ML 7 or later, with its default options.
+import type { Condition, OperatorDefinition, Operators, TargetDefinition } from "../definition";
+import {
+  absent,
+  constant,
+  each,
+  FLOATS,
+  is,
+  NEWEST_RUNTIME_OPSET,
+  noTransA,
+  onlyFirstOutput,
+  plainGemmFactors,
+  rank,
+  rankAtMost,
+  since,
+  taking,
+  twoDimensional,
+  type Types,
+  withConditions,
+  zeroMeansCopy,
+} from "./shorthand";
+
+const TYPES: Types = [...FLOATS, "int64"];
+const LONGEST_CONVOLVED = 16384;
+
+const operator = (...conditions: Condition[]): OperatorDefinition => taking(TYPES, ...conditions);
+const staticData: Condition = { input: 0, static: true };
+const hasNoEmptyAxis: Condition = { output: 0, dims: { not: [0] } };
+
+function layers(): Operators {
+  const pooling = [twoDimensional(0), is("dilations", 1)];
+  const normalization = [onlyFirstOutput, constant([1, 2]), { input: [0, 1, 2], type: { same: true } } as const];
+  const vectorOnlyWithVector = (input: number, other: number): Condition => ({
+    ...rank(1, other),
+    when: [rank(1, input)],
+  });
+  return {
+    AveragePool: operator(...pooling),
+    BatchNormalization: since(7, operator(rank(4), constant([1, 2, 3, 4]), onlyFirstOutput, is("spatial", 1))),
+    Conv: operator(rank([3, 4], 1), constant(2), { input: [0, 1], output: 0, dims: { max: LONGEST_CONVOLVED } }),
+    ConvTranspose: operator(
+      constant([1, 2]),
+      { input: [0, 1], dims: { max: LONGEST_CONVOLVED } },
+      is("auto_pad", { not: ["SAME_UPPER", "SAME_LOWER"] }),
+      { ...is("pads", { same: true }), when: [is("auto_pad", "NOTSET")] },
+      { attribute: "output_shape", present: false },
+      is("output_padding", 0),
+    ),
+    Gemm: operator(
+      constant([1, 2]),
+      noTransA,
+      ...plainGemmFactors,
+      { input: 2, axis: 0, dims: 1, when: [rank(2, 2)] },
+      { check: "bias-has-every-column", when: [rank(2, 2)] },
+    ),
+    ...each("GlobalAveragePool GlobalMaxPool", operator(twoDimensional(0))),
+    ...each("GroupNormalization LayerNormalization", taking(FLOATS, ...normalization, is("stash_type", 1))),
+    InstanceNormalization: taking(FLOATS, ...normalization),
+    MatMul: operator(vectorOnlyWithVector(0, 1), vectorOnlyWithVector(1, 0)),
+    MaxPool: operator(...pooling, is("storage_order", 0), onlyFirstOutput),
+    PRelu: since(
+      6,
+      operator(
+        rank([3, 4]),
+        { input: 0, axis: -3, static: true },
+        { ...constant(1), check: "slope-per-channel" },
+        { input: 0, axis: -3, dims: { not: [1] }, when: [{ input: 1, size: 1 }] },
+      ),
+    ),
+    Softmax: operator({ ...staticData, when: [{ opset: { max: 12 } }], advice: "Move to opset 13 or later." }),
+  };
+}
+
+function sampling(): Operators {
+  const coordinates = "coordinate_transformation_mode";
+  const [nearest, linear] = [is("mode", "nearest"), is("mode", "linear")];
+  const resize = operator(
+    rank([3, 4, 5]),
+    is("mode", ["nearest", "linear"]),
+    is("antialias", 0),
+    is("exclude_outside", 0),
+    is("keep_aspect_ratio_policy", "stretch"),
+    { check: "resize-amount-constant" },
+    { check: "resizes-last-2-axes" },
+    { check: "resize-whole-factors" },
+    { ...is("nearest_mode", "floor"), when: [nearest] },
+    { ...is(coordinates, "asymmetric"), when: [nearest] },
+    { ...is(coordinates, ["half_pixel", "align_corners", "pytorch_half_pixel", "asymmetric"]), when: [linear] },
+    { check: "resize-result-above-1", when: [linear, is(coordinates, "pytorch_half_pixel")] },
+    {
+      ...is(coordinates, { not: ["asymmetric"] }),
+      when: [linear, absent(3)],
+      advice: "Give it sizes instead of scales.",
+    },
+  );
+  return {
+    GridSample: operator(rank(4), is("mode", ["linear", "bilinear"]), {
+      ...is("align_corners", 1),
+      when: [is("padding_mode", "reflection")],
+    }),
+    Resize: since(11, resize),
+  };
+}
+
+function movement(): Operators {
+  const scalarIndex: Condition = {
+    ...rank({ min: 1 }, 1),
+    advice: "Use an index of shape [1], and Squeeze the result.",
+    fixes: ["gather-scalar-index"],
+  };
+  const split = operator(
+    { ...constant(1), size: { min: 2 }, value: { not: [0] } },
+    is("num_outputs", { min: 2 }),
+    { check: "axis-is-static", when: [{ input: 1, present: true }] },
+    { check: "axis-is-static", when: [{ attribute: "num_outputs", present: true }] },
+  );
+  return {
+    Concat: operator({ inputCount: { min: 2 } }),
+    DepthToSpace: operator({ ...staticData, when: [is("mode", "CRD")] }),
+    Gather: operator(scalarIndex, { output: 0, rank: { max: 5 } }),
+    Reshape: since(
+      5,
+      operator({ ...constant(1), size: { min: 1, max: 5 } }, staticData, rank({ min: 1 }), zeroMeansCopy),
+    ),
+    Shape: taking([...TYPES, "int32"], hasNoEmptyAxis),
+    Slice: since(10, operator(staticData, constant([1, 2, 3, 4]), hasNoEmptyAxis)),
+    Split: since(13, split),
+    Squeeze: operator(constant(1)),
+    Transpose: operator(),
+    Unsqueeze: operator(constant(1), { output: 0, rank: { max: 5 } }),
+  };
+}
+
+function arithmetic(): Operators {
+  const castTypes: Types = [...TYPES, "int32"];
+  return {
+    ...each("Erf Exp Reciprocal Round Softplus Sqrt", operator()),
+    ...each("Elu Gelu LeakyRelu Relu Sigmoid Tanh", since(6, operator())),
+    ...each("Add Div Mul Sub", since(7, operator())),
+    ...each("ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum", operator(constant(1))),
+    ArgMax: operator(is("select_last_index", 0)),
+    Cast: taking(
+      castTypes,
+      { attribute: "to", type: castTypes },
+      { input: 0, boundary: false, advice: "Give the model's input the type that it is cast to." },
+    ),
+    Clip: operator({ ...constant([1, 2]), type: FLOATS }, { check: "clip-bounds-differ" }),
+    // The provider wants version 7 or later of the operator, and Max has none between 6 and 8.
+    Max: since(8, operator()),
+    Pow: since(7, operator({ input: [0, 1], type: { same: true } })),
+  };
+}
+
+export function coreml(): TargetDefinition {
+  const operators = { ...layers(), ...sampling(), ...movement(), ...arithmetic() };
+  return {
+    title: "Core ML",
+    version: "ONNX Runtime 1.24.1, MLProgram",
+    closedStage: true,
+    ignoresDomains: true,
+    opsets: { max: NEWEST_RUNTIME_OPSET },
+    conditions: [rankAtMost(5, "all"), { inSubgraph: false }],
+    // Resize may have an empty `roi` or `scales`.
+    operators: withConditions(operators, (name) => [{ input: name === "Resize" ? 0 : "all", dims: { not: [0] } }]),
+    unsupported: {
+      ...each("HardSigmoid HardSwish", { advice: "Use Mul, Add and Clip.", fixes: ["expand-hard-sigmoid"] }),
+      ...each("DequantizeLinear QuantizeLinear", { advice: "Use the model as it was before it was quantized." }),
+      Flatten: { advice: "Use a Reshape to a constant shape.", fixes: ["flatten-to-reshape"] },
+      Min: { advice: "Negate the Max of the negated inputs.", fixes: ["min-to-max"] },
+      Neg: { advice: "Multiply by -1.", fixes: ["neg-to-mul"] },
+      Pad: {
+        advice: "Merge it into the `pads` of a Conv after it, or Concat the borders.",
+        fixes: ["merge-pad-into-conv", "pad-to-concat", "pad-to-slices"],
+      },
+      Sum: { advice: "Use Add.", fixes: ["sum-to-add"] },
+    },
+  };
+}
