@@ -113,7 +113,11 @@ class Commit {
 
   private defineConstant(value: Value, tensor: Tensor): void {
     const { editor, context } = this;
-    if (!needsConstantNode(value, context)) return editor.setInitializer(value, tensor, context.graph);
+    if (!needsConstantNode(value, context)) {
+      // An initializer is in scope from the start, so it would clash with a name that an earlier subgraph defines.
+      if (context.facts.hasNamesake(value)) editor.rename(value, editor.freshName(value.name));
+      return editor.setInitializer(value, tensor, context.graph);
+    }
     const attributes = [attribute.tensor("value", tensor)];
     context.shapes.update(editor.addNode({ opType: "Constant", inputs: [], outputs: [value], attributes }, this.place));
   }

@@ -4,7 +4,7 @@ import type { ElementType } from "../ir/element-type";
 import type { Graph } from "../ir/graph";
 import type { Model } from "../ir/model";
 import type { Node } from "../ir/node";
-import { dependencyOrder } from "../ir/order";
+
 import type { Tensor } from "../ir/tensor";
 import type { Value } from "../ir/value";
 import { numbersOf } from "../ops/evaluate";
@@ -35,7 +35,7 @@ export class Context {
   ) {
     ({ model: this.model, shapes: this.shapes } = facts);
     this.opset = this.model.opset("", graph) ?? 0;
-    this.order = dependencyOrder(graph).nodes;
+    this.order = facts.orderOf(graph);
     this.order.forEach((node, position) => this.positions.set(node, position));
   }
 

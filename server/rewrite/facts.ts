@@ -5,6 +5,7 @@ import { trainingGraphs } from "../formats/binary/kept-fields";
 import type { Graph } from "../ir/graph";
 import type { LocalFunction, Model } from "../ir/model";
 import type { Node } from "../ir/node";
+import { dependencyOrder } from "../ir/order";
 import type { Value } from "../ir/value";
 import { allGraphs, graphsUnder, valuesDefinedIn } from "../ir/walk";
 import { newestOpset, type OperatorSchema, schemaAt } from "../ops/schemas";
@@ -28,6 +29,7 @@ export class Facts {
   readonly hasTraining: boolean;
   private readonly faulty: ReadonlySet<Node>;
   private readonly kept: ReadonlySet<string>;
+  private readonly orders = new Map<Graph, readonly Node[]>();
   private readonly nodesByFunction = new Map<LocalFunction, readonly Node[]>();
   private readonly repeatedNames = new Map<Graph, { values: Set<string>; nodes: Set<string> }>();
 
@@ -46,6 +48,13 @@ export class Facts {
   /** The graphs in which rules apply, outer before inner. */
   rewritableGraphs(): Graph[] {
     return allGraphs(this.model).filter((graph) => this.isRewritable(graph));
+  }
+
+  /** The graph's nodes as they were when first asked for, each after those that it reads. */
+  orderOf(graph: Graph): readonly Node[] {
+    const order = this.orders.get(graph) ?? dependencyOrder(graph).nodes;
+    this.orders.set(graph, order);
+    return order;
   }
 
   /** Only standard control flow is known to give a subgraph its usual meaning. */

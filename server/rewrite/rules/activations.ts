@@ -1,7 +1,7 @@
 import { attribute, type Attribute } from "../../ir/attribute";
 import type { Node } from "../../ir/node";
 import type { Context } from "../context";
-import { defineRule, inputOf, offer, outputOf, type Rule } from "../rule";
+import { defineRule, offer, outputOf, type Rule } from "../rule";
 import { op } from "../term";
 import { operandOrders } from "./operands";
 import { call, either, matchesOf, named, near, type Pattern, scaledProduct, times } from "./patterns";
@@ -14,7 +14,7 @@ interface Form {
 }
 
 /** Whether no constant of the pattern adds axes by broadcasting. */
-export function keepsRank(nodes: readonly Node[], rank: number | undefined, context: Context): boolean {
+function keepsRank(nodes: readonly Node[], rank: number | undefined, context: Context): boolean {
   return nodes.every(({ inputs }) =>
     inputs.every((input) => (context.constant(input)?.dims.length ?? 0) <= (rank ?? 0)),
   );
@@ -86,17 +86,20 @@ const fuseHardSigmoid = activationRule("fuse-hard-sigmoid", "HardSigmoid", [
 
 const fuseMish = activationRule("fuse-mish", "Mish", [{ pattern: call("Mul", x, call("Tanh", call("Softplus", x))) }]);
 
-/** y * (1 / x) = y / x. */
+/**
+ * y * (1 / √x) = y / √x, the form in which runtimes recognize a normalization. The rounding differs, so other
+ * reciprocals stay: they often scale a size that is then rounded down.
+ */
 const fuseReciprocal = defineRule({
   id: "fuse-reciprocal",
   title: "Divide instead of multiplying by a reciprocal",
-  summary: "A value is multiplied by a reciprocal that nothing else needs.",
+  summary: "A value is multiplied by the reciprocal of a square root.",
   roots: ["Mul"],
   match(node, context) {
     for (const [value, other] of operandOrders(node)) {
-      const reciprocal = context.producer(other, "Reciprocal");
-      if (reciprocal && context.isPrivate(other))
-        return offer("Divide instead", op("Div", [value, inputOf(reciprocal)]));
+      const root = context.producer(other, "Reciprocal")?.inputs[0];
+      if (context.producer(root, "Sqrt") && context.isPrivate(other))
+        return offer("Divide instead", op("Div", [value, root]));
     }
     return undefined;
   },

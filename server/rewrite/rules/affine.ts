@@ -10,6 +10,9 @@ export interface Affine {
   readonly shift: readonly number[] | undefined;
 }
 
+export const transformed = (numbers: readonly number[], { scale, shift }: Affine): number[] =>
+  numbers.map((each, channel) => each * (scale?.[channel] ?? 1) + (shift?.[channel] ?? 0));
+
 export interface Channels {
   readonly rank: number;
   readonly axis: number;

@@ -1,3 +1,4 @@
+import type { Value } from "../../ir/value";
 import { defineRule, inputOf, offer } from "../rule";
 
 const inlineIf = defineRule({
@@ -13,7 +14,10 @@ const inlineIf = defineRule({
     if (branch?.outputs.length !== node.outputs.length || branch.inputs.length > 0) return undefined;
     // An annotation lives in its graph, and only a graph can hold a sparse initializer.
     const values = [...branch.initializers, ...branch.nodes.flatMap(({ outputs }) => outputs)];
-    if (values.some((value) => value && context.facts.pins.of(value) === "annotation")) return undefined;
+    const { facts } = context;
+    const isTiedToBranch = (value: Value): boolean =>
+      facts.pins.of(value) === "annotation" || (facts.pins.of(value) === "kept" && facts.hasNamesake(value));
+    if (values.some((value) => value && isTiedToBranch(value))) return undefined;
     if (!context.holdsInitializers && [...branch.initializers].some(({ tensor }) => !tensor)) return undefined;
     const results = branch.outputs.map(({ value }) => value);
     return offer(`Replace the If with its ${name}`, results, { hoists: branch });

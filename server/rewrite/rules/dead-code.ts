@@ -1,4 +1,5 @@
-import { atValue, keyOfValue } from "../../ir/finding";
+import type { Editor } from "../../ir/editor";
+import { atNode, atValue, keyOfNode, keyOfValue } from "../../ir/finding";
 import type { Graph } from "../../ir/graph";
 import { canonicalDomain, operatorName } from "../../ir/node";
 import { Tensor } from "../../ir/tensor";
@@ -119,4 +120,40 @@ const removeStaleValueInfo: ModelRule = {
     }),
 };
 
-export const leftoverRules = [removeUnusedInitializer, removeUnusedFunction, removeUnusedImport, removeStaleValueInfo];
+const sortNodes: ModelRule = {
+  id: "sort-nodes",
+  title: "Sort the nodes",
+  summary: "A node stands before one whose result it reads.",
+  severity: "hint",
+  find: (facts) =>
+    facts.rewritableGraphs().flatMap((graph): Chore[] => {
+      const order = facts.orderOf(graph);
+      const misplaced = graph.nodes.find((node, position) => node !== order[position]);
+      if (!misplaced) return [];
+      const carryOut = (editor: Editor): void => {
+        let next = graph.first;
+        for (const node of order) {
+          if (node === next) next = node.next;
+          else if (next) editor.moveNode(node, { before: next });
+        }
+      };
+      const message = `${quoted(misplaced.label)} stands before a node whose result it reads.`;
+      return [
+        {
+          key: keyOfNode(facts.model, misplaced),
+          subject: atNode(misplaced),
+          title: "Sort the nodes",
+          message,
+          carryOut,
+        },
+      ];
+    }),
+};
+
+export const leftoverRules = [
+  sortNodes,
+  removeUnusedInitializer,
+  removeUnusedFunction,
+  removeUnusedImport,
+  removeStaleValueInfo,
+];

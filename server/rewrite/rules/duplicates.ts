@@ -1,5 +1,5 @@
 import { literalOf } from "../../analysis/literals";
-import { isStatic } from "../../analysis/shapes";
+
 import { SMALL_TENSOR_BYTES } from "../../formats/binary/read-tensor";
 import { sameBytes } from "../../formats/files/file-content";
 import type { Attribute } from "../../ir/attribute";
@@ -9,34 +9,15 @@ import type { Tensor } from "../../ir/tensor";
 import type { Value } from "../../ir/value";
 import { quoted } from "../../ir/wording";
 import { ifReadable } from "../../ops/shapes/constants";
-import { isAnonymous, keyOf } from "../../ops/symbolic/dim";
+
 import type { Context } from "../context";
 import { mayHaveEffects } from "../plan";
-import { defineRule, offer, outputOf } from "../rule";
+import { defineRule, offer } from "../rule";
+import { FirstNodes } from "./first-nodes";
 import { isCommutative } from "./operands";
 
 const text = (bytes: Uint8Array): string =>
   Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1");
-
-/** The first node seen with each key. A rewrite may have changed or removed it since, so its key is checked again. */
-class FirstNodes {
-  private readonly byKey = new Map<string, Node>();
-
-  constructor(
-    private readonly context: Context,
-    private readonly keyOf: (node: Node) => string | undefined,
-  ) {}
-
-  /** A node with the same key that comes earlier. If there is none, `node` is the first from now on. */
-  before(node: Node): Node | undefined {
-    const key = this.keyOf(node);
-    if (key === undefined) return undefined;
-    const first = this.byKey.get(key);
-    if (first && !first.removed && this.context.isBefore(first, node) && this.keyOf(first) === key) return first;
-    this.byKey.set(key, node);
-    return undefined;
-  }
-}
 
 const SAMPLE_BYTES = 16;
 
@@ -136,26 +117,4 @@ const mergeDuplicates = defineRule({
   },
 });
 
-/** Finds small integer tensors that hold the same expressions of the inputs' sizes. */
-class Sizes extends FirstNodes {
-  constructor(context: Context) {
-    super(context, ({ outputs: [value, ...others] }) => {
-      const contents = value && others.length === 0 ? context.shapes.contentsOf(value) : undefined;
-      if (!contents || isStatic(contents) || contents.some(isAnonymous)) return undefined;
-      return JSON.stringify([context.elementType(value), context.shape(value)?.map(keyOf), contents.map(keyOf)]);
-    });
-  }
-}
-
-const reuseSizes = defineRule({
-  id: "reuse-sizes",
-  title: "Compute each symbolic size once",
-  summary: "A node computes sizes that an earlier one has already, though in another way.",
-  roots: "any",
-  match(node, context) {
-    const first = context.isPlain(node) && node.subgraphs.length === 0 && context.memo(Sizes).before(node);
-    return first ? offer(`Use ${quoted(first.label)}, which holds the same sizes`, outputOf(first)) : undefined;
-  },
-});
-
-export const duplicateRules = [mergeDuplicates, reuseSizes];
+export const duplicateRules = [mergeDuplicates];

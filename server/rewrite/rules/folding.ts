@@ -76,7 +76,7 @@ function evaluateCone(cone: readonly Node[], context: Context, mostElements: num
     const elements = inputs.reduce((sum, input) => sum + (input?.elementCount ?? 0), 0);
     results = transposedWeight(node, inputs) ?? evaluate(node, inputs, context.opset, Math.max(mostElements, elements));
     if (!results) return undefined;
-    results.forEach((tensor, index) => known.set(node.outputs[index] ?? outputOf(node), tensor));
+    for (const [index, output] of node.outputs.entries()) if (output) known.set(output, results[index]);
   }
   return results;
 }

@@ -1,6 +1,7 @@
 import { sameShape, type Shape } from "../../analysis/shapes";
 import { attribute } from "../../ir/attribute";
 import type { Node } from "../../ir/node";
+import { Tensor } from "../../ir/tensor";
 import type { Value } from "../../ir/value";
 import { quoted } from "../../ir/wording";
 import type { Context } from "../context";
@@ -57,6 +58,33 @@ const fuseTransposeIntoGemm = defineRule({
   },
 });
 
+/** Far from 1, a scale may be there to keep the product in range. */
+const isModerate = (scale: number): boolean => Math.abs(scale) > 2 ** -10 && Math.abs(scale) < 2 ** 10;
+
+/** The value that a Mul scales by one constant number, if nothing else needs the result. */
+function unscaled(value: Value, context: Context): { data: Value; scale: number } | undefined {
+  const mul = context.isPrivate(value) ? context.producer(value, "Mul") : undefined;
+  for (const [data, other] of mul ? operandOrders(mul) : []) {
+    const scale = context.scalar(other);
+    if (scale !== undefined && isModerate(scale) && fitsInto(other, data, context)) return { data, scale };
+  }
+  return undefined;
+}
+
+/** (a * s) (b * t) = (a * st) b. Attention is exported with the square root of its scale on each side. */
+const mergeScales = defineRule({
+  id: "merge-matmul-scales",
+  title: "Scale one side of each product",
+  summary: "Both operands of a MatMul are scaled by constants, and one can take both.",
+  roots: ["MatMul"],
+  match(node, context) {
+    const [left, right] = [unscaled(inputOf(node), context), unscaled(inputOf(node, 1), context)];
+    if (!left || !right || context.elementType(outputOf(node)) !== "float") return undefined;
+    const scale = Tensor.of("float", [], Float32Array.of(left.scale * right.scale));
+    return offer("Scale the first operand alone", op("MatMul", [op("Mul", [left.data, scale]), right.data]));
+  },
+});
+
 /** The operand of a product before it was flattened, in the shape `wanted`. */
 function unflattened(operand: Value, wanted: Shape, context: Context): Term | undefined {
   const view = viewBehind(operand, context);
@@ -103,4 +131,4 @@ const unflattenProduct = defineRule({
   },
 });
 
-export const matrixRules = [formGemm, fuseTransposeIntoGemm, unflattenProduct];
+export const matrixRules = [formGemm, fuseTransposeIntoGemm, mergeScales, unflattenProduct];

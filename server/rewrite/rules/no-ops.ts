@@ -1,4 +1,5 @@
 import { isOverridable, storedTensor } from "../../analysis/literals";
+import { Tensor } from "../../ir/tensor";
 import { quoted } from "../../ir/wording";
 import { defineRule, inputOf, offer, outputOf, refuse } from "../rule";
 import { op } from "../term";
@@ -96,6 +97,48 @@ const dropNoOpExpand = defineRule({
   },
 });
 
+/** The ways to map coordinates under which a scale of 1 maps each to itself. */
+const centredModes = ["half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric"];
+
+const dropNoOpResize = defineRule({
+  id: "drop-no-op-resize",
+  title: "Remove the resizes to the same size",
+  summary: "A Resize has a scale of 1 on every axis.",
+  roots: ["Resize"],
+  since: 11,
+  match(node, context) {
+    const [data, , scales, sizes] = node.inputs;
+    if (!data || !centredModes.includes(node.string("coordinate_transformation_mode") ?? "half_pixel"))
+      return undefined;
+    const isStretched = (node.string("keep_aspect_ratio_policy") ?? "stretch") === "stretch";
+    const isSame = sizes ? isStretched && keepsShape(node, data, context) : uniformValue(scales, context) === 1;
+    return isSame ? offer("Remove the Resize, whose scale is 1", data) : undefined;
+  },
+});
+
+const broadcastingOperators = ["Add", "Sub", "Mul", "Div", "And", "Or", "Equal", "Greater", "Less", "Where"];
+
+/** f(Expand(x), y) = f(x, y), when y has the result's shape anyway. */
+const dropExpandBeforeBroadcast = defineRule({
+  id: "drop-expand-before-broadcast",
+  title: "Leave the expanding to broadcasting",
+  summary: "An operand is expanded to a shape that the operator would broadcast it to anyway.",
+  roots: broadcastingOperators,
+  match(node, context) {
+    for (const [index, value] of node.inputs.entries()) {
+      const expand = context.producer(value, "Expand", "ConstantOfShape");
+      if (!expand || !node.inputs.some((other) => other && other !== value && keepsShape(node, other, context)))
+        continue;
+      const fill = expand.tensor("value") ?? Tensor.of("float", [1], new Float32Array(1));
+      const small = expand.is("Expand") ? inputOf(expand) : fill.with({ dims: [] });
+      if (fill.problem !== undefined || fill.elementCount !== 1) continue;
+      const inputs = node.inputs.map((input, slot) => (slot === index ? small : input));
+      return offer(`Skip the ${expand.opType} ${quoted(expand.label)}`, op(node.opType, inputs, ...node.attributes));
+    }
+    return undefined;
+  },
+});
+
 const involutions = ["Neg", "Not"];
 const idempotents = ["Abs", "Ceil", "Floor", "Relu", "Round", "Sign"];
 
@@ -132,6 +175,9 @@ export const noOpRules = [
   dropNoOpArithmetic,
   selectBranch,
   dropNoOpExpand,
+  dropNoOpResize,
   dropRepeatedOperator,
-  swapWhere,
 ];
+
+/** These keep their root, so they are tried only after folding and merging have had their turn. */
+export const bypassRules = [dropExpandBeforeBroadcast, swapWhere];

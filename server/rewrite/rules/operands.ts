@@ -63,3 +63,8 @@ export function allDefined<Item>(items: readonly (Item | undefined)[]): Item[] |
   const defined = items.filter((item) => item !== undefined);
   return defined.length === items.length ? defined : undefined;
 }
+
+/** Each element of the result depends on the inputs' elements at its own place alone. */
+export const elementwiseOperators = `Abs Add And Cast Ceil Clip Cos Div Elu Equal Erf Exp Floor Gelu Greater HardSigmoid
+  HardSwish LeakyRelu Less Log Max Min Mish Mul Neg Not Or Pow Reciprocal Relu Round Selu Sigmoid Sign Sin Softplus
+  Softsign Sqrt Sub Tanh Where`.split(/\s+/);

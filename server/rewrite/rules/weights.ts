@@ -11,7 +11,15 @@ import { isQuantizationBoundary } from "../../ops/traits";
 import type { Context } from "../context";
 import { defineRule, inputOf, type Match, offer, refuse } from "../rule";
 import { op, type Term } from "../term";
-import { affineOf, affineOperands, affineOperators, type Channels, isInference, perChannel } from "./affine";
+import {
+  affineOf,
+  affineOperands,
+  affineOperators,
+  type Channels,
+  isInference,
+  perChannel,
+  transformed,
+} from "./affine";
 import { scaled, type Scaling } from "./derived-content";
 
 /** Where a layer's output channels lie, in its result and in its weight. */
@@ -38,8 +46,9 @@ function layoutOf(layer: Node, { dims, elementCount }: Tensor, context: Context)
   return { rank, axis: 1, count: columns * groups, run: elementCount / (rows * columns), channelOf };
 }
 
+const LARGEST_SAFE_FLOAT = 1e15;
 /** Beyond this, a factor or a bias may overflow the type, or push small weights out of it. */
-const safeMagnitudes: Readonly<Record<string, number>> = { float: 1e15, double: 1e100, float16: 65504 };
+const safeMagnitudes: Readonly<Record<string, number>> = { float: LARGEST_SAFE_FLOAT, double: 1e100, float16: 65504 };
 const SMALLEST_NORMAL_HALF = 2 ** -14;
 
 /** Half precision has so little range that the weights themselves must be looked at. */
@@ -90,9 +99,12 @@ function fuse(node: Node, layer: Node, other: Value, context: Context): Match<Co
   const { elementType } = weight;
   const { scale, shift } = affine;
   const limit = safeMagnitudes[elementType];
-  if (!limit || (shift && layer.is("MatMul")) || context.elementType(node.outputs[0]) !== elementType) return undefined;
+  // Only a Gemm can take a MatMul's shift. A mere Add gets there without touching the weights.
+  const needsGemm = shift !== undefined && layer.is("MatMul");
+  if (needsGemm && (!scale || layout.rank !== 2)) return undefined;
+  if (!limit || context.elementType(node.outputs[0]) !== elementType) return undefined;
 
-  const newBias = bias.map((each, channel) => each * (scale?.[channel] ?? 1) + (shift?.[channel] ?? 0));
+  const newBias = transformed(bias, affine);
   const isSafe = (each: number): boolean => Math.abs(each) <= limit;
   if (!newBias.every(isSafe) || scale?.some((each) => !isSafe(each) || (each !== 0 && !isSafe(1 / each)))) {
     const message = `Joining ${quoted(node.label)} to ${quoted(layer.label)} may take weights out of ${elementType}'s range.`;
@@ -104,7 +116,11 @@ function fuse(node: Node, layer: Node, other: Value, context: Context): Match<Co
     scaling ? scaled(weight, scaling) : inputOf(layer, 1),
     (shift ?? layer.inputs[2]) && tensorOfNumbers(elementType, [layout.count], newBias),
   ];
-  const fused = op(layer.opType, inputs, ...layer.attributes.filter(({ name }) => name !== "beta"));
+  const fused = op(
+    needsGemm ? "Gemm" : layer.opType,
+    inputs,
+    ...layer.attributes.filter(({ name }) => name !== "beta"),
+  );
   const settle = (): Term[] | undefined =>
     !scaling || elementInfo(elementType).bits > 16 || staysInHalfRange(weight, scaling) ? [fused] : undefined;
   return offer(`Fold the ${node.opType} into the weights of ${quoted(layer.label)}`, fused, {
@@ -137,4 +153,28 @@ const fuseIntoWeights = defineRule({
   },
 });
 
-export const weightRules = [fuseIntoWeights];
+/** norm(x) * s + t is a BatchNormalization with gain * s and bias * s + t. */
+const fuseIntoBatchNormalization = defineRule({
+  id: "fuse-into-batch-normalization",
+  title: "Fold the scales and shifts into BatchNormalization",
+  summary: "Arithmetic with one number for each channel follows a BatchNormalization.",
+  roots: affineOperators,
+  match(node, context) {
+    for (const [data, other] of affineOperands(node)) {
+      const norm = context.isPrivate(data) ? context.producer(data, "BatchNormalization") : undefined;
+      if (!norm || !isInference(norm) || !norm.inputs.every((each) => context.elementType(each) === "float")) continue;
+      const [gain, bias, rank] = [context.numbers(norm.inputs[1]), context.numbers(norm.inputs[2]), context.rank(data)];
+      const affine =
+        gain && rank !== undefined && rank > 1 && affineOf(node, other, { rank, axis: 1, count: gain.length }, context);
+      if (!affine || !bias) continue;
+      const parameters = [transformed(gain, { ...affine, shift: undefined }), transformed(bias, affine)];
+      if (!parameters.flat().every((each) => Math.abs(each) <= LARGEST_SAFE_FLOAT)) continue;
+      const tensors = parameters.map((numbers) => tensorOfNumbers("float", [numbers.length], numbers));
+      const fused = op(norm.opType, [inputOf(norm), ...tensors, ...norm.inputs.slice(3)], ...norm.attributes);
+      return offer(`Fold the ${node.opType} into ${quoted(norm.label)}`, fused, { absorbs: [norm] });
+    }
+    return undefined;
+  },
+});
+
+export const weightRules = [fuseIntoWeights, fuseIntoBatchNormalization];
