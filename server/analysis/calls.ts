@@ -1,4 +1,4 @@
-import { graphsIn } from "../ir/attribute";
+import { type Attribute, graphsIn } from "../ir/attribute";
 import type { Graph } from "../ir/graph";
 import { groupBy } from "../ir/group-by";
 import type { LocalFunction, Model } from "../ir/model";
@@ -11,6 +11,21 @@ export const OWN_DOMAIN = "graphwright";
 export interface Call {
   readonly node: Node;
   readonly fn: LocalFunction;
+}
+
+export function defaultOf(fn: LocalFunction, name: string): Attribute | undefined {
+  return fn.attributeDefaults.find((candidate) => candidate.name === name);
+}
+
+/** The nodes in the graphs that the attributes hold, at any depth. */
+export function nodesInAttributes(attributes: readonly Attribute[]): Node[] {
+  return attributes.flatMap(graphsIn).flatMap((graph) => withNestedNodes(graph.nodes));
+}
+
+/** The names of the enclosing function's attributes that these refer to, themselves or from within their graphs. */
+export function referencesIn(attributes: readonly Attribute[]): string[] {
+  const all = [...attributes, ...nodesInAttributes(attributes).flatMap((node) => node.attributes)];
+  return all.flatMap((attribute) => (attribute.kind === "reference" ? [attribute.value] : []));
 }
 
 /** The body, the default graph attributes, and all that is nested in those. */

@@ -1,3 +1,4 @@
+import { defaultOf } from "../analysis/calls";
 import type { Attribute } from "../ir/attribute";
 import { Editor, type Place } from "../ir/editor";
 import { required } from "../ir/errors";
@@ -103,23 +104,22 @@ export class Cloner {
 }
 
 /**
- * The cloner for the body of `fn` as `call` runs it: references become the call's attributes or the defaults.
+ * The cloner for the body of `fn` as one call runs it: references become the `given` attributes or the defaults.
  * A graph argument belongs to the caller, so `forArguments` copies it, and its captures never mean the body's values.
  */
-export function clonerForCall(call: Node, fn: LocalFunction, options: CloneOptions, forArguments: Cloner): Cloner {
-  const expanding = new Set<string>();
+export function clonerForCall(
+  fn: LocalFunction,
+  given: readonly Attribute[],
+  options: CloneOptions,
+  forArguments: Cloner,
+): Cloner {
   const cloner: Cloner = new Cloner({
     ...options,
     bind(name) {
-      const given = call.attribute(name);
-      if (given) return forArguments.attribute(given);
-      const fallback = fn.attributeDefaults.find((candidate) => candidate.name === name);
-      // A default that refers to itself has no value.
-      if (!fallback || expanding.has(name)) return undefined;
-      expanding.add(name);
-      const bound = cloner.attribute(fallback);
-      expanding.delete(name);
-      return bound;
+      const argument = given.find((candidate) => candidate.name === name);
+      if (argument) return forArguments.attribute(argument);
+      const fallback = defaultOf(fn, name);
+      return fallback && cloner.attribute(fallback);
     },
   });
   return cloner;

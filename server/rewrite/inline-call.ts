@@ -1,11 +1,11 @@
-import { type Call, nodesOfFunction, OWN_DOMAIN } from "../analysis/calls";
+import { type Call, OWN_DOMAIN } from "../analysis/calls";
 import type { Editor } from "../ir/editor";
-import type { Graph } from "../ir/graph";
 import type { Node } from "../ir/node";
 import type { ValueType } from "../ir/type";
 import type { Value } from "../ir/value";
 import { schemaVersions } from "../ops/schemas";
 import { type CloneOptions, Cloner, clonerForCall } from "./clone";
+import { importDomains } from "./imports";
 import { mapDims } from "./interface/dims";
 
 /** Names would otherwise grow with each level of calls. */
@@ -13,7 +13,7 @@ const LONGEST_PREFIX = 100;
 
 /**
  * Replaces a call with a copy of its function's body, and returns the new nodes, the copies first. Calls among them
- * stay calls, and the function stays in the model. `InlineObstacles` says whether this keeps the model's meaning.
+ * stay calls, and the function stays in the model. `CallObstacles` says whether this keeps the model's meaning.
  */
 export function inlineCall(editor: Editor, call: Call): Node[] {
   const { node, fn } = call;
@@ -21,8 +21,8 @@ export function inlineCall(editor: Editor, call: Call): Node[] {
   const isOwn = fn.domain === OWN_DOMAIN;
   const naming = freshNames(editor, call);
   // A function's symbols are its own, and must not be taken for the caller's. Our partitions use the caller's.
-  const cloner = clonerForCall(node, fn, isOwn ? naming : { ...naming, retype: withoutSymbols }, new Cloner(naming));
-  for (const { domain } of nodesOfFunction(fn)) importDomain(editor, graph, domain, fn.body);
+  const forBody = isOwn ? naming : { ...naming, retype: withoutSymbols };
+  const cloner = clonerForCall(fn, node.attributes, forBody, new Cloner(naming));
 
   const results = node.outputs;
   editor.setOutputs(node, []);
@@ -38,9 +38,9 @@ export function inlineCall(editor: Editor, call: Call): Node[] {
 
   const nodes = cloner.nodes(editor, fn.body.nodes, { before: node });
   for (const [from, to] of forwarded) {
-    importDomain(editor, graph, "", fn.body);
     nodes.push(editor.addNode({ opType: "Identity", inputs: [cloner.copyOf(from)], outputs: [to] }, { before: node }));
   }
+  importDomains(editor, graph, nodes, fn.body);
   for (const info of fn.body.valueInfos) {
     // Runtimes ignore a function's declared types, which may fit only one call. Those that no rule can infer are kept.
     const { producer } = info.value;
@@ -61,11 +61,4 @@ function freshNames(editor: Editor, { node, fn }: Call): CloneOptions {
 
 function withoutSymbols(type: ValueType): ValueType {
   return mapDims(type, (dim) => (typeof dim === "string" ? undefined : dim));
-}
-
-/** Lets `graph` use a domain that it does not import yet, at the version that is in force in `source`. */
-export function importDomain(editor: Editor, graph: Graph, domain: string, source: Graph): void {
-  const { model } = editor;
-  if (model.opset(domain, graph) !== undefined) return;
-  editor.setOpset(model.functionOf(graph) ?? model, domain, model.opset(domain, source) ?? model.opset(domain));
 }

@@ -1,0 +1,72 @@
+import type { Editor } from "../../ir/editor";
+import type { Finding, Selection } from "../../ir/finding";
+import type { LocalFunction, Model } from "../../ir/model";
+import { counted, formatBytes, grouped, listed, quoted } from "../../ir/wording";
+import type { Settings } from "../../messages";
+import { nameOfFunction } from "../../rewrite/call-obstacles";
+import { atCalls, refusalsOf } from "../call-findings";
+import type { Pass } from "../pass";
+import type { Binding } from "./binding";
+import { actions, codes } from "./codes";
+import { type Plan, Planner, type Survey, USUAL_CAP } from "./plan";
+import { Specializer } from "./specializer";
+
+export { type FunctionUsage, functionUsage } from "./clones";
+
+/** A call with graph arguments, attributes or small constants calls a clone of its function that has them built in. */
+export const specialize: Pass = { codes, title: "Specialize all functions", inspect, apply: applier(false) };
+
+/** For the default pipeline, whose aim is a smaller model: it passes over offers that only multiply a body. */
+export const specializeSparingly: Pass = { ...specialize, apply: applier(true) };
+
+function applier(isSparing: boolean): Pass["apply"] {
+  return (editor: Editor, selection: Selection, { keep }: Settings) => {
+    if (editor.model.functions.length > 0) new Specializer(editor, selection, { keep, isSparing }).run();
+  };
+}
+
+function* inspect(model: Model, { keep }: Settings): Iterable<Finding> {
+  if (model.functions.length === 0) return;
+  const planner = new Planner(model, keep);
+  const refusals: Survey["refused"][] = [];
+  for (const fn of model.functions) {
+    const calls = planner.graph.callsOf(fn);
+    const { bindings, refused } = planner.survey(fn, calls);
+    refusals.push(refused);
+    if (bindings.length === 0) continue;
+    const plan = planner.plan(fn, bindings, bindings.length === calls.length, USUAL_CAP);
+    yield plan ? offerOf(model, fn, bindings, plan) : capRefusal(model, fn, bindings);
+  }
+  for (const finding of refusalsOf(codes, "specialize", refusals.flat())) {
+    // A function that hands its own parameters on does nothing wrong.
+    const isInFunction = finding.subjects.every((subject) => "node" in subject && model.functionOf(subject.node.graph));
+    yield isInFunction && finding.code === "specialize-not-constant" ? { ...finding, severity: "hint" } : finding;
+  }
+}
+
+function offerOf(model: Model, fn: LocalFunction, bindings: readonly Binding[], { clones, growth }: Plan): Finding {
+  const calls = bindings.map(({ call }) => call);
+  const inputs = fn.body.inputs.filter((_, index) => bindings.some(({ constants }) => constants.has(index)));
+  const bound = [...(bindings[0]?.parameters ?? []), ...inputs.map(({ value }) => value.name)].map(quoted);
+  const repair = bindings.some(({ captures }) => captures.length > 0)
+    ? " A graph argument reads its caller's values, which ONNX Runtime can load only once they are inputs of a clone."
+    : "";
+  return codes.finding("specializable-call", {
+    ...atCalls(fn, calls),
+    message: `${counted(calls.length, "call")} of ${nameOfFunction(fn)} can use ${counted(clones.length, "clone")} with ${listed(bound)} built in.${repair}`,
+    action: { title: actions.titleForAll(fn, calls), gain: { nodes: 0 - growth.nodes } },
+    memberActions: calls.length > 1 ? actions.forEach(model, calls) : undefined,
+  });
+}
+
+function capRefusal(model: Model, fn: LocalFunction, bindings: readonly Binding[]): Finding {
+  const calls = bindings.map(({ call }) => call);
+  const clones = counted(new Set(bindings.map(({ key }) => key)).size, "clone");
+  const cap = `${grouped(USUAL_CAP.nodes)} nodes or ${formatBytes(USUAL_CAP.bytes)} of tensors`;
+  return codes.finding("specialize-growth-cap", {
+    ...atCalls(fn, calls),
+    message: `${nameOfFunction(fn)} would need ${clones}, which would add more than the cap of ${cap}.`,
+    advice: "Specialize single calls instead.",
+    memberActions: actions.forEach(model, calls),
+  });
+}

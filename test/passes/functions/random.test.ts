@@ -1,0 +1,33 @@
+import { expect, test } from "vitest";
+import { defaultSettings } from "../../../server/messages";
+import { inline } from "../../../server/passes/inline";
+import { specialize } from "../../../server/passes/specialize";
+import { applied, edited, findingsOf } from "../../support/passes";
+import { randomNest } from "./random-nest";
+import { resultOf } from "./support";
+
+const seeds = Array.from({ length: Number(process.env.GRAPHWRIGHT_NESTS ?? 25) }, (_, index) => 7919 * (index + 1));
+
+/** The text after one action, of either pass, that the seed picks. */
+function afterOneAction(text: string, seed: number) {
+  const choices = [specialize, inline].flatMap((pass) =>
+    findingsOf(pass, text)
+      .filter(({ kind }) => kind === "offer")
+      .flatMap((finding) => [finding, ...(finding.memberActions ?? [])].map(({ key }) => ({ pass, key }))),
+  );
+  const choice = choices[seed % choices.length];
+  return choice ? edited(text, (editor) => choice.pass.apply(editor, new Set([choice.key]), defaultSettings)) : text;
+}
+
+test.each(seeds)("a random nest of functions keeps its meaning (seed %i)", async (seed) => {
+  const { text, x, y } = randomNest(seed);
+  const started = afterOneAction(afterOneAction(text, seed), seed + 1);
+  for (const pass of [specialize, inline]) {
+    for (const before of [text, started]) {
+      const after = applied(pass, before);
+      const actual = await resultOf(after, x);
+      y.forEach((expected, index) => expect((actual[index]! - expected) / (1 + Math.abs(expected))).toBeCloseTo(0, 3));
+      expect(applied(pass, after)).toBe(after);
+    }
+  }
+});
