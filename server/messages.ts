@@ -32,7 +32,7 @@ export interface InitializationOptions {
   readonly storage?: string;
   /** Whether external data may be a link to a file outside the model's folder. */
   readonly trusted?: boolean;
-  /** Whether the client has the commands `PREVIEW_COMMAND`, `ASK_SIZE_COMMAND` and `EXTRACT_COMMAND`. */
+  /** Whether the client has the client commands that are named below. */
   readonly preview?: boolean;
 }
 
@@ -42,6 +42,16 @@ export const PREVIEW_COMMAND = "graphwright.preview";
 export const ASK_SIZE_COMMAND = "graphwright.askSize";
 /** Its one argument is a `TextSelection`. The client asks for a path, and then requests `graphwright/extract`. */
 export const EXTRACT_COMMAND = "graphwright.extract";
+
+/** Its one argument is an array of notes, which the server shows. It follows a code action whose pass has any. */
+export const NOTES_COMMAND = "graphwright.showNotes";
+/** A client command for a code lens. Its arguments are the document's URI, a `Position`, and the `Range`s to list. */
+export const SHOW_PLACES_COMMAND = "graphwright.showPlaces";
+
+/** Notifications turn `[text](target)` into a link, which may run a command. A model's names must stay text. */
+export function withoutLinks(message: string): string {
+  return message.replaceAll("](", "]\u200b(");
+}
 
 export interface Position {
   readonly line: number;
@@ -63,7 +73,7 @@ export interface ActionRef {
   readonly uri: string;
   readonly version: number;
   readonly title: string;
-  /** The pass's name, or `validity`. */
+  /** The pass's name, or `validity`, `interface` or `pipeline`. */
   readonly source: string;
   /** The finding's key. Absent for all offers. */
   readonly key?: string;
@@ -71,6 +81,8 @@ export interface ActionRef {
   readonly changesInterface?: boolean | undefined;
   /** For fixing a dimension: its size. */
   readonly size?: number;
+  /** For a memory plan: takes the place of `Settings.budget`. */
+  readonly budget?: number;
 }
 
 export interface TextSelection {
@@ -91,6 +103,7 @@ export interface Preview {
   /** Such as "Saves 3 nodes and 1.2 kB". May be empty. */
   readonly gain: string;
   readonly comparison: Comparison;
+  readonly charts: readonly Chart[];
   /** Carries out the action on the version of the document that the `ActionRef` names. */
   readonly edits: readonly TextEdit[];
 }
@@ -108,6 +121,13 @@ export interface Summary {
   readonly details: readonly string[];
 }
 
+export interface TargetInfo {
+  /** What `Settings.target` calls it. */
+  readonly name: string;
+  readonly title: string;
+  readonly version: string;
+}
+
 /** Each request fails with a message for the user, and with LSP's `ContentModified` if its version is outdated. */
 export interface Requests {
   /** The text view of the binary model at `path`. */
@@ -122,11 +142,22 @@ export interface Requests {
   /** The actions on the whole document: each pass's offers together, and what the passes do on request. */
   "graphwright/passActions": { params: { uri: string }; result: readonly ActionRef[] };
   "graphwright/summary": { params: { uri: string }; result: Summary };
+  /** The built-in accelerators. */
+  "graphwright/targets": { params: Record<string, never>; result: readonly TargetInfo[] };
+  /** How much of the document runs on the target, what keeps the rest off it, and how other targets compare. */
+  "graphwright/acceleratorSummary": { params: { uri: string }; result: Report };
+  /** Writes each partition and each CPU stretch into `folder`. `manifest` is the path of the file that lists them. */
+  "graphwright/exportParts": {
+    params: { uri: string; folder: string };
+    result: { manifest: string; notes: readonly string[] };
+  };
 }
 
 export interface Notifications {
   /** To the server: the user has trusted the workspace. */
   "graphwright/trustGranted": Record<string, never>;
+  /** To the server: the file of the custom target has changed. */
+  "graphwright/targetChanged": Record<string, never>;
 }
 
 /** The affected subgraph, before and after. */
@@ -139,6 +170,8 @@ export interface Comparison {
 
 /** Both drawings have this size, in pixels, and a box that is in both has the same place in both. */
 export interface Excerpt {
+  /** Plain text, with names between backticks. */
+  readonly title?: string | undefined;
   readonly width: number;
   readonly height: number;
   readonly before: Drawing;
@@ -167,12 +200,21 @@ export interface Box {
   readonly tooltip: string;
   /** Where it stands in the text before the change. */
   readonly range?: Range | undefined;
+  readonly accent?: Accent | undefined;
+}
+
+/** What sets a box apart. Its lines say the same in words. */
+export interface Accent {
+  /** Boxes with the same number share a colour. */
+  readonly colour: number | "problem";
+  /** For the legend. */
+  readonly meaning: string;
 }
 
 /** Plain text in a monospaced font, centred in its box. */
 export interface BoxLine {
   readonly text: string;
-  readonly role: "heading" | "detail" | "aside";
+  readonly role: "heading" | "detail" | "aside" | "tag";
   readonly fontSize: number;
   /** From the top of the box. */
   readonly baseline: number;
@@ -189,15 +231,113 @@ export interface Arrow {
   readonly tooltip: string;
 }
 
-/** Whether a preview still fits its document. */
+export interface Chart {
+  readonly title: string;
+  /** What a click does. */
+  readonly hint: string;
+  /** Steps hold each value until the next, and a curve shows each of its points. */
+  readonly style: "steps" | "curve";
+  readonly x: Axis;
+  readonly y: Axis;
+  readonly series: readonly Series[];
+}
+
+export interface Axis {
+  readonly title: string;
+  /** In rising order. The first and the last are the axis's ends. */
+  readonly ticks: readonly { readonly value: number; readonly label: string }[];
+}
+
+export interface Series {
+  readonly label: string;
+  readonly side: "before" | "after";
+  /** By rising `x`. */
+  readonly points: readonly ChartPoint[];
+}
+
+export interface ChartPoint {
+  readonly x: number;
+  readonly y: number;
+  /** Plain text, with names between backticks. */
+  readonly label: string;
+  /** What a click reveals. */
+  readonly range?: Range | undefined;
+  /** What a click previews. */
+  readonly action?: ActionRef | undefined;
+  /** Such as the peak, or the plan that is shown. */
+  readonly isMarked?: boolean | undefined;
+}
+
+/** A page of figures. All its texts are plain, with names between backticks. */
+export interface Report {
+  readonly title: string;
+  readonly subtitle: string;
+  readonly figures: readonly Figure[];
+  readonly notes: readonly string[];
+  readonly rankings: readonly Ranking[];
+  readonly table: Table;
+}
+
+export interface Figure {
+  readonly label: string;
+  readonly value: string;
+  readonly detail: string;
+  /** From 0 to 1, for a bar. */
+  readonly share?: number | undefined;
+}
+
+export interface Ranking {
+  readonly title: string;
+  readonly entries: readonly RankingEntry[];
+  /** Says what is left out, or why there is no entry. */
+  readonly footnote: string;
+}
+
+export interface RankingEntry {
+  readonly title: string;
+  readonly gain: string;
+  readonly text: string;
+  /** One without a range is only a remark. */
+  readonly places: readonly { readonly label: string; readonly range?: Range | undefined }[];
+}
+
+export interface Table {
+  readonly title: string;
+  /** The first is that of the rows' headings. */
+  readonly columns: readonly string[];
+  readonly rows: readonly TableRow[];
+}
+
+export interface TableRow {
+  /** What `select` sends when the row is clicked. */
+  readonly id: string;
+  readonly heading: string;
+  readonly isSelected: boolean;
+  readonly cells: readonly Pick<Figure, "value" | "share">[];
+}
+
+/** Whether a page still fits its document. */
 export type PreviewStatus = { readonly kind: "current" } | { readonly kind: "outdated"; readonly reason: string };
 
+export type VerificationState = { readonly kind: "none" | "running" } | ({ readonly kind: "done" } & Verification);
+
+/** The webview shows one of these, as its body's `data-page` says. */
+export type PageKind = "preview" | "report" | "verification";
+
 export type ToWebview =
-  ({ readonly type: "show" } & Omit<Preview, "edits">) | { readonly type: "status"; readonly status: PreviewStatus };
+  | ({ readonly type: "show" } & Omit<Preview, "edits">)
+  | { readonly type: "report"; readonly report: Report }
+  | { readonly type: "title"; readonly title: string }
+  | { readonly type: "verification"; readonly state: VerificationState }
+  | { readonly type: "status"; readonly status: PreviewStatus };
 
 export type FromWebview =
   /** The page has loaded, which it does again whenever its tab returns to view. */
   | { readonly type: "ready" }
   | { readonly type: "apply" }
   | { readonly type: "refresh" }
-  | { readonly type: "reveal"; readonly range: Range };
+  | { readonly type: "reveal"; readonly range: Range }
+  | { readonly type: "verify"; readonly asksForInputs: boolean }
+  | { readonly type: "cancel" }
+  | { readonly type: "choose"; readonly action: ActionRef }
+  | { readonly type: "select"; readonly id: string };

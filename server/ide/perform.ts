@@ -49,6 +49,7 @@ export function previewOf(state: DocumentState, action: ActionRef): Preview {
     title: action.title,
     gain: describeGain(gainBetween(before, sizeOf(snapshot.model))),
     comparison: { ...comparison, notes: [...notes, ...comparison.notes] },
+    charts: [],
     edits: editsOf(snapshot, log),
   };
 }
