@@ -1,0 +1,97 @@
+import type { Group } from "../../ir/group-by";
+import { listed, quoted } from "../../ir/wording";
+import type { FixId } from "../../targets/fixes";
+import type { Failure } from "../../targets/verdict";
+import { assignLevels, type Levels } from "./levels";
+import type { Edge, Meter, Traffic, Work } from "./meter";
+import type { Located, Objections } from "./objections";
+import type { Plan } from "./plan";
+import type { Step } from "./steps";
+
+/** Each pricing plans the whole graph again, so their number is capped to keep the cost linear. */
+const MOST_PRICED = 18;
+
+/** What a plan achieves. */
+export interface Outcome {
+  readonly partitions: number;
+  readonly onAccelerator: Work;
+  readonly crossing: Traffic;
+}
+
+/** One cause of refusal. */
+export interface Blocker {
+  readonly cause: string;
+  readonly title: string;
+  readonly advice: string;
+  /** The `legalize` rules that may cure it. */
+  readonly fixes: readonly FixId[];
+  /** How many nodes of the model have the fault. */
+  readonly failingNodes: number;
+  /** What crosses into and out of the nodes that it keeps on the CPU. */
+  readonly crossing: Traffic;
+  /** The plan if this cause alone were fixed. Absent for the least of very many causes. */
+  readonly ifFixed: Outcome | undefined;
+}
+
+export interface RankedBlocker {
+  readonly blocker: Blocker;
+  readonly failures: Group<Located<Failure>>;
+}
+
+export function outcomeOf(meter: Meter, levels: Levels): Outcome {
+  const partitions = levels.stages.filter(({ device }) => device === "accelerator");
+  return {
+    partitions: partitions.length,
+    onAccelerator: meter.work(partitions.flatMap(({ steps }) => steps)),
+    crossing: meter.traffic(meter.crossings(levels)),
+  };
+}
+
+/** Best first: by the multiply-adds that a fix would move, then the partitions and bytes that it would save. */
+export function rankBlockers(plan: Plan, meter: Meter, { failures, causesOf }: Objections): RankedBlocker[] {
+  const now = outcomeOf(meter, plan.levels);
+  const held = new Map(failures.map(([{ cause }]) => [cause, { steps: new Set<Step>(), edges: new Set<Edge>() }]));
+  for (const [step, causes] of causesOf) for (const cause of causes) held.get(cause)?.steps.add(step);
+  for (const edge of meter.crossings(plan.levels)) {
+    for (const step of [edge.from, edge.to])
+      for (const cause of causesOf.get(step) ?? []) held.get(cause)?.edges.add(edge);
+  }
+
+  const estimates = failures.map((group) => {
+    const { steps = [], edges = [] } = held.get(group[0].cause) ?? {};
+    return { group, steps: [...steps], work: meter.work([...steps]), crossing: meter.traffic([...edges]) };
+  });
+  estimates.sort(
+    (a, b) =>
+      b.work.multiplyAdds - a.work.multiplyAdds || b.crossing.bytes - a.crossing.bytes || b.work.nodes - a.work.nodes,
+  );
+  const ranked = estimates.map(({ group, steps, crossing }, rank): RankedBlocker => {
+    const [{ cause, title }] = group;
+    const freed = new Set(steps.filter((step) => causesOf.get(step)?.size === 1));
+    const replan = (): Levels =>
+      assignLevels(plan.graph.steps, plan.grouping, (step) => step.isAccepted || freed.has(step));
+    const ifFixed = freed.size === 0 ? now : rank < MOST_PRICED ? outcomeOf(meter, replan()) : undefined;
+    const fixes = [...new Set(group.flatMap((failure) => failure.fixes))];
+    const advice = adviceFor(group, fixes);
+    return { failures: group, blocker: { cause, title, advice, fixes, failingNodes: group.length, crossing, ifFixed } };
+  });
+  return ranked.sort(({ blocker: { ifFixed: a = now } }, { blocker: { ifFixed: b = now } }) => compareOutcomes(a, b));
+}
+
+function compareOutcomes(a: Outcome, b: Outcome): number {
+  return (
+    b.onAccelerator.multiplyAdds - a.onAccelerator.multiplyAdds ||
+    a.partitions - b.partitions ||
+    a.crossing.bytes - b.crossing.bytes ||
+    b.onAccelerator.nodes - a.onAccelerator.nodes
+  );
+}
+
+function adviceFor(failures: Group<Failure>, fixes: readonly FixId[]): string {
+  // Of several operators whose opset is too new, the one with the lowest limit decides.
+  const { advice } = failures.reduce((strictest, failure) =>
+    (failure.highestOpset ?? Infinity) < (strictest.highestOpset ?? Infinity) ? failure : strictest,
+  );
+  if (fixes.length === 0) return advice;
+  return `${advice} The \`legalize\` pass can try ${listed(fixes.map(quoted))}.`;
+}

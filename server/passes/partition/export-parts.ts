@@ -1,0 +1,108 @@
+import { existsSync, mkdirSync, readdirSync, realpathSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { isFeedable } from "../../analysis/literals";
+import { explained, ignoringFileErrors } from "../../formats/files/file-errors";
+import { flushFolder, replaceFile, temporaryPathFor } from "../../formats/files/replace";
+import { saveModel } from "../../formats/save/save-model";
+import { UserError } from "../../ir/errors";
+import type { Model } from "../../ir/model";
+import type { Declaration } from "../../ir/value";
+import type { NodeClass } from "../../targets/verdict";
+import type { Device } from "./levels";
+import { partModels } from "./part-models";
+import { planPartitions, type PlanSettings } from "./plan";
+
+export interface ManifestTensor {
+  readonly name: string;
+  /** An element type; or for what is no tensor, its kind, such as `seq`. */
+  readonly type: string;
+  /** `null` stands for an unknown rank or size. */
+  readonly shape: readonly (number | string | null)[] | null;
+  /** Set on an input that has a default, and so may be left out. */
+  readonly optional?: true;
+}
+
+interface Ports {
+  readonly inputs: readonly ManifestTensor[];
+  readonly outputs: readonly ManifestTensor[];
+}
+
+export interface ManifestPart extends Ports {
+  readonly name: string;
+  readonly file: string;
+  readonly device: Device;
+  readonly class?: NodeClass;
+}
+
+/** The contents of `manifest.json`. A tensor has one name throughout, so parts connect by name. */
+export interface Manifest extends Ports {
+  readonly format: "graphwright-parts";
+  /** Rises when a reader of an earlier version would go wrong. */
+  readonly version: 1;
+  readonly target: { readonly name: string; readonly title: string; readonly version: string };
+  /** In the order in which to run them. */
+  readonly parts: readonly ManifestPart[];
+}
+
+/** Writes each part as a model, and `manifest.json`, into a new or empty folder: all of them, or nothing. */
+export function exportParts(model: Model, settings: PlanSettings, folder: string): Manifest {
+  const destination = explained("write", folder, () => vacantFolder(folder));
+  const plan = planPartitions(model, settings);
+  const models = partModels(plan).map((each) => ({ ...each, file: `${each.part.name}.onnx` }));
+  const { name, title, version } = plan.target;
+  const manifest: Manifest = {
+    format: "graphwright-parts",
+    version: 1,
+    target: { name, title, version },
+    ...portsOf(model),
+    parts: models.map(({ part, model: partModel, file }) => {
+      return {
+        name: part.name,
+        file,
+        device: part.device,
+        ...(part.class && { class: part.class }),
+        ...portsOf(partModel),
+      };
+    }),
+  };
+
+  const staging = temporaryPathFor(destination);
+  explained("write", folder, () => {
+    mkdirSync(staging);
+    try {
+      for (const { model: partModel, file } of models) saveModel(partModel, join(staging, file));
+      writeFileSync(join(staging, "manifest.json"), `${JSON.stringify(manifest, undefined, 2)}\n`, { flush: true });
+      // This fails if something was put there in the meantime.
+      if (existsSync(destination)) rmdirSync(destination);
+      replaceFile(staging, destination);
+      flushFolder(dirname(destination));
+    } finally {
+      ignoringFileErrors(() => rmSync(staging, { recursive: true, force: true }));
+    }
+  });
+  return manifest;
+}
+
+function vacantFolder(folder: string): string {
+  if (!existsSync(folder)) return resolve(folder);
+  if (readdirSync(folder).length === 0) return realpathSync(folder);
+  throw new UserError(`Cannot write ${folder}: it is not empty. Name a new or empty folder for the parts.`);
+}
+
+function portsOf(model: Model): Ports {
+  const { inputs, outputs } = model.graph;
+  return {
+    inputs: inputs.filter(({ value }) => isFeedable(model, value)).map(tensorOf),
+    outputs: outputs.map(tensorOf),
+  };
+}
+
+function tensorOf({ role, value, type }: Declaration): ManifestTensor {
+  const tensor = type && "shape" in type ? type : undefined;
+  return {
+    name: value.name,
+    type: tensor?.elementType ?? type?.kind ?? "unspecified",
+    shape: tensor?.shape?.map((dim) => (typeof dim === "number" && dim < 0 ? null : (dim ?? null))) ?? null,
+    ...(role === "input" && value.initializer && { optional: true }),
+  };
+}

@@ -1,0 +1,127 @@
+// The level rule. Slots take turns: CPU, accelerator, CPU, accelerator; and where classes are kept apart, so do the
+// accelerator's slots. Each step takes the first slot of its kind that is not before any producer's. So no edge leads
+// back, which rules out cycles, and with one class no plan has fewer partitions.
+import { type Group, groupBy } from "../../ir/group-by";
+import { operatorName } from "../../ir/node";
+import type { Grouping } from "../../targets/definition";
+import type { NodeClass } from "../../targets/verdict";
+import type { Step } from "./steps";
+
+export type Device = "accelerator" | "cpu";
+
+/** Why a partition of accepted nodes goes back to the CPU. */
+export type DropReason = "too-small" | "lone-operator" | "all-constant";
+
+export interface Stage {
+  readonly device: Device;
+  /** For a partition, where classes are kept apart. */
+  readonly class: NodeClass | undefined;
+  readonly steps: Step[];
+}
+
+export interface Levels {
+  /** In an order in which they can run. No two CPU stretches are adjacent. */
+  readonly stages: readonly Stage[];
+  readonly dropped: ReadonlyMap<Step, DropReason>;
+}
+
+type Lane = "cpu" | "any" | NodeClass;
+/** `undefined` for a step that takes no side. */
+type LaneOf = (step: Step) => Lane | undefined;
+
+/** `isAccepted` lets a caller ask what would happen if other steps were accepted. */
+export function assignLevels(
+  steps: readonly Step[],
+  grouping: Grouping,
+  isAccepted = (step: Step): boolean => step.isAccepted,
+): Levels {
+  const laneOf: LaneOf = (step) => {
+    if (step.nodes.length === 0) return undefined;
+    return isAccepted(step) ? (grouping.mixesClasses ? "any" : step.class) : "cpu";
+  };
+  if (grouping.mixesClasses) return stagesOf(steps, earliestSlots(steps, ["cpu", "any"], laneOf), laneOf, grouping);
+
+  const turns: Lane[][] = [
+    ["cpu", "float", "cpu", "int8"],
+    ["cpu", "int8", "cpu", "float"],
+  ];
+  const early = turns.map((lanes) => earliestSlots(steps, lanes, laneOf));
+  const candidates = [...early, ...early.map((slots) => latestSlots(steps, slots, laneOf))];
+  // Counted before any is dropped, or else losing a partition would pass for a gain.
+  const count = (slots: readonly number[]): number =>
+    new Set(steps.filter(isAccepted).map(({ index }) => slots[index])).size;
+  const best = candidates.reduce((fewest, slots) => (count(slots) < count(fewest) ? slots : fewest));
+  return stagesOf(steps, best, laneOf, grouping);
+}
+
+function earliestSlots(steps: readonly Step[], turns: readonly Lane[], laneOf: LaneOf): number[] {
+  const slots: number[] = [];
+  for (const step of steps) {
+    let slot = step.producers.reduce((latest, { index }) => Math.max(latest, slots[index] ?? 0), 0);
+    const lane = laneOf(step);
+    while (lane && turns[slot % turns.length] !== lane) slot++;
+    slots.push(slot);
+  }
+  return slots;
+}
+
+/** Moves each step to the last slot in use that its readers allow. With two classes, that can empty an early one. */
+function latestSlots(steps: readonly Step[], early: readonly number[], laneOf: LaneOf): number[] {
+  const end = early.reduce((last, slot) => Math.max(last, slot), 0);
+  const lanes = new Map<number, Lane>();
+  for (const step of steps) {
+    const lane = laneOf(step);
+    if (lane) lanes.set(early[step.index] ?? 0, lane);
+  }
+  const lastInUse: Partial<Record<Lane, number>>[] = [];
+  for (let slot = 0; slot <= end; slot++) {
+    const lane = slot % 2 === 0 ? "cpu" : lanes.get(slot);
+    lastInUse.push({ ...lastInUse.at(-1), ...(lane && { [lane]: slot }) });
+  }
+
+  const slots = steps.map(() => end);
+  for (const step of steps.toReversed()) {
+    const [lane, deadline = end] = [laneOf(step), slots[step.index]];
+    const slot = (lane && lastInUse[deadline]?.[lane]) ?? deadline;
+    slots[step.index] = slot;
+    for (const { index } of step.producers) slots[index] = Math.min(slots[index] ?? end, slot);
+  }
+  return slots;
+}
+
+function stagesOf(steps: readonly Step[], slots: readonly number[], laneOf: LaneOf, grouping: Grouping): Levels {
+  const stages: Stage[] = [];
+  const dropped = new Map<Step, DropReason>();
+  const bySlot = groupBy(steps.filter(laneOf), ({ index }) => slots[index] ?? 0);
+  for (const [, members] of [...bySlot].sort(([a], [b]) => a - b)) {
+    const lane = laneOf(members[0]);
+    const reason = lane === "cpu" ? undefined : reasonToDrop(members, grouping);
+    if (reason) for (const step of members) dropped.set(step, reason);
+    const last = stages.at(-1);
+    if (lane !== "cpu" && !reason) {
+      stages.push({ device: "accelerator", class: lane === "any" ? undefined : lane, steps: members });
+    } else if (last?.device === "cpu") for (const step of members) last.steps.push(step);
+    else stages.push({ device: "cpu", class: undefined, steps: members });
+  }
+  return { stages, dropped };
+}
+
+function reasonToDrop(members: Group<Step>, grouping: Grouping): DropReason | undefined {
+  const [first, ...rest] = members.flatMap(({ nodes }) => nodes);
+  if (rest.length + 1 < grouping.minimumSize) return "too-small";
+  const names = first && rest.length === 0 ? [first.opType, operatorName(first)] : [];
+  if (names.some((name) => grouping.dropsLone.includes(name))) return "lone-operator";
+  return grouping.dropsConstantPartitions && readsOnlyConstants(members) ? "all-constant" : undefined;
+}
+
+function readsOnlyConstants(members: readonly Step[]): boolean {
+  const reached = new Set(members);
+  for (const { readsInput, producers } of reached) {
+    if (readsInput) return false;
+    for (const producer of producers) {
+      if (producer.nodes.length > 0 && !reached.has(producer)) return false;
+      reached.add(producer);
+    }
+  }
+  return true;
+}

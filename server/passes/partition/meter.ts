@@ -1,0 +1,107 @@
+import { Amount, nodesCost } from "../../analysis/cost";
+import { currentShapes } from "../../analysis/current-shapes";
+import type { Shapes } from "../../analysis/shapes";
+import { elementInfo } from "../../ir/element-type";
+import type { Model } from "../../ir/model";
+import type { Value } from "../../ir/value";
+import { dependenciesOf } from "../../ir/walk";
+import type { Settings } from "../../messages";
+import { product } from "../../ops/symbolic/arithmetic";
+import type { Levels, Stage } from "./levels";
+import type { Plan } from "./plan";
+import type { Step } from "./steps";
+
+/** The tensors that pass between parts, each counted once. The model's own inputs and outputs are not among them. */
+export interface Traffic {
+  readonly tensors: number;
+  readonly bytes: number;
+  /** Tensors that `bytes` leaves out, because their size is unknown or depends on data. */
+  readonly unknownTensors: number;
+}
+
+export interface Work {
+  readonly nodes: number;
+  readonly multiplyAdds: number;
+  /** Nodes that `multiplyAdds` leaves out, because their share is unknown or depends on data. */
+  readonly unknownNodes: number;
+}
+
+/** A value that one step computes and another reads, perhaps through no-ops. */
+export interface Edge {
+  readonly value: Value;
+  readonly from: Step;
+  readonly to: Step;
+}
+
+/** Measures steps and the values between them, at the sizes in `dims`. Any other symbol counts as 1. */
+export class Meter {
+  /** The size that is supposed for each symbol of the model's inputs. */
+  readonly supposed: Readonly<Record<string, number>>;
+  private readonly model: Model;
+  private readonly shapes: Shapes;
+  private readonly edges: readonly Edge[];
+  private readonly multiplyAdds = new Map<Step, Amount>();
+
+  constructor(plan: Plan, dims: Settings["dims"]) {
+    this.model = plan.expansion.model;
+    this.shapes = currentShapes(this.model, dims);
+    this.edges = edgesOf(plan);
+    const symbols = this.model.graph.inputs
+      .flatMap(({ type }) => (type && "shape" in type ? (type.shape ?? []) : []))
+      .filter((dim) => typeof dim === "string");
+    const sizeOf = (name: string): number => (Object.hasOwn(dims, name) ? dims[name] : undefined) ?? 1;
+    this.supposed = Object.fromEntries(symbols.map((name) => [name, sizeOf(name)]));
+  }
+
+  work(steps: readonly Step[]): Work {
+    const work = { nodes: 0, multiplyAdds: 0, unknownNodes: 0 };
+    for (const step of steps) {
+      const amount = this.multiplyAdds.get(step) ?? nodesCost(this.model, this.shapes, step.nodes).multiplyAdds;
+      this.multiplyAdds.set(step, amount);
+      work.nodes += step.nodes.length;
+      work.multiplyAdds += Math.max(amount.at(), 0);
+      work.unknownNodes += amount.unknownNodes;
+    }
+    return work;
+  }
+
+  crossings({ stages }: Levels): Edge[] {
+    const stageOf: Stage[] = [];
+    for (const stage of stages) for (const { index } of stage.steps) stageOf[index] = stage;
+    return this.edges.filter(({ from, to }) => {
+      const [source, sink] = [stageOf[from.index], stageOf[to.index]];
+      return source !== sink && (source?.device !== "cpu" || sink?.device !== "cpu");
+    });
+  }
+
+  traffic(edges: readonly Edge[]): Traffic {
+    const values = new Set(edges.map(({ value }) => value));
+    const traffic = { tensors: values.size, bytes: 0, unknownTensors: 0 };
+    for (const value of values) {
+      const shape = this.shapes.shapeOf(value);
+      const { bits } = elementInfo(this.shapes.elementTypeOf(value) ?? "undefined");
+      const elements = shape && bits > 0 ? new Amount().add(product(shape)) : undefined;
+      if (elements?.unknownNodes === 0) traffic.bytes += Math.ceil((Math.max(elements.at(), 0) * bits) / 8);
+      else traffic.unknownTensors++;
+    }
+    return traffic;
+  }
+}
+
+function edgesOf(plan: Plan): Edge[] {
+  const { steps, stepOf } = plan.graph;
+  const sources = new Map<Value, Value>();
+  for (const [node, step] of stepOf) {
+    const [[input], [output]] = [node.inputs, node.outputs];
+    const verdict = step.nodes.length === 0 ? plan.verdictOf(node) : undefined;
+    const isNoOp = verdict?.kind === "free" && verdict.removal === "no-op";
+    if (isNoOp && input && output) sources.set(output, sources.get(input) ?? input);
+  }
+  return steps.flatMap((to) =>
+    to.nodes.flatMap(dependenciesOf).flatMap((read) => {
+      const value = sources.get(read) ?? read;
+      const from = value.producer && stepOf.get(value.producer);
+      return from && from !== to && from.nodes.length > 0 ? { value, from, to } : [];
+    }),
+  );
+}

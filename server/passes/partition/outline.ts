@@ -1,0 +1,61 @@
+import { OWN_DOMAIN, withNestedNodes } from "../../analysis/calls";
+import type { Pins } from "../../analysis/pins";
+import { Editor } from "../../ir/editor";
+import { required } from "../../ir/errors";
+import type { Graph } from "../../ir/graph";
+import { LocalFunction, Model } from "../../ir/model";
+import { canonicalDomain, type Node } from "../../ir/node";
+import { dependencyOrder } from "../../ir/order";
+import type { Value } from "../../ir/value";
+import { dependenciesOf } from "../../ir/walk";
+import { Cloner } from "../../rewrite/clone";
+
+/**
+ * Replaces nodes of the main graph, given in dependency order, by one call of a new function. Nodes and values keep
+ * their names in it. A pinned value is returned even if nothing reads it, so that its name stays in the main graph.
+ */
+export function outline(editor: Editor, nodes: readonly Node[], name: string, pins: Pins): void {
+  const { model } = editor;
+  const inside = new Set<Node | undefined>(nodes);
+  const isNeededOutside = (value: Value): boolean =>
+    pins.of(value) !== undefined || value.uses.some(({ node }) => !inside.has(model.graph.holderOf(node)));
+  const inputs = [...new Set(nodes.flatMap(dependenciesOf))].filter(({ producer }) => !inside.has(producer));
+  const results = nodes.flatMap(({ outputs }) => outputs.filter((output) => output !== undefined));
+  const outputs = new Set(results.filter(isNeededOutside));
+  const internal = results.filter((value) => !outputs.has(value));
+
+  const fn = new LocalFunction();
+  fn.domain = OWN_DOMAIN;
+  fn.opType = name;
+  for (let suffix = 2; model.functionCalledBy(fn); suffix++) fn.opType = `${name}_${suffix}`;
+  const domains = new Set(["", ...withNestedNodes(nodes).map(({ domain }) => canonicalDomain(domain))]);
+  fn.opsets = model.opsets.filter(({ domain }) => domains.has(canonicalDomain(domain)));
+
+  const [cloner, draft] = [new Cloner(), new Editor(new Model())];
+  for (const value of inputs) draft.addDeclaration("input", fn.body, cloner.newCopy(value, fn.body), undefined);
+  cloner.nodes(draft, nodes, { endOf: fn.body });
+  for (const value of outputs) {
+    draft.addDeclaration("output", fn.body, required(cloner.copyOf(value), `the copy of ${value.name}`), undefined);
+  }
+  for (const info of internal.flatMap(({ declarations }) => declarations)) {
+    if (info.graph === model.graph) cloner.declaration(draft, info, fn.body);
+  }
+  editor.addFunction(fn);
+
+  const spec = { opType: fn.opType, domain: OWN_DOMAIN, name: editor.freshNodeName(fn.opType), inputs, outputs: [] };
+  const call = editor.addNode(spec, { after: required(nodes.at(-1), "a partition's last node") });
+  for (const node of nodes) editor.removeNode(node);
+  for (const value of internal) editor.discard(value);
+  editor.setOutputs(call, [...outputs]);
+}
+
+/** Moves only the nodes that stand after a reader. */
+export function sortNodes(editor: Editor, graph: Graph): void {
+  const { nodes, cycles } = dependencyOrder(graph);
+  if (cycles.length > 0) throw new Error("Internal error: the partitions form a cycle.");
+  let next = graph.first;
+  for (const node of nodes) {
+    if (node === next) next = node.next;
+    else editor.moveNode(node, next ? { before: next } : { endOf: graph });
+  }
+}

@@ -1,0 +1,137 @@
+import { currentShapes } from "../../analysis/current-shapes";
+import type { Model } from "../../ir/model";
+import type { Node } from "../../ir/node";
+import { dependencyOrder } from "../../ir/order";
+import type { Grouping } from "../../targets/definition";
+import { Judge } from "../../targets/judge";
+import { DEFAULT_TARGET, loadTarget } from "../../targets/load";
+import type { Target } from "../../targets/target";
+import type { NodeClass, Verdict } from "../../targets/verdict";
+import type { PassSettings } from "../pass";
+import { Expansion } from "./expansion";
+import { seatFreeNodes, type Seating } from "./free-nodes";
+import { assignLevels, type Device, type DropReason, type Levels, type Stage } from "./levels";
+import { type StepGraph, stepsOf } from "./steps";
+
+export type PlanSettings = Pick<PassSettings, "target" | "minimumPartition" | "splitByClass" | "keep">;
+
+/** A partition, or a stretch of the CPU's work between partitions. */
+export interface Part extends Stage {
+  /** Its place among all parts, in the order in which they run. */
+  readonly index: number;
+  /** From 1, among the parts on its device. */
+  readonly number: number;
+  /** `partition_1` or `cpu_1`. */
+  readonly name: string;
+  readonly class: NodeClass | undefined;
+  readonly device: Device;
+}
+
+export interface Placement {
+  /** For a call or a node in a function, the gravest that any of its copies gets. */
+  readonly verdict: Verdict;
+  /**
+   * Usually one. None for a constant and the like, and maybe several for a call or a node in a function.
+   * A node in a subgraph has the part of the node that holds it.
+   */
+  readonly parts: readonly Part[];
+  /** Why the node is on the CPU though it is accepted, where its partition was dropped. */
+  readonly dropped: DropReason | undefined;
+}
+
+const GRAVITY: readonly Verdict["kind"][] = ["refused", "cannot-tell", "accepted", "free"];
+const UNCALLED: Verdict = { kind: "free", removal: "dead" };
+
+/** Where each node runs. `placementOf` takes the user's nodes; all else speaks of those of `expansion.model`. */
+export class Plan {
+  readonly parts: readonly Part[];
+  readonly graph: StepGraph;
+  readonly levels: Levels;
+  readonly seating: Seating;
+  private readonly judge: Judge;
+
+  constructor(
+    readonly expansion: Expansion,
+    readonly target: Target,
+    readonly grouping: Grouping,
+  ) {
+    const { model } = expansion;
+    this.judge = new Judge(model, currentShapes(model), target);
+    const verdictOf = (node: Node): Verdict => this.verdictOf(node);
+    const sorted = dependencyOrder(model.graph).nodes;
+    this.graph = stepsOf(model, sorted, verdictOf);
+    this.levels = assignLevels(this.graph.steps, grouping);
+
+    const counts = { accelerator: 0, cpu: 0 };
+    this.parts = this.levels.stages.map((stage, index) => {
+      const number = ++counts[stage.device];
+      return { ...stage, index, number, name: `${stage.device === "cpu" ? "cpu" : "partition"}_${number}` };
+    });
+    const placed = new Map<Node, number>();
+    for (const { steps, index } of this.parts)
+      for (const node of steps.flatMap(({ nodes }) => nodes)) placed.set(node, index);
+    this.seating = seatFreeNodes(model, sorted, placed, verdictOf);
+  }
+
+  get partitions(): Part[] {
+    return this.parts.filter(({ device }) => device === "accelerator");
+  }
+
+  /** For any node of the user's model. */
+  placementOf(original: Node): Placement {
+    const { expansion } = this;
+    const leaves = expansion.leavesOf(expansion.copiesOf(original)).filter(({ removed }) => !removed);
+    const verdicts = leaves.map((leaf) => this.verdictOf(leaf));
+    // A function whose calls stayed whole is shared with the expanded model.
+    if (leaves.length === 0 && expansion.model.functionOf(original.graph)) verdicts.push(this.verdictOf(original));
+    const verdict = GRAVITY.map((kind) => verdicts.find((each) => each.kind === kind)).find(Boolean) ?? UNCALLED;
+    const parts = [...new Set(leaves.flatMap((leaf) => this.partOf(leaf) ?? []))].sort((a, b) => a.index - b.index);
+    return { verdict, parts, dropped: leaves.map((leaf) => this.dropReasonOf(leaf)).find(Boolean) };
+  }
+
+  verdictOf(node: Node): Verdict {
+    return this.judge.verdictOf(node);
+  }
+
+  partOf(node: Node): Part | undefined {
+    const holder = this.expansion.model.graph.holderOf(node);
+    const index = holder && this.seating.stageOf.get(holder);
+    return index === undefined ? undefined : this.parts[index];
+  }
+
+  private dropReasonOf(node: Node): DropReason | undefined {
+    const step = this.graph.stepOf.get(node);
+    return step && this.levels.dropped.get(step);
+  }
+}
+
+interface Remembered {
+  readonly modelKey: string;
+  readonly expansion: Expansion;
+  readonly targetKey: string;
+  readonly plan: Plan;
+}
+
+const lastPlans = new WeakMap<Model, Remembered>();
+
+/**
+ * The plan for `settings.target`, or for the default target. The model must have a sound structure, and is not changed.
+ * Findings, hovers and the preview all ask, so each model's last plan is kept.
+ */
+export function planPartitions(model: Model, settings: PlanSettings): Plan {
+  const target = loadTarget(settings.target ?? DEFAULT_TARGET);
+  const grouping: Grouping = {
+    ...target.grouping,
+    minimumSize: settings.minimumPartition ?? target.grouping.minimumSize,
+    mixesClasses: target.grouping.mixesClasses && !settings.splitByClass,
+  };
+  const modelKey = JSON.stringify([model.revision, settings.keep]);
+  const targetKey = JSON.stringify([target.name, target.definition, grouping]);
+  const last = lastPlans.get(model);
+  const current = last?.modelKey === modelKey ? last : undefined;
+  if (current?.targetKey === targetKey) return current.plan;
+  const expansion = current?.expansion ?? new Expansion(model, settings.keep);
+  const plan = new Plan(expansion, target, grouping);
+  lastPlans.set(model, { modelKey, expansion, targetKey, plan });
+  return plan;
+}

@@ -1,0 +1,69 @@
+import { isOverridable } from "../../analysis/literals";
+import type { Model } from "../../ir/model";
+import type { Node } from "../../ir/node";
+import type { Value } from "../../ir/value";
+import { dependenciesOf } from "../../ir/walk";
+import { isDequantize, isQuantize, isQuantizedOperator } from "../../targets/units";
+import type { NodeClass, Verdict } from "../../targets/verdict";
+
+/** What is placed as one: a node, or a DQ-op-Q unit. */
+export interface Step {
+  /** Its place in the list of steps, which is in dependency order. */
+  readonly index: number;
+  /** For a node that the runtime removes first, none. Such a step takes no side, and only passes dependencies on. */
+  readonly nodes: readonly Node[];
+  /** Whether the target takes every one of its nodes. */
+  readonly isAccepted: boolean;
+  readonly class: NodeClass;
+  readonly producers: readonly Step[];
+  /** Whether it reads an input of the model, directly or through no-ops. */
+  readonly readsInput: boolean;
+}
+
+export interface StepGraph {
+  readonly steps: readonly Step[];
+  /** Constants and what folds have no step: nothing has to wait for them. */
+  readonly stepOf: ReadonlyMap<Node, Step>;
+}
+
+export function isFolded(verdict: Verdict): boolean {
+  return verdict.kind === "free" && (verdict.removal === "constant" || verdict.removal === "folded");
+}
+
+/** `sorted` has the main graph's nodes in dependency order. */
+export function stepsOf(model: Model, sorted: readonly Node[], verdictOf: (node: Node) => Verdict): StepGraph {
+  const steps: Step[] = [];
+  const stepOf = new Map<Node, Step>();
+  const isFree = (node: Node): boolean => verdictOf(node).kind === "free";
+  const isReady = ({ producer }: Value): boolean => !producer || stepOf.has(producer) || isFolded(verdictOf(producer));
+  const isFed = (value: Value): boolean => !value.producer && (!value.initializer || isOverridable(model, value));
+
+  const addStep = (nodes: readonly Node[], values: readonly Value[], nodeClass: NodeClass): Step => {
+    const producers = [...new Set(values.flatMap(({ producer }) => (producer && stepOf.get(producer)) ?? []))];
+    const readsInput = values.some(isFed) || producers.some((step) => step.nodes.length === 0 && step.readsInput);
+    const isAccepted = nodes.length > 0 && nodes.every((node) => verdictOf(node).kind === "accepted");
+    const step = { index: steps.length, nodes, isAccepted, class: nodeClass, producers, readsInput };
+    steps.push(step);
+    return step;
+  };
+
+  for (const node of sorted) {
+    const verdict = verdictOf(node);
+    if (stepOf.has(node) || isFolded(verdict)) continue;
+    if (verdict.kind === "free") {
+      stepOf.set(node, addStep([], dependenciesOf(node), "float"));
+      continue;
+    }
+    const operator = verdict.unit.find((member) => !isQuantize(member) && !isDequantize(member));
+    if (isDequantize(node) && operator && !isFree(operator)) continue;
+    // A QuantizeLinear whose scale is not computed yet might depend on the unit itself, so it goes on its own.
+    const canJoin = (member: Node): boolean =>
+      !isFree(member) && (!isQuantize(member) || dependenciesOf(member).slice(1).every(isReady));
+    const members = operator === node ? verdict.unit.filter(canJoin) : [node];
+    const isQuantized = verdict.unit.length > 1 || isQuantizedOperator(node);
+    const nodeClass = verdict.kind === "accepted" ? verdict.class : isQuantized ? "int8" : "float";
+    const step = addStep(members, members.flatMap(dependenciesOf), nodeClass);
+    for (const member of members) stepOf.set(member, step);
+  }
+  return { steps, stepOf };
+}
