@@ -45,9 +45,11 @@ export class StatusBar implements Disposable {
     // This fails for a document that the server has not been told of yet. Its first diagnostics bring us back.
     const summary = uri && (await this.server.request("graphwright/summary", { uri }).catch(() => undefined));
     if (request !== this.lastRequest) return;
-    if (!summary) return this.item.hide();
-    // A model's symbol must not be taken for an icon.
-    this.item.text = `$(type-hierarchy) ${summary.text.replaceAll("$(", "$ (")}`;
+    if (!summary) {
+      this.item.hide();
+      return;
+    }
+    this.item.text = `$(type-hierarchy) ${summary.text}`;
     this.item.tooltip = summary.details.join("\n");
     this.item.show();
   }

@@ -17,10 +17,9 @@ export function hoverAt(snapshot: Snapshot, findings: readonly LocatedFinding[],
   );
   const call = [node?.operator, node?.label].find((span) => span && contains(span, offset));
   const facts = node?.node.opType && call ? describeNode(snapshot, node) : describeName(snapshot, here);
-  const sections = [remarks, facts].map((paragraphs) => paragraphs.filter(Boolean).join("\n\n")).filter(Boolean);
-  if (sections.length === 0) return undefined;
+  const value = [...remarks, ...facts].filter(Boolean).join("\n\n");
+  if (value === "") return undefined;
   const span = call ?? name?.span;
-  const value = sections.join("\n\n---\n\n");
   return { contents: { kind: MarkupKind.Markdown, value }, ...(span && { range: snapshot.rangeOf(span) }) };
 }
 

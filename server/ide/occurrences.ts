@@ -82,6 +82,27 @@ export function occurrencesIn(snapshot: Snapshot, span: Span): Occurrence[] {
   }
   for (const node of nodes.values()) if (touches(node, span)) add(namesInNode(snapshot, node));
   for (const [fn, head] of functions) if (touches(head, span)) add(namesInFunctionHead(snapshot, fn, head));
+  return inTextOrder(snapshot, found);
+}
+
+/** Every occurrence of one thing. Editors ask at each move of the cursor, so a value's are found without a search. */
+export function occurrencesOf(snapshot: Snapshot, referent: Referent): Occurrence[] {
+  const names = referent.kind === "value" ? namesAround(snapshot, referent.value) : allOccurrences(snapshot);
+  return names.filter((name) => sameReferent(referent, name));
+}
+
+/** The names in the nodes and items that mention `value`. */
+function namesAround(snapshot: Snapshot, value: Value): Occurrence[] {
+  const { nodes, declarations, initializers } = snapshot.sourceMap;
+  const calls = new Set([value.producer, ...value.readers].map((node) => node && nodes.get(node)));
+  const items = new Set([initializers.get(value), ...value.declarations.map((each) => declarations.get(each))]);
+  return inTextOrder(snapshot, [
+    ...[...calls].flatMap((call) => (call ? namesInNode(snapshot, call) : [])),
+    ...[...items].flatMap((item) => (item ? namesInItem(snapshot, item) : [])),
+  ]);
+}
+
+function inTextOrder(snapshot: Snapshot, found: Occurrence[]): Occurrence[] {
   found.sort((a, b) => a.span.start - b.span.start);
   // After an error in a node with subgraphs, the parser reads their lines a second time.
   return snapshot.hasSyntaxErrors

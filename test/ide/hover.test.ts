@@ -1,14 +1,12 @@
 import { expect, test } from "vitest";
 import type { MarkupContent } from "vscode-languageserver-types";
-import { findFaults, findOffers } from "../../server/ide/findings";
+import { findFaults } from "../../server/ide/findings";
 import { hoverAt } from "../../server/ide/hover";
+import { inspectDocument } from "../../server/ide/inspection";
 import { base64, floatValue } from "../support/protobuf";
 import { type documentOf, graphOf, sampleAt, viewOf } from "./features/support";
 
-function hover(
-  { snapshot, offset }: ReturnType<typeof documentOf>,
-  findings = [...findFaults(snapshot), ...findOffers(snapshot)],
-) {
+function hover({ snapshot, offset }: ReturnType<typeof documentOf>, findings = findFaults(snapshot)) {
   return (hoverAt(snapshot, findings, offset)?.contents as MarkupContent | undefined)?.value ?? "";
 }
 
@@ -19,7 +17,7 @@ test("an operator shows its signature, shapes, attributes, cost and reference", 
   for (const part of ["Y = Conv (X, W, B?)", "X  float[2,3,8,8]", "→ Y  float[2,4,3,3]", "strides = [2, 2]"]) {
     expect(text).toContain(part);
   }
-  expect(text).toContain("group = 1  # default");
+  expect(text).toContain('auto_pad = "NOTSET", group = 1  # default');
   expect(text).toContain("Multiply-adds: 1,944");
   expect(text).toContain("Opset 21, as defined in 11 · [Reference](https://onnx.ai/onnx/operators/onnx__Conv.html)");
 });
@@ -59,6 +57,10 @@ test("a large weight is read in part, and the hover says so", () => {
   expect(text).toContain("the first 786,432 elements only");
 });
 
+test("a scalar has a value, and no statistics", () => {
+  expect(hover(graphOf("g () => (w) <float ¦w = {0.5}> {}"))).toMatch(/Its value is 0\.5$/);
+});
+
 test("a weight whose file is missing says that", () => {
   const text = hover(graphOf('g () => (w) <float[4] ¦w = ["location": "gone.bin"]> {}'));
   expect(text).toContain("Its data cannot be read.");
@@ -68,11 +70,16 @@ test("a refusal reads as a why not, and a member's own message comes before its 
   const document = graphOf(`g (float[1] given = {1}) => (y) <float[1] a = {1}, float[1] b = {1}> {
     y = Sum (¦given, a, b)
   }`);
-  const findings = findOffers(document.snapshot);
+  const findings = [...inspectDocument(document.snapshot).findings];
   expect(hover(document, findings)).toMatch(/^\*\*Why not fuse-constants\?\*\*.*\n.*override/);
   const own = { title: "Alone", key: "k", message: "Only this one." };
   const withMembers = findings.map((each) => ({ ...each, memberActions: each.subjects.map(() => own) }));
   expect(hover(document, withMembers)).toContain("Only this one.");
+  const withMessages = findings.map((each) => ({
+    ...each,
+    memberMessages: each.subjects.map(() => "Its own reason."),
+  }));
+  expect(hover(document, withMessages)).toContain("Its own reason.");
 });
 
 test("it works beside a syntax error, and on the broken line", () => {

@@ -54,25 +54,28 @@ export function cursorAt(snapshot: Snapshot, offset: number): Cursor {
   if (!node) return { slot: slotOutsideNodes(levels, graph, start === 0), word };
   if (levels.length > 1) return { slot: slotInBrackets(levels, node.node), word };
 
-  const call = tokens.slice(tokens.findIndex((token) => token.text === "=") + 1);
-  const isOperator =
-    call.length < tokens.length && call.every((token, index) => (token.text === ".") === (index % 2 === 1));
-  if (!isOperator || call.length % 2 === 1) return { slot: undefined, word };
-  return { slot: { kind: "operator", graph: node.node.graph }, word: { start: call[0]?.start ?? word.start, end } };
+  const domain = domainBegun(tokens);
+  if (!domain) return { slot: undefined, word };
+  return { slot: { kind: "operator", graph: node.node.graph }, word: { start: domain[0]?.start ?? word.start, end } };
+}
+
+/** If a node's tokens end where its operator's name begins: those of its domain, as in `y = com.microsoft.`. */
+function domainBegun(tokens: readonly Token[]): Token[] | undefined {
+  const equals = tokens.findIndex(({ text }) => text === "=");
+  const domain = tokens.slice(equals + 1);
+  const isDotted = domain.every((token, index) => (index % 2 === 0 ? isName(token) : token.text === "."));
+  return equals >= 0 && isDotted && domain.length % 2 === 0 ? domain : undefined;
 }
 
 /** Where the node, the signature or the header that holds `offset` begins. */
 function constructAt(snapshot: Snapshot, offset: number): { graph?: Graph; start: number; node?: NodeSyntax } {
   const { graphs } = snapshot.sourceMap;
-  const all = [...graphs.values()];
-  // A graph that is not closed yet ends at its last token, which may be before the cursor.
-  const unclosed = all.find(({ end }) => end < offset && snapshot.parsed.text[end - 1] !== "}");
-  const { graph } = whatIsAt(
-    snapshot,
-    unclosed && !snapshot.parsed.text.slice(unclosed.end).trim() ? unclosed.end : offset,
-  );
+  // A graph that is not closed yet ends at the last token of the text, which may be before the cursor.
+  const { text } = snapshot.parsed;
+  const lastEnd = text.trimEnd().length;
+  const { graph } = whatIsAt(snapshot, offset > lastEnd && text[lastEnd - 1] !== "}" ? lastEnd : offset);
   const syntax = graph && graphs.get(graph);
-  if (!syntax) return { start: all.findLast(({ end }) => end <= offset)?.end ?? 0 };
+  if (!syntax) return { start: [...graphs.values()].findLast(({ end }) => end <= offset)?.end ?? 0 };
   if (offset <= syntax.body.start) return { graph, start: syntax.start };
   const node = itemBefore(syntax.body.items, offset);
   return node && (node.broken || offset <= node.end) ? { graph, start: node.start, node } : { graph, start: offset };

@@ -11,7 +11,7 @@ import { counted, listed, quoted } from "../../ir/wording";
 import { referenceUrl } from "../../ops/schemas";
 import { codeBlock, escapeMarkdown, messageToMarkdown, paragraph, shortened } from "../markdown";
 import type { Snapshot } from "../snapshot";
-import { contentsText, describeDoubts } from "./hover-value";
+import { contentsText, describeDataDependence } from "./hover-value";
 import {
   attributeLabel,
   type FormalAttribute,
@@ -27,6 +27,7 @@ import { sourceLineOf } from "./source-line";
 
 const MOST_ROWS = 10;
 const LONGEST_ROW = 100;
+const PACKED_WIDTH = 60;
 
 function capped(rows: readonly string[]): string[] {
   const shown = rows.slice(0, rows.length > MOST_ROWS + 1 ? MOST_ROWS : undefined);
@@ -40,17 +41,26 @@ export function describeNode(snapshot: Snapshot, syntax: NodeSyntax): string[] {
   const { node } = syntax;
   const signature = signatureOf(model, node);
   const head = signature ? signatureLine(signature) : operatorName(node);
-  const cost = syntax.broken ? "" : describeCost(nodesCost(model, shapes, [node])).join(" · ");
   return [
-    codeBlock([shortened(head, LONGEST_ROW), ...portRows(snapshot, node, signature)]),
-    ...attributeBlock(snapshot, syntax, signature),
+    codeBlock([
+      shortened(head, LONGEST_ROW),
+      ...portRows(snapshot, node, signature),
+      ...attributeRows(snapshot, syntax, signature),
+    ]),
     paragraph([
-      describeDoubts(node.outputs.flatMap((output) => (output ? (shapes.shapeOf(output) ?? []) : []))),
-      escapeMarkdown(cost.charAt(0).toUpperCase() + cost.slice(1)),
+      describeDataDependence(node.outputs.flatMap((output) => (output ? (shapes.shapeOf(output) ?? []) : []))),
+      ...(syntax.broken ? [] : costLines(snapshot, node)),
       sourceLineOf(node, state.uri),
       originOf(snapshot, node, signature),
     ]),
   ];
+}
+
+function costLines({ model, shapes }: Snapshot, node: Node): string[] {
+  const phrases = describeCost(nodesCost(model, shapes, [node]));
+  const joined = phrases.join(" · ");
+  const lines = joined.length <= LONGEST_ROW ? [joined] : phrases;
+  return lines.map((line) => escapeMarkdown(line.charAt(0).toUpperCase() + line.slice(1)));
 }
 
 function portRows({ shapes }: Snapshot, node: Node, signature: Signature | undefined): string[] {
@@ -71,16 +81,29 @@ function portRows({ shapes }: Snapshot, node: Node, signature: Signature | undef
   return [...capped(inputs.map((each) => row(" ", each))), ...capped(outputs.map((each) => row("→", each)))];
 }
 
-function attributeBlock(snapshot: Snapshot, syntax: NodeSyntax, signature: Signature | undefined): string[] {
+function attributeRows(snapshot: Snapshot, syntax: NodeSyntax, signature: Signature | undefined): string[] {
   const given = syntax.attributes.map((_, index) => givenAttribute(snapshot, syntax, index, signature));
   const absent = signature?.attributes.filter(({ name }) => !syntax.node.attribute(name)) ?? [];
+  const missing = absent.filter(({ required }) => required).map(formalAttribute);
+  const defaults = packed(absent.filter((each) => each.default).map(attributeLabel));
   const unset = absent.filter((each) => !each.default && !each.required).map(({ name }) => printName(name));
   const rows = [
-    ...capped(given),
-    ...capped(absent.filter((each) => each.default ?? each.required).map(formalAttribute)),
+    ...capped([...packed(given), ...missing]),
+    ...capped(defaults.map((row) => `${row}  # default`)),
     ...capped(unset.length > 0 ? [`# not set: ${listed(unset, 5)}`] : []),
   ];
-  return rows.length > 0 ? [codeBlock(rows)] : [];
+  return rows.length > 0 ? ["", ...rows] : [];
+}
+
+/** Several to a row, so that a hover needs no scrolling. A comment ends its row. */
+function packed(items: readonly string[]): string[] {
+  const rows: string[] = [];
+  for (const item of items) {
+    const last = rows.at(-1);
+    const fits = last !== undefined && !(last + item).includes("#") && last.length + item.length < PACKED_WIDTH;
+    rows.push(fits ? `${rows.pop() ?? ""}, ${item}` : item);
+  }
+  return rows;
 }
 
 function formalAttribute(attribute: FormalAttribute): string {

@@ -23,10 +23,10 @@ export function contentsText(shapes: ShapeView, value: Value): string | undefine
   return `{${shown.join(", ")}${contents.length > shown.length ? ", …" : ""}}`;
 }
 
-/** Markdown that explains the marks which stand for no size. */
-export function describeDoubts(dims: readonly Dim[]): string | undefined {
-  const doubts = new Set(dims.map(doubtOf));
-  return doubts.has("data") ? "A size marked `<data>` depends on the data, and is known only in a run." : undefined;
+/** Markdown. */
+export function describeDataDependence(dims: readonly Dim[]): string | undefined {
+  const isFromData = dims.some((dim) => doubtOf(dim) === "data");
+  return isFromData ? "A size marked `<data>` depends on the data, and is known only in a run." : undefined;
 }
 
 /** The paragraphs of a value's hover. */
@@ -40,7 +40,7 @@ export function describeValue(snapshot: Snapshot, value: Value): string[] {
   return [
     codeBlock([`${type} ${name}${contents ? ` = ${shortened(contents, 200)}` : ""}`]),
     paragraph([
-      describeDoubts(shapes.shapeOf(value) ?? []),
+      describeDataDependence(shapes.shapeOf(value) ?? []),
       originOf(snapshot, value),
       readersOf(snapshot, value),
       value.producer && sourceLineOf(value.producer, state.uri),
@@ -104,6 +104,7 @@ function statsOf(tensor: Tensor): string[] {
     const stats = tensorStats(tensor, MOST_BYTES_READ);
     if (!stats || stats.count === 0) return [];
     const { count, isPartial, finite, zeros, nans, infinities } = stats;
+    if (finite && tensor.elementCount === 1) return [`Its value is ${figure(finite.min)}`];
     const share = zeros > 0 ? ` (${Number(((100 * zeros) / count).toPrecision(3))}%)` : "";
     const figures = [
       finite && `Range ${figure(finite.min)} to ${figure(finite.max)}`,

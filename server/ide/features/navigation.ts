@@ -1,11 +1,11 @@
 import { type DocumentHighlight, DocumentHighlightKind, type Location } from "vscode-languageserver-types";
-import { allOccurrences, type Occurrence, sameReferent, whatIsAt } from "../occurrences";
+import { type Occurrence, occurrencesOf, whatIsAt } from "../occurrences";
 import type { Snapshot } from "../snapshot";
 
 /** Every occurrence of what is named at `offset`, in the order of the text. */
 function namesakesAt(snapshot: Snapshot, offset: number): Occurrence[] {
   const { name } = whatIsAt(snapshot, offset);
-  const found = name ? allOccurrences(snapshot).filter((other) => sameReferent(name, other)) : [];
+  const found = name ? occurrencesOf(snapshot, name) : [];
   // Nothing declares a symbol, so its first mention stands for that. Inputs come first in the text.
   return name?.kind === "symbol" ? found.map((each, index) => ({ ...each, isDefinition: index === 0 })) : found;
 }

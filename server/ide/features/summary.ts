@@ -1,4 +1,5 @@
-import { Amount, formatAmount, formatCount, modelCost } from "../../analysis/cost";
+import { type Amount, formatAmount, formatCount, modelCost } from "../../analysis/cost";
+import { formatDim } from "../../analysis/shapes";
 import { groupBy } from "../../ir/group-by";
 import { operatorName } from "../../ir/node";
 import { allNodes } from "../../ir/walk";
@@ -13,13 +14,15 @@ export function summaryOf(snapshot: Snapshot): Summary {
   const nodes = allNodes(model);
   const operators = [...groupBy(nodes, operatorName)]
     .sort(([, a], [, b]) => b.length - a.length)
-    .map(([name, { length }]) => `${shortened(name, 40)} ${grouped(length)}`);
+    .slice(0, 4)
+    .map(([name, { length }]) => `${shortened(name, 40)} (${grouped(length)})`);
   const opsets = model.opsets.map(({ domain, version }) => `${shortened(domain || "ai.onnx", 40)} ${version}`);
   const sizes = Object.entries(settings.dims).map(([symbol, size]) => `${symbol} = ${size}`);
   const isSymbolic = [multiplyAdds, activationBytes].some(({ terms }) => terms.some(({ factor }) => factor !== 1));
   const details = [
     hasSyntaxErrors && "The text has syntax errors, so this covers only what could be read.",
-    `Nodes: ${grouped(nodes.length)}${nodes.length > 0 ? ` (${listed(operators, 4)})` : ""}`,
+    `Nodes: ${grouped(nodes.length)}`,
+    nodes.length > 0 && `Most used: ${operators.join(", ")}`,
     model.functions.length > 0 && `Functions: ${grouped(model.functions.length)}`,
     `Parameters: ${grouped(parameters)}`,
     `Stored tensors: ${formatBytes(bytes)}`,
@@ -33,7 +36,7 @@ export function summaryOf(snapshot: Snapshot): Summary {
     counted(nodes.length, "node"),
     `${formatCount(parameters)} params`,
     formatBytes(bytes),
-    `${briefly(multiplyAdds)} MACs`,
+    briefly(multiplyAdds),
   ];
   return {
     nodes: nodes.length,
@@ -48,7 +51,9 @@ export function summaryOf(snapshot: Snapshot): Summary {
 /** A status bar has room for one term: the largest when every symbol is 1. */
 function briefly({ terms, unknownNodes }: Amount): string {
   const [largest, ...others] = terms.toSorted((a, b) => b.coefficient - a.coefficient);
-  if (!largest) return unknownNodes > 0 ? "?" : "0";
-  const term = shortened(formatAmount(new Amount().add(largest.factor, largest.coefficient), "count"), 40);
-  return others.length > 0 || unknownNodes > 0 ? `${term} + …` : term;
+  if (!largest) return unknownNodes > 0 ? "? MACs" : "0 MACs";
+  const factor = largest.factor === 1 ? "" : ` × ${formatDim(largest.factor).replaceAll(" * ", " × ")}`;
+  // Beside a quotient or a long product, the coefficient alone would mislead.
+  if (!/^[\w ×]{0,40}$/.test(factor)) return "symbolic MACs";
+  return `${formatCount(largest.coefficient)} MACs${factor}${others.length > 0 || unknownNodes > 0 ? " + …" : ""}`;
 }

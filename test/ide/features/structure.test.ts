@@ -83,8 +83,10 @@ test("semantic tokens tell the kinds of names apart", () => {
 test("the summary counts nodes, parameters, bytes and multiply-adds", () => {
   const text = "g (float[N,2] x) => (y) <float[2,3] w = {1, 2, 3, 4, 5, 6}> { y = MatMul (x, w) }";
   expect(summaryOf(graphOf(text).snapshot)).toMatchObject({
-    text: "1 node · 6 params · 24 bytes · 6 * N MACs",
+    text: "1 node · 6 params · 24 bytes · 6 MACs × N",
     multiplyAdds: null,
   });
   expect(summaryOf(graphOf(text, { N: 5 }).snapshot)).toMatchObject({ parameters: 6, bytes: 24, multiplyAdds: 30 });
+  // The status bar would draw this symbol as an icon.
+  expect(summaryOf(graphOf(text.replace("N", '"$(bug)"')).snapshot).text).toMatch(/bytes · symbolic MACs$/);
 });

@@ -51,7 +51,7 @@ test("operators are those of the opset, with the model's functions", () => {
 test("values are those in scope above the cursor, nearest first", () => {
   expect(labels(inBody("b = Add (¦"))).toEqual(["a", "in/put", "x"]);
   expect(labels(documentOf(sample.replace("Abs (inner)", "Abs (¦)")))).toEqual(["inner", "b", "a", "w", "c", "x"]);
-  expect(labels(graphOf("g (float x) => (y) {\n y = Neg (¦"))).toEqual(["x"]);
+  expect(labels(graphOf("g (float x) => (y) {\n y = Neg (x, ¦"))).toEqual(["x"]);
 });
 
 test("attributes that are given are not offered again", () => {

@@ -1,0 +1,78 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished } from "vitest";
+import { floatValue, writeModel } from "../support/protobuf";
+import { placeExample, test } from "./support/fixtures";
+
+const TEXT = `<ir_version: 10, opset_import: ["" : 21]>
+g (float[N,2] x) => (float[N,3] y) <float[2,3] w = {1, 2, 3, 4, 5, 6}> {
+  hidden = MatMul (x, w)
+  y = Relu (hidden)
+}
+`;
+
+async function openText(editor, folder: string) {
+  const path = join(folder, "small.onnxtxt");
+  writeFileSync(path, TEXT);
+  await editor.open(path);
+}
+
+const shownText = async (editor) => (await editor.page.locator(".view-lines").first().innerText()).replace(/\s/g, " ");
+
+test("hints and the status bar follow the `dims` setting", async ({ editor, folder }) => {
+  const setDims = (dims: object) =>
+    editor.run((vscode, dims) => vscode.workspace.getConfiguration("graphwright").update("dims", dims, true), dims);
+  const status = () => editor.page.locator(".statusbar").innerText();
+  onTestFinished(() => setDims({}));
+  await openText(editor, folder);
+  await expect.poll(() => shownText(editor)).toContain("hidden: float[N,3]");
+  await expect.poll(status).toContain("2 nodes · 6 params · 24 bytes · 6 MACs × N");
+
+  await setDims({ N: 5 });
+  await expect.poll(status).toContain("30 MACs");
+  await expect.poll(() => shownText(editor)).toContain("hidden: float[5,3]");
+  await editor.reset();
+  await expect.poll(status).not.toContain("MACs");
+});
+
+test("a value is renamed in a binary model's view, and the model saves", async ({ editor, folder }) => {
+  await editor.open(placeExample(folder));
+  await editor.moveTo("temperature =");
+  await editor.startCommand("editor.action.rename");
+  const box = editor.page.locator(".rename-box input");
+  await box.fill("soft/max");
+  await box.press("Enter");
+  await expect.poll(() => editor.text()).toContain('"soft/max" =');
+  expect(await editor.text()).not.toMatch(/[ (]temperature[,) ]/);
+  expect(await editor.save()).toBe(true);
+});
+
+test("a node is typed with completion and signature help, and then formatted", async ({ editor, folder }) => {
+  const { keyboard } = editor.page;
+  await openText(editor, folder);
+  await editor.moveTo("Relu");
+  await editor.command("editor.action.insertLineAfter");
+  await keyboard.type("z=Conca");
+  await editor.page.locator(".suggest-widget .monaco-list-row.focused", { hasText: "Concat" }).waitFor();
+  await keyboard.press("Tab");
+  await keyboard.type("0");
+  await keyboard.press("Tab");
+  await keyboard.type("y,");
+  await expect.poll(() => editor.page.locator(".parameter-hints-widget").innerText()).toContain("Concat (inputs…)");
+  await keyboard.type("x");
+  await editor.command("editor.action.formatDocument");
+  await expect.poll(() => editor.text()).toContain("  z = Concat <axis = 0> (y, x)\n");
+});
+
+test("a hover's link opens the line of Python that made the node", async ({ editor, folder }) => {
+  const source = join(folder, "net.py");
+  writeFileSync(source, "import torch\n\ny = torch.relu(x)\n");
+  const node = [{ opType: "Relu", input: ["x"], output: ["y"], docString: `${source}(3): forward\n` }];
+  const graph = { name: "g", node, input: [floatValue("x", 2)], output: [floatValue("y", 2)] };
+  await editor.open(writeModel(join(folder, "traced.onnx"), { graph }));
+  const hover = await editor.hover("Relu");
+  await hover.locator("a", { hasText: "net.py:3" }).click();
+  const place = () =>
+    editor.run(({ window: { activeTextEditor: shown } }) => [shown?.document.uri.fsPath, shown?.selection.start.line]);
+  await expect.poll(place).toEqual([source, 2]);
+});
