@@ -1,6 +1,6 @@
 import { loadModelFile } from "../formats/load";
+import { codeTables } from "../ide/codes";
 import { severities, type Severity } from "../ir/finding";
-import { passes } from "../passes/registry";
 import { inspectModel } from "../passes/run";
 import { validity } from "../passes/validity";
 import { asSarif, asText, reportFindings } from "./check-report";
@@ -25,7 +25,7 @@ export function check(paths: readonly string[], options: CheckOptions, version: 
   if (options.format === "json") printJson({ findings });
   else if (options.format === "text") printResult(asText(findings));
   else {
-    const entries = [validity, ...passes].flatMap(({ codes }) => Object.entries(codes.entries));
+    const entries = codeTables.flatMap((table) => Object.entries(table.entries));
     printJson(asSarif(findings, new Map(entries.map(([code, { summary }]) => [code, summary])), version));
   }
   const fails = findings.some(({ severity }) => severities.indexOf(severity) <= severities.indexOf(options.failOn));

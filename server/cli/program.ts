@@ -92,6 +92,16 @@ export function defineProgram(finish: (status: number) => void): Command {
     );
 
   program
+    .command("diff")
+    .description("list what differs between two models, whatever their names and the order of their nodes")
+    .argument("<before>")
+    .argument("<after>")
+    .addOption(formatOption("text", "json"))
+    .action(async (before: string, after: string, { format }: { format: "text" | "json" }) =>
+      finish((await import("./diff")).diff(before, after, format)),
+    );
+
+  program
     .command("lsp")
     .description("run the language server, for any editor")
     .requiredOption("--stdio", "talk over standard input and output")

@@ -1,0 +1,21 @@
+import type { Node } from "../../ir/node";
+import type { Value } from "../../ir/value";
+
+/** One difference between two models. */
+export interface Change {
+  /** `model` is for what belongs to no graph: the IR version, the opsets and the metadata. */
+  readonly aspect: "structure" | "attributes" | "shapes" | "weights" | "model";
+  readonly kind: "added" | "removed" | "changed";
+  /** Plain text, with names between backticks as `quoted` puts them. */
+  readonly message: string;
+  readonly before?: Node | Value | undefined;
+  readonly after?: Node | Value | undefined;
+}
+
+export interface Diff {
+  readonly changes: readonly Change[];
+  /** Which node, initializer or input of the second model is which of the first. */
+  readonly pairs: ReadonlyMap<Node | Value, Node | Value>;
+  /** The model's inputs and outputs that have another name. That is no change, but callers must know. */
+  readonly renamedPorts: readonly (readonly [before: string, after: string])[];
+}

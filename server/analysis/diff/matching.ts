@@ -1,0 +1,211 @@
+import type { Graph } from "../../ir/graph";
+import { groupBy } from "../../ir/group-by";
+import type { LocalFunction } from "../../ir/model";
+import { Node } from "../../ir/node";
+import type { Declaration, Value } from "../../ir/value";
+import { type Side, sortedSubgraphs, type Vertex, type Vocabulary } from "./vertices";
+
+/** Among more readers than this, looking for a node's counterpart would make the search quadratic. */
+const MOST_READERS_TRIED = 200;
+
+/**
+ * Finds which vertex of the second model is which of the first. The surest evidence goes first: what computes the
+ * same from the same weights; then what feeds the same slot of a pair; and last what reads the same values.
+ */
+export class Matching {
+  readonly partners = new Map<Vertex, Vertex>();
+  readonly taken = new Set<Vertex>();
+  readonly functions = new Map<LocalFunction, LocalFunction>();
+  readonly graphs = new Map<Graph, Graph>();
+  /** Pairs of values that stand in the same slot, whose definitions are therefore likely to be a pair. */
+  private pending: [Value, Value][] = [];
+  private unlike: [Vertex, Vertex][] = [];
+
+  constructor(
+    readonly before: Side,
+    readonly after: Side,
+    private readonly vocabulary: Vocabulary,
+  ) {
+    this.pairGraphs(before.model.graph, after.model.graph);
+    for (const fn of before.model.functions) this.pairFunctions(fn, after.model.functionCalledBy(fn));
+    this.pairUnique((side) => this.ancestries(side));
+    this.pairUnique((side) => this.weights(side));
+    this.followInputs();
+    for (const allowsTies of [false, true]) {
+      for (const vertex of before.vertices) this.followReaders(vertex, allowsTies);
+      this.pairUnlike();
+    }
+    this.pairLeftovers();
+  }
+
+  /** The value of the second model that stands for this one of the first. */
+  counterpart(value: Value | undefined): Value | undefined {
+    const vertex = value && this.before.definitions.get(value);
+    return vertex && this.partners.get(vertex)?.outputs[vertex.outputs.indexOf(value)];
+  }
+
+  private isFree(first: Vertex, second: Vertex): boolean {
+    return !this.partners.has(first) && !this.taken.has(second);
+  }
+
+  private pair(first: Vertex | undefined, second: Vertex | undefined): void {
+    if (!first || !second || !this.isFree(first, second)) return;
+    this.partners.set(first, second);
+    this.taken.add(second);
+    first.inputs.forEach((input, index) => this.expect(input, second.inputs[index]));
+    if (!(first.subject instanceof Node && second.subject instanceof Node)) return;
+    const others = sortedSubgraphs(second.subject);
+    sortedSubgraphs(first.subject).forEach((graph, index) => this.pairGraphs(graph, others[index]));
+    this.pairFunctions(
+      this.before.model.functionCalledBy(first.subject),
+      this.after.model.functionCalledBy(second.subject),
+    );
+  }
+
+  private expect(first: Value | undefined, second: Value | undefined): void {
+    if (first && second) this.pending.push([first, second]);
+  }
+
+  private pairFunctions(first: LocalFunction | undefined, second: LocalFunction | undefined): void {
+    if (!first || !second || this.functions.has(first) || [...this.functions.values()].includes(second)) return;
+    this.functions.set(first, second);
+    this.pairGraphs(first.body, second.body);
+  }
+
+  private pairGraphs(first: Graph, second: Graph | undefined): void {
+    if (!second) return;
+    this.graphs.set(first, second);
+    const byName = first === this.before.model.graph;
+    // An initializer that is listed as an input is found by its contents and its readers.
+    const fed = ({ inputs }: Graph): Declaration[] => inputs.filter(({ value }) => !value.initializer);
+    for (const [a, b] of pairPorts(fed(first), fed(second), byName)) {
+      this.pair(this.before.definitions.get(a.value), this.after.definitions.get(b.value));
+    }
+    for (const [a, b] of pairPorts(first.outputs, second.outputs, byName)) this.expect(a.value, b.value);
+  }
+
+  /** Pairs the vertices that are alone in their model with their key. */
+  private pairUnique(keysOf: (side: Side) => Map<Vertex, unknown>): void {
+    const [first, second] = [this.before, this.after].map((side) => groupBy(keysOf(side), ([, key]) => key));
+    for (const [key, group] of first ?? []) {
+      const others = second?.get(key);
+      if (group.length === 1 && others?.length === 1) this.pair(group[0][0], others[0][0]);
+    }
+  }
+
+  /** Equal for vertices that compute the same from the same inputs and constants. */
+  private ancestries(side: Side): Map<Vertex, number> {
+    const seeds = new Map([...this.partners].flatMap((pair, index) => pair.map((vertex) => [vertex, index] as const)));
+    const keys = new Map<Vertex, number>();
+    for (const vertex of side.vertices) {
+      const inputs = vertex.inputs.map((input) => {
+        const source = input && side.definitions.get(input);
+        return source ? `${keys.get(source) ?? ""}.${source.outputs.indexOf(input)}` : "";
+      });
+      keys.set(
+        vertex,
+        this.vocabulary.number(`${seeds.get(vertex) ?? ""} ${vertex.kind} ${vertex.details} ${inputs.join()}`),
+      );
+    }
+    // A small constant that two models happen to share says nothing about where it is used.
+    for (const vertex of side.vertices) if (vertex.tensor && !isWeight(vertex)) keys.delete(vertex);
+    return keys;
+  }
+
+  /** Equal for nodes that apply the same operator to the same weights, whatever has changed upstream. */
+  private weights(side: Side): Map<Vertex, string> {
+    const keys = new Map<Vertex, string>();
+    for (const vertex of side.vertices) {
+      const sources = vertex.inputs.map((input) => input && side.definitions.get(input));
+      const weights = sources.map((source) => (source && isWeight(source) ? source.details : ""));
+      if (weights.some((weight) => weight !== "")) keys.set(vertex, `${vertex.kind} ${weights.join()}`);
+    }
+    return keys;
+  }
+
+  private followInputs(): void {
+    // Breadth first, so that the nearest evidence wins.
+    while (this.pending.length > 0) {
+      const round = this.pending;
+      this.pending = [];
+      for (const [a, b] of round) {
+        const [first, second] = [this.before.definitions.get(a), this.after.definitions.get(b)];
+        if (!first || !second || !this.isFree(first, second)) continue;
+        if (first.kind === second.kind) this.pair(first, second);
+        else this.unlike.push([first, second]);
+      }
+    }
+  }
+
+  private sharedInputs(first: Vertex, second: Vertex): number {
+    return first.inputs.filter(
+      (input, index) => input && this.counterpart(input) === second.inputs[index] && second.inputs[index],
+    ).length;
+  }
+
+  /** Pairs a node with the one of its kind that reads the most of the same values. */
+  private followReaders(vertex: Vertex, allowsTies: boolean): void {
+    if (this.partners.has(vertex)) return;
+    const known = vertex.inputs.flatMap((input) => this.counterpart(input) ?? []);
+    const [rarest] = known.sort((a, b) => a.uses.length - b.uses.length);
+    const candidates = new Set(
+      rarest?.uses.slice(0, MOST_READERS_TRIED).flatMap(({ node }) => this.after.ofNode.get(node) ?? []),
+    );
+    const scored = [...candidates]
+      .filter((other) => other.kind === vertex.kind && !this.taken.has(other))
+      .map((other) => ({
+        other,
+        score: 2 * this.sharedInputs(vertex, other) + (other.details === vertex.details ? 1 : 0),
+      }))
+      .sort((a, b) => b.score - a.score);
+    const [best, next] = scored;
+    if (!best || (best.score === next?.score && !allowsTies)) return;
+    this.pair(vertex, best.other);
+    this.followInputs();
+  }
+
+  /** Two different operators between the same neighbours are one node whose operator has changed. */
+  private pairUnlike(): void {
+    for (const [first, second] of this.unlike) {
+      const areConstants = first.tensor !== undefined && second.tensor !== undefined;
+      if (!areConstants && this.sharedInputs(first, second) === 0) continue;
+      this.pair(first, second);
+      this.followInputs();
+    }
+    this.unlike = this.unlike.filter(([first, second]) => this.isFree(first, second));
+  }
+
+  /** What reads nothing and that nothing paired reads, such as an unused initializer. */
+  private pairLeftovers(): void {
+    const keyOf = ({ kind, details }: Vertex): string => `${kind} ${details}`;
+    const sources = (side: Side): Vertex[] => side.vertices.filter(({ inputs }) => inputs.length === 0);
+    const free = groupBy(
+      sources(this.after)
+        .filter((vertex) => !this.taken.has(vertex))
+        .reverse(),
+      keyOf,
+    );
+    for (const vertex of sources(this.before))
+      if (!this.partners.has(vertex)) this.pair(vertex, free.get(keyOf(vertex))?.pop());
+    for (const vertex of this.before.vertices) this.followReaders(vertex, true);
+  }
+}
+
+function isWeight({ tensor }: Vertex): boolean {
+  return tensor !== undefined && tensor.elementCount > 8;
+}
+
+/** Callers of a model find its inputs and outputs by name, so equal names pair first. The rest pair by position. */
+export function pairPorts(
+  first: readonly Declaration[],
+  second: readonly Declaration[],
+  byName: boolean,
+): [Declaration, Declaration][] {
+  const named = new Map(byName ? second.map((port) => [port.value.name, port]) : []);
+  const names = new Set(byName ? first.map(({ value }) => value.name) : []);
+  const rest = second.filter(({ value }) => !names.has(value.name)).reverse();
+  return first.flatMap((port): [Declaration, Declaration][] => {
+    const other = named.get(port.value.name) ?? rest.pop();
+    return other ? [[port, other]] : [];
+  });
+}

@@ -1,0 +1,39 @@
+import { type Change, type Diff, diffModels } from "../analysis/diff";
+import { loadModel } from "../formats/load";
+import { groupBy } from "../ir/group-by";
+import { Node } from "../ir/node";
+import { counted, listed, quoted } from "../ir/wording";
+import { ExitStatus, printJson, printResult } from "./outcome";
+
+const MOST_LINES_PER_ASPECT = 100;
+const signs: Record<Change["kind"], string> = { added: "+", removed: "-", changed: "~" };
+
+export function diff(before: string, after: string, format: "text" | "json"): number {
+  const result = diffModels(loadModel(before), loadModel(after));
+  if (format === "json") printJson(asJson(result));
+  else printResult(asText(result));
+  return result.changes.length > 0 ? ExitStatus.found : ExitStatus.done;
+}
+
+function asJson({ changes, renamedPorts }: Diff): object {
+  const nameOf = (subject: Change["before"]): string | null =>
+    subject instanceof Node ? subject.label : (subject?.name ?? null);
+  return {
+    changes: changes.map(({ before, after, ...rest }) => ({ ...rest, before: nameOf(before), after: nameOf(after) })),
+    renamed: renamedPorts.map(([before, after]) => ({ before, after })),
+  };
+}
+
+function asText({ changes, renamedPorts }: Diff): string {
+  const sections = [...groupBy(changes, ({ aspect }) => aspect)].map(([aspect, group]) => {
+    const lines = group.slice(0, MOST_LINES_PER_ASPECT).map(({ kind, message }) => `  ${signs[kind]} ${message}`);
+    const more =
+      group.length > lines.length ? [`  And ${group.length - lines.length} more, which --format json lists.`] : [];
+    return [`${aspect}: ${counted(group.length, "change")}`, ...lines, ...more].join("\n");
+  });
+  const renamed = renamedPorts.map(([before, after]) => `${quoted(before)} to ${quoted(after)}`);
+  return [
+    ...(sections.length > 0 ? sections : ["The models are the same, names and order aside."]),
+    ...(renamed.length > 0 ? [`Inputs and outputs were renamed: ${listed(renamed, 6)}.`] : []),
+  ].join("\n\n");
+}
