@@ -1,15 +1,25 @@
 import { UserError } from "../ir/errors";
 import { listed, quoted } from "../ir/wording";
 import { fuseConstants } from "./fuse-constants";
+import { inline } from "./inline";
 import { mergeParams } from "./merge-params";
 import { embedParams, splitParams } from "./merge-params/inverses";
 import type { Pass } from "./pass";
 import { simplify, simplifyRuleIds } from "./simplify";
+import { specialize } from "./specialize";
 
-export const passes: readonly Pass[] = [simplify, fuseConstants, mergeParams, embedParams, splitParams];
+export const passes: readonly Pass[] = [
+  specialize,
+  simplify,
+  fuseConstants,
+  inline,
+  mergeParams,
+  embedParams,
+  splitParams,
+];
 
 /** What `optimize` runs when no pass is named. */
-export const defaultPipeline: readonly Pass[] = [simplify, fuseConstants];
+export const defaultPipeline: readonly Pass[] = [specialize, simplify, fuseConstants];
 
 /** What `Settings.skip` can name. */
 export const ruleIds: readonly string[] = simplifyRuleIds;
