@@ -106,6 +106,7 @@ export class Cloner {
 /**
  * The cloner for the body of `fn` as one call runs it: references become the `given` attributes or the defaults.
  * A graph argument belongs to the caller, so `forArguments` copies it, and its captures never mean the body's values.
+ * No default may refer to an attribute, which `CallObstacles` checks.
  */
 export function clonerForCall(
   fn: LocalFunction,

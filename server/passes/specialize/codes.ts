@@ -9,6 +9,11 @@ export const codes = new CodeTable("specialize", {
     severity: "info",
     summary: "A call has graph arguments, attributes or small constant inputs that a clone of its function can bind.",
   },
+  "unread-graph-argument": {
+    kind: "offer",
+    severity: "info",
+    summary: "A call passes a graph that its function never reads. It needs no clone, and can be dropped.",
+  },
   "specialize-not-constant": refusal("info", "An attribute, or an input that picks a branch, is not a constant."),
   "specialize-recursion": refusal("info", "A function calls itself, directly or through others."),
   "specialize-growth-cap": refusal("info", "The clones would add too many nodes or bytes, or nest graphs too deeply."),

@@ -1,6 +1,7 @@
 import type { Editor } from "../../ir/editor";
 import type { Finding, Selection } from "../../ir/finding";
 import type { LocalFunction, Model } from "../../ir/model";
+import { operatorName } from "../../ir/node";
 import { counted, formatBytes, grouped, listed, quoted } from "../../ir/wording";
 import type { Settings } from "../../messages";
 import { nameOfFunction } from "../../rewrite/call-obstacles";
@@ -8,7 +9,7 @@ import { atCalls, refusalsOf } from "../call-findings";
 import type { Pass } from "../pass";
 import type { Binding } from "./binding";
 import { actions, codes } from "./codes";
-import { type Plan, Planner, type Survey, USUAL_CAP } from "./plan";
+import { type Plan, Planner, type Survey, type UnreadGraph, USUAL_CAP } from "./plan";
 import { Specializer } from "./specializer";
 
 export { type FunctionUsage, functionUsage } from "./clones";
@@ -31,8 +32,9 @@ function* inspect(model: Model, { keep }: Settings): Iterable<Finding> {
   const refusals: Survey["refused"][] = [];
   for (const fn of model.functions) {
     const calls = planner.graph.callsOf(fn);
-    const { bindings, refused } = planner.survey(fn, calls);
+    const { bindings, unread, refused } = planner.survey(fn, calls);
     refusals.push(refused);
+    if (unread.length > 0) yield unreadOffer(fn, unread);
     if (bindings.length === 0) continue;
     const plan = planner.plan(fn, bindings, bindings.length === calls.length, USUAL_CAP);
     yield plan ? offerOf(model, fn, bindings, plan) : capRefusal(model, fn, bindings);
@@ -56,6 +58,16 @@ function offerOf(model: Model, fn: LocalFunction, bindings: readonly Binding[], 
     message: `${counted(calls.length, "call")} of ${nameOfFunction(fn)} can use ${counted(clones.length, "clone")} with ${listed(bound)} built in.${repair}`,
     action: { title: actions.titleForAll(fn, calls), gain: { nodes: 0 - growth.nodes } },
     memberActions: calls.length > 1 ? actions.forEach(model, calls) : undefined,
+  });
+}
+
+function unreadOffer(fn: LocalFunction, unread: readonly UnreadGraph[]): Finding {
+  const names = listed([...new Set(unread.map(({ name }) => quoted(name)))]);
+  return codes.finding("unread-graph-argument", {
+    key: operatorName(fn),
+    message: `${nameOfFunction(fn)} never reads ${names}.`,
+    subjects: unread.map(({ call: { node }, name }) => ({ kind: "attribute", node, name })),
+    action: { title: `Drop ${counted(unread.length, "graph argument")} that ${nameOfFunction(fn)} never reads` },
   });
 }
 

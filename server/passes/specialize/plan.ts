@@ -23,7 +23,15 @@ export interface Plan {
   readonly growth: Size;
 }
 
+/** A graph that the function never reads. Its names can still keep a runtime from loading the model. */
+export interface UnreadGraph {
+  readonly call: Call;
+  readonly name: string;
+}
+
 export interface Survey {
+  /** Of calls that get no clone. */
+  readonly unread: readonly UnreadGraph[];
   readonly bindings: readonly Binding[];
   readonly refused: readonly RefusedCall<Cause | "not-constant">[];
 }
@@ -48,6 +56,7 @@ export class Planner {
   survey(fn: LocalFunction, calls: readonly Call[]): Survey {
     const parameters = required(this.parameters.get(fn), `the parameters of ${fn.opType}`);
     const bindings: Binding[] = [];
+    const unread: UnreadGraph[] = [];
     const refused: RefusedCall<Cause | "not-constant">[] = [];
     for (const call of calls) {
       const caller = this.model.functionOf(call.node.graph);
@@ -56,12 +65,16 @@ export class Planner {
       // A clone with a graph argument could join its caller's cycle.
       if (!isRecursive && caller && this.graph.tangleOf(caller)) continue;
       const binding = isRecursive ? undefined : this.binder.bind(call, parameters);
-      const obstacle = binding || isRecursive ? this.obstacles.toCloning(call) : undefined;
+      const spare = call.node.attributes.filter(
+        (given) => graphsIn(given).length > 0 && !parameters.attributes.has(given.name),
+      );
+      const obstacle = binding || isRecursive || spare.length > 0 ? this.obstacles.toCloning(call) : undefined;
       if (binding && !obstacle) bindings.push(binding);
+      else if (!obstacle) for (const { name } of spare) unread.push({ call, name });
       const reason = obstacle ?? this.binder.nearMiss(call, parameters);
       if (reason) refused.push({ call, obstacle: reason });
     }
-    return { bindings, refused };
+    return { bindings, unread, refused };
   }
 
   /** Nothing if the cap is met. `replacesFunction` says that the bindings cover every use of `fn`. */

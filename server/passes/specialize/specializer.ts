@@ -4,14 +4,14 @@ import { graphsIn } from "../../ir/attribute";
 import type { Editor } from "../../ir/editor";
 import type { Selection } from "../../ir/finding";
 import type { LocalFunction } from "../../ir/model";
-import type { Node } from "../../ir/node";
+import { type Node, operatorName } from "../../ir/node";
 import { allNodes, dependenciesOf } from "../../ir/walk";
 import { UnusedFunctions } from "../../rewrite/unused-functions";
 import type { Binding } from "./binding";
 import { CloneNames, shareEqualClones } from "./clones";
-import { actions } from "./codes";
+import { actions, codes } from "./codes";
 import { removeLeftovers } from "./leftovers";
-import { type Plan, Planner, type Size, USUAL_CAP } from "./plan";
+import { type Plan, Planner, type Size, type UnreadGraph, USUAL_CAP } from "./plan";
 
 const NO_CAP: Size = { nodes: Infinity, bytes: Infinity };
 /** Bound constants are a few bytes each, and have to be allowed for. */
@@ -37,7 +37,7 @@ export class Specializer {
 
   constructor(
     private readonly editor: Editor,
-    selection: Selection,
+    private readonly selection: Selection,
     private readonly options: SpecializeOptions,
   ) {
     const { model } = editor;
@@ -65,20 +65,38 @@ export class Specializer {
     const planner = new Planner(this.editor.model, this.options.keep);
     const order = planner.graph.calleesFirst.toReversed();
     this.calls = new Map(order.map((fn) => [fn, [...planner.graph.callsOf(fn)]]));
-    const clonesBefore = this.clones.size;
+    const { revision } = this.editor.model;
     for (const fn of order) {
       const calls = this.liveCallsOf(fn);
-      const { bindings } = planner.survey(
-        fn,
-        calls.filter(({ node }) => this.chosen?.has(node) ?? true),
-      );
-      const outer = outermost(bindings);
+      const { bindings, unread } = planner.survey(fn, calls);
+      const outer = outermost(bindings.filter(({ call }) => this.isChosen(call)));
       const replacesFunction = outer.length === calls.length && this.unused.isRemovable(fn);
       const plan = planner.plan(fn, outer, replacesFunction, this.capFor(outer, replacesFunction));
       if (plan) this.carryOut(fn, plan);
+      this.drop(unread.filter(({ call }) => this.isChosen(call) || this.dropsUnreadOf(fn)));
       if (this.liveCallsOf(fn).length === 0) this.unused.remove(fn);
     }
-    return this.clones.size > clonesBefore;
+    return this.editor.model.revision !== revision;
+  }
+
+  private isChosen({ node }: Call): boolean {
+    return this.chosen?.has(node) ?? true;
+  }
+
+  private dropsUnreadOf(fn: LocalFunction): boolean {
+    return this.selection !== "all" && this.selection.has(codes.key("unread-graph-argument", operatorName(fn)));
+  }
+
+  private drop(unread: readonly UnreadGraph[]): void {
+    for (const {
+      call: { node },
+      name,
+    } of unread) {
+      if (node.removed) continue;
+      const released = dependenciesOf(node);
+      this.editor.removeAttribute(node, name);
+      removeLeftovers(this.editor, released, this.pins);
+    }
   }
 
   private liveCallsOf(fn: LocalFunction): Call[] {

@@ -111,6 +111,18 @@ test("an argument that nothing reads, a large constant and a float vector make n
   expect([findingsOf(specialize, text), applied(specialize, text)]).toEqual([[], text]);
 });
 
+test("a graph that the function never reads is dropped without a clone, since its names can stop a runtime", async () => {
+  const text = modelWith(
+    `{ next = l.F <body = ${step("next = Add (s, x)")}> (x)\n y = Abs (next) }`,
+    `F <body> (v) => (r) { r = Neg (v) }`,
+  );
+  const [offer] = findingsOf(specialize, text);
+  expect(offer?.code).toBe("unread-graph-argument");
+  const after = withKey(text, offer!.key);
+  expect([after, functionsOf(after)]).toEqual([applied(specialize, text), ["l.F"]]);
+  expect(await resultOf(after)).toEqual([1, 2]);
+});
+
 test("our own partitions are left alone", () => {
   const text = caseText("constant_selects_operator")
     .replaceAll('"l"', '"graphwright"')
