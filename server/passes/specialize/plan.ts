@@ -30,7 +30,6 @@ export interface UnreadGraph {
 }
 
 export interface Survey {
-  /** Of calls that get no clone. */
   readonly unread: readonly UnreadGraph[];
   readonly bindings: readonly Binding[];
   readonly refused: readonly RefusedCall<Cause | "not-constant">[];
@@ -70,7 +69,7 @@ export class Planner {
       );
       const obstacle = binding || isRecursive || spare.length > 0 ? this.obstacles.toCloning(call) : undefined;
       if (binding && !obstacle) bindings.push(binding);
-      else if (!obstacle) for (const { name } of spare) unread.push({ call, name });
+      if (!obstacle) for (const { name } of spare) unread.push({ call, name });
       const reason = obstacle ?? this.binder.nearMiss(call, parameters);
       if (reason) refused.push({ call, obstacle: reason });
     }

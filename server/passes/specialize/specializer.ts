@@ -92,7 +92,7 @@ export class Specializer {
       call: { node },
       name,
     } of unread) {
-      if (node.removed) continue;
+      if (node.removed || !node.attribute(name)) continue;
       const released = dependenciesOf(node);
       this.editor.removeAttribute(node, name);
       removeLeftovers(this.editor, released, this.pins);

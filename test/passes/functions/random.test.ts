@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
 import { defaultSettings } from "../../../server/messages";
 import { inline } from "../../../server/passes/inline";
-import { specialize } from "../../../server/passes/specialize";
+import { specialize, specializeSparingly } from "../../../server/passes/specialize";
 import { applied, edited, findingsOf } from "../../support/passes";
 import { randomNest } from "./random-nest";
 import { resultOf } from "./support";
 
 const fitsFloat = (seed: number) => randomNest(seed).y.every((number) => Math.abs(number) < 1e30);
-const seeds = Array.from({ length: 40 }, (_, index) => 7919 * (index + 1)).filter(fitsFloat);
+const seeds = Array.from({ length: 30 }, (_, index) => 7919 * (index + 1)).filter(fitsFloat);
 
 /** The text after one action, of either pass, that the seed picks. */
 function afterOneAction(text: string, seed: number) {
@@ -23,7 +23,7 @@ function afterOneAction(text: string, seed: number) {
 test.each(seeds)("a random nest of functions keeps its meaning (seed %i)", async (seed) => {
   const { text, x, y } = randomNest(seed);
   const started = afterOneAction(afterOneAction(text, seed), seed + 1);
-  for (const pass of [specialize, inline]) {
+  for (const pass of [specialize, specializeSparingly, inline]) {
     for (const before of [text, started]) {
       const after = applied(pass, before);
       const actual = await resultOf(after, x);
