@@ -49,10 +49,7 @@ function testOf(clause: Clause, name: FactName, expected: Expectation): Test {
   ): Test => {
     const known = required(fact, name);
     return {
-      id: `${subject()} ${name}${clause.axis ?? ""}`
-        .replace(/[^\w-]+/g, " ")
-        .trim()
-        .replaceAll(" ", "-"),
+      id: idOf(clause, name),
       fact: name,
       run: (probe) => look(probe, known),
       describe: (mood, schema) => `${subject(schema)} ${phrase(known.demand, expected, mood)}${alongAxis(clause)}`,
@@ -101,6 +98,14 @@ function testOf(clause: Clause, name: FactName, expected: Expectation): Test {
   );
 }
 
+/** `input-1-2-constant`, `mode-value` or `opset`. */
+function idOf({ input, output, attribute, axis }: Clause, name: FactName): string {
+  const numbered = Object.entries({ input, output, axis }).flatMap(([word, at]) =>
+    at === undefined ? [] : [word, at],
+  );
+  return [attribute ?? [], ...numbered, name].flat().join("-");
+}
+
 function select(operands: Probe["inputs"], ports: Ports | undefined): (Operand | undefined)[] {
   if (ports === "all") return operands.filter(Boolean);
   return [ports ?? []].flat().map((index) => operands[index]);
@@ -122,7 +127,7 @@ function compare(sightings: readonly Sighting[], expected: Expectation): Outcome
 function phrase(demand: Fact<unknown>["demand"], expected: Expectation, mood: "must" | "is"): string {
   const words = typeof demand === "string" ? `${demand} ${describeExpectation(expected)}` : demand[expected ? 0 : 1];
   const plain = words.replace(
-    /^(?:be of|have(?: a)?) (.+?)(?: of| that is| that are)? the same throughout$/,
+    /^(?:be of|have(?: an?)?) (.+?)(?: of| that is| that are)? the same throughout$/,
     "have the same $1",
   );
   return mood === "must" ? `must ${plain}` : plain.replace(/^be\b/, "is").replace(/^have\b/, "has");

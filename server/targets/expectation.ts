@@ -40,7 +40,7 @@ export function describeExpectation(expected: Expectation): string {
   if ("not" in expected) return `other than ${eitherOf(expected.not.map(formatScalar))}`;
   if ("same" in expected) return "the same throughout";
   const { min, max, above } = expected;
-  if (min !== undefined && max !== undefined && above === undefined) return `from ${min} to ${max}`;
+  if (min !== undefined && max !== undefined && above === undefined) return `${min} to ${max}`;
   const bounds = Object.entries({ above, "at least": min, "at most": max });
   return bounds.flatMap(([words, bound]) => (bound === undefined ? [] : [`${words} ${bound}`])).join(" and ");
 }

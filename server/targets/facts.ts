@@ -39,7 +39,7 @@ export const portFacts: FactTable<Operand> = {
   dims: ofShape("have dimensions that are", ({ shape }, { axis }) =>
     (axis === undefined ? shape : [shape.at(axis)]).filter((dim) => typeof dim === "number"),
   ),
-  size: ofShape("have a size of", ({ size }) => [size]),
+  size: ofShape("have an element count of", ({ size }) => [size]),
   static: ofShape(["have a static shape", "have a dynamic shape"], (operand, { axis }) => [operand.isStatic(axis)]),
   constant: {
     demand: ["be constant", "be computed at run time"],
@@ -47,7 +47,7 @@ export const portFacts: FactTable<Operand> = {
     report: (operand) => operand.describeConstness(),
   },
   value: {
-    demand: "have values that are",
+    demand: "be",
     read: (operand) => operand.numbers(),
     report: ({ name }, seen) => `${name} is ${formatSeen(seen)}`,
   },

@@ -1,4 +1,11 @@
+import { existsSync, realpathSync } from "node:fs";
+import { dirname, isAbsolute, join, parse } from "node:path";
 import { UserError } from "../ir/errors";
+import { printable, quoted } from "../ir/wording";
+import { withJsonFile } from "./custom/file";
+import { readDefinition } from "./custom/format";
+import { Mistake, noSuch, text } from "./custom/readers";
+import type { TargetDefinition } from "./definition";
 import { cann } from "./tables/cann";
 import { coreml } from "./tables/coreml";
 import { nnapi } from "./tables/nnapi";
@@ -7,22 +14,55 @@ import { tensorrt } from "./tables/tensorrt";
 import { webgpu, webgpuNative } from "./tables/webgpu";
 import { Target } from "./target";
 
-const tables = new Map([
-  ["tensorrt", tensorrt],
-  ["coreml", coreml],
-  ["qnn", qnn],
-  ["nnapi", nnapi],
-  ["webgpu", webgpu],
-  ["webgpu-native", webgpuNative],
-  ["cann", cann],
-]);
+/** Each table is a function, so that it costs nothing until it is used. */
+const tables = new Map(Object.entries({ tensorrt, coreml, qnn, nnapi, webgpu, "webgpu-native": webgpuNative, cann }));
+const loaded = new Map<string, Target>();
 
 export const DEFAULT_TARGET = "tensorrt";
 export const targetNames: readonly string[] = [...tables.keys()];
 
-/** A built-in target by its name, or a custom one by the path of its JSON file. */
-export function loadTarget(nameOrPath: string): Target {
-  const table = tables.get(nameOrPath.toLowerCase());
-  if (!table) throw new UserError(`There is no target ${nameOrPath}.`);
-  return new Target(nameOrPath.toLowerCase(), table());
+function builtIn(spelling: string): Target | undefined {
+  const name = spelling.trim().toLowerCase();
+  const table = tables.get(name);
+  if (!table) return undefined;
+  const target = loaded.get(name) ?? new Target(name, table());
+  loaded.set(name, target);
+  return target;
+}
+
+const within = (folder: string, path: string): string => (isAbsolute(path) ? path : join(folder, path));
+
+function describeMissing(nameOrPath: string, path: string): string {
+  const isPath = /[/\\.]/.test(nameOrPath);
+  const missing = isPath ? `The file ${quoted(path)} does not exist. ` : "";
+  return `${missing}${noSuch("target", nameOrPath, targetNames)} A custom target goes by the path of its JSON file.`;
+}
+
+/** `extenders` are the real paths of the files that led here. */
+function readCustom(path: string, extenders: readonly string[]): TargetDefinition {
+  return withJsonFile(path, (json) =>
+    readDefinition(json, printable(parse(path).name), (baseName) => {
+      const name = text.read(baseName, []);
+      const base = builtIn(name);
+      if (base) return base.definition;
+      const basePath = within(dirname(path), name);
+      if (name === "" || !existsSync(basePath)) throw new Mistake(baseName, describeMissing(name, basePath));
+      const chain = [...extenders, realpathSync(path)];
+      if (chain.includes(realpathSync(basePath)))
+        throw new Mistake(baseName, `${quoted(name)} extends this very file.`);
+      return readCustom(basePath, chain);
+    }),
+  );
+}
+
+/**
+ * A built-in target by its name in any letter case, or a custom one by the path of its JSON file, which is read anew
+ * each time. A relative path starts from `folder`.
+ */
+export function loadTarget(nameOrPath: string, folder = "."): Target {
+  const target = builtIn(nameOrPath);
+  if (target) return target;
+  const path = within(folder, nameOrPath);
+  if (nameOrPath === "" || !existsSync(path)) throw new UserError(describeMissing(nameOrPath, path));
+  return new Target(nameOrPath, readCustom(path, []));
 }

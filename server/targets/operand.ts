@@ -84,6 +84,11 @@ export class Operand {
     throw gapIn(frame, this.value, "shape");
   }
 
+  /** Whether the shape would stay dynamic even if the model's inputs had fixed sizes. */
+  get dependsOnData(): boolean {
+    return this.context.frame.shapes.shapeOf(this.value)?.some((dim) => doubtOf(dim) === "data") ?? false;
+  }
+
   /** "`x` is float[batch,3]". */
   describe(): string {
     const type = this.context.frame.shapes.typeOf(this.value);

@@ -6,6 +6,7 @@ import { checks } from "./checks/checks";
 import { type Outcome, type Test, testsOf } from "./clause";
 import type { Condition, FactName, TargetDefinition } from "./definition";
 import { Unknown } from "./gaps";
+import type { Operand } from "./operand";
 import type { Breach, Probe } from "./probe";
 import type { Doubt, Failure, Objections } from "./verdict";
 
@@ -94,7 +95,6 @@ function doubtOf(rule: Rule, probe: Probe, { key, message, value }: Unknown): Do
 
 const FIX_THE_SIZES = "Give the model's inputs fixed sizes (`--fix-dim`)";
 const usualAdvice: Partial<Record<FactName, string>> = {
-  static: `${FIX_THE_SIZES}. A size that depends on the data has to stay on the CPU.`,
   constant: `Make it an initializer that is no graph input. ${FIX_THE_SIZES} if it is computed from them.`,
   rank: "Reshape the data to a rank that is taken, and back afterwards.",
   type: "Convert the data to a type that is taken.",
@@ -119,6 +119,9 @@ function failureOf(rule: Rule, probe: Probe, { at, actual }: Breach, definition:
   };
   const isPlain = source.when === undefined && source.effect === undefined;
   if (fact === "opset" && isPlain) return { ...failure, ...wrongOpset(source, probe.opset) };
+  if (fact === "static" && source.static === true && typeof at === "object") {
+    return { ...failure, ...dynamicShape(at), ...(source.advice !== undefined && { advice: source.advice }) };
+  }
   const isRelative = typeof source.type === "object" && "same" in source.type;
   if (fact !== "type" || typeof at !== "object" || isRelative || !isPlain) return failure;
 
@@ -133,6 +136,13 @@ function failureOf(rule: Rule, probe: Probe, { at, actual }: Breach, definition:
     advice,
     fixes,
   };
+}
+
+/** One symbolic input makes shapes dynamic all over the model, so these failures share their cause. */
+function dynamicShape(operand: Operand): Partial<Failure> {
+  if (!operand.dependsOnData) return { cause: "shape:dynamic", title: "dynamic shapes", advice: `${FIX_THE_SIZES}.` };
+  const advice = "Pad the data to a fixed size, or leave this part of the model to the CPU.";
+  return { cause: "shape:data-dependent", title: "shapes that depend on the data", advice };
 }
 
 function wrongOpset({ opset: expected }: Condition, opset: number): Partial<Failure> {

@@ -10,3 +10,9 @@ export function judged(target, text: string, opset = 21) {
   const nodeOf = (output: string) => allNodes(model).find((node) => node.outputs.some((each) => each?.name === output));
   return { model, judge, nodeOf, verdictOf: (output = "y") => judge.verdictOf(nodeOf(output)) };
 }
+
+/** Why the node is not simply accepted: the causes of a refusal, or the kind of any other verdict. */
+export function causesOf(verdict): string[] {
+  if (verdict.kind === "accepted") return [];
+  return verdict.kind === "refused" ? verdict.failures.map(({ cause }) => cause) : [verdict.kind];
+}

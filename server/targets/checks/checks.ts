@@ -7,3 +7,5 @@ import { valueChecks } from "./values";
 export const checks = { ...controlFlowChecks, ...resizeChecks, ...shapeChecks, ...valueChecks };
 
 export type CheckName = keyof typeof checks;
+
+export const checkNames = Object.keys(checks).filter((name): name is CheckName => Object.hasOwn(checks, name));

@@ -8,7 +8,7 @@ import {
   is,
   NEWEST_RUNTIME_OPSET,
   noTransA,
-  onlyFirstOutput,
+  noOutput,
   plainGemmFactors,
   rank,
   rankAtMost,
@@ -29,14 +29,14 @@ const hasNoEmptyAxis: Condition = { output: 0, dims: { not: [0] } };
 
 function layers(): Operators {
   const pooling = [twoDimensional(0), is("dilations", 1)];
-  const normalization = [onlyFirstOutput, constant([1, 2]), { input: [0, 1, 2], type: { same: true } } as const];
+  const normalization = [constant([1, 2]), { input: [0, 1, 2], type: { same: true } } as const];
   const vectorOnlyWithVector = (input: number, other: number): Condition => ({
     ...rank(1, other),
     when: [rank(1, input)],
   });
   return {
     AveragePool: operator(...pooling),
-    BatchNormalization: since(7, operator(rank(4), constant([1, 2, 3, 4]), onlyFirstOutput, is("spatial", 1))),
+    BatchNormalization: since(7, operator(rank(4), constant([1, 2, 3, 4]), noOutput(1, 2, 3, 4), is("spatial", 1))),
     Conv: operator(rank([3, 4], 1), constant(2), { input: [0, 1], output: 0, dims: { max: LONGEST_CONVOLVED } }),
     ConvTranspose: operator(
       constant([1, 2]),
@@ -54,10 +54,11 @@ function layers(): Operators {
       { check: "bias-has-every-column", when: [rank(2, 2)] },
     ),
     ...each("GlobalAveragePool GlobalMaxPool", operator(twoDimensional(0))),
-    ...each("GroupNormalization LayerNormalization", taking(FLOATS, ...normalization, is("stash_type", 1))),
+    GroupNormalization: taking(FLOATS, ...normalization, is("stash_type", 1)),
+    LayerNormalization: taking(FLOATS, ...normalization, is("stash_type", 1), noOutput(1, 2)),
     InstanceNormalization: taking(FLOATS, ...normalization),
     MatMul: operator(vectorOnlyWithVector(0, 1), vectorOnlyWithVector(1, 0)),
-    MaxPool: operator(...pooling, is("storage_order", 0), onlyFirstOutput),
+    MaxPool: operator(...pooling, is("storage_order", 0), noOutput(1)),
     PRelu: since(
       6,
       operator(

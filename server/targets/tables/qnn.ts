@@ -10,7 +10,7 @@ import {
   INTEGER_OPERATORS,
   is,
   NEWEST_RUNTIME_OPSET,
-  onlyFirstOutput,
+  noOutput,
   plainGemmFactors,
   rank,
   rankAtMost,
@@ -69,7 +69,7 @@ function layers(): Operators {
   ];
   return {
     AveragePool: unary(spatial, is("dilations", 1)),
-    BatchNormalization: unary(rankAtMost(4), constant([1, 2, 3, 4]), onlyFirstOutput, {
+    BatchNormalization: unary(rankAtMost(4), constant([1, 2, 3, 4]), noOutput(1, 2, 3, 4), {
       input: 0,
       type: FLOATS,
       quantizedType: ["uint8", "int8", "uint16"],
@@ -102,11 +102,11 @@ function layers(): Operators {
       // The provider compares with lower-case names, so it refuses ONNX's spelling of the default.
       { ...is("activations", ["sigmoid", "tanh"]), advice: "Leave `activations` out, if they are the default ones." },
     ),
-    LayerNormalization: operator(onlyFirstOutput, lastAxis),
+    LayerNormalization: operator(noOutput(1, 2), lastAxis),
     ...each("LogSoftmax Softmax", unary({ input: 0, constant: false })),
     LpNormalization: unary(is("p", 2)),
     MatMul: {},
-    MaxPool: unary(rank([3, 4]), is("dilations", 1), onlyFirstOutput),
+    MaxPool: unary(rank([3, 4]), is("dilations", 1), noOutput(1)),
     RMSNormalization: operator(lastAxis, rankAtMost(4)),
     STFT: {},
   };

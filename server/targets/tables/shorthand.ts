@@ -38,12 +38,12 @@ export const absent = (input: Ports): Clause => ({ input, present: false });
 export const rank = (expected: Expectation<number>, input: Ports = 0): Clause => ({ input, rank: expected });
 export const is = (attribute: string, value: Expectation<number | string>): Clause => ({ attribute, value });
 
-export const onlyFirstOutput: Condition = {
-  output: [1, 2, 3, 4],
+export const noOutput = (...output: number[]): Condition => ({
+  output,
   present: false,
   advice: "Remove the optional output.",
   fixes: ["remove-unused-output"],
-};
+});
 
 export const noCeilMode: Condition = {
   ...is("ceil_mode", 0),

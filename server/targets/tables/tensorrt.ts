@@ -1,6 +1,6 @@
 // TensorRT's ONNX parser, as ONNX Runtime's TensorRT provider drives it. The engine builder after it is closed.
 import type { Condition, OperatorDefinition, Operators, TargetDefinition } from "../definition";
-import { absent, constant, each, INTEGER_OPERATORS, is, onlyFirstOutput, rank, taking, type Types } from "./shorthand";
+import { absent, constant, each, INTEGER_OPERATORS, is, noOutput, rank, taking, type Types } from "./shorthand";
 
 /** The parser narrows double to float. */
 const SINGLE: Types = ["float", "double"];
@@ -68,13 +68,13 @@ function layers(): Operators {
       rank({ same: true }, [0, 1, 2]),
       rank({ max: 4 }, 3),
       absent([4, 5, 6]),
-      onlyFirstOutput,
+      noOutput(1, 2, 3),
       is("softcap", 0),
       is("qk_matmul_output_mode", 0),
       { attribute: "softmax_precision", present: false },
     ),
     AveragePool: taking(REALS, window, ...pooling),
-    BatchNormalization: taking(REALS, is("training_mode", 0), onlyFirstOutput, rank(1, [1, 2, 3, 4])),
+    BatchNormalization: taking(REALS, is("training_mode", 0), noOutput(1, 2, 3, 4), rank(1, [1, 2, 3, 4])),
     Conv: taking(REALS, padsOrSame),
     ConvTranspose: taking(REALS, padsOrSame, rank([3, 4, 5]), {
       check: "output-shape-within-reach",
@@ -92,10 +92,10 @@ function layers(): Operators {
     Hardmax: taking(REALS, { check: "axis-is-static" }),
     LRN: taking(REALS, is("size", { min: 1, max: 15 }), { check: "size-is-odd" }),
     LSTM: taking(REALS, ...recurrent, is("input_forget", 0), is("layout", 0)),
-    LayerNormalization: taking(REALS, onlyFirstOutput),
+    LayerNormalization: taking(REALS, noOutput(1, 2)),
     LpNormalization: taking(HALVES, is("p", [1, 2])),
     LpPool: taking(HALVES, ...pooling, is("p", [1, 2])),
-    MaxPool: taking(REALS, window, ...pooling, onlyFirstOutput),
+    MaxPool: taking(REALS, window, ...pooling, noOutput(1)),
     RotaryEmbedding: taking(REALS),
   };
 }
