@@ -2,8 +2,9 @@ import { rangeOf } from "../formats/binary/varint-content";
 import { loadModel, loadModelFile, type ModelFile } from "../formats/load";
 import { saveModel } from "../formats/save/save-model";
 import { allTensors } from "../ir/walk";
-import { defaultPipeline, passNamed } from "../passes/registry";
-import { editorForPasses } from "../passes/run";
+import type { Pass } from "../passes/pass";
+import { passNamed } from "../passes/registry";
+import { editorForPasses, runDefaultPipeline } from "../passes/run";
 import { fixDimensions, type Sizes } from "../rewrite/interface/fix-dimensions";
 import { describeReport, verify } from "../verify/verify";
 import { ExitStatus, printNotes, printResult } from "./outcome";
@@ -25,7 +26,7 @@ export interface OptimizeOptions extends SettingsOptions {
 
 export async function optimize(path: string, options: OptimizeOptions): Promise<number> {
   const { output, fixDim, inputs } = options;
-  const pipeline = options.passes?.map(passNamed) ?? defaultPipeline;
+  const pipeline = options.passes?.map(passNamed);
   const settings = settingsOf(options, output);
   const progress = new Progress();
   const loaded = loadModelFile(path);
@@ -36,8 +37,10 @@ export async function optimize(path: string, options: OptimizeOptions): Promise<
 
   const editor = editorForPasses(model, path);
   if (fixDim) fixDimensions(editor, fixDim);
-  for (const pass of pipeline) {
-    progress.step(`Running ${pass.codes.source}`);
+  const announce = ({ codes }: Pass): void => progress.step(`Running ${codes.source}`);
+  if (!pipeline) runDefaultPipeline(editor, settings, announce);
+  for (const pass of pipeline ?? []) {
+    announce(pass);
     pass.apply(editor, "all", settings);
   }
 

@@ -1,4 +1,5 @@
-import { InvalidArgumentError, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { parseByteSize } from "../passes/byte-size";
 
 /** Takes `a,b`, and may be given more than once. */
 export function listOption(flags: string, description: string): Option {
@@ -42,3 +43,24 @@ export const dimOption = (): Option =>
 
 export const inputsOption = (): Option =>
   new Option("--inputs <file.npz>", "the inputs to run on, in place of generated ones");
+
+export function wholeNumber(text: string): number {
+  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError("Give a whole number.");
+  return Number(text);
+}
+
+export function byteSize(text: string): number {
+  const bytes = parseByteSize(text);
+  if (bytes === undefined) throw new InvalidArgumentError("Give a size, such as 500MB or 1.5GiB.");
+  return bytes;
+}
+
+export function addTargetOptions(command: Command): Command {
+  return command
+    .option(
+      "--target <target>",
+      "tensorrt, coreml, qnn, nnapi, webgpu, webgpu-native, cann, or the JSON file of a custom one",
+    )
+    .option("--min-partition <nodes>", "send smaller partitions back to the CPU", wholeNumber)
+    .option("--split-by-class", "keep float and int8 operators in separate partitions");
+}

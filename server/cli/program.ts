@@ -4,7 +4,17 @@ import { version } from "../../package.json";
 import type { CheckOptions } from "./check";
 import type { InspectOptions } from "./inspect";
 import type { OptimizeOptions } from "./optimize";
-import { dimOption, formatOption, inputsOption, keepOption, listOption, sizesOption, skipOption } from "./options";
+import {
+  addTargetOptions,
+  dimOption,
+  formatOption,
+  inputsOption,
+  keepOption,
+  listOption,
+  sizesOption,
+  skipOption,
+} from "./options";
+import type { ExportOptions, TargetsOptions } from "./targets";
 import type { VerifyOptions } from "./verify";
 
 /** Each command's code is loaded when it runs, so that none pays for the others. */
@@ -28,8 +38,7 @@ export function defineProgram(finish: (status: number) => void): Command {
     .argument("<out>")
     .action(async (from: string, to: string) => finish((await import("./convert")).convert(from, to)));
 
-  program
-    .command("check")
+  addTargetOptions(program.command("check"))
     .description("list faults, possible optimizations, and the reasons against others")
     .argument("<model...>")
     .addOption(formatOption("text", "json", "sarif"))
@@ -55,8 +64,7 @@ export function defineProgram(finish: (status: number) => void): Command {
       finish((await import("./inspect")).inspect(path, options)),
     );
 
-  program
-    .command("optimize")
+  addTargetOptions(program.command("optimize"))
     .description("run passes on a model and save the result")
     .argument("<in>")
     .requiredOption("-o, --output <out>", "where to save the result")
@@ -76,6 +84,23 @@ export function defineProgram(finish: (status: number) => void): Command {
     .addOption(inputsOption().implies({ verify: true }))
     .action(async (path: string, options: OptimizeOptions) =>
       finish(await (await import("./optimize")).optimize(path, options)),
+    );
+
+  addTargetOptions(program.command("targets"))
+    .description("compare how much of a model each accelerator takes; with --target, say what blocks that one")
+    .argument("<model>")
+    .addOption(formatOption("text", "json"))
+    .addOption(dimOption())
+    .action(async (path: string, options: TargetsOptions) =>
+      finish((await import("./targets")).targets(path, options)),
+    );
+
+  addTargetOptions(program.command("export-parts"))
+    .description("write each partition and each CPU stretch as a model, with a manifest")
+    .argument("<model>")
+    .requiredOption("-o, --output <folder>", "a new or empty folder")
+    .action(async (path: string, options: ExportOptions) =>
+      finish((await import("./targets")).exportPartsOf(path, options)),
     );
 
   program

@@ -5,26 +5,43 @@ import { allGraphs, valuesDefinedIn } from "../ir/walk";
 import { listed, quoted } from "../ir/wording";
 import type { PassSettings } from "../passes/pass";
 import { ruleIds } from "../passes/registry";
+import { loadTarget } from "../targets/load";
 import { printNotes } from "./outcome";
 
-export interface SettingsOptions extends Pick<PassSettings, "holder"> {
+export interface SettingsOptions extends Pick<
+  PassSettings,
+  "holder" | "target" | "splitByClass" | "budget" | "fences"
+> {
+  readonly minPartition?: number;
   readonly keep?: readonly string[];
   readonly skip?: readonly string[];
   readonly dim?: Readonly<Record<string, number>>;
 }
 
 /** `modelPath` is where the model is, or is to be saved. */
-export function settingsOf(
-  { keep = [], skip = [], dim = {}, holder }: SettingsOptions,
-  modelPath: string,
-): PassSettings {
+export function settingsOf(options: SettingsOptions, modelPath: string): PassSettings {
+  const { keep = [], skip = [], dim = {}, holder, target, minPartition, splitByClass, budget, fences } = options;
+  // A mistake here should show at once, and also where no pass would have looked.
+  if (target !== undefined) loadTarget(target);
   const unknown = skip.find((id) => !ruleIds.includes(id));
   if (unknown !== undefined) {
     throw new UserError(
       `There is no rule ${quoted(unknown)}. The rules are ${listed(ruleIds.map(quoted), ruleIds.length)}.`,
     );
   }
-  return { keep, skip, dims: dim, holder, dataFile: dataFileFor(modelPath), note: (note) => printNotes([note]) };
+  return {
+    keep,
+    skip,
+    dims: dim,
+    holder,
+    target,
+    minimumPartition: minPartition,
+    splitByClass,
+    budget,
+    fences,
+    dataFile: dataFileFor(modelPath),
+    note: (note) => printNotes([note]),
+  };
 }
 
 /** A misspelt name would protect nothing, and the user would not know. */

@@ -3,21 +3,30 @@ import { describeFindings } from "./features/hover-findings";
 import { describeAttribute, describeFunction, describeNode } from "./features/hover-node";
 import { describeSymbol, describeValue } from "./features/hover-value";
 import { signatureOf, signatureOfFunction } from "./features/signatures";
+import type { Inspection } from "./inspection";
 import { type LocatedFinding, locateDefinition } from "./locate";
+import { messageToMarkdown } from "./markdown";
 import { contains, type Surroundings, whatIsAt } from "./occurrences";
 import type { Snapshot } from "./snapshot";
 
-export function hoverAt(snapshot: Snapshot, findings: readonly LocatedFinding[], offset: number): Hover | undefined {
+export function hoverAt(
+  snapshot: Snapshot,
+  findings: readonly LocatedFinding[],
+  offset: number,
+  remarks: Inspection["remarks"] = [],
+): Hover | undefined {
   const here = whatIsAt(snapshot, offset);
   const { name, node } = here;
   // A value's findings show wherever it is read, too.
   const definition = name?.kind === "value" ? locateDefinition(snapshot.sourceMap, name.value)?.token : undefined;
-  const remarks = describeFindings(findings, ({ token, item }) =>
+  const reasons = describeFindings(findings, ({ token, item }) =>
     definition ? token.start === definition.start || contains(token, offset) : contains(item, offset),
   );
   const call = [node?.operator, node?.label].find((span) => span && contains(span, offset));
   const facts = node?.node.opType && call ? describeNode(snapshot, node) : describeName(snapshot, here);
-  const value = [...remarks, ...facts].filter(Boolean).join("\n\n");
+  const remarked = definition ?? (call && node?.operator);
+  const notes = remarks.filter(({ span }) => span.start === remarked?.start).map(({ text }) => messageToMarkdown(text));
+  const value = [...reasons, ...facts, ...notes].filter(Boolean).join("\n\n");
   if (value === "") return undefined;
   const span = call ?? name?.span;
   return { contents: { kind: MarkupKind.Markdown, value }, ...(span && { range: snapshot.rangeOf(span) }) };

@@ -39,7 +39,9 @@ export function interfaceChoicesAt(snapshot: Snapshot, span: Span): Choice[] {
   const value =
     name?.kind === "value" ? name.value : (item?.declaration?.value ?? item?.initializer ?? node?.node.outputs[0]);
   const ports = [...portActions].flatMap(([verb, action]): Choice[] =>
-    value?.graph === model.graph && action.obstacle(model, value) === undefined
+    value?.graph === model.graph &&
+    (action !== exposeValue || value.producer) &&
+    action.obstacle(model, value) === undefined
       ? [{ kind: "interface", ref: ref(verb, value.name, action.title(value)) }]
       : [],
   );

@@ -9,7 +9,19 @@ export interface DependencyOrder {
   readonly cycles: Node[][];
 }
 
+function isSorted(graph: Graph): boolean {
+  const seen = new Set<Node>();
+  for (let node = graph.first; node; node = node.next) {
+    for (const value of node.subgraphs.length === 0 ? node.inputs : dependenciesOf(node)) {
+      if (value?.producer?.graph === graph && !seen.has(value.producer)) return false;
+    }
+    seen.add(node);
+  }
+  return true;
+}
+
 export function dependencyOrder(graph: Graph): DependencyOrder {
+  if (isSorted(graph)) return { nodes: graph.nodes, cycles: [] };
   const nodes: Node[] = [];
   const cycles: Node[][] = [];
   const DONE = -1;

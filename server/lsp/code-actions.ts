@@ -2,6 +2,7 @@ import {
   type CancellationToken,
   type CodeAction,
   CodeActionKind,
+  CodeActionTriggerKind,
   type WorkspaceEdit,
 } from "vscode-languageserver/node";
 import type { Choice } from "../ide/actions";
@@ -27,9 +28,10 @@ export function registerCodeActions(workspace: Workspace): void {
     action.data ? { ...action, edit: await editFor(workspace, action.data, token) } : action;
 
   connection.onCodeAction(
-    handled(async ({ textDocument, range, context: { only } }, token) => {
+    handled(async ({ textDocument, range, context: { only, triggerKind } }, token) => {
       const session = workspace.session(textDocument.uri);
-      await session.offers();
+      // The lightbulb asks after every keystroke, and again when new diagnostics come.
+      await (triggerKind === CodeActionTriggerKind.Automatic ? session.ready() : session.offers());
       const { uri, version } = session.state;
       const [choices, passes] = await Promise.all([
         session.thread.call("choices", range),

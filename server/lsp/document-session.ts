@@ -9,7 +9,10 @@ import type { Jobs } from "./jobs";
 import { Cancelled, Thread } from "./threads";
 
 const FAULTS_AFTER_MS = 50;
-const OFFERS_AFTER_MS = 400;
+/** The pause grows with the time that the last inspection took, so that typing in a large model has the cores. */
+const [SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS] = [400, 3000];
+/** An outdated inspection may run this long. Ending its worker throws away the compiled code, which costs more. */
+const OUTDATED_GRACE_MS = 1000;
 /** A document that was just opened waits this long for its offers, so that its first diagnostics are complete. */
 const FIRST_OFFERS_WITHIN_MS = 1500;
 
@@ -22,6 +25,8 @@ export class DocumentSession {
   private sent: DocumentState | undefined;
   private timers: NodeJS.Timeout[] = [];
   private inspection: { done: Promise<void>; cancellation: CancellationTokenSource } | undefined;
+  private previousInspection: Promise<void> | undefined;
+  private pauseMs = SHORTEST_PAUSE_MS;
   private isClosed = false;
   private readonly watchedPath: string | undefined;
   private readonly firstOffers: Promise<unknown>;
@@ -52,7 +57,7 @@ export class DocumentSession {
     this.state = state;
     this.timers = [
       setTimeout(() => void this.publish(), FAULTS_AFTER_MS),
-      setTimeout(() => void this.offers(), OFFERS_AFTER_MS),
+      setTimeout(() => void this.offers(), this.pauseMs),
     ];
   }
 
@@ -84,13 +89,19 @@ export class DocumentSession {
 
   private stopWork(): void {
     this.timers.forEach(clearTimeout);
-    this.inspection?.cancellation.cancel();
-    this.inspection = undefined;
+    const { inspection } = this;
+    if (!inspection) return;
+    setTimeout(() => inspection.cancellation.cancel(), this.isClosed ? 0 : OUTDATED_GRACE_MS);
+    [this.previousInspection, this.inspection] = [inspection.done, undefined];
   }
 
   private async inspect({ token }: CancellationTokenSource): Promise<void> {
     const { state } = this;
+    await this.previousInspection;
+    if (state !== this.state) return;
+    const start = performance.now();
     const inspection = await this.jobs.run("Looking for optimizations", token, (job) => job.call("inspect", state));
+    this.pauseMs = Math.min(Math.max(performance.now() - start, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS);
     if (state !== this.state) return;
     await this.thread.call("setInspection", inspection);
     void this.publish();

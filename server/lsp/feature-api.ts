@@ -30,7 +30,7 @@ function inRange<Result>(feature: (snapshot: Snapshot, span: Span) => Result): (
 
 /** The worker's half of `language-features`. */
 export const featureApi = {
-  hover: atPosition((snapshot, offset) => hoverAt(snapshot, current().findings, offset)),
+  hover: atPosition((snapshot, offset) => hoverAt(snapshot, current().findings, offset, current().inspection.remarks)),
   definitions: atPosition(definitionsAt),
   references: atPosition(referencesAt),
   highlights: atPosition(highlightsAt),

@@ -2,7 +2,7 @@
 import { createConnection, DidChangeConfigurationNotification, TextDocumentSyncKind } from "vscode-languageserver/node";
 import { messageOf } from "../ir/errors";
 import { codeActionProvider, registerCodeActions } from "./code-actions";
-import { languageCapabilities, registerLanguageFeatures } from "./language-features";
+import { languageCapabilities, refreshInlayHints, registerLanguageFeatures } from "./language-features";
 import { registerRequests } from "./requests";
 import { fieldOf, settingsFrom } from "./settings";
 import { Workspace } from "./workspace";
@@ -39,8 +39,10 @@ function log(error: unknown): void {
 
 function followSettings(workspace: Workspace): void {
   const support = workspace.capabilities.workspace;
-  const adopt = (section: unknown): void =>
+  const adopt = (section: unknown): void => {
     workspace.setEnvironment({ settings: settingsFrom(section, workspace.root) });
+    refreshInlayHints(workspace);
+  };
   const ask = (): void => void connection.workspace.getConfiguration(SECTION).then(adopt).catch(log);
 
   connection.onInitialized(() => {

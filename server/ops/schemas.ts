@@ -54,7 +54,7 @@ type EncodedSchema = [
 ];
 
 const typeSets: (ReadonlySet<string> | undefined)[] = [];
-const decodedSchemas = new Map<string, readonly OperatorSchema[]>();
+const decodedSchemas = new Map<string, Map<string, readonly OperatorSchema[]>>();
 
 /** Names come from models, and `constructor` is a fine name for an operator. */
 function own<T>(table: Readonly<Record<string, T>> | undefined, key: string): T | undefined {
@@ -98,14 +98,13 @@ function decodeSchema(opType: string, domain: string, encoded: EncodedSchema): O
 /** Every version of an operator, oldest first. Empty for an operator that ONNX does not define. */
 export function schemaVersions(opType: string, domain = ""): readonly OperatorSchema[] {
   const canonical = canonicalDomain(domain);
+  const known = decodedSchemas.get(canonical)?.get(opType);
+  if (known) return known;
   const encoded = own(own(encodedSchemas, canonical), opType);
   if (encoded === undefined) return [];
-  const key = canonical === "" ? opType : `${canonical}.${opType}`;
-  let versions = decodedSchemas.get(key);
-  if (!versions) {
-    versions = (JSON.parse(encoded) as EncodedSchema[]).map((version) => decodeSchema(opType, canonical, version));
-    decodedSchemas.set(key, versions);
-  }
+  const versions = (JSON.parse(encoded) as EncodedSchema[]).map((version) => decodeSchema(opType, canonical, version));
+  const ofDomain = decodedSchemas.get(canonical) ?? new Map<string, readonly OperatorSchema[]>();
+  decodedSchemas.set(canonical, ofDomain.set(opType, versions));
   return versions;
 }
 

@@ -4,14 +4,16 @@ import { fuseConstants } from "./fuse-constants";
 import { inline } from "./inline";
 import { mergeParams } from "./merge-params";
 import { embedParams, splitParams } from "./merge-params/inverses";
+import { partition } from "./partition";
 import type { Pass } from "./pass";
 import { simplify, simplifyRuleIds } from "./simplify";
-import { specialize } from "./specialize";
+import { specialize, specializeSparingly } from "./specialize";
 
 export const passes: readonly Pass[] = [
   specialize,
   simplify,
   fuseConstants,
+  partition,
   inline,
   mergeParams,
   embedParams,
@@ -19,7 +21,7 @@ export const passes: readonly Pass[] = [
 ];
 
 /** What `optimize` runs when no pass is named. */
-export const defaultPipeline: readonly Pass[] = [specialize, simplify, fuseConstants];
+export const defaultPipeline: readonly Pass[] = [specializeSparingly, simplify, fuseConstants];
 
 /** What `Settings.skip` can name. */
 export const ruleIds: readonly string[] = simplifyRuleIds;

@@ -140,3 +140,73 @@ describe("bad input gets its cause, status 2, no stack trace and no file", () =>
     expect(graphwright(...parameters)).toMatchObject({ status: 2, stdout: "", stderr: expect.stringContaining(cause) });
   });
 });
+
+describe("on a small dynamic model", () => {
+  function setUp(body = "r = Relu (x)  y = Identity (r)") {
+    const at = scratchFolder();
+    writeFileSync(at("m.onnxtxt"), withHeader(`g (float[N,3] x) => (float[N,3] y) { ${body} }`));
+    return { at, path: at("m.onnxtxt") };
+  }
+
+  test("inspect gives shapes and costs, for supposed sizes too", () => {
+    const { path } = setUp("c = Concat <axis = 0> (x, x)  y = Relu (x)");
+    const inspected = (...options: string[]) =>
+      JSON.parse(graphwright("inspect", path, "--format", "json", ...options).stdout);
+    expect(inspected()).toMatchObject({
+      values: { c: { type: "float", shape: ["2 * N", 3] } },
+      cost: { activationBytes: null },
+    });
+    expect(inspected("--dim", "N=4")).toMatchObject({
+      values: { c: { shape: [8, 3] } },
+      cost: { activationBytes: 144 },
+    });
+    expect(graphwright("inspect", path).stdout).toContain("x: float[N,3]");
+  });
+
+  test("optimize fixes a dimension and verifies", () => {
+    const { at, path } = setUp();
+    const { status, stdout } = graphwright("optimize", path, "-o", at("out.onnxtxt"), "--fix-dim", "N=2", "--verify");
+    expect([status, stdout]).toEqual([0, expect.stringMatching(/^Same[^]*Identity +1 +0/)]);
+    expect(readFileSync(at("out.onnxtxt"), "utf8")).toContain("g (float[2,3] x) => (float[2,3] y) { y = Relu (x)");
+  });
+
+  test("optimize --skip leaves a rule out, and names the choices for an unknown one", () => {
+    const { at, path } = setUp();
+    graphwright("optimize", path, "-o", at("out.onnxtxt"), "--skip", "drop-identity");
+    expect(readFileSync(at("out.onnxtxt"), "utf8")).toContain("Identity");
+    expect(graphwright("optimize", path, "-o", at("out.onnxtxt"), "--skip", "identity")).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining("`drop-identity`"),
+    });
+  });
+
+  test("optimize --verify writes nothing when it could not check", () => {
+    const { at, path } = setUp();
+    writeFileSync(
+      path,
+      '<ir_version: 10, opset_import: ["" : 21, "mine" : 1]> g (float[3] x) => (float[3] y) { y = mine.Op (x) }',
+    );
+    expect(graphwright("optimize", path, "-o", at("out.onnx"), "--verify").status).toBe(2);
+    expect(readdirSync(at())).toEqual(["m.onnxtxt"]);
+  });
+
+  test("verify exits with 1 on other outputs", () => {
+    const { status, stdout } = graphwright("verify", setUp().path, setUp("y = Abs (x)").path);
+    expect([status, stdout]).toEqual([1, expect.stringMatching(/^Different/)]);
+  });
+
+  test("check judges operators only for a given target", () => {
+    const { at, path } = setUp("y = Relu (x)");
+    const findings = (...options: string[]) =>
+      JSON.parse(graphwright("check", path, "--format", "json", ...options).stdout).findings;
+    expect(findings()).toEqual([]);
+    expect(findings("--target", "nnapi")[0]).toMatchObject({ source: "partition", severity: "warning", nodes: ["y"] });
+    expect(graphwright("check", path, "--target", "tpu")).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining("webgpu"),
+    });
+    expect(graphwright("targets", path).stdout).toMatch(/tensorrt +100%[^]*nnapi +0%/);
+    expect(graphwright("export-parts", path, "-o", at("parts")).status).toBe(0);
+    expect(readdirSync(at("parts"))).toContain("manifest.json");
+  });
+});

@@ -138,6 +138,12 @@ describe("errors", () => {
     expect(model.graph.last!.inputs.map((input) => input!.isDefined)).toEqual([true, true]);
   });
 
+  test("an error after a subgraph does not make its nodes count twice", () => {
+    const text = "g (x) => (y) {\n y = If (x) <\n a = t () => (o) {\n o = Neg (x)\n },\n b = ,\n >\n}";
+    const { sourceMap } = parseLeniently(withHeader(text));
+    expect([...sourceMap.nodes.keys()].filter(({ opType }) => opType === "Neg")).toHaveLength(1);
+  });
+
   test("deep nesting is refused", () => {
     expect(problemsOf(`g (${"seq(".repeat(9999)}) => () {}`)[0]).toContain("nest more than 64 deep");
     expect(problemsOf("g () => () { y = If <a = ".repeat(9999))[0]).toContain("nest more than 64 deep");

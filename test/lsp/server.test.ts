@@ -125,3 +125,54 @@ test("a binary model is opened, merged, saved, and restored by undo", async () =
   const diagnostics = await document.diagnostics((all) => all.some(({ code }) => code === "broken-reference"));
   expect(diagnostics[0].message).toContain("has been removed");
 });
+
+test("a hover on an operator gives the default target's verdict, and a wrong target is said to be one", async () => {
+  const own = await startServer();
+  onTestFinished(() => own.stop());
+  const document = open(withHeader("g (float[2,2] x) => (float y) { r = Relu (x)\n y = Det (r) }"), own);
+  await document.diagnostics((all) => all.some(({ source }) => source === "partition"));
+  expect(await document.hover("Relu")).toMatch(/accepted by TensorRT/i);
+  await own.connection.sendNotification("workspace/didChangeConfiguration", {
+    settings: { graphwright: { target: "tpu" } },
+  });
+  const diagnostics = await document.diagnostics((all) => all.some(({ code }) => code === "pass-could-not-run"));
+  expect(diagnostics.find(({ code }) => code === "pass-could-not-run")!.message).toContain("coreml");
+});
+
+test("a rule applies at one node, or at all of its nodes", async () => {
+  const copies = withHeader("g (float x) => (float y) {\n a = Identity (x)\n b = Identity (a)\n y = Neg (b)\n}");
+  const counts = [];
+  for (const index of [0, 1]) {
+    const document = open(copies);
+    await document.apply(
+      (await document.actions("b = ", ["quickfix"])).filter(({ data }) => data?.source === "simplify")[index],
+    );
+    counts.push(document.text.split("Identity").length - 1);
+  }
+  expect(counts).toEqual([1, 0]);
+});
+
+test("actions that change the interface say so, and can be verified", async () => {
+  const document = open(withHeader("g (float[N,2] x) => (float[N,2] y) {\n r = Relu (x)\n y = Neg (r)\n}"));
+  const refactorings = async (place: string) =>
+    (await document.actions(place, ["refactor"])).filter(({ data }) => data);
+  const [expose] = await refactorings("r = ");
+  expect(expose.title).toMatch(/`r`.*\(changes/);
+  const params = { uri: document.uri, action: expose.data };
+  expect(await server.connection.sendRequest("graphwright/verify", params)).toMatchObject({ verdict: "same" });
+  await document.apply(expose);
+  await document.apply((await refactorings("N,2] x"))[0]);
+  expect(document.text).toContain("g (float[1,2] x) => (float[1,2] y, float[1,2] r)");
+
+  const path = scratchFolder()("part.onnxtxt");
+  const range = { start: document.positionOf("y = Neg"), end: document.positionOf("(r)\n") };
+  await server.connection.sendRequest("graphwright/extract", {
+    uri: document.uri,
+    version: document.version,
+    range,
+    path,
+  });
+  expect(readFileSync(path, "utf8")).toMatch(
+    /float\[1,2\] r\n\) => \(\n {2}float\[1,2\] y\n\) \{\n {2}y = Neg \(r\)\n\}/,
+  );
+});

@@ -19,12 +19,18 @@ interface Names {
 export function parseNode(context: ParseContext, builder: GraphBuilder, parseSubgraph: () => Graph): NodeSyntax {
   const { scanner } = context;
   const { start } = scanner;
-  const parser = new NodeParser(context, new Node(builder.graph), parseSubgraph);
+  /** Going on after an error starts here, so that no subgraph is read twice. */
+  let settled = start;
+  const parser = new NodeParser(context, new Node(builder.graph), () => {
+    const subgraph = parseSubgraph();
+    settled = scanner.previousEnd;
+    return subgraph;
+  });
   let broken = false;
   try {
     parser.parse();
   } catch (error) {
-    context.recover(error, start, "}");
+    context.recover(error, settled, "}");
     broken = true;
   }
   const { node, inputs, outputs, label, attributeSpans } = parser;

@@ -46,7 +46,14 @@ export function parseTensorData(context: ParseContext, type: ValueType, typeSpan
   if (scanner.at(".")) return parseElided(context, head);
   scanner.expect("{", "and the tensor's elements");
   const content = parseElements(context, head.elementType);
-  return new Tensor({ ...head, content, extras: context.extras("tensor") });
+  // Spreading `head` here would cost a tenth of the whole parse.
+  return new Tensor({
+    elementType: head.elementType,
+    dims: head.dims,
+    name,
+    content,
+    extras: context.extras("tensor"),
+  });
 }
 
 function elementCountOf({ dims }: TensorHead): number {

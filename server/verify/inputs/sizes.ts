@@ -2,7 +2,7 @@
 import type { DeclaredDim } from "../../ir/type";
 import { printable } from "../../ir/wording";
 import { isFixed } from "../interface";
-import { type Formula, parseFormula } from "./formula";
+import { type Formula, parseFormula } from "../../ops/symbolic/formula";
 import type { Plan, Relaxation } from "./plans";
 import type { Port } from "./ports";
 import type { Role } from "./uses";

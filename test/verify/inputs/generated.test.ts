@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { readerOf } from "../../../server/verify/data";
-import { parseFormula } from "../../../server/verify/inputs/formula";
+import { parseFormula } from "../../../server/ops/symbolic/formula";
 import { collectTrials } from "../../../server/verify/inputs/trials";
 import { Runtime } from "../../../server/verify/runtime/runtime";
 import { Subject } from "../../../server/verify/runtime/subject";
