@@ -60,10 +60,11 @@ class Commit {
       else if (!value.isDefined) this.forward(value, this.valueOf(term, this.stem), renamed);
     }
 
-    for (const value of freed) editor.removeInitializer(value);
-    for (const value of [...freed, ...[...removed].flatMap(({ outputs }) => outputs)]) {
-      if (value && !value.producer) editor.discard(value);
+    for (const value of freed) {
+      editor.removeInitializer(value);
+      editor.discard(value);
     }
+    for (const { outputs } of removed) for (const value of outputs) if (value && !value.producer) editor.discard(value);
   }
 
   private build(spec: NewNode, heirs: readonly (Value | undefined)[]): void {

@@ -102,7 +102,7 @@ export class Context {
   numbers(value: Maybe): number[] | undefined {
     const tensor = this.constant(value);
     const numbers = tensor && tensor.elementCount <= MOST_ELEMENTS_READ && ifReadable(() => numbersOf(tensor));
-    return numbers ? Array.from(numbers) : undefined;
+    return numbers ? [...numbers] : undefined;
   }
 
   /** The element of a constant that has just one, whatever its rank. */

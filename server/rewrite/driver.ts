@@ -4,6 +4,7 @@ import type { Gain } from "../ir/finding";
 import type { Model } from "../ir/model";
 import { type Node, operatorName } from "../ir/node";
 import type { Value } from "../ir/value";
+import { schemaAt } from "../ops/schemas";
 import { commit } from "./commit";
 import { Context } from "./context";
 import { Facts, isReserved } from "./facts";
@@ -42,7 +43,7 @@ export class Driver {
   /** The rules that were stopped because they did not come to an end. The model is still right. */
   readonly looping = new Set<Rule>();
   private readonly rules: readonly Rule[];
-  private readonly rulesByRoot = new Map<string, readonly Rule[]>();
+
   private readonly limits: Limits;
 
   constructor(
@@ -61,10 +62,11 @@ export class Driver {
 
   /** Every offer, and the near misses at nodes that have none. */
   remarks(facts: Facts): Remark[] {
-    return facts.rewritableGraphs().flatMap((graph) => {
+    return facts.graphs.flatMap((graph) => {
       const context = new Context(facts, graph);
+      const rulesAt = indexOf(this.rules, context);
       return context.order.flatMap((node) => {
-        const remarks = this.rulesAt(node, context).flatMap((rule) => this.remark(rule, node, context) ?? []);
+        const remarks = rulesAt(node).flatMap((rule) => this.remark(rule, node, context) ?? []);
         const offers = remarks.filter(({ kind }) => kind === "offer");
         return offers.length > 0 ? offers : remarks;
       });
@@ -78,7 +80,7 @@ export class Driver {
   sweep(editor: Editor, facts: Facts, isChosen: (rule: Rule, node: Node) => boolean = () => true): void {
     const outer = editor.observer;
     try {
-      for (const graph of facts.rewritableGraphs()) {
+      for (const graph of facts.graphs) {
         if (facts.isRewritable(graph)) this.sweepGraph(editor, new Context(facts, graph), isChosen);
       }
     } finally {
@@ -92,6 +94,10 @@ export class Driver {
       node: (node) => touched.add(node),
       value: ({ uses }: Value) => uses.length === 1 && uses[0] && touched.add(uses[0].node),
     };
+    const rulesAt = indexOf(
+      this.rules.filter(({ forms }) => !forms || schemaAt(forms, "", context.opset)),
+      context,
+    );
     const rewrites = new Uint16Array(context.order.length);
     const visit = (start: Node, frontier: number): void => {
       const pending = new Set([start]);
@@ -101,7 +107,7 @@ export class Driver {
         const position = context.positionOf(node);
         const count = rewrites[position] ?? 0;
         if (count >= MOST_REWRITES_AT_A_NODE) continue;
-        const rule = this.rulesAt(node, context).find((each) => this.attempt(editor, each, node, context, isChosen));
+        const rule = rulesAt(node).find((each) => this.attempt(editor, each, node, context, isChosen));
         if (!rule) continue;
         rewrites[position] = count + 1;
         if (count > MOST_REWRITES_AT_A_NODE - 10) this.looping.add(rule);
@@ -151,20 +157,19 @@ export class Driver {
     if (refusal) return { kind: "objection", rule, node, refusal, title };
     return { kind: "offer", rule, node, title, gain: gainOf(plan, context) };
   }
+}
 
-  private rulesAt(node: Node, context: Context): readonly Rule[] {
+/** The rules to try at each node of one graph, by its operator. */
+function indexOf(rules: readonly Rule[], context: Context): (node: Node) => readonly Rule[] {
+  const suitable = rules.filter(({ since = OLDEST_USUAL_OPSET }) => since <= context.opset);
+  const byRoot = new Map<string, readonly Rule[]>();
+  return (node) => {
     if (isReserved(node)) return [];
-    const root = context.isPlain(node) ? operatorName(node) : "";
-    const key = `${context.opset} ${root}`;
-    let rules = this.rulesByRoot.get(key);
-    if (!rules) {
-      rules = this.rules.filter(
-        ({ roots, since = OLDEST_USUAL_OPSET }) => since <= context.opset && (roots === "any" || roots.includes(root)),
-      );
-      this.rulesByRoot.set(key, rules);
-    }
-    return rules;
-  }
+    const root = !context.isPlain(node) ? "" : node.domain === "" ? node.opType : operatorName(node);
+    let found = byRoot.get(root);
+    if (!found) byRoot.set(root, (found = suitable.filter(({ roots }) => roots === "any" || roots.includes(root))));
+    return found;
+  };
 }
 
 const isLive = (node: Node, context: Context): boolean => node.outputs.some((output) => context.isNeeded(output));

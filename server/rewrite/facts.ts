@@ -1,17 +1,18 @@
+import { functionsReachedFrom, nodesOfFunction, OWN_DOMAIN } from "../analysis/calls";
 import { literalOf } from "../analysis/literals";
 import { Pins } from "../analysis/pins";
 import type { Conflict, Shapes } from "../analysis/shapes";
 import { trainingGraphs } from "../formats/binary/kept-fields";
 import type { Graph } from "../ir/graph";
+import { groupBy } from "../ir/group-by";
 import type { LocalFunction, Model } from "../ir/model";
 import type { Node } from "../ir/node";
 import { dependencyOrder } from "../ir/order";
 import type { Value } from "../ir/value";
-import { allGraphs, graphsUnder, valuesDefinedIn } from "../ir/walk";
+import { allGraphs, valuesDefinedIn } from "../ir/walk";
 import { newestOpset, type OperatorSchema, schemaAt } from "../ops/schemas";
 import { isQuantizationBoundary, isRandom } from "../ops/traits";
 
-const OWN_DOMAIN = "graphwright";
 const RECOMPUTE_PREFIX = "gw_recompute_";
 
 /** Partitions, holders, duplicates and fences: other passes put them there on purpose. */
@@ -27,11 +28,13 @@ export class Facts {
   readonly conflicts: readonly Conflict[];
   /** Training graphs are kept as raw bytes, so the functions and imports that they need cannot be seen. */
   readonly hasTraining: boolean;
+  /** The graphs in which rules apply, outer before inner. */
+  readonly graphs: readonly Graph[];
   private readonly faulty: ReadonlySet<Node>;
   private readonly kept: ReadonlySet<string>;
   private readonly orders = new Map<Graph, readonly Node[]>();
   private readonly nodesByFunction = new Map<LocalFunction, readonly Node[]>();
-  private readonly repeatedNames = new Map<Graph, { values: Set<string>; nodes: Set<string> }>();
+  private readonly namesakes = new Map<Graph, Namesakes>();
 
   constructor(
     readonly model: Model,
@@ -43,11 +46,11 @@ export class Facts {
     this.conflicts = shapes.conflicts();
     this.faulty = new Set(this.conflicts.flatMap((conflict) => ("node" in conflict ? conflict.node : [])));
     this.hasTraining = trainingGraphs(model).length > 0;
-  }
-
-  /** The graphs in which rules apply, outer before inner. */
-  rewritableGraphs(): Graph[] {
-    return allGraphs(this.model).filter((graph) => this.isRewritable(graph));
+    const graphs = allGraphs(model);
+    this.graphs = graphs.filter((graph) => this.isRewritable(graph));
+    for (const [root, scopes] of groupBy(graphs, (graph) => graph.root)) {
+      if (scopes.length > 1) this.namesakes.set(root, namesakesIn(scopes));
+    }
   }
 
   /** The graph's nodes as they were when first asked for, each after those that it reads. */
@@ -80,8 +83,12 @@ export class Facts {
     return this.faulty.has(node);
   }
 
+  get keepsAny(): boolean {
+    return this.kept.size > 0;
+  }
+
   isKept(node: Node): boolean {
-    return this.kept.size > 0 && (this.kept.has(node.name) || node.outputs.some((each) => this.isKeptValue(each)));
+    return this.keepsAny && (this.kept.has(node.name) || node.outputs.some((each) => this.isKeptValue(each)));
   }
 
   isRandom(node: Node): boolean {
@@ -97,45 +104,37 @@ export class Facts {
   calledNodes(node: Node): readonly Node[] {
     const fn = this.model.functionCalledBy(node);
     if (!fn) return [];
-    let nodes = this.nodesByFunction.get(fn);
-    if (!nodes) {
-      const reached = new Set([fn]);
-      const found: Node[] = [];
-      for (const { body } of reached) {
-        for (const inner of graphsUnder(body).flatMap((graph) => graph.nodes)) {
-          found.push(inner);
-          const callee = this.model.functionCalledBy(inner);
-          if (callee) reached.add(callee);
-        }
-      }
-      this.nodesByFunction.set(fn, (nodes = found));
-    }
+    const nodes =
+      this.nodesByFunction.get(fn) ?? [...functionsReachedFrom(this.model, [node])].flatMap(nodesOfFunction);
+    this.nodesByFunction.set(fn, nodes);
     return nodes;
   }
 
   /** Whether another scope has a value of this name, so that it may not mean the same everywhere. */
   hasNamesake(value: Value): boolean {
-    return this.repeatedIn(value.graph.root).values.has(value.name);
+    return this.namesakes.get(value.graph.root)?.values.has(value.name) ?? false;
   }
 
   hasNodeNamesake(node: Node): boolean {
-    return this.repeatedIn(node.graph.root).nodes.has(node.name);
+    return this.namesakes.get(node.graph.root)?.nodes.has(node.name) ?? false;
   }
 
   private isKeptValue(value: Value | undefined): boolean {
     return value !== undefined && !value.isOutput && this.kept.has(value.name);
   }
+}
 
-  private repeatedIn(root: Graph): { values: Set<string>; nodes: Set<string> } {
-    let repeated = this.repeatedNames.get(root);
-    if (!repeated) {
-      const graphs = graphsUnder(root);
-      const scopes = graphs.length > 1 ? graphs : [];
-      const nodes = repeatedNames(scopes.flatMap((graph) => graph.nodes));
-      this.repeatedNames.set(root, (repeated = { values: repeatedNames(scopes.flatMap(valuesDefinedIn)), nodes }));
-    }
-    return repeated;
-  }
+/** The names that several scopes of one main graph or function define. */
+interface Namesakes {
+  readonly values: ReadonlySet<string>;
+  readonly nodes: ReadonlySet<string>;
+}
+
+function namesakesIn(scopes: readonly Graph[]): Namesakes {
+  return {
+    values: repeatedNames(scopes.flatMap(valuesDefinedIn)),
+    nodes: repeatedNames(scopes.flatMap((graph) => graph.nodes)),
+  };
 }
 
 function repeatedNames(items: readonly { readonly name: string }[]): Set<string> {

@@ -10,7 +10,7 @@ import type { Context } from "./context";
 import type { GrowthCap } from "./growth";
 import { bytesSaved, forwarding, needsConstantNode, nodesInside, type Plan } from "./plan";
 import { refuse, type Refusal } from "./rule";
-import { isNewOutput } from "./term";
+import { isNewOutput, type Term } from "./term";
 import { askVeto, type Veto } from "./veto";
 
 /** The refusals that any rule can meet. A rule set puts its pass's name in front of each code. */
@@ -48,10 +48,10 @@ export function objectionTo(plan: Plan, context: Context, { growth, veto }: Limi
 function pinnedName(plan: Plan, context: Context): GuardRefusal | undefined {
   const { facts } = context;
   const { root, replaced, replacements, removed, offer } = plan;
-  const inside = [...removed].flatMap((node) => nodesInside(node, offer));
-  const kept = [...replaced, ...inside].find((node) => facts.isKept(node));
+  const going = facts.keepsAny ? [...replaced, ...[...removed].flatMap((node) => nodesInside(node, offer))] : [];
+  const kept = going.find((node) => facts.isKept(node));
   if (kept) return refuse("name-must-stay", kept, `${quoted(kept.label)} ${pinReasons.kept}.`);
-  for (const value of [...replaced].flatMap(({ outputs }) => outputs)) {
+  for (const value of replaced.size > 1 ? [...replaced].flatMap(({ outputs }) => outputs) : root.outputs) {
     if (!value) continue;
     const [pin, term] = [facts.pins.of(value), replacements.get(value)];
     const isCopyAgain = root.is("Identity") && term instanceof Value && forwarding(value, term, context) === "copy";
@@ -89,8 +89,10 @@ function lostNode({ removed, replacements, stranded, offer }: Plan, { facts }: C
     return refuse("strands-node", stranded, `Nothing would read ${quoted(stranded.label)}, which has to stay.`);
   }
   for (const node of removed) {
-    const going = [node, ...nodesInside(node, offer)].flatMap((each) => [each, ...facts.calledNodes(each)]);
-    const lost = going.find((each) => facts.mustSurvive(each));
+    let lost: Node | undefined;
+    for (const going of [node, ...nodesInside(node, offer)]) {
+      lost ??= facts.mustSurvive(going) ? going : facts.calledNodes(going).find((each) => facts.mustSurvive(each));
+    }
     if (!lost) continue;
     const name = `${lost.opType} ${quoted(lost.label)}`;
     return isQuantizationBoundary(lost)
@@ -142,8 +144,9 @@ function missingOperator({ root, parts, replacements }: Plan, context: Context):
       if (!allows(parameterAt(schema.inputs, index)?.allowedTypes, type)) return lacks(`${opType} for ${type ?? ""}`);
     }
   }
-  const asNodes = [...replacements].flatMap(([value, term]) => (needsConstantNode(value, context) ? term : []));
-  for (const term of context.holdsInitializers ? asNodes : parts.tensors) {
+  const asNodes: Term[] = context.holdsInitializers ? [] : [...parts.tensors];
+  for (const [value, term] of replacements) if (needsConstantNode(value, context)) asNodes.push(term);
+  for (const term of asNodes) {
     const types = schemaAt("Constant", "", opset)?.outputs[0]?.allowedTypes;
     if (term instanceof Tensor && !allows(types, term.elementType)) return lacks(`Constant for ${term.elementType}`);
   }

@@ -70,6 +70,7 @@ export function mayHaveEffects(node: Node, context: Context): boolean {
 
 /** The nodes of the subgraphs that go with `node`. */
 export function nodesInside(node: Node, offer?: Offer): Node[] {
+  if (node.subgraphs.length === 0) return [];
   const dropped = node.subgraphs.filter((subgraph) => subgraph !== offer?.hoists);
   return dropped.flatMap((subgraph) => graphsUnder(subgraph)).flatMap((graph) => graph.nodes);
 }
@@ -80,15 +81,14 @@ function readsOf(node: Node, offer: Offer): readonly (Value | undefined)[] {
   return [node, ...nodesInside(node, offer)].flatMap(({ inputs }) => inputs);
 }
 
-/** The constants that go: initializers, and the values of `Constant` nodes. */
-export function freedTensors({ freed, removed }: Plan): Tensor[] {
-  const constants = [...removed].flatMap((node) => (node.opType === "Constant" ? node.outputs : []));
-  return [...freed, ...constants].flatMap((value) => (value && storedTensor(value)) ?? []);
-}
-
-export function bytesSaved(plan: Plan): number {
-  const total = (tensors: readonly Tensor[]): number => tensors.reduce((sum, { byteLength }) => sum + byteLength, 0);
-  return total(freedTensors(plan)) - total([...plan.parts.tensors]);
+/** Counts the initializers and the `Constant` nodes that go, less the new constants. */
+export function bytesSaved({ freed, removed, parts }: Plan): number {
+  const bytesOf = (value: Value | undefined): number => (value && storedTensor(value)?.byteLength) ?? 0;
+  let bytes = 0;
+  for (const value of freed) bytes += bytesOf(value);
+  for (const node of removed) bytes += bytesOf(node.outputs[0]);
+  for (const { byteLength } of parts.tensors) bytes -= byteLength;
+  return bytes;
 }
 
 /** Whether a new constant that stands for `value`, or for an argument, has to be a `Constant` node. */

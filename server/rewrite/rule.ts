@@ -52,6 +52,8 @@ export interface Rule<Code extends string = string> {
   readonly roots: readonly string[] | "any";
   /** The oldest opset that it suits. The default is 7, which brought NumPy's broadcasting. */
   readonly since?: number;
+  /** The operator that it forms. Where the opset lacks that, the rule is tried only to explain, and not to rewrite. */
+  readonly forms?: string;
   /** Of its finding. The default is `info`. */
   readonly severity?: Severity;
   /** The codes with which it refuses, each with a sentence for the manual. */

@@ -29,6 +29,7 @@ function activationRule(id: string, opType: string, forms: readonly Form[]): Rul
     title: `Fuse each decomposed ${opType}`,
     summary: `Several nodes spell out ${opType}.`,
     roots: ["Mul", "Div"],
+    forms: opType,
     match(node, context) {
       if (!activationTypes.has(context.elementType(outputOf(node)) ?? "")) return undefined;
       for (const { pattern, attributes = [] } of forms) {

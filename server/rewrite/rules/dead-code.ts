@@ -1,9 +1,10 @@
+import { functionsReachedFrom, nodesOfFunction } from "../../analysis/calls";
 import type { Editor } from "../../ir/editor";
 import { atNode, atValue, keyOfNode, keyOfValue } from "../../ir/finding";
-import type { Graph } from "../../ir/graph";
+
 import { canonicalDomain, operatorName } from "../../ir/node";
 import { Tensor } from "../../ir/tensor";
-import { allGraphs, graphsUnder } from "../../ir/walk";
+import { allNodes } from "../../ir/walk";
 import { quoted } from "../../ir/wording";
 import { type Facts, isReservedFunction } from "../facts";
 import { mayHaveEffects } from "../plan";
@@ -30,8 +31,7 @@ const removeUnusedInitializer: ModelRule = {
   title: "Remove the unused initializers",
   summary: "Nothing reads an initializer.",
   find: (facts) =>
-    facts
-      .rewritableGraphs()
+    facts.graphs
       .flatMap(({ initializers }) => [...initializers])
       .filter((value) => value.uses.length === 0 && !facts.pins.of(value))
       .map((value) => ({
@@ -54,20 +54,13 @@ const removeUnusedFunction: ModelRule = {
   find(facts) {
     const { model } = facts;
     if (facts.hasTraining || model.functions.length === 0) return [];
-    const nodesByRoot = new Map(model.functions.map((fn) => [fn, graphsUnder(fn.body).flatMap(({ nodes }) => nodes)]));
-    const needed = new Set(
-      model.functions.filter((fn) => isReservedFunction(fn) || nodesByRoot.get(fn)?.some((node) => facts.isKept(node))),
+    const roots = model.functions.filter(
+      (fn) => isReservedFunction(fn) || nodesOfFunction(fn).some((node) => facts.isKept(node)),
     );
-    // The graphs in default attributes count as callers too, whether or not their own function stays.
-    const callers = allGraphs(model).filter((graph) => !model.functionOf(graph) || isInDefault(graph));
-    const pending = callers.map(({ nodes }) => nodes).concat([...needed].map((fn) => nodesByRoot.get(fn) ?? []));
-    for (let nodes = pending.pop(); nodes; nodes = pending.pop()) {
-      for (const callee of nodes.map((node) => model.functionCalledBy(node))) {
-        if (!callee || needed.has(callee)) continue;
-        needed.add(callee);
-        pending.push(nodesByRoot.get(callee) ?? []);
-      }
-    }
+    const needed = new Set([
+      ...roots,
+      ...functionsReachedFrom(model, [...model.graph.nodes, ...roots.flatMap(nodesOfFunction)]),
+    ]);
     return model.functions
       .filter((fn) => !needed.has(fn))
       .map((fn) => ({
@@ -75,13 +68,11 @@ const removeUnusedFunction: ModelRule = {
         subject: { kind: "function", fn },
         title: `Remove the unused function ${quoted(operatorName(fn))}`,
         message: `Nothing calls the function ${quoted(operatorName(fn))}.`,
-        gain: { nodes: nodesByRoot.get(fn)?.length },
+        gain: { nodes: nodesOfFunction(fn).length },
         carryOut: (editor) => editor.removeFunction(fn),
       }));
   },
 };
-
-const isInDefault = ({ owner, parent }: Graph): boolean => parent !== undefined && (!owner || isInDefault(parent));
 
 const removeUnusedImport: ModelRule = {
   id: "remove-unused-import",
@@ -90,7 +81,7 @@ const removeUnusedImport: ModelRule = {
   severity: "hint",
   find({ model, hasTraining }) {
     if (hasTraining || model.opsets.length < 2) return [];
-    const operators = [...allGraphs(model).flatMap(({ nodes }) => nodes), ...model.functions];
+    const operators = [...allNodes(model), ...model.functions];
     const used = new Set(["", ...operators.map(({ domain }) => canonicalDomain(domain))]);
     const unused = model.opsets.filter(({ domain }) => !used.has(canonicalDomain(domain)));
     // A model must import something.
@@ -126,7 +117,7 @@ const sortNodes: ModelRule = {
   summary: "A node stands before one whose result it reads.",
   severity: "hint",
   find: (facts) =>
-    facts.rewritableGraphs().flatMap((graph): Chore[] => {
+    facts.graphs.flatMap((graph): Chore[] => {
       const order = facts.orderOf(graph);
       const misplaced = graph.nodes.find((node, position) => node !== order[position]);
       if (!misplaced) return [];

@@ -80,6 +80,7 @@ function normalizationRule(id: string, opType: string, core: Pattern): Rule {
     title: `Fuse each decomposed ${opType}`,
     summary: `Several nodes spell out ${opType}.`,
     roots: ["Mul", "Div"],
+    forms: opType,
     refusals: {
       "not-last-axes": "Nodes look like a normalization, but their means do not reduce and keep the last axes.",
     },

@@ -1,6 +1,7 @@
 import { sameShape, type Shape } from "../../analysis/shapes";
 import { elementInfo, type ElementType } from "../../ir/element-type";
 import type { Node } from "../../ir/node";
+import type { Tensor } from "../../ir/tensor";
 import type { Value } from "../../ir/value";
 import type { Context } from "../context";
 import { inputOf, outputOf } from "../rule";
@@ -17,6 +18,9 @@ const commutativeOperators = new Set(["Add", "Mul", "And", "Or", "Xor", "Equal"]
 
 export const isCommutative = (node: Node): boolean => commutativeOperators.has(node.opType) && node.is(node.opType);
 
+/** Every bias is asked about in every round, and reading it may mean opening a file. */
+const uniformValues = new WeakMap<Tensor, number | undefined>();
+
 /** The one number that every element of a value is, whatever its shape. */
 export function uniformValue(value: Value | undefined, context: Context): number | undefined {
   const filled = context.producer(value, "ConstantOfShape");
@@ -24,8 +28,14 @@ export function uniformValue(value: Value | undefined, context: Context): number
     const fill = filled.tensor("value");
     return fill ? (fill.problem === undefined ? fill.numbers()?.[0] : undefined) : 0;
   }
-  const numbers = context.numbers(context.producer(value, "Expand")?.inputs[0] ?? value);
-  return numbers?.every((each) => Object.is(each, numbers[0])) ? numbers[0] : undefined;
+  const source = context.producer(value, "Expand")?.inputs[0] ?? value;
+  const tensor = context.constant(source);
+  if (!tensor) return undefined;
+  if (!uniformValues.has(tensor)) {
+    const numbers = context.numbers(source);
+    uniformValues.set(tensor, numbers?.every((each) => Object.is(each, numbers[0])) ? numbers[0] : undefined);
+  }
+  return uniformValues.get(tensor);
 }
 
 /** Whether broadcasting against `other` is sure to leave the shape of `value` as it is. */

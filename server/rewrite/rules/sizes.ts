@@ -12,7 +12,7 @@ import { allDefined } from "./operands";
 import { cutsOf } from "./slices";
 
 const sizesKey = (type: string | undefined, shape: readonly Dim[], contents: readonly Dim[]): string =>
-  JSON.stringify([type, shape.map(keyOf), contents.map(keyOf)]);
+  `${type ?? ""}[${shape.map(keyOf).join()}]${contents.map(keyOf).join()}`;
 
 /** The elements of a node's only result, where they are expressions and not all fixed. */
 function symbolicContents({ outputs }: Node, context: Context): readonly Dim[] | undefined {

@@ -1,0 +1,88 @@
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { loadModel, loadModelFile } from "../../server/formats/load";
+import { saveModel } from "../../server/formats/save/save-model";
+import { countNodes } from "../../server/ir/walk";
+import { defaultSettings } from "../../server/messages";
+import { defaultPipeline } from "../../server/passes/registry";
+import { editorForPasses } from "../../server/passes/run";
+import { randomGraph } from "../rewrite/random-graph";
+import { scratchFolder } from "../support/files";
+import { filesUnder, lab, labModels, labPython, publishedModel, runPython } from "../support/lab";
+
+/** The fewest nodes that onnxslim, onnxscript or ONNX Runtime leave in a model that is still right. */
+const bestPeer: Record<string, number> = {
+  bert: 728,
+  gpt2: 1103,
+  llama: 1181,
+  lstm: 19,
+  mask_rcnn: 816,
+  mobilenet_v3_small: 122,
+  resnet18: 49,
+  resnet50_qdq: 329,
+  ssdlite: 636,
+  swin_tiny: 1235,
+  t5_encoder: 554,
+  unet: 113,
+  vit_functions: 97,
+};
+
+function optimize(path: string, output: string) {
+  const loaded = loadModelFile(path);
+  const editor = editorForPasses(loaded.model, path);
+  for (const pass of defaultPipeline) pass.apply(editor, "all", defaultSettings);
+  saveModel(loaded.model, output, { origin: { ...loaded, log: editor.log } });
+  return output;
+}
+
+/** The model's file and its data files. */
+const filesOf = (path: string) =>
+  readdirSync(dirname(path))
+    .filter((name) => name.startsWith(basename(path)))
+    .map((name) => join(dirname(path), name));
+
+const sizeOf = (path: string) => filesOf(path).reduce((sum, file) => sum + statSync(file).size, 0);
+
+test("real models keep their outputs, end smaller than any peer's, and do not change again", () => {
+  const [first, second] = [scratchFolder(), scratchFolder()];
+  let total = 0;
+  const pairs = [...labModels(), publishedModel].map((path) => {
+    const [name, once] = [basename(path, ".onnx"), optimize(path, first(basename(path)))];
+    const twice = optimize(once, second(basename(path)));
+    const [ones, others] = [once, twice].map((each) => Buffer.concat(filesOf(each).map((file) => readFileSync(file))));
+    expect(ones.equals(others), name).toBe(true);
+    expect(sizeOf(once) / sizeOf(path), name).toBeLessThan(1.01);
+    const nodes = countNodes(loadModel(once));
+    if (path !== publishedModel) {
+      expect(nodes, name).toBeLessThanOrEqual(bestPeer[name]);
+      total += nodes;
+    }
+    return [path, once, false];
+  });
+  expect(total).toBeLessThanOrEqual(5000);
+  expect(runPython(labPython, "judge_pairs.py", pairs)).toEqual([]);
+});
+
+test("the traps and random graphs pass the lab's judge", () => {
+  const at = scratchFolder();
+  const random = Array.from({ length: Number(process.env.SEEDS ?? 100) }, (_, seed) => {
+    writeFileSync(at(`random${seed}.onnxtxt`), randomGraph(1_000_000 + seed));
+    saveModel(loadModel(at(`random${seed}.onnxtxt`)), at(`random${seed}.onnx`));
+    return at(`random${seed}.onnx`);
+  });
+  const models = [...filesUnder("test/cases/traps", ".onnxtxt"), ...random];
+  const pairs = models.map((path) => [path, optimize(path, at(`after-${basename(path)}.onnx`)), false]);
+  expect(runPython(labPython, "judge_pairs.py", pairs)).toEqual([]);
+});
+
+test("each backend test that ONNX Runtime passes still passes, also with its inputs as constants", () => {
+  const [before, after] = [scratchFolder(), scratchFolder()];
+  const cases = runPython<string[][]>(labPython, "simplify_backend.py", {
+    tests: join(lab, "onnx-tests"),
+    into: before(),
+  });
+  expect(cases.length).toBeGreaterThan(2000);
+  const check = cases.map(([folder, path]) => [folder, optimize(path, after(basename(path)))]);
+  expect(runPython(labPython, "simplify_backend.py", { check })).toEqual([]);
+});

@@ -1,0 +1,67 @@
+import { readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { simplify, simplifyRuleIds } from "../../../server/passes/simplify";
+import { parse, withHeader } from "../../support/models";
+import { applied, findingsOf } from "../../support/passes";
+import { expectSameOutputs } from "../../support/run-models";
+import { outline } from "../outline";
+import { refusals } from "./refusals";
+import { graph, rewrites } from "./rewrites";
+
+const allBut = (id: string) => simplifyRuleIds.filter((other) => other !== id);
+
+describe.each(Object.entries(rewrites))("%s", (id, cases) => {
+  test.each(cases)("gives the same outputs in fewer steps, case %#", async (text, expected, opset = 21) => {
+    const before = withHeader(text, opset);
+    expect(findingsOf(simplify, before).map(({ code }) => code)).toContain(id);
+    const after = applied(simplify, before, { skip: allBut(id) });
+    expect(outline(parse(after))).toBe(expected);
+    expect(applied(simplify, after, { skip: allBut(id) })).toBe(after);
+    await expectSameOutputs(before, after);
+  });
+});
+
+describe.each(Object.entries(refusals))("%s", (code, cases) => {
+  test.each(cases)("leaves the nodes and says why, case %#", (text, message, opset = 21) => {
+    const before = withHeader(text, opset);
+    const found = findingsOf(simplify, before).filter((finding) => finding.code === code);
+    expect(found.map((finding) => finding.message).join("\n")).toContain(message);
+    expect(outline(parse(applied(simplify, before)))).toBe(outline(parse(before)));
+  });
+});
+
+const header = `<ir_version: 10, opset_import: ["" : 21, "house" : 1]>`;
+const fn = (name: string, body: string) =>
+  `<domain: "house", opset_import: ["" : 21, "house" : 1]> ${name} (v) => (r) { ${body} }`;
+const ROWS = "float[N,4] x";
+
+/** The rules that look at the whole model: a text, and a part of it that goes. */
+const leftovers: Record<string, [string, string | RegExp]> = {
+  "remove-unused-initializer": [graph(ROWS, "float spare = {1}", "y = Neg (x)"), "spare"],
+  "remove-unused-function": [
+    `${header} ${graph(ROWS, "", "y = house.Outer (x)")} ${fn("Outer", "r = house.Inner (v)")} ${fn("Inner", "r = Neg (v)")} ${fn("Spare", "r = Abs (v)")}`,
+    "Spare",
+  ],
+  "remove-unused-import": [`${header} ${graph(ROWS, "", "y = Neg (x)")}`, "house"],
+  "remove-stale-value-info": [
+    graph(ROWS, "float[N,5] a", "s = Shape (x) t = Abs (s) a = Reshape (x, t) y = Exp (a)"),
+    "[N,5]",
+  ],
+  "sort-nodes": [graph(ROWS, "", "y = Exp (a) a = Neg (x)"), /Exp[^]*Neg/],
+};
+
+test.each(Object.entries(leftovers))("%s", async (id, [before, gone]) => {
+  const after = applied(simplify, before, { choose: ({ code }) => code === id });
+  expect(before).toMatch(gone);
+  expect(after).not.toMatch(gone);
+  await expectSameOutputs(before, after);
+});
+
+test("every code has a case and a line in the manual", () => {
+  const codes = Object.keys(simplify.codes.entries);
+  // The driver's tests have the veto.
+  const covered = [...[rewrites, refusals, leftovers].flatMap(Object.keys), "simplify-vetoed"];
+  expect(covered.sort()).toEqual(codes.toSorted());
+  const manual = readFileSync("docs/simplify.md", "utf8");
+  expect(codes.filter((code) => !manual.includes(`\`${code}\``))).toEqual([]);
+});
