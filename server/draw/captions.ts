@@ -70,23 +70,22 @@ function valueCaption(value: Value, side: Side): Caption {
 }
 
 function terminalCaption(declaration: Declaration, side: Side): Caption {
-  const type = side.typeOf(declaration);
+  const { value, type } = side.declared(declaration);
   return {
     shape: "terminal",
-    heading: side.nameOf(declaration.value),
+    heading: side.nameOf(value),
     details: type ? [summarizeType(type)] : [],
     asides: [`${declaration.role} ${scopeOf(declaration.graph, side)}`.trim()],
     extras: [],
   };
 }
 
-function scopeOf(graph: Graph | undefined, side: Side): string {
-  if (!graph) return "";
+function scopeOf(graph: Graph, side: Side): string {
   if (graph.owner) {
     const owner = side.stateOf(graph.owner);
     const holder = owner.attributes.find((attribute) => graphsIn(attribute).includes(graph));
     return `in ${owner.opType}.${holder?.name ?? graph.name}`;
   }
-  const fn = side.model.functionOf(graph);
+  const fn = side.functionOf(graph);
   return fn ? `in ${operatorName(fn)}` : "";
 }

@@ -50,7 +50,8 @@ export class Changes {
     const { nodes, nodesBefore, movedNodes, initializers, initializersBefore, declarations } = this.log;
     yield* [...nodes.removed, ...nodes.added, ...initializersBefore.keys(), ...initializers.added];
     yield* [...nodesBefore.keys(), ...movedNodes];
-    for (const declaration of [...declarations.removed, ...declarations.added, ...this.log.changedDeclarations]) {
+    const redeclared = this.log.changedDeclarations.keys();
+    for (const declaration of [...declarations.removed, ...declarations.added, ...redeclared]) {
       if (declaration.role !== "info") yield declaration.role === "input" ? declaration.value : declaration;
     }
     for (const value of this.log.namesBefore.keys()) {
@@ -71,7 +72,8 @@ export class Changes {
     }
     const verbs = Object.entries(this.differencesOf(item)).flatMap(([verb, applies]) => (applies ? [verb] : []));
     if (verbs.length === 0) return undefined;
-    const links = item instanceof Node && !this.log.movedNodes.has(item) ? this.changedValuesOf(item) : values;
+    const isInPlace = item instanceof Node && !this.log.movedNodes.has(item);
+    const links = isInPlace ? this.changedValuesOf(item) : [...new Set([...values, ...otherSide.valuesReadBy(item)])];
     return { item, mark: "changed", verbs, links: [...links, ...functions] };
   }
 
@@ -93,10 +95,15 @@ export class Changes {
       return {
         changed: isReplaced || before.inputOf(item) !== input || (!!input && log.changedDeclarations.has(input)),
         renamed: this.isRenamed(item),
-        moved: !isReplaced && log.initializersBefore.has(item),
+        moved: before.graphOf(item) !== item.graph,
       };
     }
-    return { changed: log.changedDeclarations.has(item), renamed: this.isRenamed(item.value) };
+    const old = before.declared(item);
+    return {
+      rewired: old.value !== item.value,
+      changed: old.type !== item.type,
+      renamed: before.nameOf(old.value) !== item.value.name,
+    };
   }
 
   private changedValuesOf(node: Node): Value[] {

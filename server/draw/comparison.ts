@@ -22,7 +22,7 @@ export function drawComparison(edited: Model, log: ChangeLog, locate: Locate): C
   const notes: string[] = [];
   if (hidden.length > 0) notes.push(describeSample(all, hidden));
   if (log.changedHeaders.size > 0) notes.push("The IR version or the opset imports change, which is not drawn.");
-  const declarations = [...log.declarations.added, ...log.declarations.removed, ...log.changedDeclarations];
+  const declarations = [...log.declarations.added, ...log.declarations.removed, ...log.changedDeclarations.keys()];
   if (all.length === 0 && declarations.length > 0) {
     notes.push(`The graph stays the same, but for ${counted(new Set(declarations).size, "declared type")}.`);
   }

@@ -84,12 +84,11 @@ function arrowsOn(side: Side, ids: ReadonlyMap<Item, string>, changes: Changes):
   for (const item of ids.keys()) {
     if (!side.has(item) || item instanceof Value || item instanceof LocalFunction) continue;
     const graph = item instanceof Node ? side.graphOf(item) : item.graph;
-    const direct = new Set(item instanceof Node ? side.stateOf(item).inputs : [item.value]);
+    const direct = new Set(item instanceof Node ? side.stateOf(item).inputs : side.valuesReadBy(item));
     for (const value of side.valuesReadBy(item)) {
       const source = side.sourceOf(value);
       if (!source || !ids.has(source)) continue;
-      const home = side.graphOf(source);
-      const isCapture = !direct.has(value) || (!!home && !!graph && home !== graph);
+      const isCapture = !direct.has(value) || side.graphOf(source) !== graph;
       connect(source, item, side.valuesDefinedBy(source).indexOf(value), side.nameOf(value), isCapture);
     }
     const fn = changes.functionCalledBy(item, side);

@@ -1,11 +1,10 @@
-import type { ChangeLog, NodeState } from "../ir/change-log";
+import type { ChangeLog, DeclarationState, NodeState } from "../ir/change-log";
 import type { Graph } from "../ir/graph";
 import { LocalFunction, type Model } from "../ir/model";
-import { Node } from "../ir/node";
+import { Node, type Operator, operatorName } from "../ir/node";
 import type { SparseTensor, Tensor } from "../ir/tensor";
-import type { ValueType } from "../ir/type";
 import { type Declaration, Value } from "../ir/value";
-import { capturesOf } from "../ir/walk";
+import { capturesOf, graphsUnder } from "../ir/walk";
 
 /** What gets a box. A value stands for an initializer or a graph input, and a declaration for a graph output. */
 export type Item = Node | Value | Declaration | LocalFunction;
@@ -22,10 +21,10 @@ export abstract class Side {
   abstract initializerOf(value: Value): Tensor | SparseTensor | undefined;
   abstract declarationsOf(value: Value): readonly Declaration[];
   abstract readersOf(value: Value): readonly Node[];
-  /** Absent where the log does not tell. */
-  abstract typeOf(declaration: Declaration): ValueType | undefined;
-  /** Absent where the log does not tell. */
-  abstract graphOf(item: Node | Value): Graph | undefined;
+  abstract declared(declaration: Declaration): DeclarationState;
+  abstract graphOf(item: Node | Value): Graph;
+  abstract functionOf(graph: Graph): LocalFunction | undefined;
+  abstract functionCalledBy(operator: Operator): LocalFunction | undefined;
   protected abstract producerOf(value: Value): Node | undefined;
   protected abstract hasNode(node: Node): boolean;
   protected abstract hasFunction(fn: LocalFunction): boolean;
@@ -34,7 +33,7 @@ export abstract class Side {
     if (item instanceof Node) return this.hasNode(item);
     if (item instanceof Value) return this.initializerOf(item) !== undefined || this.inputOf(item) !== undefined;
     if (item instanceof LocalFunction) return this.hasFunction(item);
-    return this.declarationsOf(item.value).includes(item);
+    return this.declarationsOf(this.declared(item).value).includes(item);
   }
 
   inputOf(value: Value): Declaration | undefined {
@@ -52,7 +51,7 @@ export abstract class Side {
 
   valuesReadBy(item: Item): Value[] {
     if (item instanceof Node) return [...present(this.stateOf(item).inputs), ...capturesOf(item)];
-    return item instanceof Value || item instanceof LocalFunction ? [] : [item.value];
+    return item instanceof Value || item instanceof LocalFunction ? [] : [this.declared(item).value];
   }
 
   valuesDefinedBy(item: Item): Value[] {
@@ -82,8 +81,16 @@ export class After extends Side {
     return value.readers;
   }
 
-  typeOf(declaration: Declaration): ValueType | undefined {
-    return declaration.type;
+  declared(declaration: Declaration): DeclarationState {
+    return declaration;
+  }
+
+  functionOf(graph: Graph): LocalFunction | undefined {
+    return this.model.functionOf(graph);
+  }
+
+  functionCalledBy(operator: Operator): LocalFunction | undefined {
+    return this.model.functionCalledBy(operator);
   }
 
   graphOf(item: Node | Value): Graph {
@@ -108,15 +115,26 @@ export class Before extends Side {
   private readonly producers = new Map<Value, Node>();
   private readonly readers = new Map<Value, Node[]>();
   private readonly lostDeclarations = new Map<Value, Declaration[]>();
+  private readonly lostBodies = new Map<Graph, LocalFunction>();
+  private readonly lostFunctions = new Map<string, LocalFunction>();
 
   constructor(model: Model, log: ChangeLog) {
     super(model, log);
-    for (const node of new Set([...log.nodes.removed, ...log.nodesBefore.keys()])) {
+    for (const fn of log.functions.removed) {
+      this.lostBodies.set(fn.body, fn);
+      this.lostFunctions.set(operatorName(fn), fn);
+    }
+    const lostGraphs = [...this.lostBodies.keys()].flatMap((body) => graphsUnder(body));
+    const lostNodes = lostGraphs.flatMap(({ nodes }) => nodes).filter((node) => !log.nodes.added.has(node));
+    for (const node of new Set([...log.nodes.removed, ...log.nodesBefore.keys(), ...lostNodes])) {
       const { inputs, outputs } = log.nodeBefore(node);
       for (const output of present(outputs)) this.producers.set(output, node);
       for (const input of present(inputs)) append(this.readers, input, node);
     }
-    for (const declaration of log.declarations.removed) append(this.lostDeclarations, declaration.value, declaration);
+    const lostOutputs = lostGraphs.flatMap(({ outputs }) => outputs);
+    for (const lost of new Set([...log.declarations.removed, ...log.changedDeclarations.keys(), ...lostOutputs])) {
+      if (!log.declarations.added.has(lost)) append(this.lostDeclarations, this.declared(lost).value, lost);
+    }
   }
 
   stateOf(node: Node): NodeState {
@@ -133,7 +151,8 @@ export class Before extends Side {
   }
 
   declarationsOf(value: Value): readonly Declaration[] {
-    const kept = value.declarations.filter((declaration) => !this.log.declarations.added.has(declaration));
+    const { declarations, changedDeclarations } = this.log;
+    const kept = value.declarations.filter((one) => !declarations.added.has(one) && !changedDeclarations.has(one));
     return [...kept, ...(this.lostDeclarations.get(value) ?? [])];
   }
 
@@ -142,16 +161,20 @@ export class Before extends Side {
     return [...new Set([...untouched, ...(this.readers.get(value) ?? [])])];
   }
 
-  typeOf(declaration: Declaration): ValueType | undefined {
-    return this.log.changedDeclarations.has(declaration) ? undefined : declaration.type;
+  declared(declaration: Declaration): DeclarationState {
+    return this.log.declarationBefore(declaration);
   }
 
-  graphOf(item: Node | Value): Graph | undefined {
-    const mayHaveMoved =
-      item instanceof Node
-        ? this.log.movedNodes.has(item)
-        : item.initializer !== undefined && this.log.initializersBefore.has(item);
-    return mayHaveMoved ? undefined : item.graph;
+  graphOf(item: Node | Value): Graph {
+    return this.log.graphBefore(item);
+  }
+
+  functionOf(graph: Graph): LocalFunction | undefined {
+    return this.lostBodies.get(graph.root) ?? this.model.functionOf(graph);
+  }
+
+  functionCalledBy(operator: Operator): LocalFunction | undefined {
+    return this.lostFunctions.get(operatorName(operator)) ?? this.model.functionCalledBy(operator);
   }
 
   protected producerOf(value: Value): Node | undefined {
@@ -165,7 +188,7 @@ export class Before extends Side {
     if (nodes.removed.has(node) || nodesBefore.has(node) || movedNodes.has(node)) return true;
     // The log does not list what lies inside a new node or a new function.
     if (node.graph.owner) return this.hasNode(node.graph.owner);
-    const fn = this.model.functionOf(node.graph);
+    const fn = this.functionOf(node.graph);
     return fn === undefined || this.hasFunction(fn);
   }
 

@@ -13,6 +13,8 @@ export interface NodeState extends Operator {
   readonly attributes: readonly Attribute[];
 }
 
+export type DeclarationState = Readonly<Pick<Declaration, "value" | "type">>;
+
 /** The net change in a collection: an item that is added and then removed leaves no trace. */
 export class Membership<Item> {
   readonly added = new Set<Item>();
@@ -35,13 +37,15 @@ export class ChangeLog {
   readonly nodesBefore = new Map<Node, NodeState>();
   /** Nodes that changed place, within a graph or between two. */
   readonly movedNodes = new Set<Node>();
+  /** The first graph of each node and value that went to another. */
+  private readonly graphsBefore = new Map<Node | Value, Graph>();
   readonly initializers = new Membership<Value>();
   /** Original initializers that were replaced, moved to another graph or removed. */
   readonly initializersBefore = new Map<Value, Tensor | SparseTensor>();
   readonly namesBefore = new Map<Value, string>();
   readonly declarations = new Membership<Declaration>();
-  /** Declarations with a new type or a new value. */
-  readonly changedDeclarations = new Set<Declaration>();
+  /** Declarations with a new type or a new value, and what they said at first. */
+  readonly changedDeclarations = new Map<Declaration, DeclarationState>();
   readonly functions = new Membership<LocalFunction>();
   /** The model or functions whose IR version or opset imports changed. */
   readonly changedHeaders = new Set<Model | LocalFunction>();
@@ -59,6 +63,25 @@ export class ChangeLog {
   rememberInitializer(value: Value): void {
     if (this.initializers.added.has(value) || this.initializersBefore.has(value) || !value.initializer) return;
     this.initializersBefore.set(value, value.initializer);
+  }
+
+  /** Call before changing the type or the value of `declaration`. */
+  rememberDeclaration(declaration: Declaration): void {
+    const { value, type } = declaration;
+    if (!this.changedDeclarations.has(declaration)) this.changedDeclarations.set(declaration, { value, type });
+  }
+
+  /** Call before moving `item` to another graph. */
+  rememberGraph(item: Node | Value): void {
+    if (!this.graphsBefore.has(item)) this.graphsBefore.set(item, item.graph);
+  }
+
+  declarationBefore(declaration: Declaration): DeclarationState {
+    return this.changedDeclarations.get(declaration) ?? declaration;
+  }
+
+  graphBefore(item: Node | Value): Graph {
+    return this.graphsBefore.get(item) ?? item.graph;
   }
 
   nodeBefore(node: Node): NodeState {

@@ -87,6 +87,7 @@ export class Editor {
   moveNode(node: Node, place: Place): void {
     const [graph, next] = resolve(place);
     if (next === node || (graph === node.graph && next === node.next)) return;
+    if (graph !== node.graph) this.log.rememberGraph(node);
     this.reshape(node.graph);
     node.graph.unlink(node);
     graph.link(node, next);
@@ -242,8 +243,8 @@ export class Editor {
   }
 
   setDeclaredType(declaration: Declaration, type: ValueType | undefined): void {
+    this.log.rememberDeclaration(declaration);
     declaration.type = type;
-    this.log.changedDeclarations.add(declaration);
     this.model.revision++;
     this.observer?.value(declaration.value);
   }
@@ -251,6 +252,7 @@ export class Editor {
   /** Makes an output, or a `value_info` entry, name another value. */
   setDeclaredValue(declaration: Declaration, value: Value): void {
     const before = declaration.value;
+    this.log.rememberDeclaration(declaration);
     undeclare(declaration);
     declaration.value = value;
     value.declarations = [...value.declarations, declaration];
@@ -319,6 +321,7 @@ export class Editor {
 
   private rehome(value: Value, graph: Graph): void {
     if (value.graph === graph) return;
+    this.log.rememberGraph(value);
     value.graph = graph;
     for (const info of value.declarations) {
       if (info.role !== "info") continue;

@@ -115,6 +115,31 @@ test("an inlined If shows its captures before, and the moved node after", () => 
   expect(read(after)).toEqual({ boxes: "a c x y ~Add", arrows: "+Add>y a>Add x>Add" });
 });
 
+test("an output that names another value, or has another type, reads as it did before", () => {
+  const graph = "g (float[n] x) => (float[n] y) { s = Neg (x)  y = Identity (s) }";
+  const [{ before, after }] = draw(graph, (editor, { s, y }) => {
+    const [output] = y.declarations;
+    editor.setDeclaredValue(output, s);
+    editor.setDeclaredType(output, { ...output.type, shape: [2] });
+    editor.eraseNode(y.producer);
+  }).excerpts;
+  expect(textOf(boxOf(before, "y"))).toEqual(["y", "float[n]", "output"]);
+  expect(textOf(boxOf(after, "s"))).toEqual(["s", "float[2]", "output"]);
+  expect(read(before).arrows).toBe("-Identity>y -Neg>Identity");
+  expect(read(after).arrows).toBe("+Neg>s");
+});
+
+test("a moved node and a moved initializer say where they were", () => {
+  const { excerpts } = draw(BRANCHES, (editor, { y, p, b }) => {
+    editor.setInitializer(b, b.initializer, y.graph);
+    editor.moveNode(p.producer, { before: y.producer });
+  });
+  for (const heading of ["Mul", "b"]) {
+    expect(textOf(boxOf(excerpts[0].before, heading))).toContain("in If.else_branch");
+    expect(textOf(boxOf(excerpts[0].after, heading))).not.toContain("in If.else_branch");
+  }
+});
+
 test("a new function is tied to its call", () => {
   const [{ before, after }] = draw("g (float x) => (float y) { y = Neg (x) }", (editor, { y }) => {
     const fn = Object.assign(new LocalFunction(), { opType: "F", domain: "local" });
