@@ -1,17 +1,19 @@
-import { functionsReachedFrom, OWN_DOMAIN } from "../../analysis/calls";
+import { OWN_DOMAIN } from "../../analysis/calls";
 import { currentShapes } from "../../analysis/current-shapes";
 import { Pins } from "../../analysis/pins";
 import type { Editor } from "../../ir/editor";
 import { required } from "../../ir/errors";
 import { groupBy } from "../../ir/group-by";
-import type { LocalFunction, Model } from "../../ir/model";
+import type { Model } from "../../ir/model";
 import type { Node } from "../../ir/node";
 import { dependencyOrder } from "../../ir/order";
 import type { Tensor } from "../../ir/tensor";
 import type { Value } from "../../ir/value";
-import { allNodes, dependenciesOf } from "../../ir/walk";
+import { dependenciesOf } from "../../ir/walk";
 import { inlineCall } from "../../rewrite/inline-call";
-import { outline, sortNodes } from "./outline";
+import { OriginalNames } from "../../rewrite/inline-names";
+import { UnusedFunctions } from "../../rewrite/unused-functions";
+import { outline, renameShadowing, sortNodes } from "./outline";
 import type { Part, Plan } from "./plan";
 
 const FUNCTIONS_SINCE_IR = 8;
@@ -53,7 +55,7 @@ export function carryOut(editor: Editor, plan: Plan, keep: readonly string[]): C
   const constantsOf = ({ outputs }: Node): (Tensor | undefined)[] =>
     outputs.map((each) => each && shapes.constantOf(each));
   const cuts = new Map([...plan.seating.cut].map((copy) => [copy, constantsOf(copy)]));
-  const calledBefore = functionsReachedFrom(model, model.graph.nodes);
+  const [unused, names] = [new UnusedFunctions(editor), new OriginalNames()];
   const partOf = new Map<Node, Part | undefined>();
   let [inlinedCalls, constants] = [0, 0];
 
@@ -63,7 +65,10 @@ export function carryOut(editor: Editor, plan: Plan, keep: readonly string[]): C
     const whole = expanded ? placeOfCall(plan, copy, expanded.outputs) : { part: plan.partOf(copy) };
     if (expanded && fn && (!whole || isPartitionCall(node))) {
       if (!isPartitionCall(node)) inlinedCalls++;
-      inlineCall(editor, { node, fn }).forEach((inner, index) => {
+      const { outputs } = node;
+      const nodes = inlineCall(editor, { node, fn });
+      if (fn.domain === OWN_DOMAIN) names.note(fn.body, nodes, outputs);
+      nodes.forEach((inner, index) => {
         pending.push([inner, required(expanded.nodes[index], `the copy of ${inner.label}`)]);
       });
       continue;
@@ -77,20 +82,25 @@ export function carryOut(editor: Editor, plan: Plan, keep: readonly string[]): C
     });
   }
 
-  const members = groupBy(dependencyOrder(model.graph).nodes, (node) => partOf.get(node));
-  const stillCalled = functionsReachedFrom(model, model.graph.nodes);
-  // Training graphs are among the fields that we do not model, and may call the user's functions.
-  const mayGo = (fn: LocalFunction): boolean => fn.domain === OWN_DOMAIN || !model.extras;
-  for (const fn of calledBefore) if (!stillCalled.has(fn) && mayGo(fn)) editor.removeFunction(fn);
-  if (plan.partitions.length > 0) {
-    editor.raiseIrVersion(FUNCTIONS_SINCE_IR);
-    if (model.opset(OWN_DOMAIN) === undefined) editor.setOpset(model, OWN_DOMAIN, 1);
-  } else if (!allNodes(model).some(({ domain }) => domain === OWN_DOMAIN))
-    editor.setOpset(model, OWN_DOMAIN, undefined);
-  const pins = new Pins(model, keep);
-  for (const part of plan.partitions) outline(editor, members.get(part) ?? [], part.name, pins);
-  sortNodes(editor, model.graph);
+  unused.sweep();
+  names.restore(editor);
+  if (plan.partitions.length > 0) outlineAll(editor, plan.partitions, partOf, new Pins(model, keep));
   return { inlinedCalls, constants };
+}
+
+function outlineAll(
+  editor: Editor,
+  partitions: readonly Part[],
+  partOf: ReadonlyMap<Node, Part | undefined>,
+  pins: Pins,
+): void {
+  const { model } = editor;
+  editor.raiseIrVersion(FUNCTIONS_SINCE_IR);
+  if (model.opset(OWN_DOMAIN) === undefined) editor.setOpset(model, OWN_DOMAIN, 1);
+  renameShadowing(editor, pins);
+  const members = groupBy(dependencyOrder(model.graph).nodes, (node) => partOf.get(node));
+  for (const part of partitions) outline(editor, required(members.get(part), part.name), part.name, pins);
+  sortNodes(editor, model.graph);
 }
 
 /** A call stays whole if it lies in one part, or in none, and waiting for all its inputs delays none of its outputs. */

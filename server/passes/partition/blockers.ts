@@ -27,6 +27,10 @@ export interface Blocker {
   readonly fixes: readonly FixId[];
   /** How many nodes of the model have the fault. */
   readonly failingNodes: number;
+  /** The work that it keeps on the CPU, alone or with other causes. */
+  readonly held: Work;
+  /** The titles of the other causes for which some of its nodes are refused. */
+  readonly overlaps: readonly string[];
   /** What crosses into and out of the nodes that it keeps on the CPU. */
   readonly crossing: Traffic;
   /** The plan if this cause alone were fixed. Absent for the least of very many causes. */
@@ -47,7 +51,7 @@ export function outcomeOf(meter: Meter, levels: Levels): Outcome {
   };
 }
 
-/** Best first: by the multiply-adds that a fix would move, then the partitions and bytes that it would save. */
+/** Best first: by the multiply-adds that a fix would move, alone or else with others; then by partitions and bytes. */
 export function rankBlockers(plan: Plan, meter: Meter, { failures, causesOf }: Objections): RankedBlocker[] {
   const now = outcomeOf(meter, plan.levels);
   const held = new Map(failures.map(([{ cause }]) => [cause, { steps: new Set<Step>(), edges: new Set<Edge>() }]));
@@ -65,7 +69,8 @@ export function rankBlockers(plan: Plan, meter: Meter, { failures, causesOf }: O
     (a, b) =>
       b.work.multiplyAdds - a.work.multiplyAdds || b.crossing.bytes - a.crossing.bytes || b.work.nodes - a.work.nodes,
   );
-  const ranked = estimates.map(({ group, steps, crossing }, rank): RankedBlocker => {
+  const titles = new Map(failures.map(([{ cause, title }]) => [cause, title]));
+  const ranked = estimates.map(({ group, steps, work, crossing }, rank): RankedBlocker => {
     const [{ cause, title }] = group;
     const freed = new Set(steps.filter((step) => causesOf.get(step)?.size === 1));
     const replan = (): Levels =>
@@ -73,14 +78,19 @@ export function rankBlockers(plan: Plan, meter: Meter, { failures, causesOf }: O
     const ifFixed = freed.size === 0 ? now : rank < MOST_PRICED ? outcomeOf(meter, replan()) : undefined;
     const fixes = [...new Set(group.flatMap((failure) => failure.fixes))];
     const advice = adviceFor(group, fixes);
-    return { failures: group, blocker: { cause, title, advice, fixes, failingNodes: group.length, crossing, ifFixed } };
+    const others = new Set(steps.flatMap((step) => [...(causesOf.get(step) ?? [])]));
+    const overlaps = [...others].flatMap((other) => (other === cause ? [] : (titles.get(other) ?? [])));
+    const figures = { failingNodes: group.length, held: work, overlaps, crossing, ifFixed };
+    return { failures: group, blocker: { cause, title, advice, fixes, ...figures } };
   });
-  return ranked.sort(({ blocker: { ifFixed: a = now } }, { blocker: { ifFixed: b = now } }) => compareOutcomes(a, b));
+  return ranked.sort((a, b) => compareBlockers(a.blocker, b.blocker, now));
 }
 
-function compareOutcomes(a: Outcome, b: Outcome): number {
+function compareBlockers(first: Blocker, second: Blocker, now: Outcome): number {
+  const [a, b] = [first.ifFixed ?? now, second.ifFixed ?? now];
   return (
     b.onAccelerator.multiplyAdds - a.onAccelerator.multiplyAdds ||
+    second.held.multiplyAdds - first.held.multiplyAdds ||
     a.partitions - b.partitions ||
     a.crossing.bytes - b.crossing.bytes ||
     b.onAccelerator.nodes - a.onAccelerator.nodes

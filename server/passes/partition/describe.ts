@@ -62,11 +62,14 @@ export function describeOutcome(summary: PartitionSummary): string {
 }
 
 /** What a cause costs now, and what fixing it alone would change. */
-export function describePrice({ crossing, ifFixed }: Blocker, now: Outcome): string {
+export function describePrice({ crossing, overlaps, ifFixed }: Blocker, now: Outcome): string {
   const cost = crossing.tensors > 0 ? `To and from the CPU, ${formatTraffic(crossing)} must cross here. ` : "";
   if (!ifFixed) return cost.trimEnd();
   const nodes = ifFixed.onAccelerator.nodes - now.onAccelerator.nodes;
-  if (nodes <= 0) return `${cost}Fixing this alone would not change the partitions.`;
+  if (nodes <= 0) {
+    const others = overlaps.length > 0 ? ` Also in the way: ${listed(overlaps, 2)}.` : "";
+    return `${cost}Fixing this alone would not change the partitions.${others}`;
+  }
   const multiplyAdds = ifFixed.onAccelerator.multiplyAdds - now.onAccelerator.multiplyAdds;
   const saved = now.crossing.bytes - ifFixed.crossing.bytes;
   const changes = [

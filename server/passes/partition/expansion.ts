@@ -1,13 +1,22 @@
-import { type Call, CallGraph, functionsReachedFrom, nodesOfFunction, withNestedNodes } from "../../analysis/calls";
-import { type Attribute, graphsIn } from "../../ir/attribute";
+import {
+  type Call,
+  CallGraph,
+  defaultOf,
+  functionsReachedFrom,
+  nodesOfFunction,
+  OWN_DOMAIN,
+  withNestedNodes,
+} from "../../analysis/calls";
+import { graphsIn } from "../../ir/attribute";
 import { Editor } from "../../ir/editor";
-import { type LocalFunction, Model } from "../../ir/model";
+import { Model } from "../../ir/model";
 import type { Node } from "../../ir/node";
 import type { Value } from "../../ir/value";
 import { countNodes } from "../../ir/walk";
-import { schemaAt, schemaVersions } from "../../ops/schemas";
+import { CallObstacles } from "../../rewrite/call-obstacles";
 import { Cloner } from "../../rewrite/clone";
 import { inlineCall } from "../../rewrite/inline-call";
+import { OriginalNames } from "../../rewrite/inline-names";
 
 /** A tree of calls can stand for any number of nodes. Past this many, the remaining calls are judged whole. */
 const copiesAllowed = (nodeCount: number): number => 200_000 + 20 * nodeCount;
@@ -27,7 +36,7 @@ export class Expansion {
   private readonly copies = new Map<Node, Node[]>();
   private readonly expanded = new Map<Node, Expanded>();
 
-  /** A call that is named in `keep` stays whole. */
+  /** A call that the `inline` pass would refuse stays whole. */
   constructor(
     private readonly source: Model,
     keep: readonly string[],
@@ -41,7 +50,7 @@ export class Expansion {
     // The functions are only read, so both models can share them.
     for (const fn of source.functions) this.model.linkFunction(fn);
     this.pair(source.graph.nodes, this.model.graph.nodes);
-    this.expandCalls(new Set(keep));
+    this.expandCalls(keep);
     const stillCalled = functionsReachedFrom(this.model, this.model.graph.nodes);
     for (const fn of source.functions) if (!stillCalled.has(fn)) this.model.unlinkFunction(fn);
   }
@@ -72,26 +81,28 @@ export class Expansion {
     return leaves;
   }
 
-  private expandCalls(kept: ReadonlySet<string>): void {
+  private expandCalls(keep: readonly string[]): void {
     const { model, source } = this;
     const editor = new Editor(model);
-    const calls = new CallGraph(source);
-    const expandable = source.functions.filter((fn) => !calls.tangleOf(fn) && meansTheSameInlined(source, fn));
-    const sizes = new Map(expandable.map((fn) => [fn, nodesOfFunction(fn).length + 1]));
+    const obstacles = new CallObstacles(model, new CallGraph(source), keep);
+    const names = new OriginalNames();
+    const sizes = new Map(source.functions.map((fn) => [fn, nodesOfFunction(fn).length + 1]));
     let allowance = copiesAllowed(countNodes(source));
     const pending = withNestedNodes(model.graph.nodes);
     for (const node of pending) {
       const fn = model.functionCalledBy(node);
       const size = fn && sizes.get(fn);
-      if (!fn || !size || size > allowance || node.removed || kept.has(node.name)) continue;
+      if (!fn || !size || size > allowance || node.removed || obstacles.toInlining({ node, fn })) continue;
       allowance -= size;
       const { outputs } = node;
       const nodes = inlineCall(editor, { node, fn });
+      if (fn.domain === OWN_DOMAIN) names.note(fn.body, nodes, outputs);
       this.expanded.set(node, { nodes, outputs });
       this.pair(fn.body.nodes, nodes, { node, fn });
       for (const forwarder of nodes.slice(fn.body.nodeCount)) this.origins.set(forwarder, this.originOf(node));
       for (const inner of withNestedNodes(nodes)) pending.push(inner);
     }
+    names.restore(editor);
   }
 
   /** Records which copy belongs to which node, down through subgraphs and the graph arguments of `call`. */
@@ -106,26 +117,13 @@ export class Expansion {
       else this.copies.set(origin, [copy]);
       for (const attribute of copy.attributes) {
         const written = source.attribute(attribute.name);
-        const given = written?.kind === "reference" && call ? argumentOf(call, written.value) : written;
+        const given =
+          written?.kind === "reference" && call
+            ? (call.node.attribute(written.value) ?? defaultOf(call.fn, written.value))
+            : written;
         const graphs = given ? graphsIn(given) : [];
         graphsIn(attribute).forEach((graph, at) => this.pair(graphs[at]?.nodes ?? [], graph.nodes, call));
       }
     });
   }
-}
-
-function argumentOf({ node, fn }: Call, name: string): Attribute | undefined {
-  return node.attribute(name) ?? fn.attributeDefaults.find((fallback) => fallback.name === name);
-}
-
-/** A runtime prefers its own operator to a function of that name, and a function may import other opsets. */
-function meansTheSameInlined(model: Model, fn: LocalFunction): boolean {
-  if (schemaVersions(fn.opType, fn.domain).length > 0) return false;
-  return nodesOfFunction(fn).every((node) => {
-    const { opType, domain } = node;
-    const [inside, outside] = [model.opset(domain, fn.body), model.opset(domain)];
-    if (inside === undefined || outside === undefined || inside === outside) return true;
-    const schema = schemaAt(opType, domain, inside);
-    return schema ? schema === schemaAt(opType, domain, outside) : model.functionCalledBy(node) !== undefined;
-  });
 }

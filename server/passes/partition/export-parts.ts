@@ -4,6 +4,7 @@ import { isFeedable } from "../../analysis/literals";
 import { explained, ignoringFileErrors } from "../../formats/files/file-errors";
 import { flushFolder, replaceFile, temporaryPathFor } from "../../formats/files/replace";
 import { saveModel } from "../../formats/save/save-model";
+import { Editor } from "../../ir/editor";
 import { UserError } from "../../ir/errors";
 import type { Model } from "../../ir/model";
 import type { Declaration } from "../../ir/value";
@@ -70,7 +71,10 @@ export function exportParts(model: Model, settings: PlanSettings, folder: string
   explained("write", folder, () => {
     mkdirSync(staging);
     try {
-      for (const { model: partModel, file } of models) saveModel(partModel, join(staging, file));
+      for (const { model: partModel, file } of models) {
+        nameDataFile(partModel, `${file}.data`);
+        saveModel(partModel, join(staging, file));
+      }
       writeFileSync(join(staging, "manifest.json"), `${JSON.stringify(manifest, undefined, 2)}\n`, { flush: true });
       // This fails if something was put there in the meantime.
       if (existsSync(destination)) rmdirSync(destination);
@@ -87,6 +91,14 @@ function vacantFolder(folder: string): string {
   if (!existsSync(folder)) return resolve(folder);
   if (readdirSync(folder).length === 0) return realpathSync(folder);
   throw new UserError(`Cannot write ${folder}: it is not empty. Name a new or empty folder for the parts.`);
+}
+
+function nameDataFile(model: Model, location: string): void {
+  const editor = new Editor(model);
+  for (const value of model.graph.initializers) {
+    const { tensor } = value;
+    if (tensor?.external) editor.setInitializer(value, tensor.with({ external: { ...tensor.external, location } }));
+  }
 }
 
 function portsOf(model: Model): Ports {

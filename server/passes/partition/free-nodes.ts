@@ -1,10 +1,6 @@
-import { literalOf } from "../../analysis/literals";
-import type { Model } from "../../ir/model";
 import type { Node } from "../../ir/node";
 import type { Value } from "../../ir/value";
 import { dependenciesOf } from "../../ir/walk";
-import type { Verdict } from "../../targets/verdict";
-import { isFolded } from "./steps";
 
 export interface Seating {
   /** Each node's stage. A node without one depends on no stage, so it stays outside them all. */
@@ -18,10 +14,9 @@ export interface Seating {
 
 /** Adds the nodes that the runtime removes to those that are `placed`: each goes where its last input is computed. */
 export function seatFreeNodes(
-  model: Model,
   sorted: readonly Node[],
   placed: ReadonlyMap<Node, number>,
-  verdictOf: (node: Node) => Verdict,
+  folds: (node: Node) => boolean,
 ): Seating {
   const deadlines = new Map<Node, number>();
   for (const node of sorted.toReversed()) {
@@ -37,16 +32,13 @@ export function seatFreeNodes(
   const cut = new Set<Node>();
   const stageOfValue = ({ producer }: Value): number =>
     (producer && !cut.has(producer) ? stageOf.get(producer) : -1) ?? -1;
-  const isConstant = (value: Value): boolean =>
-    value.producer ? isFolded(verdictOf(value.producer)) : literalOf(model, value) !== undefined;
   for (const node of sorted) {
     if (placed.has(node)) continue;
-    const values = dependenciesOf(node);
-    const stage = values.reduce((latest, value) => Math.max(latest, stageOfValue(value)), -1);
+    const stage = dependenciesOf(node).reduce((latest, value) => Math.max(latest, stageOfValue(value)), -1);
     if (stage < 0) continue;
     stageOf.set(node, stage);
-    const isLate = stage > (deadlines.get(node) ?? stage);
-    if (isLate && isFolded(verdictOf(node)) && !values.every(isConstant)) cut.add(node);
+    // The levels respect every path but those through a folded node, so cutting at such nodes is enough.
+    if (stage > (deadlines.get(node) ?? stage) && folds(node)) cut.add(node);
   }
   return { stageOf, cut };
 }

@@ -2,12 +2,12 @@ import { OWN_DOMAIN, withNestedNodes } from "../../analysis/calls";
 import type { Pins } from "../../analysis/pins";
 import { Editor } from "../../ir/editor";
 import { required } from "../../ir/errors";
-import type { Graph } from "../../ir/graph";
+import { declare, type Graph } from "../../ir/graph";
 import { LocalFunction, Model } from "../../ir/model";
 import { canonicalDomain, type Node } from "../../ir/node";
 import { dependencyOrder } from "../../ir/order";
 import type { Value } from "../../ir/value";
-import { dependenciesOf } from "../../ir/walk";
+import { dependenciesOf, graphsUnder } from "../../ir/walk";
 import { Cloner } from "../../rewrite/clone";
 
 /**
@@ -32,13 +32,14 @@ export function outline(editor: Editor, nodes: readonly Node[], name: string, pi
   fn.opsets = model.opsets.filter(({ domain }) => domains.has(canonicalDomain(domain)));
 
   const [cloner, draft] = [new Cloner(), new Editor(new Model())];
-  for (const value of inputs) draft.addDeclaration("input", fn.body, cloner.newCopy(value, fn.body), undefined);
-  cloner.nodes(draft, nodes, { endOf: fn.body });
-  for (const value of outputs) {
-    draft.addDeclaration("output", fn.body, required(cloner.copyOf(value), `the copy of ${value.name}`), undefined);
-  }
+  const { body } = fn;
+  body.inputs = inputs.map((value) => declare("input", body, cloner.newCopy(value, body), undefined));
+  cloner.nodes(draft, nodes, { endOf: body });
+  body.outputs = [...outputs].map((value) =>
+    declare("output", body, required(cloner.copyOf(value), value.name), undefined),
+  );
   for (const info of internal.flatMap(({ declarations }) => declarations)) {
-    if (info.graph === model.graph) cloner.declaration(draft, info, fn.body);
+    if (info.graph === model.graph) cloner.declaration(draft, info, body);
   }
   editor.addFunction(fn);
 
@@ -47,6 +48,18 @@ export function outline(editor: Editor, nodes: readonly Node[], name: string, pi
   for (const node of nodes) editor.removeNode(node);
   for (const value of internal) editor.discard(value);
   editor.setOutputs(call, [...outputs]);
+}
+
+/** A subgraph may reuse the name of an outer value only while that is computed later, and the order is about to change. */
+export function renameShadowing(editor: Editor, pins: Pins): void {
+  const resultsIn = ({ nodes }: Graph): Value[] =>
+    nodes.flatMap(({ outputs }) => outputs.filter((output) => output !== undefined));
+  const { graph } = editor.model;
+  const outerNames = new Set(resultsIn(graph).map(({ name }) => name));
+  for (const value of graphsUnder(graph).slice(1).flatMap(resultsIn)) {
+    if (outerNames.has(value.name) && pins.of(value) !== "annotation")
+      editor.rename(value, editor.freshName(value.name));
+  }
 }
 
 /** Moves only the nodes that stand after a reader. */

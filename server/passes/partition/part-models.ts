@@ -99,7 +99,8 @@ class Splitter {
 
   /** Like the runtime, we copy a `DequantizeLinear` that several units share, so that each stays a unit. */
   private completesUnit(producer: Node, reader: Node | undefined): boolean {
-    const verdict = reader && isDequantize(producer) ? this.plan.verdictOf(reader) : undefined;
-    return verdict?.kind === "accepted" && verdict.class === "int8" && verdict.unit.length > 1;
+    if (!reader || !isDequantize(producer) || this.plan.verdictOf(producer).kind !== "accepted") return false;
+    const verdict = this.plan.verdictOf(reader);
+    return verdict.kind === "accepted" && verdict.unit.length > 1;
   }
 }

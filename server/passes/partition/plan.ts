@@ -6,12 +6,12 @@ import type { Grouping } from "../../targets/definition";
 import { Judge } from "../../targets/judge";
 import { DEFAULT_TARGET, loadTarget } from "../../targets/load";
 import type { Target } from "../../targets/target";
-import type { NodeClass, Verdict } from "../../targets/verdict";
+import type { Verdict } from "../../targets/verdict";
 import type { PassSettings } from "../pass";
 import { Expansion } from "./expansion";
 import { seatFreeNodes, type Seating } from "./free-nodes";
-import { assignLevels, type Device, type DropReason, type Levels, type Stage } from "./levels";
-import { type StepGraph, stepsOf } from "./steps";
+import { assignLevels, type DropReason, type Levels, type Stage } from "./levels";
+import { isFolded, type StepGraph, stepsOf } from "./steps";
 
 export type PlanSettings = Pick<PassSettings, "target" | "minimumPartition" | "splitByClass" | "keep">;
 
@@ -23,8 +23,6 @@ export interface Part extends Stage {
   readonly number: number;
   /** `partition_1` or `cpu_1`. */
   readonly name: string;
-  readonly class: NodeClass | undefined;
-  readonly device: Device;
 }
 
 export interface Placement {
@@ -57,9 +55,8 @@ export class Plan {
   ) {
     const { model } = expansion;
     this.judge = new Judge(model, currentShapes(model), target);
-    const verdictOf = (node: Node): Verdict => this.verdictOf(node);
     const sorted = dependencyOrder(model.graph).nodes;
-    this.graph = stepsOf(model, sorted, verdictOf);
+    this.graph = stepsOf(model, sorted, (node) => this.verdictOf(node));
     this.levels = assignLevels(this.graph.steps, grouping);
 
     const counts = { accelerator: 0, cpu: 0 };
@@ -70,7 +67,7 @@ export class Plan {
     const placed = new Map<Node, number>();
     for (const { steps, index } of this.parts)
       for (const node of steps.flatMap(({ nodes }) => nodes)) placed.set(node, index);
-    this.seating = seatFreeNodes(model, sorted, placed, verdictOf);
+    this.seating = seatFreeNodes(sorted, placed, (node) => isFolded(this.verdictOf(node)));
   }
 
   get partitions(): Part[] {

@@ -24,6 +24,5 @@ function describePlace({ verdict, parts, dropped }: Placement, plan: Plan, isNes
   const where = listed(parts.map(describePart));
   if (isNested) return ` The node that holds it is in ${where}.`;
   if (dropped) return ` It is in ${where}, because ${describeDrop(dropped, plan)}.`;
-  const followsUnit = verdict.kind === "accepted" && parts.every(({ device }) => device === "cpu");
-  return ` It is in ${where}${followsUnit ? ", with the rest of its DQ-op-Q unit" : ""}.`;
+  return ` It is in ${where}.`;
 }

@@ -30,11 +30,12 @@ export function isFolded(verdict: Verdict): boolean {
   return verdict.kind === "free" && (verdict.removal === "constant" || verdict.removal === "folded");
 }
 
+const sideOf = ({ kind }: Verdict): string => (kind === "cannot-tell" ? "refused" : kind);
+
 /** `sorted` has the main graph's nodes in dependency order. */
 export function stepsOf(model: Model, sorted: readonly Node[], verdictOf: (node: Node) => Verdict): StepGraph {
   const steps: Step[] = [];
   const stepOf = new Map<Node, Step>();
-  const isFree = (node: Node): boolean => verdictOf(node).kind === "free";
   const isReady = ({ producer }: Value): boolean => !producer || stepOf.has(producer) || isFolded(verdictOf(producer));
   const isFed = (value: Value): boolean => !value.producer && (!value.initializer || isOverridable(model, value));
 
@@ -55,10 +56,12 @@ export function stepsOf(model: Model, sorted: readonly Node[], verdictOf: (node:
       continue;
     }
     const operator = verdict.unit.find((member) => !isQuantize(member) && !isDequantize(member));
-    if (isDequantize(node) && operator && !isFree(operator)) continue;
-    // A QuantizeLinear whose scale is not computed yet might depend on the unit itself, so it goes on its own.
+    // A target that judges node by node may take only some of a unit, and then the others are on their own.
+    const staysWith = (member: Node): boolean => sideOf(verdictOf(member)) === sideOf(verdict);
+    if (isDequantize(node) && operator && staysWith(operator)) continue;
+    // So is a QuantizeLinear whose scale is not computed yet, since that might depend on the unit itself.
     const canJoin = (member: Node): boolean =>
-      !isFree(member) && (!isQuantize(member) || dependenciesOf(member).slice(1).every(isReady));
+      staysWith(member) && (!isQuantize(member) || dependenciesOf(member).slice(1).every(isReady));
     const members = operator === node ? verdict.unit.filter(canJoin) : [node];
     const isQuantized = verdict.unit.length > 1 || isQuantizedOperator(node);
     const nodeClass = verdict.kind === "accepted" ? verdict.class : isQuantized ? "int8" : "float";

@@ -1,0 +1,111 @@
+import { basename, join } from "node:path";
+import { expect, test } from "vitest";
+import { loadModel } from "../../server/formats/load";
+import { saveModel } from "../../server/formats/save/save-model";
+import type { Node } from "../../server/ir/node";
+import { defaultSettings } from "../../server/messages";
+import { exportParts, partition, planPartitions } from "../../server/passes/partition";
+import { assignLevels } from "../../server/passes/partition/levels";
+import { stepsOf } from "../../server/passes/partition/steps";
+import type { PassSettings } from "../../server/passes/pass";
+import { editorForPasses } from "../../server/passes/run";
+import { loadTarget, targetNames } from "../../server/targets/load";
+import type { Verdict } from "../../server/targets/verdict";
+import { scratchFolder } from "../support/files";
+import { filesUnder, lab, labModels, labPython, runPython } from "../support/lab";
+
+const labModel = (name: string) => join(lab, "models", `${name}.onnx`);
+
+function expectSameWhenSplit(cases: [model: string, settings: Partial<PassSettings>][]) {
+  const at = scratchFolder();
+  const written = cases.map(([path, overrides], index) => {
+    const [model, settings] = [loadModel(path), { ...defaultSettings, ...overrides }];
+    const folder = at(`${index}-${basename(path)}-${settings.target}`);
+    const hasParts = planPartitions(model, settings).parts.length > 0;
+    if (hasParts) exportParts(model, settings, folder);
+    partition.apply(editorForPasses(model, path), "all", settings);
+    saveModel(model, `${folder}.onnx`);
+    return { whole: [path, `${folder}.onnx`, true], parts: hasParts ? [[path, folder]] : [] };
+  });
+  expect(
+    runPython(
+      labPython,
+      "judge_pairs.py",
+      written.map(({ whole }) => whole),
+    ),
+  ).toEqual([]);
+  expect(
+    runPython(
+      labPython,
+      "partition_parts.py",
+      written.flatMap(({ parts }) => parts),
+    ),
+  ).toEqual([]);
+}
+
+/** Each target once. `GRAPHWRIGHT_FULL=1` takes every model with every target. */
+const spread = {
+  tensorrt: "mask_rcnn",
+  coreml: "vit_functions",
+  qnn: "resnet50_qdq",
+  nnapi: "ssdlite",
+  webgpu: "llama",
+  "webgpu-native": "lstm",
+  cann: "mobilenet_v3_small",
+};
+const batches = process.env.GRAPHWRIGHT_FULL
+  ? labModels().map((path) => ({ name: basename(path), pairs: targetNames.map((target) => [path, target]) }))
+  : [{ name: "real models", pairs: Object.entries(spread).map(([target, name]) => [labModel(name), target]) }];
+
+test.each(batches)("$name: the partitioned model and the exported parts keep the outputs exactly", ({ pairs }) => {
+  expectSameWhenSplit(pairs.map(([path, target]) => [path, { target }]));
+});
+
+test("so do the traps", () => {
+  const traps = filesUnder("test/cases/traps", ".onnxtxt");
+  expectSameWhenSplit(
+    traps.flatMap((path) => ["tensorrt", "coreml"].map((target): [string, object] => [path, { target }])),
+  );
+});
+
+test("resnet50_qdq splits by class only when that is asked for", () => {
+  const model = loadModel(labModel("resnet50_qdq"));
+  const classesWith = (splitByClass: boolean) =>
+    planPartitions(model, { keep: [], target: "qnn", splitByClass }).partitions.map((part) => part.class);
+  expect(classesWith(false)).toEqual([undefined]);
+  expect(new Set(classesWith(true))).toEqual(new Set(["int8", "float"]));
+});
+
+test("given the same supported nodes, there are no more partitions than the usability checker makes", () => {
+  const paths = labModels();
+  const theirs = runPython<number[][][][]>(labPython, "partition_usability.py", paths);
+  expect(theirs.flat(2).length).toBeGreaterThan(100);
+  paths.forEach((path, index) => {
+    const model = loadModel(path);
+    const { nodes } = model.graph;
+    for (const groups of theirs[index]) {
+      const supported = new Set(groups.flat().map((position) => nodes[position]));
+      const verdictOf = (node: Node): Verdict =>
+        supported.has(node)
+          ? { kind: "accepted", class: "float", cautions: [], unit: [node] }
+          : { kind: "refused", failures: [], doubts: [], unit: [node] };
+      const { stages } = assignLevels(stepsOf(model, nodes, verdictOf).steps, loadTarget("coreml").grouping);
+      const ours = stages.filter(({ device }) => device === "accelerator");
+      expect(
+        ours.flatMap(({ steps }) => steps),
+        path,
+      ).toHaveLength(supported.size);
+      expect(ours.length, path).toBeLessThanOrEqual(groups.length);
+    }
+  });
+});
+
+test("no real model has more than 30 findings for any target", () => {
+  for (const path of labModels()) {
+    const model = loadModel(path);
+    for (const target of targetNames) {
+      const findings = [...partition.inspect(model, { ...defaultSettings, target })];
+      expect(findings.length, `${path} ${target}`).toBeLessThanOrEqual(30);
+    }
+  }
+});
