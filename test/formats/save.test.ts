@@ -70,6 +70,25 @@ describe("data files", () => {
     expect(readdirSync(at()).filter((name) => name.startsWith("out"))).toHaveLength(3);
   });
 
+  test("a model is never saved over one", () => {
+    const { at, path } = setUp();
+    expect(graphwright("convert", path, at("m.onnx.data"))).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining("`m.onnx` may keep its weights there"),
+    });
+    expect(weightsIn(path)).toEqual(before);
+  });
+
+  test("one that the input needs is left, although the input lies in another folder", () => {
+    const { at, path } = setUp();
+    mkdirSync(at("backup"));
+    copyFileSync(path, at("backup/m.onnx"));
+    symlinkSync(at("m.onnx.data"), at("backup/m.onnx.data"));
+    expect(graphwright(...fuse(at("backup/m.onnx"), path)).stderr).toContain("`m.onnx.data` was left");
+    expect(weightsIn(path)).toEqual(after);
+    expect(weightsIn(at("backup/m.onnx"))).toEqual(before);
+  });
+
   test("links are replaced, and their targets are not", () => {
     const { at, path } = setUp();
     mkdirSync(at("snapshot"));

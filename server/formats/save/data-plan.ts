@@ -47,7 +47,7 @@ export function planData(
     (location) => !stillNeeded.has(location) && folder.holds(location),
   );
   const own = new Set(old.filter((location) => isNamedAfter(location, path) && !location.includes("/")));
-  const users = otherUsers(path, own);
+  const users = otherUsers(path, own, origin?.file.path);
   const obsolete = [...own].filter((location) => !users.has(location));
 
   const notes = [...(overflow?.note ? [overflow.note] : []), ...describeLeft(old, own, users)];

@@ -1,5 +1,5 @@
-import { readdirSync } from "node:fs";
-import { basename, dirname, extname, join, resolve } from "node:path";
+import { readdirSync, realpathSync } from "node:fs";
+import { basename, dirname, extname, resolve } from "node:path";
 import { UserError } from "../../ir/errors";
 import type { Model } from "../../ir/model";
 import { allTensors } from "../../ir/walk";
@@ -30,29 +30,46 @@ export function isNamedAfter(location: string, modelPath: string): boolean {
   return location.startsWith(name) || location.startsWith(`${basename(name, extname(name))}.`);
 }
 
+/** The versions of the data files that the model at `modelPath` refers to. */
+function dataVersionsOf(model: Model, modelPath: string): Set<string | undefined> {
+  // Files are compared, and not their names, which may differ in letter case or lead through a link.
+  return new Set([...dataFilesOf(model)].map((location) => versionAt(resolve(dirname(modelPath), location))));
+}
+
+function versionAt(path: string): string | undefined {
+  const stamp = stampAt(path);
+  return stamp && versionKey(stamp);
+}
+
+export function hasModelEnding(path: string): boolean {
+  return formatOf(path) === "text" || extname(path).toLowerCase() === ".onnx";
+}
+
 /**
- * For each of these data files, another model in the folder that may need it.
- * A copy such as `model.onnx.bak` is a model too, so every file is tried.
+ * For each of these data files, another model that may need it: one in the folder, or the one at `originPath`, which
+ * the save was made from. A copy such as `model.onnx.bak` is a model too, so every file is tried.
  */
-export function otherUsers(modelPath: string, locations: ReadonlySet<string>): Map<string, string> {
+export function otherUsers(
+  modelPath: string,
+  locations: ReadonlySet<string>,
+  originPath: string | undefined,
+): Map<string, string> {
   const users = new Map<string, string>();
   if (locations.size === 0) return users;
   const folder = dirname(modelPath);
-  const versionAt = (name: string): string | undefined => {
-    const stamp = stampAt(resolve(folder, name));
-    return stamp && versionKey(stamp);
-  };
-  for (const name of readdirSync(folder)) {
-    if (name === basename(modelPath) || locations.has(name) || isTemporary(name)) continue;
-    const path = join(folder, name);
+  const names = readdirSync(folder).filter(
+    (name) => name !== basename(modelPath) && !locations.has(name) && !isTemporary(name),
+  );
+  if (originPath !== undefined && realpathSync(dirname(originPath)) !== realpathSync(folder)) names.push(originPath);
+  for (const name of names) {
+    const path = resolve(folder, name);
     if (!stampAt(path)?.size) continue;
     const neighbour = readIfModel(path);
-    const looksLikeModel = formatOf(name) === "text" || extname(name).toLowerCase() === ".onnx";
     const isUnreadable = neighbour?.parsed?.problems.some(({ code }) => code === "syntax-error") ?? !neighbour;
-    // Files are compared, and not their names, which may differ in letter case or lead through a link.
-    const needed = new Set([...(neighbour ? dataFilesOf(neighbour.model) : [])].map(versionAt));
+    const needed = neighbour && dataVersionsOf(neighbour.model, path);
     for (const location of locations) {
-      if ((looksLikeModel && isUnreadable) || needed.has(versionAt(location))) users.set(location, name);
+      const isNeeded = needed?.has(versionAt(resolve(folder, location))) ?? false;
+      if (isNeeded || (hasModelEnding(name) && isUnreadable)) users.set(location, name);
     }
   }
   return users;

@@ -1,5 +1,5 @@
 import { accessSync, constants, linkSync, rmSync, statSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { messageOf, UserError } from "../../ir/errors";
 import type { Model } from "../../ir/model";
 import type { TensorContent } from "../../ir/tensor";
@@ -10,7 +10,7 @@ import { flushFolder, replaceFile } from "../files/replace";
 import { type FileRange, type FileStamp, isUnchanged, SourceFile, stampAt } from "../files/source-file";
 import { type DataPlan, planData, type PlannedFile } from "./data-plan";
 import { modelBody, type Origin } from "./model-body";
-import { readIfModel } from "./neighbours";
+import { hasModelEnding, otherUsers, readIfModel } from "./neighbours";
 import { type StagedFile, Staging } from "./staging";
 
 /** Bytes that a save copies from one file to another. */
@@ -73,6 +73,7 @@ class Save {
     const { model, path, options } = this;
     const stamp = this.checkTarget();
     const previous = stamp && readIfModel(path);
+    if (stamp && !previous) this.checkNotDataFile();
     const plan = planData(model, path, options.origin, previous);
 
     // Everything is written before anything is replaced, since the old files are the source of the new.
@@ -118,6 +119,13 @@ class Save {
     // A rename would get past a read-only file, which its owner has marked so for a reason.
     if (stats) accessSync(this.path, constants.W_OK);
     return stampAt(this.path);
+  }
+
+  private checkNotDataFile(): void {
+    const { path, options } = this;
+    if (hasModelEnding(path)) return;
+    const [user] = otherUsers(path, new Set([basename(path)]), options.origin?.file.path).values();
+    if (user !== undefined) throw new UserError(`Cannot write ${path}: ${quoted(user)} may keep its weights there.`);
   }
 
   private stageModel(plan: DataPlan, nameOf: (file: PlannedFile) => string): StagedFile {
