@@ -1,0 +1,67 @@
+import type { Selection } from "../../ir/finding";
+import { RuleSet } from "../../rewrite/rule-set";
+import { DEFAULT_TARGET, loadTarget } from "../../targets/load";
+import type { Pass } from "../pass";
+import type { Fix } from "./fix";
+import { Gate, ruleOf } from "./gate";
+import { activationFixes } from "./rules/activations";
+import { arithmeticFixes } from "./rules/arithmetic";
+import { einsumFixes } from "./rules/einsum";
+import { indexingFixes } from "./rules/indexing";
+import { integerFixes } from "./rules/integers";
+import { loopTripCount, loopTripCountEntry } from "./rules/loop-trip-count";
+import { mergeAxes } from "./rules/merge-axes";
+import { normalizationFixes } from "./rules/normalizations";
+import { mergePadIntoConv, padFixes } from "./rules/pads";
+import { sequenceToTensors } from "./rules/sequences";
+import { signatureFixes } from "./rules/signatures";
+import { windowFixes } from "./rules/windows";
+
+const SOURCE = "legalize";
+
+/** In the order in which they are tried at a node: what keeps the operator comes before what spells it out. */
+const allFixes: readonly Fix[] = [
+  ...signatureFixes,
+  ...windowFixes,
+  ...padFixes,
+  ...normalizationFixes,
+  ...indexingFixes,
+  ...einsumFixes,
+  ...arithmeticFixes,
+  ...activationFixes,
+  ...integerFixes,
+  sequenceToTensors,
+  mergeAxes,
+];
+
+const catalogue = new RuleSet(SOURCE, allFixes.map(ruleOf), [{ ...loopTripCountEntry, find: () => [] }]);
+
+/** What `Settings.skip` can name. */
+export const legalizeRuleIds = catalogue.ids;
+
+function ruleSetOf(gate: Gate, fixes: readonly Fix[]): RuleSet {
+  const rules = fixes.map((fix) => gate.rule(fix));
+  return new RuleSet(SOURCE, rules, [loopTripCount(gate)]);
+}
+
+const unskipped = (skip: readonly string[]): Fix[] => allFixes.filter(({ id }) => !skip.includes(id));
+
+/** A Pad is visited before its Conv, and would become a Concat before the Conv could take it in. */
+function stagesFor(selection: Selection): (readonly Fix[])[] {
+  return selection === "all" ? [[mergePadIntoConv], allFixes.filter((fix) => !fix.changesNumbers)] : [allFixes];
+}
+
+export const legalize: Pass = {
+  codes: catalogue.codes,
+  title: "Rewrite the operators that the target refuses",
+  inspect(model, { target, keep, skip }) {
+    if (target === undefined) return [];
+    const gate = new Gate(model, loadTarget(target), unskipped(skip));
+    const findings = ruleSetOf(gate, allFixes).inspect(model, { keep, skip });
+    return findings.map((finding) => gate.atFaultyNodes(finding));
+  },
+  apply(editor, selection, { target = DEFAULT_TARGET, keep, skip }) {
+    const gate = new Gate(editor.model, loadTarget(target), unskipped(skip));
+    for (const fixes of stagesFor(selection)) ruleSetOf(gate, fixes).apply(editor, selection, { keep, skip });
+  },
+};

@@ -1,0 +1,83 @@
+import type { ElementType } from "../../../ir/element-type";
+import type { Node } from "../../../ir/node";
+import { inputOf, offer } from "../../../rewrite/rule";
+import { op, type Term } from "../../../rewrite/term";
+import { type Fix, forTypes, needsConstant, NUMBERS, REALS } from "../fix";
+import { scalar } from "../terms";
+
+const negated = (data: Term, type: ElementType): Term => op("Mul", [data, scalar(type, -1)]);
+
+/** From left to right, which is the order in which runtimes add. */
+function chainOf(opType: string, node: Node): Term {
+  return node.inputs.slice(1).reduce<Term>((result, input) => op(opType, [result, input]), inputOf(node));
+}
+
+const negToMul: Fix = {
+  id: "neg-to-mul",
+  title: "Replace each Neg with a Mul",
+  summary: "The target takes a Mul by -1, but no Neg.",
+  roots: ["Neg"],
+  match: (node, context) =>
+    forTypes(NUMBERS, inputOf(node), context, (type) => offer("Multiply by -1", negated(inputOf(node), type))),
+};
+
+// The lowest integer has no negative, so this is for reals alone.
+const minToMax: Fix = {
+  id: "min-to-max",
+  title: "Replace each Min with a negated Max",
+  summary: "The target takes Max and Mul, but no Min.",
+  roots: ["Min"],
+  match: (node, context) =>
+    forTypes(REALS, inputOf(node), context, (type) => {
+      const inputs = node.inputs.map((input) => input && negated(input, type));
+      return offer("Negate the Max of the negated inputs", negated(op("Max", inputs), type));
+    }),
+};
+
+const chainVariadic: Fix = {
+  id: "chain-variadic",
+  title: "Split each Sum, Max and Min into nodes of two inputs",
+  summary: "The target takes a Sum, Max or Min only with two inputs.",
+  roots: ["Sum", "Max", "Min"],
+  match: (node) =>
+    node.inputs.length === 2
+      ? undefined
+      : offer(`Use ${node.opType} on two inputs at a time`, chainOf(node.opType, node)),
+};
+
+const sumToAdd: Fix = {
+  id: "sum-to-add",
+  title: "Replace each Sum with Add",
+  summary: "The target takes Add, but no Sum.",
+  roots: ["Sum"],
+  match: (node, context) => forTypes(REALS, inputOf(node), context, () => offer("Use Add", chainOf("Add", node))),
+};
+
+const LARGEST_FLOAT = 3.4028234663852886e38;
+
+/** An absent bound is the type's last finite number, so even then Clip lets no infinity through. */
+function largestOf(type: ElementType, opset: number): number {
+  if (type === "float16") return 65504;
+  return type === "double" && opset >= 11 ? Number.MAX_VALUE : LARGEST_FLOAT;
+}
+
+const clipToMaxMin: Fix = {
+  id: "clip-to-max-min",
+  title: "Replace each Clip with Max and Min",
+  summary: "The target takes Max and Min, but no Clip with these bounds.",
+  roots: ["Clip"],
+  since: 8,
+  match: (node, context) =>
+    forTypes(REALS, inputOf(node), context, (type) => {
+      // Clip ignores a bound that is NaN, while Max and Min pass it on.
+      const unknown = node.inputs.slice(1).find((bound) => bound && Number.isNaN(context.scalar(bound) ?? NaN));
+      if (unknown) return needsConstant(unknown);
+      const largest = largestOf(type, context.opset);
+      const low = context.scalar(node.inputs[1]) ?? node.float("min") ?? -largest;
+      const high = context.scalar(node.inputs[2]) ?? node.float("max") ?? largest;
+      const raised = op("Max", [inputOf(node), scalar(type, low)]);
+      return offer("Use Max, then Min", op("Min", [raised, scalar(type, high)]));
+    }),
+};
+
+export const arithmeticFixes = [negToMul, sumToAdd, chainVariadic, minToMax, clipToMaxMin];

@@ -1,0 +1,91 @@
+import { isStatic } from "../../../analysis/shapes";
+import { attribute } from "../../../ir/attribute";
+import { isAtMost } from "../../../ops/symbolic/range";
+import { slice, withAxes } from "../../../rewrite/builders";
+import type { Context } from "../../../rewrite/context";
+import { inputOf, offer } from "../../../rewrite/rule";
+import { fromFront } from "../../../rewrite/rules/operands";
+import { int64s, op, type Term } from "../../../rewrite/term";
+import { type Fix, isWanted, needsShape } from "../fix";
+import { cut, productOf, reshapeTo } from "../terms";
+
+const flattenToReshape: Fix = {
+  id: "flatten-to-reshape",
+  title: "Replace each Flatten with a Reshape",
+  summary: "The target takes a Reshape to a constant shape, but no Flatten.",
+  roots: ["Flatten"],
+  match(node, context) {
+    const data = inputOf(node);
+    const [shape, axis] = [context.shape(data), node.int("axis") ?? 1];
+    const result = shape && reshapeTo(data, [productOf(shape.slice(0, axis)), productOf(shape.slice(axis))]);
+    return result ? offer("Use a Reshape to a constant shape", result) : needsShape(data, "the sizes");
+  },
+};
+
+const gatherScalarIndex: Fix = {
+  id: "gather-scalar-index",
+  title: "Give each Gather an index of shape [1]",
+  summary: "The target takes no Gather with a scalar index.",
+  roots: ["Gather"],
+  match(node, context) {
+    const [data, index] = [inputOf(node, 0), inputOf(node, 1)];
+    if (context.rank(index) !== 0) return undefined;
+    const axis = fromFront(node.int("axis") ?? 0, context.rank(data));
+    if (axis === undefined) return needsShape(data, "the rank");
+    const list = context.constant(index)?.with({ dims: [1] }) ?? withAxes(context, "Unsqueeze", index, [0]);
+    const gathered = op("Gather", [data, list], ...node.attributes);
+    return offer("Gather with an index of shape [1], then Squeeze", withAxes(context, "Squeeze", gathered, [axis]));
+  },
+};
+
+/** Consecutive pieces of the given lengths. */
+export function slicesOf(data: Term, axis: number, lengths: readonly number[], context: Context): Term[] {
+  let end = 0;
+  return lengths.map((length) => {
+    end += length;
+    return slice(context, data, [cut(axis, end - length, end)]);
+  });
+}
+
+const splitToSlices: Fix = {
+  id: "split-to-slices",
+  title: "Replace each Split with Slices",
+  summary: "The target takes one Slice for each output, but not this Split.",
+  roots: ["Split"],
+  match(node, context) {
+    const data = inputOf(node);
+    const axis = fromFront(node.int("axis") ?? 0, context.rank(data));
+    const lengths = axis === undefined ? undefined : node.outputs.map((output) => context.shape(output)?.[axis] ?? NaN);
+    if (axis === undefined || !isStatic(lengths) || lengths.includes(NaN)) {
+      return needsShape(data, "the lengths of the pieces");
+    }
+    const pieces = slicesOf(data, axis, lengths, context);
+    const results = pieces.map((piece, index) => (isWanted(node.outputs[index], context) ? piece : undefined));
+    return offer("Use one Slice for each output", results);
+  },
+};
+
+const compressToGather: Fix = {
+  id: "compress-to-gather",
+  title: "Replace each Compress with NonZero and Gather",
+  summary: "The target takes NonZero and Gather, but no Compress.",
+  roots: ["Compress"],
+  since: 10,
+  match(node, context) {
+    const [input, condition] = [inputOf(node, 0), inputOf(node, 1)];
+    const [shape, written] = [context.shape(input), node.int("axis")];
+    const axis = written === undefined ? 0 : fromFront(written, shape?.length);
+    if (axis === undefined) return needsShape(input, "the rank");
+    const data = written === undefined ? op("Reshape", [input, int64s([-1])]) : input;
+    const length = written === undefined ? shape && productOf(shape) : shape?.[axis];
+    const flags = context.shape(condition)?.[0];
+    // Runtimes ignore the flags beyond the end of the axis, where Gather would fail.
+    const fits = flags !== undefined && length !== undefined && isAtMost(flags, length);
+    const end = typeof length === "number" ? int64s([length]) : op("Gather", [op("Shape", [data]), int64s([axis])]);
+    const relevant = fits ? condition : op("Slice", [condition, int64s([0]), end, int64s([0])]);
+    const indices = withAxes(context, "Squeeze", op("NonZero", [relevant]), [0]);
+    return offer("Use NonZero, Squeeze and Gather", op("Gather", [data, indices], attribute.int("axis", axis)));
+  },
+};
+
+export const indexingFixes = [flattenToReshape, gatherScalarIndex, splitToSlices, compressToGather];

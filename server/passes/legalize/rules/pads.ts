@@ -1,0 +1,135 @@
+import { isStatic, type Shape } from "../../../analysis/shapes";
+import type { ElementType } from "../../../ir/element-type";
+import { required } from "../../../ir/errors";
+import type { Node } from "../../../ir/node";
+import { Tensor } from "../../../ir/tensor";
+import { lowOf } from "../../../ops/symbolic/dim";
+import { slice } from "../../../rewrite/builders";
+import type { Context } from "../../../rewrite/context";
+import { inputOf, offer, refuse } from "../../../rewrite/rule";
+import { fromFront } from "../../../rewrite/rules/operands";
+import { padRules } from "../../../rewrite/rules/pads";
+import type { Term } from "../../../rewrite/term";
+import { type Fix, type FixRefusal, forTypes, needsConstant, needsShape, NUMBERS, wouldDiffer } from "../fix";
+import { concat, cut, range, scalar, TO_THE_END } from "../terms";
+
+/** Borders are stored in the model, and built while matching. */
+const MOST_BORDER_ELEMENTS = 1 << 22;
+/** Edge mode gives Concat one input for each row. */
+const MOST_REPEATS = 64;
+
+interface Border {
+  readonly axis: number;
+  readonly before: number;
+  readonly after: number;
+}
+
+/** The axes that a Pad extends. */
+function bordersOf(node: Node, context: Context): Border[] | FixRefusal {
+  const pads = context.list(node, "pads", 1);
+  if (!pads) return needsConstant(inputOf(node, 1));
+  const axes = node.inputs[3] ? context.numbers(node.inputs[3]) : range(0, pads.length / 2);
+  if (!axes) return needsConstant(inputOf(node, 3));
+  if (pads.some((amount) => amount < 0)) return wouldDiffer(node, "a negative pad crops");
+  const borders: Border[] = [];
+  for (const [index, written] of axes.entries()) {
+    const axis = fromFront(written, context.rank(inputOf(node)));
+    if (axis === undefined) return needsShape(inputOf(node), "the rank");
+    const [before = 0, after = 0] = [pads[index], pads[index + axes.length]];
+    if (before + after > 0) borders.push({ axis, before, after });
+  }
+  return borders;
+}
+
+const modeOf = (pad: Node): string => pad.string("mode") ?? "constant";
+
+const fusePad = required(
+  padRules.find(({ id }) => id === "fuse-pad"),
+  "The rule fuse-pad",
+);
+
+export const mergePadIntoConv: Fix = {
+  id: "merge-pad-into-conv",
+  title: "Move each zero padding into the Conv after it",
+  summary: "The target takes no Pad, but a Conv can pad its own input with zeros.",
+  roots: ["Conv", "AveragePool"],
+  match(node, context) {
+    const pad = context.producer(inputOf(node), "Pad");
+    const match = pad && modeOf(pad) === "constant" ? fusePad.match(node, context) : undefined;
+    if (!pad || !match) return undefined;
+    return match.kind === "offer" ? { ...match, absorbs: [pad] } : refuse("legalize-would-differ", pad, match.message);
+  },
+};
+
+function filled(fill: Tensor, type: ElementType, dims: readonly number[]): Tensor {
+  const count = dims.reduce((product, dim) => product * dim, 1);
+  return Tensor.of(type, dims, Buffer.alloc(count * fill.byteLength, fill.bytes()));
+}
+
+const padToConcat: Fix = {
+  id: "pad-to-concat",
+  title: "Replace each constant Pad with Concat",
+  summary: "The target takes a Concat of the data and constant borders, but not this Pad.",
+  roots: ["Pad"],
+  match(node, context) {
+    if (modeOf(node) !== "constant") return undefined;
+    const [data, given] = [inputOf(node), node.inputs[2]];
+    const borders = bordersOf(node, context);
+    if (!Array.isArray(borders)) return borders;
+    return forTypes(NUMBERS, data, context, (type) => {
+      const fill = given ? context.constant(given) : scalar(type, node.float("value") ?? 0);
+      if (fill?.elementCount !== 1) return needsConstant(inputOf(node, 2));
+      let shape = context.shape(data);
+      let result: Term = data;
+      for (const { axis, before, after } of borders) {
+        const row: Shape | undefined = shape?.with(axis, 1);
+        if (!shape || !isStatic(row)) return needsShape(data, "the sizes");
+        if (row.reduce((product, dim) => product * dim, before + after) > MOST_BORDER_ELEMENTS) return undefined;
+        const block = (amount: number): Term[] => (amount > 0 ? [filled(fill, type, row.with(axis, amount))] : []);
+        result = concat([...block(before), result, ...block(after)], axis);
+        const length = shape[axis];
+        if (typeof length === "number") shape = shape.with(axis, length + before + after);
+      }
+      return offer("Concat the data and constant borders", result);
+    });
+  },
+};
+
+/** The pieces that go before and after the data. */
+function borderSlices(mode: string, data: Term, { axis, before, after }: Border, context: Context): [Term[], Term[]] {
+  const rows = (start: number, end: number | bigint, step = 1): Term =>
+    slice(context, data, [cut(axis, start, end, step)]);
+  const repeated = (piece: Term, count: number): Term[] => range(0, count).map(() => piece);
+  if (mode === "edge") return [repeated(rows(0, 1), before), repeated(rows(-1, TO_THE_END), after)];
+  const [head, tail] =
+    mode === "wrap" ? [rows(-before, TO_THE_END), rows(0, after)] : [rows(before, 0, -1), rows(-2, -2 - after, -1)];
+  return [before > 0 ? [head] : [], after > 0 ? [tail] : []];
+}
+
+const padToSlices: Fix = {
+  id: "pad-to-slices",
+  title: "Replace each reflect, edge and wrap Pad with Slices and Concat",
+  summary: "The target takes Slices of the borders and a Concat, but no Pad in this mode.",
+  roots: ["Pad"],
+  since: 10,
+  match(node, context) {
+    const [data, mode] = [inputOf(node), modeOf(node)];
+    if (!["reflect", "edge", "wrap"].includes(mode)) return undefined;
+    const borders = bordersOf(node, context);
+    if (!Array.isArray(borders)) return borders;
+    let result: Term = data;
+    for (const border of borders) {
+      const widest = Math.max(border.before, border.after);
+      if (mode === "edge" && widest > MOST_REPEATS) return undefined;
+      const length = context.shape(data)?.[border.axis];
+      const shortest = mode === "edge" ? 0 : widest + (mode === "reflect" ? 1 : 0);
+      if (typeof length === "number" && length < shortest) return wouldDiffer(node, "a border is wider than the data");
+      if (lowOf(length ?? 0) < shortest) return needsShape(data, `the size of axis ${border.axis}`);
+      const [head, tail] = borderSlices(mode, result, border, context);
+      result = concat([...head, result, ...tail], border.axis);
+    }
+    return offer("Concat the data and Slices of its borders", result);
+  },
+};
+
+export const padFixes = [mergePadIntoConv, padToConcat, padToSlices];

@@ -1,0 +1,84 @@
+// Fixes that keep the operator, and change only its attributes, operands or outputs.
+import { attribute } from "../../../ir/attribute";
+import type { ElementType } from "../../../ir/element-type";
+import type { Value } from "../../../ir/value";
+import { transpose } from "../../../rewrite/builders";
+import type { Context } from "../../../rewrite/context";
+import { inputOf, offer } from "../../../rewrite/rule";
+import { scaled } from "../../../rewrite/rules/derived-content";
+import { op, opWithOutputs, type Term } from "../../../rewrite/term";
+import { type Fix, forTypes, isWanted } from "../fix";
+import { attributesWith, callLike, scalar } from "../terms";
+
+// BatchNormalization is not here, because before opset 14 its number of outputs says whether it trains.
+const removeUnusedOutput: Fix = {
+  id: "remove-unused-output",
+  title: "Remove the optional outputs that nothing reads",
+  summary: "The target refuses a node for an optional output that nothing reads.",
+  roots: ["MaxPool", "LayerNormalization", "GRU", "LSTM", "RNN", "Unique"],
+  match(node, context) {
+    const count = node.outputs.findLastIndex((output) => isWanted(output, context)) + 1;
+    if (count === 0 || !node.outputs.slice(count).some(Boolean)) return undefined;
+    // It only says how MaxPool's indices are counted.
+    const attributes = attributesWith(node, [], "storage_order");
+    return offer("Remove the unused optional outputs", opWithOutputs(count, node.opType, node.inputs, ...attributes));
+  },
+};
+
+const misreadDefaults = new Map([
+  ["Trilu", attribute.int("upper", 1)],
+  ["RoiAlign", attribute.int("sampling_ratio", 0)],
+]);
+
+const writeDefaultAttribute: Fix = {
+  id: "write-default-attribute",
+  title: "Write out the defaults that the target misreads",
+  summary: "The target assumes another default for an attribute than ONNX does.",
+  roots: [...misreadDefaults.keys()],
+  match(node) {
+    const fallback = misreadDefaults.get(node.opType);
+    if (!fallback || node.attribute(fallback.name)) return undefined;
+    return offer(`Write out ${fallback.name}`, callLike(node, node.inputs, attributesWith(node, [fallback])));
+  },
+};
+
+function times(value: Value, factor: number, type: ElementType, context: Context): Term {
+  if (factor === 1) return value;
+  const weight = context.isPrivate(value) ? context.constant(value) : undefined;
+  if (!weight) return op("Mul", [value, scalar(type, factor)]);
+  return scaled(weight, { run: Math.max(1, weight.elementCount), factorOf: () => factor });
+}
+
+const foldGemmFactors: Fix = {
+  id: "fold-gemm-factors",
+  title: "Move each Gemm's factors into its operands",
+  summary: "The target takes no Gemm whose alpha or beta is not 1.",
+  roots: ["Gemm"],
+  match(node, context) {
+    const [alpha, beta] = [node.float("alpha") ?? 1, node.float("beta") ?? 1];
+    if (alpha === 1 && beta === 1) return undefined;
+    const [a, b, c] = [inputOf(node, 0), inputOf(node, 1), node.inputs[2]];
+    // In 16 bits, a scaled operand can overflow or vanish where the product does not.
+    return forTypes(["float", "double"], a, context, (type) => {
+      const factors = context.constant(b) ? [a, times(b, alpha, type, context)] : [times(a, alpha, type, context), b];
+      // Runtimes do not read C when beta is 0, so not even its NaNs count.
+      const bias = c && (beta !== 0 || context.opset < 11) ? times(c, beta, type, context) : undefined;
+      const attributes = attributesWith(node, [], "alpha", "beta");
+      return offer("Move alpha and beta into the operands", callLike(node, [...factors, bias], attributes));
+    });
+  },
+};
+
+const transposeGemmInput: Fix = {
+  id: "transpose-gemm-input",
+  title: "Replace each Gemm's transA with a Transpose",
+  summary: "The target takes no Gemm that transposes A.",
+  roots: ["Gemm"],
+  match(node) {
+    if (!node.int("transA")) return undefined;
+    const inputs = [transpose(inputOf(node), [1, 0]), ...node.inputs.slice(1)];
+    return offer("Replace transA with a Transpose", callLike(node, inputs, attributesWith(node, [], "transA")));
+  },
+};
+
+export const signatureFixes = [removeUnusedOutput, writeDefaultAttribute, foldGemmFactors, transposeGemmInput];

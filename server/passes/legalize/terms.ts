@@ -1,0 +1,82 @@
+// Pieces of replacements, each in the form that the opset wants.
+import { type Attribute, attribute } from "../../ir/attribute";
+import { elementInfo, type ElementType } from "../../ir/element-type";
+import { required } from "../../ir/errors";
+import type { Node } from "../../ir/node";
+import type { Tensor } from "../../ir/tensor";
+import { tensorOfNumbers } from "../../ops/evaluate";
+import type { Dim } from "../../ops/symbolic/dim";
+import { type Cut, transpose } from "../../rewrite/builders";
+import type { Context } from "../../rewrite/context";
+import { int64s, type NewNode, type NewOutput, op, opWithOutputs, type Term } from "../../rewrite/term";
+
+type Opset = Pick<Context, "opset">;
+
+/** An end that Slice clamps to the length of any axis. */
+export const TO_THE_END = 2n ** 63n - 1n;
+
+export function range(start: number, end: number): number[] {
+  return Array.from({ length: end - start }, (_, index) => start + index);
+}
+
+export function scalar(type: ElementType, value: number): Tensor {
+  return required(tensorOfNumbers(type, [], [value]), `${value} as ${type}`);
+}
+
+export function cast(data: Term, to: ElementType): NewOutput {
+  return op("Cast", [data], attribute.int("to", elementInfo(to).code));
+}
+
+export function concat(parts: readonly Term[], axis: number): NewOutput {
+  return op("Concat", parts, attribute.int("axis", axis));
+}
+
+export function cut(axis: number, start: number, end: number | bigint, step = 1): Cut {
+  return { axis, start: BigInt(start), end: BigInt(end), step: BigInt(step) };
+}
+
+/** A reduction that keeps the rank. */
+export function reduce({ opset }: Opset, opType: string, data: Term, axes: readonly number[]): NewOutput {
+  const takesInput = opset >= (opType === "ReduceSum" ? 13 : 18);
+  return takesInput ? op(opType, [data, int64s(axes)]) : op(opType, [data], attribute.ints("axes", axes));
+}
+
+export function permuted(data: Term, perm: readonly number[]): Term {
+  return perm.every((axis, index) => axis === index) ? data : transpose(data, perm);
+}
+
+/** The permutation that swaps `axis` with the last one. It is its own inverse. */
+export function swapWithLast(axis: number, rank: number): number[] {
+  return range(0, rank)
+    .with(axis, rank - 1)
+    .with(rank - 1, axis);
+}
+
+/** A size, or `undefined` if it is dynamic. */
+export type Size = number | undefined;
+
+export function productOf(dims: readonly Dim[]): Size {
+  return dims.every((dim) => typeof dim === "number") ? dims.reduce((product, dim) => product * dim, 1) : undefined;
+}
+
+/** A Reshape to a constant shape. It can say one dynamic size, and no 0, which would mean "as before". */
+export function reshapeTo(data: Term, sizes: readonly Size[]): NewOutput | undefined {
+  if (sizes.includes(0) || sizes.filter((size) => size === undefined).length > 1) return undefined;
+  return op("Reshape", [data, int64s(sizes.map((size) => size ?? -1))]);
+}
+
+/** A Reshape that keeps the first axes whatever their sizes, and follows them with `tail`, which must hold no 0. */
+export function withTail(data: Term, kept: number, tail: readonly number[]): NewOutput {
+  return op("Reshape", [data, int64s([...range(0, kept).map(() => 0), ...tail])]);
+}
+
+/** The node's attributes without those in `dropped`, and with `changed` in place of their namesakes. */
+export function attributesWith(node: Node, changed: readonly Attribute[], ...dropped: readonly string[]): Attribute[] {
+  const gone = new Set([...dropped, ...changed.map(({ name }) => name)]);
+  return [...node.attributes.filter(({ name }) => !gone.has(name)), ...changed];
+}
+
+/** The outputs of another call of the node's operator. */
+export function callLike(node: Node, inputs: NewNode["inputs"], attributes = node.attributes): NewOutput[] {
+  return opWithOutputs(node.outputs.length, node.opType, inputs, ...attributes);
+}

@@ -1,0 +1,87 @@
+import { required } from "../../ir/errors";
+import type { Node } from "../../ir/node";
+import { Tensor } from "../../ir/tensor";
+import { Value } from "../../ir/value";
+import { quoted } from "../../ir/wording";
+import type { Context } from "../../rewrite/context";
+import type { Offer } from "../../rewrite/rule";
+import { type NewNode, opWithOutputs, partsOf, type Term } from "../../rewrite/term";
+import type { Judge } from "../../targets/judge";
+import type { Fix } from "./fix";
+import { objectionIn } from "./verdicts";
+
+type Results = Offer["results"];
+export type Outcome = { readonly results: Results; readonly furtherFixes: number } | { readonly objection: string };
+
+/** A 1-D MaxPool with unused indices and `ceil_mode` takes three fixes in a row. */
+const MOST_FURTHER_FIXES = 3;
+
+/**
+ * Puts a replacement before the judge without touching the model. Where a new node is refused in turn, further fixes
+ * are worked into the replacement, so that an offer never leaves the model halfway.
+ */
+export class Trial {
+  private readonly drafts = new Map<NewNode, Node>();
+  /** What each input and output of a draft stands for in the final replacement. */
+  private readonly finalTerms = new Map<Value, Term | undefined>();
+
+  constructor(
+    private readonly judge: Judge,
+    private readonly context: Context,
+    private readonly fixes: readonly Fix[],
+  ) {}
+
+  run(results: Results, depth = 0): Outcome {
+    let furtherFixes = 0;
+    for (const spec of partsOf(results.filter((term) => term !== undefined)).nodes) {
+      const draft = this.draftOf(spec);
+      const objection = objectionIn(this.judge.assess(draft));
+      const outcome = objection === undefined ? this.asItIs(draft) : this.cured(draft, depth);
+      if (!outcome) {
+        const lead = `${this.judge.target.title} would not take the new ${quoted(spec.opType)} either.`;
+        return { objection: `${lead} ${objection ?? ""}` };
+      }
+      draft.outputs.forEach((output, index) => output && this.finalTerms.set(output, outcome.results[index]));
+      furtherFixes += outcome.furtherFixes;
+    }
+    return { results: results.map((term) => term && this.finalOf(this.drafted(term))), furtherFixes };
+  }
+
+  private asItIs({ opType, inputs, outputs, attributes }: Node): Extract<Outcome, { results: Results }> {
+    const finalInputs = inputs.map((input) => input && this.finalOf(input));
+    return { results: opWithOutputs(outputs.length, opType, finalInputs, ...attributes), furtherFixes: 0 };
+  }
+
+  private cured(draft: Node, depth: number): Extract<Outcome, { results: Results }> | undefined {
+    if (depth >= MOST_FURTHER_FIXES) return undefined;
+    for (const fix of this.fixes) {
+      if (fix.changesNumbers || !fix.roots.includes(draft.opType) || (fix.since ?? 0) > this.context.opset) continue;
+      const match = fix.match(draft, this.context);
+      if (match?.kind !== "offer" || match.absorbs) continue;
+      const outcome = this.run(match.results, depth + 1);
+      if ("results" in outcome) return { ...outcome, furtherFixes: outcome.furtherFixes + 1 };
+    }
+    return undefined;
+  }
+
+  private draftOf(spec: NewNode): Node {
+    const inputs = spec.inputs.map((input) => input && this.drafted(input));
+    const draft = this.judge.draft(this.context.graph, { ...spec, inputs });
+    draft.inputs.forEach((value, index) => {
+      const given = inputs[index];
+      if (value && given instanceof Tensor) this.finalTerms.set(value, given);
+    });
+    this.drafts.set(spec, draft);
+    return draft;
+  }
+
+  private drafted(term: Term): Value | Tensor {
+    if (term instanceof Value || term instanceof Tensor) return term;
+    return required(this.drafts.get(term.node)?.outputs[term.index], "A draft's output");
+  }
+
+  private finalOf(source: Value | Tensor): Term {
+    if (source instanceof Tensor || !this.finalTerms.has(source)) return source;
+    return required(this.finalTerms.get(source), "A result of a further fix");
+  }
+}

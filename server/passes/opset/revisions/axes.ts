@@ -1,0 +1,136 @@
+// Lists of axes and sizes that were attributes and became inputs, and axes that changed their meaning.
+import { isStatic, sameShape, type Shape } from "../../../analysis/shapes";
+import { attribute } from "../../../ir/attribute";
+import { Tensor } from "../../../ir/tensor";
+import { transpose } from "../../../rewrite/builders";
+import { inputOf } from "../../../rewrite/rule";
+import { fromFront } from "../../../rewrite/rules/operands";
+import { int64s, op } from "../../../rewrite/term";
+import { swapWithLast, withTail } from "../../legalize/terms";
+import { block, type Move, type Revision } from "../move";
+
+/** An empty attribute counts as an absent one. */
+export function listToInput(move: Move, name: string, index: number): void {
+  const list = move.attribute(name);
+  if (list?.kind === "ints" && list.value.length > 0) move.inputs[index] = int64s(list.value);
+  move.drop(name);
+}
+
+function inputToList(move: Move, name: string): number[] | undefined {
+  const list = move.constantInput(1, name);
+  move.inputs.length = 1;
+  if (list?.length) move.set(attribute.ints(name, list));
+  return list;
+}
+
+const squeezing: Revision = {
+  up: (move) => listToInput(move, "axes", 1),
+  down(move) {
+    if (inputToList(move, "axes")?.length === 0) block("Its list of axes is empty, which runtimes read in two ways.");
+  },
+};
+
+/** The others still take an absolute value, a square or a logarithm when they reduce no axis. */
+const PLAIN_REDUCTIONS = ["ReduceMax", "ReduceMean", "ReduceMin", "ReduceProd", "ReduceSum"];
+
+const reduction: Revision = {
+  up: (move) => listToInput(move, "axes", 1),
+  down(move) {
+    const reducesNothing = !inputToList(move, "axes")?.length && move.int("noop_with_empty_axes");
+    move.drop("noop_with_empty_axes");
+    if (!reducesNothing) return;
+    if (!PLAIN_REDUCTIONS.includes(move.opType)) block("It reduces no axis, which the older form cannot say.");
+    move.wrap(() => op("Identity", [inputOf(move.node)]));
+  },
+};
+
+const splitByCount: Revision = {
+  up(move) {
+    if (!move.inputs[1]) move.set(attribute.int("num_outputs", move.outputCount));
+  },
+  down(move) {
+    if (!move.attribute("num_outputs")) return;
+    const shapes = move.node.outputs.map((output) => move.context.shape(output));
+    move.drop("num_outputs");
+    if (shapes.every((shape) => sameShape(shape, shapes[0]))) return;
+    const lengths = shapes.map((shape) => shape?.at(move.int("axis") ?? 0) ?? NaN);
+    if (!isStatic(lengths) || lengths.includes(NaN))
+      block("Its pieces may be uneven, and their lengths are not known.");
+    move.inputs[1] = int64s(lengths);
+  },
+};
+
+const splitList: Revision = {
+  up: (move) => listToInput(move, "split", 1),
+  down(move) {
+    // The lengths may have come from `num_outputs`.
+    const [, lengths] = move.inputs;
+    if (!(lengths instanceof Tensor)) return void inputToList(move, "split");
+    move.inputs.length = 1;
+    move.set(attribute.ints("split", lengths.integers() ?? []));
+  },
+};
+
+const axisOf = (move: Move, written: number): number =>
+  fromFront(written, move.rank()) ?? block("Its axis is out of range.");
+
+/** Before opset 13, these work on all the axes from `axis` on as if they were one. */
+const softmax: Revision = {
+  up(move) {
+    const { context } = move;
+    const written = move.int("axis") ?? 1;
+    if (written === -1) return;
+    const [data, axis] = [inputOf(move.node), axisOf(move, written)];
+    const tail: Shape = context.shape(data)?.slice(axis) ?? [];
+    if (tail.slice(1).every((dim) => dim === 1)) return move.set(attribute.int("axis", written));
+    move.set(attribute.int("axis", -1));
+    if (isStatic(tail) && !tail.includes(0)) {
+      move.inputs[0] = withTail(data, axis, [tail.reduce((size, dim) => size * dim, 1)]);
+      return move.wrap((result) => withTail(result, axis, tail));
+    }
+    if (context.opset < 14)
+      block("It works on several axes of dynamic size at once, which takes opset 14 to spell out.");
+    move.inputs[0] = op("Flatten", [data], attribute.int("axis", axis));
+    move.wrap((result) => op("Reshape", [result, op("Shape", [data])], attribute.int("allowzero", 1)));
+  },
+  down(move) {
+    const written = move.int("axis") ?? -1;
+    if (written === -1) return move.set(attribute.int("axis", -1));
+    const [axis, rank] = [axisOf(move, written), move.rank()];
+    if (axis === rank - 1) return;
+    const swap = swapWithLast(axis, rank);
+    move.set(attribute.int("axis", -1));
+    move.inputs[0] = transpose(inputOf(move.node), swap);
+    move.wrap((result) => transpose(result, swap));
+  },
+};
+
+/** The default axis was the first after the batch, and became the last of the signal. */
+const dft: Revision = {
+  up(move) {
+    move.inputs[2] = Tensor.ofInt64([], [move.int("axis") ?? 1]);
+    move.drop("axis");
+  },
+  down(move) {
+    const [written = -2] = move.constantInput(2, "axis") ?? [];
+    const axis = written < 0 ? axisOf(move, written) : written;
+    if (axis === 0) block("It transforms axis 0, which the older form keeps for the batch.");
+    move.inputs.splice(2);
+    move.set(attribute.int("axis", axis));
+  },
+};
+
+const REDUCED_BY_INPUT_SINCE_18 = "L1 L2 LogSum LogSumExp Max Mean Min Prod SumSquare".split(" ");
+
+export const axisRevisions: Record<string, Revision> = {
+  ...Object.fromEntries(REDUCED_BY_INPUT_SINCE_18.map((name) => [`Reduce${name}-18`, reduction])),
+  "ReduceSum-13": reduction,
+  "Squeeze-13": squeezing,
+  "Unsqueeze-13": squeezing,
+  "Split-13": splitList,
+  "Split-18": splitByCount,
+  "Softmax-13": softmax,
+  "LogSoftmax-13": softmax,
+  "Hardmax-13": softmax,
+  "DFT-20": dft,
+};
