@@ -9,6 +9,7 @@ import { type Entries, entriesFor } from "../files/data-folder";
 import { formatOf, type ModelFile } from "../load";
 import { canSpellElements } from "../text/print-elements";
 import type { Overflow } from "./data-layout";
+import { inlineOnlyTensors } from "./inline-only";
 
 export const PROTOBUF_LIMIT = 2 ** 31 - 1;
 
@@ -29,13 +30,17 @@ export function overflowOf(
 ): (Overflow & { note?: string }) | undefined {
   const location = dataFileFor(path);
   const fitsDataFile = ({ strings, problem }: Tensor): boolean => !strings && problem === undefined;
-  const isLarge = (tensor: Tensor): boolean => fitsDataFile(tensor) && tensor.byteLength > SMALL_TENSOR_BYTES;
+  let inlineOnly: ReadonlySet<Tensor> | undefined;
+  const isWeight = (tensor: Tensor): boolean =>
+    fitsDataFile(tensor) &&
+    tensor.byteLength > SMALL_TENSOR_BYTES &&
+    !(inlineOnly ??= inlineOnlyTensors(model)).has(tensor);
 
   if (formatOf(path) === "text") {
     // What its author wrote out in a text stays written out, and so does a text that has no data file yet.
     const staysWhole = origin?.parsed !== undefined && ![...allTensors(model)].some(({ external }) => external);
     const takes = (tensor: Tensor): boolean =>
-      (!staysWhole && isLarge(tensor)) || (fitsDataFile(tensor) && !canSpellElements(tensor));
+      (!staysWhole && isWeight(tensor)) || (fitsDataFile(tensor) && !canSpellElements(tensor));
     return { location, takes };
   }
   // Measuring the model means encoding it, which is only worth it near the limit.
@@ -45,7 +50,7 @@ export function overflowOf(
   if (totalLength(encodeModel(model, longestEntries)) <= PROTOBUF_LIMIT) return undefined;
   return {
     location,
-    takes: isLarge,
+    takes: isWeight,
     note: "The model is past protobuf's limit of 2 GiB, so its weights are saved in a data file beside it.",
   };
 }

@@ -1,5 +1,6 @@
 import { type Pin, Pins } from "../../analysis/pins";
 import { SMALL_TENSOR_BYTES } from "../../formats/binary/read-tensor";
+import { isReadAsSizes } from "../../formats/save/inline-only";
 import type { Graph } from "../../ir/graph";
 import { type Group, groupsOf } from "../../ir/group-by";
 import type { Model } from "../../ir/model";
@@ -32,7 +33,10 @@ export class Planner {
   private readonly pins: Pins;
   private readonly scopes = new Scopes();
 
-  constructor(model: Model, keep: readonly string[]) {
+  constructor(
+    private readonly model: Model,
+    keep: readonly string[],
+  ) {
     this.pins = new Pins(model, keep);
   }
 
@@ -56,14 +60,23 @@ export class Planner {
       free.map(({ value }) => value.graph),
     );
     // An output keeps its name anyway, so nothing is left over if it is the one to survive.
-    const hosts = pinned.filter(({ pin, value }) => (pin === "output" || pin === "kept") && value.graph.encloses(home));
-    const merge = this.firstKeepingItsName(hosts, free, undefined) ?? this.mergeFree(free, home);
+    const staysInline = free.some((constant) => this.mustStayInline(constant));
+    const hosts = pinned.filter(
+      ({ pin, value, tensor }) =>
+        (pin === "output" || pin === "kept") && value.graph.encloses(home) && !(staysInline && tensor.external),
+    );
+    const merge = this.firstKeepingItsName(hosts, free, undefined) ?? this.mergeFree(free, home, staysInline);
     return { merge, leader: merge?.survivor ?? first, pinned };
   }
 
-  private mergeFree(free: readonly Constant[], home: Graph): Merge | undefined {
-    const ranks = groupsOf(free, (constant) => rank(constant, home));
-    const [best] = ranks.sort(([a], [b]) => rank(a, home) - rank(b, home));
+  /** ONNX Runtime's shape inference cannot read a data file. */
+  private mustStayInline({ value, tensor }: Constant): boolean {
+    return !tensor.external && (tensor.byteLength <= SMALL_TENSOR_BYTES || isReadAsSizes(this.model, value, tensor));
+  }
+
+  private mergeFree(free: readonly Constant[], home: Graph, staysInline: boolean): Merge | undefined {
+    const rankOf = (constant: Constant): number => rank(constant, home, staysInline);
+    const [best] = groupsOf(free, rankOf).sort(([a], [b]) => rankOf(a) - rankOf(b));
     if (!best || free.length < 2) return undefined;
     return this.firstKeepingItsName(best, free, home) ?? this.mergeInto(best[0], free, home);
   }
@@ -105,8 +118,8 @@ export class Planner {
 }
 
 /** The lower, the better a survivor. */
-function rank({ value, tensor }: Constant, home: Graph): number {
-  // ONNX Runtime's shape inference cannot read a data file, and a large inline tensor counts towards protobuf's limit.
-  const isMisplaced = tensor.byteLength <= SMALL_TENSOR_BYTES === (tensor.external !== undefined);
+function rank({ value, tensor }: Constant, home: Graph, staysInline: boolean): number {
+  // Where it is free to go, a data file is better: an inline tensor counts towards protobuf's limit.
+  const isMisplaced = staysInline === (tensor.external !== undefined);
   return (isMisplaced ? 4 : 0) + (value.graph === home ? 0 : 2) + (value.producer ? 1 : 0);
 }

@@ -1,5 +1,6 @@
 import { storedTensor } from "../../analysis/literals";
 import { SMALL_TENSOR_BYTES } from "../../formats/binary/read-tensor";
+import { isReadAsSizes } from "../../formats/save/inline-only";
 import type { Graph } from "../../ir/graph";
 import type { Model } from "../../ir/model";
 import { canonicalDomain } from "../../ir/node";
@@ -19,11 +20,6 @@ export interface Exclusion {
   readonly reason: string;
 }
 
-/** Their inputs after the first are sizes, axes or counts, which inference reads whatever their type and length. */
-const shapingOperators = new Set(
-  `AffineGrid CenterCropPad Col2Im DFT Expand MaxUnpool OneHot Pad Reshape Resize Slice Split SplitToSequence Squeeze
-   STFT Tile TopK Unsqueeze Upsample`.split(/\s+/),
-);
 /** They only compute with a float input's elements, so it decides no shape, here or further on. */
 const arithmeticOperators = new Set(
   `Attention BatchNormalization Conv ConvInteger ConvTranspose DeformConv DequantizeLinear Einsum Gemm
@@ -62,9 +58,10 @@ export function isParameter(found: Parameter | Exclusion): found is Parameter {
   return "tensor" in found;
 }
 
-function mayGiveShape(model: Model, value: Value, { elementType, elementCount, byteLength, dims }: Tensor): boolean {
+function mayGiveShape(model: Model, value: Value, tensor: Tensor): boolean {
+  const { elementType, elementCount, byteLength, dims } = tensor;
   if (dims.length === 0 || elementCount === 0) return true;
-  if (value.uses.some(({ node, index }) => index > 0 && shapingOperators.has(node.opType))) return true;
+  if (isReadAsSizes(model, value, tensor)) return true;
   if (byteLength > SMALL_TENSOR_BYTES) return false;
   const isArithmetic = ({ node }: Use): boolean =>
     canonicalDomain(node.domain) === "" && !model.functionCalledBy(node) && arithmeticOperators.has(node.opType);
