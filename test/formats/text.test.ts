@@ -73,6 +73,12 @@ describe("the syntax", () => {
     }
   });
 
+  test("symbols that ONNX's older printer left without quotes are read", () => {
+    const symbols = ["past + 1", "2*s0", "Max(1, floor(h/2))", "input:0", "批", "N"];
+    const { type } = parse(`g (float[${symbols},,-1] x) => () {}`).graph.inputs[0];
+    expect(type).toMatchObject({ shape: [...symbols, undefined, -1] });
+  });
+
   test("inner graphs capture outer values, unless they define the name", () => {
     const { graph } = parse(`g (float a, float b) => (y) {
       y = Loop (late) <body = l (float a) => (o) { o = Sum (a, b, late) }>
@@ -110,6 +116,8 @@ describe("errors", () => {
     ["g () => () <uint8 w = {256}> {}", "2:24 This number is outside the range 0 to 255."],
     ["g () => () <float[N] w = {1}> {}", "2:13 A tensor with data needs"],
     ["g () => () <int8[2] w = ...> {}", "2:25 ONNX's printer left out this tensor's data"],
+    ["g () => () <float16[2] w = > {}", "2:28 ONNX's printer left out this tensor's data"],
+    ["g (float[N 3] x) => () {}", "2:12 Expected `,` or `]`, but found `3`."],
     ["g () => () <float[2] w = @abcd.1> {}", "2:26 Ids belong to the view of a binary model"],
     ["g (x) => (y) { y = F <axes = []> (x) }", "2:30 An empty list needs its kind"],
     ["g (x) => (y) { y = F <k: int = 1.5> (x) }", "2:32 The attribute is declared as int, but this value is float."],

@@ -43,7 +43,7 @@ export function parseTensorData(context: ParseContext, type: ValueType, typeSpan
   const head = { elementType: type.elementType, dims: type.shape, name };
   if (scanner.is("id")) return parseReference(context, head);
   if (scanner.at("[")) return parseExternal(context, head);
-  if (scanner.at(".")) return parseElided(context, head);
+  if (scanner.at(".") || atNothingPrinted(context, head)) return parseElided(context, head);
   scanner.expect("{", "and the tensor's elements");
   const content = parseElements(context, head.elementType);
   // Spreading `head` here would cost a tenth of the whole parse.
@@ -109,10 +109,16 @@ function parseExternal(context: ParseContext, head: TensorHead): Tensor {
   return tensor;
 }
 
+/** Before 1.23, ONNX's printer wrote nothing at all for the typed data of narrow floats and of packed elements. */
+function atNothingPrinted({ scanner }: ParseContext, { elementType }: TensorHead): boolean {
+  const { bits, kind } = elementInfo(elementType);
+  return (scanner.at(",") || scanner.at(">")) && bits < (kind === "float" ? 32 : 8) && bits > 0;
+}
+
 function parseElided(context: ParseContext, head: TensorHead): Tensor {
   const { scanner } = context;
   const { start } = scanner;
-  for (let dots = 0; dots < 3; dots++) scanner.expect(".");
+  if (scanner.at(".")) for (let dots = 0; dots < 3; dots++) scanner.expect(".");
   const problem =
     "ONNX's printer left out this tensor's data, so the text is not the whole model. " +
     'Make it again from the binary model with "graphwright convert".';

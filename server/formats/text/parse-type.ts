@@ -6,6 +6,7 @@ import { parseSafeInteger } from "./parse-literals";
 import type { Scanner } from "./scanner";
 
 const constructors = new Set(["seq", "map", "optional", "sparse_tensor", "opaque"]);
+const NOT_IN_UNQUOTED_SYMBOL = '\n"#[]{}=?';
 
 export function isTypeWord(word: string): boolean {
   return isElementType(word) || constructors.has(word);
@@ -57,8 +58,30 @@ function parseTensorType(context: ParseContext, kind: TensorType["kind"]): Tenso
 }
 
 function parseDim(scanner: Scanner): DeclaredDim {
-  if (scanner.accept("?")) return undefined;
+  // ONNX's printer writes an empty symbol as nothing.
+  if (scanner.accept("?") || scanner.at(",")) return undefined;
+  const symbol = takeUnquotedSymbol(scanner);
+  if (symbol !== undefined) return symbol;
   return scanner.atName ? scanner.name("a symbol") : parseSafeInteger(scanner, "a size, a symbol or `?`");
+}
+
+/** Before 1.23, ONNX's printer put no quotes around a symbol such as `past + 1`, `floor(h/2)` or `input:0`. */
+function takeUnquotedSymbol(scanner: Scanner): string | undefined {
+  const { text, start } = scanner;
+  const isOneToken = text[scanner.end] === "," || text[scanner.end] === "]";
+  if (isOneToken && !scanner.is("symbol")) return undefined;
+  let [end, depth] = [start, 0];
+  for (; depth > 0 || (text[end] !== "," && text[end] !== "]"); end++) {
+    const character = text[end];
+    if (character === "(") depth++;
+    else if (character === ")") depth--;
+    if (character === undefined || depth < 0 || NOT_IN_UNQUOTED_SYMBOL.includes(character)) return undefined;
+  }
+  const symbol = text.slice(start, end).trimEnd();
+  // Plain words or numbers in a row are a slip, such as a forgotten comma.
+  if (!/\p{L}/u.test(symbol) || !/[^\w\s]/.test(symbol)) return undefined;
+  scanner.seek(start + symbol.length);
+  return symbol;
 }
 
 function parseOpaque(scanner: Scanner): ValueType {
