@@ -4,15 +4,14 @@ import { groupsOf } from "../ir/group-by";
 import type { LocalFunction } from "../ir/model";
 import { type Node, operatorName } from "../ir/node";
 import { graphsUnder } from "../ir/walk";
-import { listed, quoted } from "../ir/wording";
+import { quoted } from "../ir/wording";
 import { schemaVersions } from "../ops/schemas";
-import { expansionOf, isExpanded } from "./expansions";
-import { Frame } from "./frame";
-import { Unknown } from "./gaps";
+import { isExpanded, objectionsToParts } from "./expansions";
+import { DEEPEST_CALL, Frame } from "./frame";
 import { Probe } from "./probe";
 import { applyRule } from "./rules";
 import type { Target } from "./target";
-import { isDequantize, isQuantizedOperator, type Unit, unitAround, unitOf } from "./units";
+import { isDequantize, isQuantizedOperator, operatorOf, type Unit, unitAround } from "./units";
 import { addObjections, type Failure, noObjections, type Objections, type Verdict, verdictFrom } from "./verdict";
 
 /** What the examiners of one model share. */
@@ -26,25 +25,29 @@ export interface Inquiry {
   readonly onCall: (fn: LocalFunction, examiner: Examiner) => void;
 }
 
-/** Calls are followed this deep. */
-const DEEPEST = 64;
+interface KnownUnit extends Unit {
+  readonly memberSet: ReadonlySet<Node>;
+  verdict?: Verdict;
+}
 
 /** Judges the nodes of one frame. */
 export class Examiner {
   private readonly verdicts = new Map<Node, Verdict>();
-  private revision: number;
+  private readonly units = new Map<Node, KnownUnit | undefined>();
 
   constructor(
     private readonly inquiry: Inquiry,
     private readonly frame: Frame,
-  ) {
-    this.revision = frame.model.revision;
+  ) {}
+
+  /** An edit can change what surrounds any node. */
+  forgetVerdicts(): void {
+    this.verdicts.clear();
+    this.units.clear();
   }
 
   verdictOf(node: Node): Verdict {
     const { frame, verdicts } = this;
-    if (this.revision !== frame.model.revision) verdicts.clear();
-    this.revision = frame.model.revision;
     let verdict = verdicts.get(node);
     if (!verdict) {
       const removal = frame.removalOf(node) ?? (frame.isDead(node) ? "dead" : undefined);
@@ -56,6 +59,7 @@ export class Examiner {
 
   /** As if something needed the node's outputs, and with no memory of an earlier answer. */
   assess(node: Node): Verdict {
+    this.frame.forget(node);
     const removal = this.frame.removalOf(node);
     return removal ? { kind: "free", removal } : this.examine(node);
   }
@@ -65,7 +69,9 @@ export class Examiner {
     const { frame } = this;
     const fn = frame.model.functionCalledBy(node);
     if (fn && schemaVersions(node.opType, node.domain).length === 0) return this.examineCall(node, fn);
-    const unit = unitOf(frame, node);
+    const operator = operatorOf(node);
+    const nearby = operator && this.unitAt(operator);
+    const unit = nearby?.memberSet.has(node) ? nearby : undefined;
     if (this.inquiry.target.grouping.judgesUnits) {
       const verdict = unit ? this.examineUnit(unit) : this.examineSharedDequantize(node);
       if (verdict) return verdict;
@@ -74,15 +80,24 @@ export class Examiner {
     return verdictFrom(this.objectionsTo(node, false), unit?.members ?? [node], nodeClass);
   }
 
-  private examineUnit({ operator, members }: Unit): Verdict {
-    return verdictFrom(this.objectionsTo(operator, true), members, "int8");
+  /** Every member asks for its unit, and a wide `Concat` has many. */
+  private unitAt(operator: Node): KnownUnit | undefined {
+    if (this.units.has(operator)) return this.units.get(operator);
+    const unit = unitAround(this.frame, operator);
+    const known = unit && { ...unit, memberSet: new Set(unit.members) };
+    this.units.set(operator, known);
+    return known;
+  }
+
+  private examineUnit(unit: KnownUnit): Verdict {
+    return (unit.verdict ??= verdictFrom(this.objectionsTo(unit.operator, true), unit.members, "int8"));
   }
 
   /** The runtime gives each unit a copy of its own, so the node is taken if one of those is. */
   private examineSharedDequantize(node: Node): Verdict | undefined {
     const readers = isDequantize(node) ? (node.outputs[0]?.readers ?? []) : [];
     const verdicts = readers.flatMap((reader) => {
-      const unit = unitAround(this.frame, reader);
+      const unit = this.unitAt(reader);
       return unit ? [this.examineUnit(unit)] : [];
     });
     if (verdicts.length < readers.length || node.outputs[0]?.isOutput) return undefined;
@@ -93,7 +108,7 @@ export class Examiner {
   private examineCall(node: Node, fn: LocalFunction): Verdict {
     const { frame, inquiry } = this;
     const shapes = frame.shapes.insideCall(node);
-    if (!shapes || frame.depth >= DEEPEST || !inquiry.affords(fn.body.nodeCount)) {
+    if (!shapes || frame.depth >= DEEPEST_CALL || !inquiry.affords(fn.body.nodeCount)) {
       const condition = `The body of ${quoted(operatorName(fn))} must be taken.`;
       const reason = "The calls of local functions are recursive here, or too deeply nested to follow.";
       const doubts = [{ cause: "unknown:call", subject: atNode(node), condition, reason }];
@@ -111,7 +126,7 @@ export class Examiner {
 
   private addBody(body: Graph, found: Objections): Verdict[] {
     const verdicts = body.nodes.map((node) => this.verdictOf(node));
-    for (const verdict of verdicts) addObjections(found, verdict);
+    for (const verdict of new Set(verdicts)) addObjections(found, verdict);
     return verdicts;
   }
 
@@ -127,36 +142,9 @@ export class Examiner {
     found.failures = distinct(found.failures);
     if (rules && !target.grouping.placesBodiesApart) for (const body of frame.bodiesOf(node)) this.addBody(body, found);
 
-    if (found.failures.length === 0 || inUnit || !isExpanded(node)) return found;
-    const ofParts = this.objectionsToExpansion(probe);
-    return rules && ofParts.failures.length > 0 ? found : ofParts;
-  }
-
-  private objectionsToExpansion(probe: Probe): Objections {
-    const { node } = probe;
-    const subject = atNode(node);
-    const found = noObjections();
-    let parts: Node[];
-    try {
-      parts = expansionOf(probe);
-    } catch (error) {
-      if (!(error instanceof Unknown)) throw error;
-      const condition = `The operators into which ${quoted(node.opType)} is expanded must be taken.`;
-      return { failures: [], doubts: [{ cause: `unknown:${error.key}`, subject, condition, reason: error.message }] };
-    }
-    for (const part of parts) addObjections(found, this.inquiry.assess(part));
-
-    const names = listed([...new Set(parts.map(({ opType }) => opType))], 4);
-    const lead = `The runtime expands ${quoted(node.opType)} into ${names}.`;
-    const remedy = this.inquiry.target.remedyFor(node);
-    const byCondition = new Map(found.failures.map((failure) => [`${failure.cause} ${failure.condition}`, failure]));
-    return {
-      // A rewrite that suits a part does not apply to the whole.
-      failures: [...byCondition.values()].map((failure) => {
-        return { ...failure, fixes: [], ...remedy, subject, condition: `${lead} ${failure.condition}` };
-      }),
-      doubts: found.doubts.slice(0, 1).map((doubt) => ({ ...doubt, subject, condition: `${lead} ${doubt.condition}` })),
-    };
+    if (found.failures.every(({ effect }) => effect !== "falls-back") || inUnit || !isExpanded(node)) return found;
+    const ofParts = objectionsToParts(probe, target.remedyFor(node), this.inquiry.assess);
+    return rules && ofParts.failures.length + ofParts.doubts.length > 0 ? found : ofParts;
   }
 }
 

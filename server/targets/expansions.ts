@@ -4,13 +4,18 @@ import { declarableType } from "../analysis/shapes";
 import { type Attribute, attribute } from "../ir/attribute";
 import { elementInfo, type ElementType, isElementType } from "../ir/element-type";
 import { required } from "../ir/errors";
+import { atNode } from "../ir/finding";
 import { declare } from "../ir/graph";
 import type { Node } from "../ir/node";
 import { Tensor } from "../ir/tensor";
 import { Value } from "../ir/value";
+import { listed, quoted } from "../ir/wording";
+import type { Remedy } from "./definition";
 import { draftNode } from "./draft";
+import { Unknown } from "./gaps";
 import type { Operand } from "./operand";
 import type { Probe } from "./probe";
+import { addObjections, noObjections, type Objections, type Verdict } from "./verdict";
 
 type Source = Value | Tensor;
 type Emit = (opType: string, inputs: readonly Source[], ...attributes: Attribute[]) => Value;
@@ -75,7 +80,7 @@ function outsideCalls({ context: { frame } }: Probe, value: Value): Value {
 }
 
 /** The drafts that stand for the node, in order. */
-export function expansionOf(probe: Probe): Node[] {
+function expansionOf(probe: Probe): Node[] {
   const { graph, opType } = probe.node;
   const drafts: Node[] = [];
   const emit: Emit = (type, inputs, ...attributes) => {
@@ -85,4 +90,31 @@ export function expansionOf(probe: Probe): Node[] {
   };
   bodies[opType]?.(emit, (index) => outsideCalls(probe, probe.input(index).value), probe);
   return drafts;
+}
+
+/** What stands against the parts into which the runtime expands a node, said of the node itself. */
+export function objectionsToParts(probe: Probe, remedy: Remedy, assess: (draft: Node) => Verdict): Objections {
+  const { node } = probe;
+  const subject = atNode(node);
+  const found = noObjections();
+  let parts: Node[];
+  try {
+    parts = expansionOf(probe);
+  } catch (error) {
+    if (!(error instanceof Unknown)) throw error;
+    const condition = `The operators into which ${quoted(node.opType)} is expanded must be taken.`;
+    return { failures: [], doubts: [{ cause: `unknown:${error.key}`, subject, condition, reason: error.message }] };
+  }
+  for (const part of parts) addObjections(found, assess(part));
+
+  const names = listed([...new Set(parts.map(({ opType }) => opType))], 4);
+  const lead = `The runtime expands ${quoted(node.opType)} into ${names}.`;
+  const byCondition = new Map(found.failures.map((failure) => [`${failure.cause} ${failure.condition}`, failure]));
+  return {
+    // A rewrite that suits a part does not apply to the whole.
+    failures: [...byCondition.values()].map((failure) => {
+      return { ...failure, fixes: [], ...remedy, subject, condition: `${lead} ${failure.condition}` };
+    }),
+    doubts: found.doubts.slice(0, 1).map((doubt) => ({ ...doubt, subject, condition: `${lead} ${doubt.condition}` })),
+  };
 }

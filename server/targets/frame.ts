@@ -15,6 +15,11 @@ import type { Removal } from "./verdict";
 /** Conditions read axes, scales and indices, and never weights. */
 const MOST_EVALUATED = 1 << 16;
 
+export const DEEPEST_CALL = 64;
+
+/** Runtimes pick their integer kernels by the DequantizeLinear of a weight, so they never fold it. */
+const isKeptForKernels = (node: Node): boolean => isQuantizationBoundary(node) && !node.is("QuantizeLinear");
+
 interface Call {
   readonly caller: Frame;
   /** With the caller's own attribute references resolved. */
@@ -29,6 +34,7 @@ interface Call {
 export class Frame {
   readonly depth: number;
   private readonly constants: Constants;
+  private readonly foldable: Map<LocalFunction, boolean>;
   private readonly scope: Scope;
   private readonly arguments = new Map<Value, Value | undefined>();
   /** For each node, a source that keeps it from folding; or nothing, if it folds. */
@@ -42,6 +48,7 @@ export class Frame {
   ) {
     this.depth = call ? call.caller.depth + 1 : 0;
     this.constants = call?.caller.constants ?? new Constants(model, MOST_EVALUATED);
+    this.foldable = call?.caller.foldable ?? new Map<LocalFunction, boolean>();
     const attributes = call && [...call.fn.attributeDefaults, ...call.node.attributes];
     this.scope = new Scope(attributes && new Map(attributes.map((each) => [each.name, each])));
     call?.fn.body.inputs.forEach(({ value }, index) => this.arguments.set(value, call.caller.given(call.node, index)));
@@ -100,6 +107,11 @@ export class Frame {
     return this.isNoOp(node) ? "no-op" : undefined;
   }
 
+  /** For a node that was changed in place. */
+  forget(node: Node): void {
+    this.obstacles.delete(node);
+  }
+
   /** Walks the graph once. A node that is added later counts as needed. */
   isDead(node: Node): boolean {
     return (this.dead ??= this.findDead()).has(node);
@@ -156,8 +168,7 @@ export class Frame {
 
   private findObstacle(node: Node): Value | undefined {
     const outputs = node.outputs.filter((output) => output !== undefined);
-    // Runtimes pick their integer kernels by the DequantizeLinear of a weight, so they never fold it.
-    if (isQuantizationBoundary(node) && !node.is("QuantizeLinear")) return outputs[0];
+    if (isKeptForKernels(node)) return outputs[0];
     const isKnown = (value: Value): boolean =>
       this.shapes.contentsOf(value)?.every((item) => typeof item === "number") ?? false;
     if (node.subgraphs.length === 0 && outputs.every(isKnown)) return undefined;
@@ -165,8 +176,25 @@ export class Frame {
       const obstacle = input && this.settledObstacleOf(input);
       if (obstacle) return obstacle;
     }
-    const isStandard = node.overload === "" && schemaVersions(node.opType, node.domain).length > 0;
-    return isStandard && node.subgraphs.length === 0 && !this.isRandom(node) ? undefined : outputs[0];
+    return this.canFold(node, 0) ? undefined : outputs[0];
+  }
+
+  /** Whether the node would be folded if its inputs were constant. A call is inlined first. */
+  private canFold(node: Node, depth: number): boolean {
+    if (node.overload === "" && schemaVersions(node.opType, node.domain).length > 0) {
+      return node.subgraphs.length === 0 && !isKeptForKernels(node) && !this.isRandom(node);
+    }
+    const fn = this.model.functionCalledBy(node);
+    if (!fn || depth > DEEPEST_CALL) return false;
+    if (!this.foldable.has(fn)) {
+      // Until the answer is in, a recursive call does not fold.
+      this.foldable.set(fn, false);
+      this.foldable.set(
+        fn,
+        fn.body.nodes.every((inner) => this.canFold(inner, depth + 1)),
+      );
+    }
+    return this.foldable.get(fn) ?? false;
   }
 
   private findDead(): Set<Node> {

@@ -24,16 +24,19 @@ export class Judge {
   private readonly main: Examiner;
   private readonly calls = new Map<LocalFunction, Examiner[]>();
   private hasFollowedAllCalls = false;
+  private bodyNodesSeen = 0;
+  private revision: number;
 
   constructor(
     private readonly model: Model,
     private readonly shapes: Shapes,
     readonly target: Target,
   ) {
-    let allowance: number | undefined;
+    this.revision = model.revision;
+    let allowed: number | undefined;
     const affords = (nodeCount: number): boolean => {
-      allowance = (allowance ?? bodyNodesAllowed(countNodes(model))) - nodeCount - 1;
-      return allowance >= 0;
+      this.bodyNodesSeen += nodeCount + 1;
+      return this.bodyNodesSeen <= (allowed ??= bodyNodesAllowed(countNodes(model)));
     };
     const onCall = (fn: LocalFunction, examiner: Examiner): void => {
       const examiners = this.calls.get(fn) ?? [];
@@ -46,6 +49,7 @@ export class Judge {
 
   /** For any node of the model. One in a function's body gets the gravest verdict that any call gives it. */
   verdictOf(node: Node): Verdict {
+    this.catchUp();
     const fn = this.model.functionOf(node.graph);
     if (!fn) return this.main.verdictOf(node);
     this.followAllCalls();
@@ -59,18 +63,29 @@ export class Judge {
    * and costs as much as that one node. In a function's body it goes by what holds for all calls.
    */
   assess(node: Node): Verdict {
+    this.catchUp();
     this.shapes.update(node);
     return this.main.assess(node);
   }
 
   /** The verdict that the node would get from a runtime that removes nothing first. It is never `free`. */
   examine(node: Node): Verdict {
+    this.catchUp();
     return this.main.examine(node);
   }
 
   /** A node that is in no graph, to be passed to `assess`. Further drafts can read its outputs. */
   draft(graph: Graph, spec: DraftSpec): Node {
     return draftNode(graph, spec);
+  }
+
+  private catchUp(): void {
+    if (this.revision === this.model.revision) return;
+    this.revision = this.model.revision;
+    this.main.forgetVerdicts();
+    this.calls.clear();
+    this.hasFollowedAllCalls = false;
+    this.bodyNodesSeen = 0;
   }
 
   private followAllCalls(): void {

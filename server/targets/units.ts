@@ -18,10 +18,10 @@ const FIRST_PARAMETER = new Map(
   Object.entries({ BatchNormalization: 3, Clip: 1, Conv: 2, ConvTranspose: 2, Gemm: 2, Pad: 1, Resize: 1 }),
 );
 
-const isOneOfOurs = (node: Node | undefined, opType: string): node is Node =>
+const isEither = (node: Node | undefined, opType: string): boolean =>
   node !== undefined && (node.is(opType) || node.is(opType, "com.microsoft"));
-export const isQuantize = (node: Node | undefined): boolean => isOneOfOurs(node, "QuantizeLinear");
-export const isDequantize = (node: Node | undefined): boolean => isOneOfOurs(node, "DequantizeLinear");
+export const isQuantize = (node: Node | undefined): boolean => isEither(node, "QuantizeLinear");
+export const isDequantize = (node: Node | undefined): boolean => isEither(node, "DequantizeLinear");
 
 export const formsUnits = (opType: string): boolean => UNIT_OPERATORS.has(opType);
 
@@ -59,12 +59,10 @@ export function unitAround(frame: Frame, operator: Node): Unit | undefined {
   return { operator, members: [...before, operator, ...after] };
 }
 
-/** The unit of which `node` is a member. */
-export function unitOf(frame: Frame, node: Node): Unit | undefined {
-  if (!isQuantize(node) && !isDequantize(node)) return unitAround(frame, node);
-  const operator = isQuantize(node) ? node.inputs[0]?.producer : node.outputs[0]?.uses[0]?.node;
-  const unit = operator && unitAround(frame, operator);
-  return unit?.members.includes(node) ? unit : undefined;
+/** The only operator in whose unit `node` could be. */
+export function operatorOf(node: Node): Node | undefined {
+  if (isQuantize(node)) return node.inputs[0]?.producer;
+  return isDequantize(node) ? node.outputs[0]?.uses[0]?.node : node;
 }
 
 /** Whether the node itself reads or writes quantized integers. */

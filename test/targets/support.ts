@@ -6,9 +6,10 @@ import { parse, withHeader } from "../support/models";
 
 export function judged(target, text: string, opset = 21) {
   const model = parse(withHeader(text, opset));
-  const judge = new Judge(model, inferShapes(model), typeof target === "string" ? loadTarget(target) : target);
+  const shapes = inferShapes(model);
+  const judge = new Judge(model, shapes, typeof target === "string" ? loadTarget(target) : target);
   const nodeOf = (output: string) => allNodes(model).find((node) => node.outputs.some((each) => each?.name === output));
-  return { model, judge, nodeOf, verdictOf: (output = "y") => judge.verdictOf(nodeOf(output)) };
+  return { model, shapes, judge, nodeOf, verdictOf: (output = "y") => judge.verdictOf(nodeOf(output)) };
 }
 
 /** Why the node is not simply accepted: the causes of a refusal, or the kind of any other verdict. */

@@ -48,9 +48,10 @@ const weights = (input: number): Condition[] => [
 
 const weightsByChannel = (input: number): Condition[] => [
   ...weights(input),
-  { input, quantizedType: "int8", channelAxis: 0, when: [{ input, perChannel: true }] },
+  { input, quantizedType: "int8", when: [{ input, perChannel: true }] },
 ];
 
+const channelsFirst: Condition = { input: 1, channelAxis: 0, when: [{ input: 1, perChannel: true }] };
 const keepsQuantization: Condition = { input: 0, output: 0, scale: { same: true }, zeroPoint: { same: true } };
 const unitRange: Condition = { output: 0, scale: 1 / 256, zeroPoint: 0 };
 const pooling = [twoDimensional(0), noCeilMode, is("dilations", 1)];
@@ -99,12 +100,13 @@ function inUnitsToo(): Operators {
     { ...constant(2), when: [quantized(0)] },
     activations(0),
     ...weightsByChannel(1),
+    channelsFirst,
   );
   return {
     ...each("Add Mul", since(7, float(rankAtMost(4, [0, 1]), activations([0, 1])))),
     AveragePool: float(...averaging),
     Concat: floatOrInteger(...rank1To4, activations("all")),
-    Conv: float(...convolution(1, 2)),
+    Conv: float(...convolution(1, 2), channelsFirst),
     Gemm: since(7, gemm),
     MatMul: float(
       rank({ min: 2 }, [0, 1]),

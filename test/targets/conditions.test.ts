@@ -1,0 +1,71 @@
+import { expect, test } from "vitest";
+import { checkNames } from "../../server/targets/checks/checks";
+import { isExpanded } from "../../server/targets/expansions";
+import { Frame } from "../../server/targets/frame";
+import { loadTarget, targetNames } from "../../server/targets/load";
+import { Probe } from "../../server/targets/probe";
+import { unitAround } from "../../server/targets/units";
+import { examined, modelOf, parseCase } from "./cases";
+import { expectations } from "./expectations";
+import { seedsOf, variantsOf } from "./seeds";
+import { causesOf, judged } from "./support";
+
+test.each(expectations)("$target: $line", ({ target, line, causes }) => {
+  expect(causesOf(examined(target, parseCase(line)).verdict)).toEqual(causes);
+});
+
+/** A pattern of several nodes, which one line cannot say. */
+const GELU = `g (float[4] x, float c) => (z) { d = Div (x, c) y = Erf (d) a = Add (y, c) z = Mul (a, x) }`;
+
+function* modelsFor(operator: string) {
+  if (operator === "Erf") yield GELU;
+  const seeds = seedsOf(operator);
+  yield* seeds.map(modelOf);
+  for (const seed of seeds) for (const variant of variantsOf(seed)) yield modelOf(variant);
+}
+
+function operatorOf(name: string) {
+  const dot = name.lastIndexOf(".");
+  return { opType: name.slice(dot + 1), domain: name.slice(0, Math.max(dot, 0)), overload: "" };
+}
+
+/** The rules that lack a case in which they apply and the node is accepted, or one in which the verdict names them. */
+function uncovered(target, rules, operators: string[]) {
+  const [neverMet, neverBroken] = [new Set(rules), new Set(rules)];
+  for (const operator of operators) {
+    for (const source of modelsFor(operator)) {
+      if (neverMet.size + neverBroken.size === 0) return [];
+      const { model, shapes, judge, nodeOf } = judged(target, source);
+      const node = nodeOf("y");
+      const verdict = judge.examine(node);
+      const objections = verdict.failures ?? verdict.cautions ?? [];
+      const frame = new Frame(model, shapes);
+      const inUnit = target.grouping.judgesUnits && unitAround(frame, node) !== undefined;
+      const probe = new Probe({ frame, freezesInitializers: false }, node, inUnit);
+      for (const rule of rules) {
+        const ending = `, ${rule.describe(rule.operator && probe.schema)}.`;
+        if (objections.some(({ condition }) => condition.endsWith(ending))) neverBroken.delete(rule);
+        if (verdict.kind !== "accepted") continue;
+        const breaches = rule.run(probe)?.length;
+        if (breaches === 0) neverMet.delete(rule);
+        // What is refused whole may still be accepted in its parts.
+        else if (breaches && isExpanded(node)) neverBroken.delete(rule);
+      }
+    }
+  }
+  const named = (missing, what: string) => [...missing].map(({ operator = "any", id }) => `${operator}:${id} ${what}`);
+  return [...named(neverMet, "is never met"), ...named(neverBroken, "is never broken")];
+}
+
+test.each(targetNames)("every condition of %s has an accepted and a refused case", (name) => {
+  const target = loadTarget(name);
+  const missing = Object.keys(target.definition.operators).flatMap((operator) =>
+    uncovered(target, target.rulesFor(operatorOf(operator)), [operator]),
+  );
+  expect([...missing, ...uncovered(target, target.generalRules, ["Relu", "Cast", "Conv"])]).toEqual([]);
+});
+
+test("every named check serves a table", () => {
+  const tables = JSON.stringify(targetNames.map((name) => loadTarget(name).definition));
+  expect(checkNames.filter((name) => !tables.includes(`"${name}"`))).toEqual([]);
+});
