@@ -9,7 +9,7 @@ import { defaultSettings } from "../../server/messages";
 import { fuseConstants } from "../../server/passes/fuse-constants";
 import { scratchFolder } from "../support/files";
 import { filesUnder } from "../support/lab";
-import { canonical } from "../support/models";
+import { canonical, parse } from "../support/models";
 import { applied, findingsOf } from "../support/passes";
 import { base64, weightOf, writeModel, writeSumModel } from "../support/protobuf";
 import { expectSameOutputs } from "../support/run-models";
@@ -258,4 +258,16 @@ describe("refusals", () => {
     fuseConstants.apply(new Editor(model), "all", defaultSettings);
     expect([...model.graph.initializers].map(({ name }) => name)).toEqual(["a", "b"]);
   });
+});
+
+test("a node that reads many duplicates is edited once", () => {
+  const model = parse(`g () => (y) <float a = {1}, float b = {1}, float c = {1}, float d = {2}, float e = {2}> {
+    y = Sum (a, b, c, d, e)
+  }`);
+  const editor = new Editor(model);
+  const edited: string[] = [];
+  editor.observer = { node: ({ opType }) => void edited.push(opType), value: () => undefined };
+  fuseConstants.apply(editor, "all", defaultSettings);
+  expect(edited).toEqual(["Sum"]);
+  expect(model.graph.nodes[0].inputs.map((input) => input!.name)).toEqual(["a", "a", "a", "d", "d"]);
 });

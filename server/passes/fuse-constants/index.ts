@@ -58,5 +58,5 @@ function apply(editor: Editor, selection: Selection, { keep }: Settings): void {
       merge && (selection === "all" || selection.has(mergeKey(model, merge))) ? merge : [],
     );
   });
-  for (const merge of merges) carryOut(editor, merge);
+  carryOut(editor, merges);
 }

@@ -2,11 +2,28 @@ import { attribute } from "../../ir/attribute";
 import type { Editor } from "../../ir/editor";
 import type { Merge } from "./plan";
 
-export function carryOut(editor: Editor, merge: Merge): void {
+export function carryOut(editor: Editor, merges: readonly Merge[]): void {
+  redirectReaders(editor, merges);
+  for (const merge of merges) keepOnlySurvivor(editor, merge);
+}
+
+/** Each reader is edited once, because a `Concat` may read thousands of duplicates. */
+function redirectReaders(editor: Editor, merges: readonly Merge[]): void {
+  const survivors = new Map(
+    merges.flatMap(({ survivor, duplicates }) => duplicates.map(({ value }) => [value, survivor.value] as const)),
+  );
+  for (const reader of new Set([...survivors.keys()].flatMap(({ readers }) => readers))) {
+    editor.setInputs(
+      reader,
+      reader.inputs.map((input) => input && (survivors.get(input) ?? input)),
+    );
+  }
+}
+
+function keepOnlySurvivor(editor: Editor, merge: Merge): void {
   const { value } = merge.survivor;
   if (merge.needsNewName) editor.rename(value, editor.freshName(value.name));
   for (const { value: duplicate } of merge.duplicates) {
-    editor.replaceUses(duplicate, value);
     if (duplicate.producer) editor.removeNode(duplicate.producer);
     else editor.removeInitializer(duplicate);
     editor.discard(duplicate);
