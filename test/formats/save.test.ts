@@ -89,6 +89,17 @@ describe("data files", () => {
     expect(weightsIn(at("backup/m.onnx"))).toEqual(before);
   });
 
+  test.skipIf(process.platform === "win32").each([
+    ["c:m.onnx", "c_m.onnx.data"],
+    ["a\\b.onnx", "a_b.onnx.data"],
+    ["v1..onnx", "v1_.onnx.data"],
+  ])("that of %s has a name which can be read back", (name, dataName) => {
+    const { at, path, files } = setUp();
+    for (let run = 0; run < 2; run++) expect(graphwright(...fuse(path, at(name))).status).toBe(0);
+    expect(weightsIn(at(name))).toEqual(after);
+    expect(files()).toEqual([name, dataName, "m.onnx", "m.onnx.data"].sort());
+  });
+
   test("links are replaced, and their targets are not", () => {
     const { at, path } = setUp();
     mkdirSync(at("snapshot"));

@@ -13,6 +13,11 @@ export function normalLocation(location: string): string {
   return posix.normalize(location.replaceAll("\\", "/"));
 }
 
+/** The file's name, without what a reader of locations would take for a drive, a folder or a way out of the folder. */
+export function asLocation(path: string): string {
+  return basename(path).replace(/(?<=^[a-z]):|\\|\.(?=\.)/gi, "_");
+}
+
 /** Why `location` cannot name a data file, judging by its spelling alone. */
 export function locationProblem(location: string): string | undefined {
   if (location === "" || location.includes("\0")) return "The tensor is external, but names no data file.";

@@ -116,11 +116,10 @@ class Folder {
 
   /** `wanted` if it is free or about to be, and otherwise a name after the model's. */
   claim(wanted: string | undefined, aboutToBeFree: readonly string[]): string {
-    const name = basename(this.modelPath);
     const isUsable = (location: string): boolean =>
       !this.claimed.has(location.toLowerCase()) && (aboutToBeFree.includes(location) || this.isFree(location));
-    let location = wanted !== undefined && isUsable(wanted) ? wanted : dataFileFor(name);
-    while (!isUsable(location)) location = `${name}.${this.nextNumber++}.data`;
+    let location = wanted !== undefined && isUsable(wanted) ? wanted : dataFileFor(this.modelPath);
+    while (!isUsable(location)) location = dataFileFor(this.modelPath, this.nextNumber++);
     this.claimed.add(location.toLowerCase());
     return location;
   }

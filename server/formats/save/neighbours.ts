@@ -4,7 +4,7 @@ import { UserError } from "../../ir/errors";
 import type { Model } from "../../ir/model";
 import { allTensors } from "../../ir/walk";
 import { trainingDataFiles } from "../binary/kept-fields";
-import { normalLocation } from "../files/data-folder";
+import { asLocation, normalLocation } from "../files/data-folder";
 import { isTemporary } from "../files/replace";
 import { stampAt, versionKey } from "../files/source-file";
 import { formatOf, type ModelFile, readModelFile } from "../load";
@@ -26,7 +26,7 @@ export function dataFilesOf(model: Model): Set<string> {
 
 /** `model.onnx.data`, `model.onnx_data` and `model.data` are named after `model.onnx`. `model_fp16.data` is not. */
 export function isNamedAfter(location: string, modelPath: string): boolean {
-  const name = basename(modelPath);
+  const name = asLocation(modelPath);
   return location.startsWith(name) || location.startsWith(`${basename(name, extname(name))}.`);
 }
 

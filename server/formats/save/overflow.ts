@@ -1,11 +1,10 @@
-import { basename } from "node:path";
 import type { Model } from "../../ir/model";
 import type { Tensor } from "../../ir/tensor";
 import { allTensors } from "../../ir/walk";
 import { totalLength } from "../binary/output";
 import { SMALL_TENSOR_BYTES } from "../binary/read-tensor";
 import { encodeModel } from "../binary/write-model";
-import { type Entries, entriesFor } from "../files/data-folder";
+import { asLocation, type Entries, entriesFor } from "../files/data-folder";
 import { formatOf, type ModelFile } from "../load";
 import { canSpellElements } from "../text/print-elements";
 import type { Overflow } from "./data-layout";
@@ -13,8 +12,8 @@ import { inlineOnlyTensors } from "./inline-only";
 
 export const PROTOBUF_LIMIT = 2 ** 31 - 1;
 
-export function dataFileFor(modelPath: string): string {
-  return `${basename(modelPath)}.data`;
+export function dataFileFor(modelPath: string, number?: number): string {
+  return `${asLocation(modelPath)}${number === undefined ? "" : `.${number}`}.data`;
 }
 
 /** The bytes of the tensors that are saved in the model file itself. */
