@@ -1,0 +1,42 @@
+import { currentDataflow, type Dataflow } from "../../analysis/liveness/dataflow";
+import type { Model } from "../../ir/model";
+import type { Settings } from "../../messages";
+import { type Outcome, outcomeAsItIs } from "./outcome";
+import { cheapestOn, planOrder, planTradeoff, type Tradeoff } from "./planner";
+import { Problem } from "./problem";
+
+export const REORDER_KEY = "reorder";
+
+/** What an action will do to a model. */
+export interface Decision extends Tradeoff {
+  readonly problem: Problem;
+  readonly before: Outcome;
+}
+
+/** Names a point on the curve. */
+export function keyOfPoint({ memory }: Outcome): string {
+  return `peak ${memory.peak}`;
+}
+
+/** A preview asks for the charts and then for the change, and one search serves both. */
+const latest = new WeakMap<Dataflow, { inputs: string; decision: Decision }>();
+
+/** Any key but `REORDER_KEY` and those of points leaves the choice to the settings. */
+export function decide(model: Model, settings: Settings, key: string | undefined): Decision {
+  const flow = currentDataflow(model, settings.dims);
+  const isOrderOnly = key === REORDER_KEY;
+  const inputs = JSON.stringify([isOrderOnly, settings.budget, settings.fences]);
+  const known = latest.get(flow);
+  const decision = known?.inputs === inputs ? known.decision : search(model, flow, settings, isOrderOnly);
+  latest.set(flow, { inputs, decision });
+  const [, peak] = /^peak (\S+)$/.exec(key ?? "") ?? [];
+  return peak === undefined ? decision : { ...decision, chosen: cheapestOn(decision.curve, Number(peak)) };
+}
+
+function search(model: Model, flow: Dataflow, settings: Settings, isOrderOnly: boolean): Decision {
+  const problem = new Problem(model, flow, settings);
+  const before = outcomeAsItIs(flow, settings);
+  if (!isOrderOnly) return { problem, before, ...planTradeoff(problem, before, settings.budget) };
+  const chosen = planOrder(problem, before);
+  return { problem, before, curve: [chosen], chosen };
+}

@@ -1,0 +1,94 @@
+import { type Outcome, outcomeOf } from "./outcome";
+import type { Score } from "./plan";
+import type { Problem } from "./problem";
+import { least, Search } from "./search";
+
+/** Without a budget, a plan may add this share to the model's compute. */
+export const MOST_EXTRA = 0.4;
+/** A plan that costs more has to lower the peak by this factor, unless a budget asks for it. */
+const WORTH_MORE = 0.99;
+/** The curve has up to `MOST_POINTS` between its ends, and fewer where each takes long to work out. */
+const [MOST_POINTS, MOST_STEPS_IN_POINTS] = [16, 150_000];
+const BUDGET_ROUNDS = 4;
+
+export interface Tradeoff {
+  /** Each point takes more compute and less memory than the one before. The first only changes the order. */
+  readonly curve: readonly [Outcome, ...Outcome[]];
+  readonly chosen: Outcome;
+}
+
+/** The best order, which is `before` itself unless another is better in the runtime or, failing that, in the file. */
+export function planOrder(problem: Problem, before: Outcome, search = new Search(problem)): Outcome {
+  const outcomes = [...new Set([...search.orderings, search.bestOrdering()])].map(({ plan }) =>
+    outcomeOf(problem, plan),
+  );
+  const isBetter = (a: Outcome, b: Outcome): boolean =>
+    a.memory.peak < b.memory.peak * WORTH_MORE ||
+    (a.memory.peak <= b.memory.peak && a.filePeak < b.filePeak * WORTH_MORE);
+  return outcomes.reduce((best, outcome) => (isBetter(outcome, best) ? outcome : best), before);
+}
+
+/** A plan from a few trials, for a hint of what `planTradeoff` would find. */
+export function sketchPlan(problem: Problem): Outcome {
+  return outcomeOf(problem, new Search(problem).sketch().plan);
+}
+
+export function planTradeoff(problem: Problem, before: Outcome, budget: number | undefined): Tradeoff {
+  const search = new Search(problem);
+  const ordered = planOrder(problem, before, search);
+  const outcomes = new Map<Score, Outcome>();
+  const workOut = (scores: readonly Score[]): void => {
+    for (const score of scores) if (!outcomes.has(score)) outcomes.set(score, outcomeOf(problem, score.plan));
+  };
+  if (problem.droppable.length > 0) {
+    workOut(search.explore());
+    workOut(search.lowestWithin(MOST_EXTRA));
+    workOut(search.lowestWithin(Infinity));
+    workOut(spread(search.frontier, Math.min(MOST_POINTS, MOST_STEPS_IN_POINTS / problem.flow.steps.length)));
+  }
+
+  // The search knows a plan's own peak, and the budget is for the runtime's. Each round corrects for the difference.
+  if (budget !== undefined && ordered.memory.peak > budget) {
+    const tried = new Set<number>();
+    for (let round = 0; round < BUDGET_ROUNDS; round++) {
+      const [nearest] = [...outcomes].sort(([, a], [, b]) => missOf(a, budget) - missOf(b, budget));
+      const target = nearest && nearest[0].peak + budget - nearest[1].memory.peak;
+      if (target === undefined || tried.has(target)) break;
+      tried.add(target);
+      workOut(search.cheapestUnder(target));
+    }
+  }
+
+  const curve = curveOf(ordered, [...outcomes.values()], budget);
+  const chosen = budget === undefined ? curve.findLast(({ extra }) => extra <= MOST_EXTRA) : cheapestOn(curve, budget);
+  return { curve, chosen: chosen ?? ordered };
+}
+
+/** The cheapest point that fits, or else the lowest. */
+export function cheapestOn(curve: Tradeoff["curve"], budget: number): Outcome {
+  return curve.find(({ memory }) => memory.peak <= budget) ?? least(curve[0], curve, ({ memory }) => memory.peak);
+}
+
+function missOf({ memory }: Outcome, budget: number): number {
+  return Math.abs(memory.peak - budget);
+}
+
+/** Up to `count` plans whose peaks are spread evenly over the frontier's. */
+function spread(frontier: readonly Score[], count: number): Score[] {
+  const [highest, lowest] = [frontier[0]?.peak ?? 0, frontier.at(-1)?.peak ?? 0];
+  const peaks = Array.from({ length: Math.floor(count) }, (_, index) => lowest + ((highest - lowest) * index) / count);
+  return peaks.flatMap((peak) => frontier.find((score) => score.peak <= peak) ?? []);
+}
+
+function curveOf(ordered: Outcome, outcomes: readonly Outcome[], budget: number | undefined): Tradeoff["curve"] {
+  const curve: [Outcome, ...Outcome[]] = [ordered];
+  let lowest = ordered.memory.peak;
+  for (const outcome of outcomes.toSorted((a, b) => a.extra - b.extra || a.memory.peak - b.memory.peak)) {
+    const { peak } = outcome.memory;
+    const servesBudget = budget !== undefined && lowest > budget && peak < lowest;
+    if (peak >= lowest * WORTH_MORE && !servesBudget) continue;
+    curve.push(outcome);
+    lowest = peak;
+  }
+  return curve;
+}
