@@ -1,13 +1,26 @@
-import { commands, type ExtensionContext, type TextDocument, window, workspace } from "vscode";
-import { type ActionRef, PREVIEW_COMMAND, VIEW_SCHEME } from "../server/messages";
+import { commands, type Disposable, type ExtensionContext, type TextDocument, window, workspace } from "vscode";
+import {
+  type ActionRef,
+  ASK_SIZE_COMMAND,
+  EXTRACT_COMMAND,
+  PREVIEW_COMMAND,
+  SHOW_PLACES_COMMAND,
+  type TextSelection,
+  VIEW_SCHEME,
+} from "../server/messages";
+import { AcceleratorPanel } from "./accelerator-panel";
+import { modelInView, showPlaces } from "./documents";
 import { LANGUAGE_ID, LanguageServer } from "./language-server";
 import { MODEL_EDITOR, ModelEditor } from "./model-editor";
 import { ModelFileSystem } from "./model-file-system";
 import { complain } from "./notices";
 import { optimize } from "./optimize";
 import { PreviewPanel } from "./preview-panel";
+import { askSize, exportPartitions, extract } from "./questions";
 import { REVISION_SCHEME, Revisions } from "./revisions";
 import { StatusBar } from "./status-bar";
+import { PICK_TARGET_COMMAND, TargetPicker } from "./target-picker";
+import { VerificationPanel } from "./verification-panel";
 import { convertSavedText, followRenames, reopenPlaceholders } from "./view-keeping";
 
 let runningServer: LanguageServer | undefined;
@@ -15,7 +28,6 @@ let runningServer: LanguageServer | undefined;
 export function activate(context: ExtensionContext): void {
   const server = (runningServer = new LanguageServer(context));
   const fileSystem = new ModelFileSystem(server);
-  const panel = new PreviewPanel(context.extensionUri, server);
 
   // The extension loads in every window, so the server waits for the first model.
   const startIfModel = ({ languageId }: TextDocument): void => {
@@ -23,21 +35,47 @@ export function activate(context: ExtensionContext): void {
   };
 
   context.subscriptions.push(
-    panel,
+    ...registerCommands(context, server),
     new StatusBar(server),
     workspace.registerFileSystemProvider(VIEW_SCHEME, fileSystem, { isCaseSensitive: process.platform === "linux" }),
     workspace.registerTextDocumentContentProvider(REVISION_SCHEME, new Revisions(server)),
     window.registerCustomEditorProvider(MODEL_EDITOR, new ModelEditor(context.extensionUri, fileSystem), {
       supportsMultipleEditorsPerDocument: true,
     }),
-    commands.registerCommand(PREVIEW_COMMAND, (action: ActionRef) => panel.show(action).catch(complain)),
-    commands.registerCommand("graphwright.optimize", () => optimize(server, panel).catch(complain)),
     workspace.onDidOpenTextDocument(startIfModel),
     workspace.onDidRenameFiles((event) => followRenames(event).catch(complain)),
     workspace.onDidSaveTextDocument((document) => convertSavedText(document, fileSystem).catch(complain)),
   );
   workspace.textDocuments.forEach(startIfModel);
   reopenPlaceholders().catch(complain);
+}
+
+function registerCommands({ extensionUri }: ExtensionContext, server: LanguageServer): Disposable[] {
+  const preview = new PreviewPanel(extensionUri, server);
+  const verification = new VerificationPanel(extensionUri, server);
+  const accelerator = new AcceleratorPanel(extensionUri, server);
+  const picker = new TargetPicker(server);
+  const handlers: Record<string, (...parameters: never[]) => Promise<void>> = {
+    [PREVIEW_COMMAND]: (action: ActionRef) => preview.show(action),
+    [ASK_SIZE_COMMAND]: (action: ActionRef) => askSize(preview, action),
+    [EXTRACT_COMMAND]: (selection: TextSelection) => extract(server, selection),
+    [SHOW_PLACES_COMMAND]: showPlaces,
+    [PICK_TARGET_COMMAND]: () => picker.pick(),
+    "graphwright.optimize": () => optimize(server, preview, modelInView()),
+    "graphwright.verify": () => verification.show(modelInView()),
+    "graphwright.showAcceleratorSummary": () => accelerator.show(modelInView()),
+    "graphwright.exportPartitions": () => exportPartitions(server, modelInView()),
+  };
+  const registered = Object.entries(handlers).map(([name, handler]) =>
+    commands.registerCommand(name, async (...parameters: never[]) => {
+      try {
+        await handler(...parameters);
+      } catch (error) {
+        complain(error);
+      }
+    }),
+  );
+  return [preview, verification, accelerator, picker, ...registered];
 }
 
 export async function deactivate(): Promise<void> {

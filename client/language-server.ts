@@ -3,6 +3,7 @@ import { LanguageClient, TransportKind } from "vscode-languageclient/node";
 import { type InitializationOptions, type Notifications, type Requests, VIEW_SCHEME } from "../server/messages";
 
 export const LANGUAGE_ID = "onnx";
+export const SERVED_SCHEMES = ["file", "untitled", VIEW_SCHEME];
 
 /** The connection to the language server, with its own requests typed. */
 export class LanguageServer implements Disposable {
@@ -15,7 +16,7 @@ export class LanguageServer implements Disposable {
       "Graphwright",
       { module: context.asAbsolutePath("dist/server.js"), transport: TransportKind.ipc },
       {
-        documentSelector: ["file", "untitled", VIEW_SCHEME].map((scheme) => ({ scheme, language: LANGUAGE_ID })),
+        documentSelector: SERVED_SCHEMES.map((scheme) => ({ scheme, language: LANGUAGE_ID })),
         // A function, so that a restarted server learns of trust that was granted in the meantime.
         initializationOptions: (): InitializationOptions => ({
           storage: context.globalStorageUri.fsPath,
@@ -24,9 +25,7 @@ export class LanguageServer implements Disposable {
         }),
       },
     );
-    this.trustListener = workspace.onDidGrantWorkspaceTrust(() => {
-      if (this.client.needsStop()) void this.notify("graphwright/trustGranted", {});
-    });
+    this.trustListener = workspace.onDidGrantWorkspaceTrust(() => void this.tell("graphwright/trustGranted"));
   }
 
   /** Does nothing if the server runs already. The client shows its own message when a start fails. */
@@ -43,12 +42,13 @@ export class LanguageServer implements Disposable {
     return token ? this.client.sendRequest(method, params, token) : this.client.sendRequest(method, params);
   }
 
+  /** A server that does not run yet needs no news. */
+  async tell(method: keyof Notifications): Promise<void> {
+    if (this.client.needsStop()) await this.client.sendNotification(method, {});
+  }
+
   async dispose(): Promise<void> {
     this.trustListener.dispose();
     await this.client.dispose();
-  }
-
-  private notify<Method extends keyof Notifications>(method: Method, params: Notifications[Method]): Promise<void> {
-    return this.client.sendNotification(method, params);
   }
 }

@@ -14,7 +14,8 @@ import {
   workspace,
 } from "vscode";
 import type { LanguageServer } from "./language-server";
-import { inform, messageOf, withoutLinks, withPatience } from "./notices";
+import { withoutLinks } from "../server/messages";
+import { inform, messageOf, withPatience } from "./notices";
 import { viewStat } from "./view-stat";
 import { fileOf, isBinaryModel } from "./view-uri";
 

@@ -1,15 +1,11 @@
 import { type CancellationToken, CancellationTokenSource, ProgressLocation, window } from "vscode";
+import { withoutLinks } from "../server/messages";
 
 /** Work that ends sooner than this shows no progress, so that quick saves do not flash a notification. */
 const PATIENCE_MS = 500;
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
-}
-
-/** Notifications turn `[text](target)` into a link, which may run a command. A model's names must stay text. */
-export function withoutLinks(message: string): string {
-  return message.replaceAll("](", "]\u200b(");
 }
 
 export function inform(message: string): void {

@@ -1,17 +1,10 @@
-import { window } from "vscode";
-import { LANGUAGE_ID, type LanguageServer } from "./language-server";
+import { type TextDocument, window } from "vscode";
+import type { LanguageServer } from "./language-server";
 import { inform, unlessCancelled } from "./notices";
 import type { PreviewPanel } from "./preview-panel";
 
-/** Lets the user pick one of the passes that have an offer for the model in view, and previews it. */
-export async function optimize(server: LanguageServer, panel: PreviewPanel): Promise<void> {
-  const editors = [window.activeTextEditor, ...window.visibleTextEditors];
-  const document = editors.find((editor) => editor?.document.languageId === LANGUAGE_ID)?.document;
-  if (!document) {
-    inform("Open an ONNX model first.");
-    return;
-  }
-
+/** Lets the user pick the default pipeline, or one of the passes that have an offer, and previews it. */
+export async function optimize(server: LanguageServer, panel: PreviewPanel, document: TextDocument): Promise<void> {
   const actions = await unlessCancelled("Looking for optimizations", (token) =>
     server.request("graphwright/passActions", { uri: document.uri.toString() }, token),
   );

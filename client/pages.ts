@@ -1,16 +1,18 @@
 import { randomBytes } from "node:crypto";
 import { Uri, type Webview } from "vscode";
+import type { PageKind } from "../server/messages";
 
 function escapeHtml(text: string): string {
   return text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 
-/** Fills a webview with a page that can load our style sheet, our script if it is given one, and nothing else. */
-function showPage(webview: Webview, extension: Uri, body: string, script?: string): void {
+/** Fills a webview with a page that can load our style sheet, our script if it is of a `kind`, and nothing else. */
+function showPage(webview: Webview, extension: Uri, body: string, kind?: PageKind): void {
   const resource = (path: string): string => escapeHtml(webview.asWebviewUri(Uri.joinPath(extension, path)).toString());
   const nonce = randomBytes(16).toString("hex");
+  const script = `<script nonce="${nonce}" src="${resource("dist/webview.js")}"></script>`;
   webview.options = {
-    enableScripts: script !== undefined,
+    enableScripts: kind !== undefined,
     localResourceRoots: ["dist", "media"].map((folder) => Uri.joinPath(extension, folder)),
   };
   webview.html = `<!DOCTYPE html>
@@ -22,12 +24,12 @@ function showPage(webview: Webview, extension: Uri, body: string, script?: strin
     <meta name="viewport" content="width=device-width, initial-scale=1">
     <link rel="stylesheet" href="${resource("media/webview.css")}">
   </head>
-  <body>${body}${script === undefined ? "" : `<script nonce="${nonce}" src="${resource(script)}"></script>`}</body>
+  <body data-page="${kind ?? "message"}">${body}${kind === undefined ? "" : script}</body>
 </html>`;
 }
 
-export function showPreviewPage(webview: Webview, extension: Uri): void {
-  showPage(webview, extension, "", "dist/webview.js");
+export function showScriptedPage(webview: Webview, extension: Uri, kind: PageKind): void {
+  showPage(webview, extension, "", kind);
 }
 
 export function showMessagePage(webview: Webview, extension: Uri, heading: string, message: string): void {

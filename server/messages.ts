@@ -81,8 +81,6 @@ export interface ActionRef {
   readonly changesInterface?: boolean | undefined;
   /** For fixing a dimension: its size. */
   readonly size?: number;
-  /** For a memory plan: takes the place of `Settings.budget`. */
-  readonly budget?: number;
 }
 
 export interface TextSelection {
@@ -145,7 +143,7 @@ export interface Requests {
   /** The built-in accelerators. */
   "graphwright/targets": { params: Record<string, never>; result: readonly TargetInfo[] };
   /** How much of the document runs on the target, what keeps the rest off it, and how other targets compare. */
-  "graphwright/acceleratorSummary": { params: { uri: string }; result: Report };
+  "graphwright/acceleratorSummary": { params: { uri: string; target?: string | undefined }; result: Report };
   /** Writes each partition and each CPU stretch into `folder`. `manifest` is the path of the file that lists them. */
   "graphwright/exportParts": {
     params: { uri: string; folder: string };
@@ -274,8 +272,8 @@ export interface Report {
   readonly subtitle: string;
   readonly figures: readonly Figure[];
   readonly notes: readonly string[];
-  readonly rankings: readonly Ranking[];
   readonly table: Table;
+  readonly rankings: readonly Ranking[];
 }
 
 export interface Figure {

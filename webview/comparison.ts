@@ -1,6 +1,6 @@
-import type { Comparison, Excerpt, Mark, Range } from "../server/messages";
-import { html, svg } from "./dom";
-import { renderBadge, renderDrawing } from "./drawing";
+import type { Accent, Comparison, Excerpt, Mark, Range } from "../server/messages";
+import { html, svg, withNames } from "./dom";
+import { accentClass, renderBadge, renderDrawing } from "./drawing";
 
 const MEANINGS: readonly [Mark, string][] = [
   ["removed", "Removed"],
@@ -14,13 +14,24 @@ export function renderExcerpts({ excerpts }: Comparison, reveal: (range: Range) 
 }
 
 export function renderLegend({ excerpts }: Comparison): HTMLElement[] {
-  const entries = MEANINGS.map(([mark, meaning]) => legendEntry(16, renderBadge(mark, 8, 8), meaning));
+  const boxes = excerpts.flatMap(({ before, after }) => [...before.boxes, ...after.boxes]);
+  const marks = MEANINGS.filter(([mark]) => boxes.some((box) => box.mark === mark));
+  const accents = new Map(boxes.toReversed().flatMap(({ accent }) => (accent ? [[accent.meaning, accent]] : [])));
+  const entries = [
+    ...marks.map(([mark, meaning]) => legendEntry(16, renderBadge(mark, 8, 8), meaning)),
+    ...[...accents.values()].map((accent) => legendEntry(16, renderSwatch(accent), accent.meaning)),
+  ];
   const arrows = excerpts.flatMap(({ before, after }) => [...before.arrows, ...after.arrows]);
   if (arrows.some(({ indirect }) => indirect)) {
     const line = svg("path", { class: "arrow unchanged indirect", d: "M1,8H23" });
     entries.push(legendEntry(24, line, "Into a nested graph or call"));
   }
   return entries;
+}
+
+function renderSwatch(accent: Accent): SVGElement {
+  if (accent.colour === "problem") return renderBadge("problem", 8, 8);
+  return svg("rect", { class: `swatch ${accentClass(accent)}`, x: 1, y: 3, width: 14, height: 10, rx: 3 });
 }
 
 function legendEntry(width: number, symbol: SVGElement, meaning: string): HTMLElement {
@@ -39,5 +50,6 @@ function renderExcerpt(excerpt: Excerpt, reveal: (range: Range) => void): HTMLEl
       for (const other of cells) if (other.scrollWidth === cell.scrollWidth) other.scrollLeft = cell.scrollLeft;
     });
   }
-  return html("section", "excerpt", ...cells);
+  const title = excerpt.title === undefined ? [] : [html("h3", "", ...withNames(excerpt.title))];
+  return html("section", "excerpt", ...title, ...cells);
 }

@@ -19,3 +19,8 @@ export function svg(
   element.append(...children);
   return element;
 }
+
+/** Messages put names between backticks. */
+export function withNames(text: string): Child[] {
+  return text.split("`").flatMap((part, index): Child[] => (index % 2 ? [html("code", "", part)] : part ? [part] : []));
+}

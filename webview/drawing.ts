@@ -1,9 +1,11 @@
-import type { Arrow, Box, Drawing, Mark, Range } from "../server/messages";
+import type { Accent, Arrow, Box, Drawing, Mark, Range } from "../server/messages";
 import { svg } from "./dom";
 
 /** With the line styles, these tell the marks apart where colour does not. */
-const SIGNS: Record<Mark, string> = { unchanged: "", removed: "−", added: "+", changed: "~" };
+const SIGNS: Record<Mark | "problem", string> = { unchanged: "", removed: "−", added: "+", changed: "~", problem: "!" };
 const CORNERS: Record<Box["shape"], number> = { step: 6, data: 0, terminal: 20 };
+/** As many as the style sheet has. */
+const COLOURS = 5;
 
 export function renderDrawing(
   { boxes, arrows }: Drawing,
@@ -39,7 +41,11 @@ export function renderArrowheads(): SVGElement {
   return svg("svg", { class: "definitions", "aria-hidden": "true" }, svg("defs", {}, ...heads));
 }
 
-export function renderBadge(mark: Mark, x: number, y: number): SVGElement {
+export function accentClass({ colour }: Accent): string {
+  return colour === "problem" ? "accented problem" : `accented colour-${colour % COLOURS}`;
+}
+
+export function renderBadge(mark: Mark | "problem", x: number, y: number): SVGElement {
   const sign = svg("text", { x, y: y + 4 }, SIGNS[mark]);
   return svg("g", { class: `badge ${mark}` }, svg("circle", { cx: x, cy: y, r: 7 }), sign);
 }
@@ -50,11 +56,11 @@ function renderArrow({ mark, indirect, path, tooltip }: Arrow): SVGElement {
 }
 
 function renderBox(box: Box, reveal: (range: Range) => void): SVGElement {
-  const { width, height, mark, range } = box;
+  const { width, height, mark, range, accent } = box;
   const group = svg(
     "g",
     {
-      class: `box ${box.shape} ${mark}`,
+      class: `box ${box.shape} ${mark} ${accent ? accentClass(accent) : ""}`,
       transform: `translate(${box.x} ${box.y})`,
       tabindex: 0,
       role: range ? "link" : "img",
@@ -67,6 +73,7 @@ function renderBox(box: Box, reveal: (range: Range) => void): SVGElement {
     ),
   );
   if (mark !== "unchanged") group.append(renderBadge(mark, 1, 1));
+  if (accent?.colour === "problem") group.append(renderBadge("problem", width - 1, 1));
   if (range) {
     group.addEventListener("click", () => reveal(range));
     group.addEventListener("keydown", ({ key }) => {

@@ -1,57 +1,48 @@
-import type { FromWebview, Preview, PreviewStatus } from "../server/messages";
+import type { Preview, ToWebview } from "../server/messages";
+import { renderChart } from "./chart";
 import { renderExcerpts, renderLegend } from "./comparison";
-import { button, type Control } from "./controls";
-import { html } from "./dom";
+import { button } from "./controls";
+import { html, withNames } from "./dom";
 import { renderArrowheads } from "./drawing";
+import { Page, type Send } from "./page";
+import { VerificationView } from "./verification";
 import { zoomControls } from "./zoom";
 
-export class PreviewPage {
-  private readonly title = html("h1", "");
-  private readonly gain = html("p", "gain");
-  private readonly reason = html("span", "");
-  private readonly notes = html("p", "notes");
+export class PreviewPage extends Page {
+  private readonly verification = new VerificationView(this.send);
+  private readonly notes = html("div", "notes");
+  private readonly charts = html("div", "charts");
   private readonly legend = html("ul", "legend");
-  private readonly excerpts = html("main", "excerpts");
-  private readonly banner: HTMLElement;
-  /** What can be done with a preview only while it fits its document. */
-  private readonly actions: readonly Control[];
+  private readonly excerpts = html("div", "excerpts");
+  private readonly main: HTMLElement;
 
-  constructor(
-    root: HTMLElement,
-    private readonly send: (message: FromWebview) => void,
-  ) {
-    this.actions = [button("Apply", "primary", () => send({ type: "apply" }))];
-    const refresh = button("Refresh", "secondary", () => send({ type: "refresh" }));
-    this.banner = html("div", "banner", this.reason, refresh);
-    this.banner.role = "alert";
-    this.banner.hidden = true;
-    const header = html(
-      "header",
-      "",
-      html("div", "bar", html("div", "summary", this.title, this.gain), html("div", "actions", ...this.actions)),
-      this.banner,
-      this.notes,
+  constructor(root: HTMLElement, send: Send) {
+    super(root, send);
+    const apply = button("Apply", "primary", () => send({ type: "apply" }));
+    this.addActions(...this.verification.buttons, apply);
+    this.header.append(this.verification.element);
+    const key = html(
+      "div",
+      "key",
       html("div", "bar", this.legend, zoomControls(this.excerpts)),
+      html("div", "columns", html("h2", "", "Before"), html("h2", "", "After")),
     );
-    const columns = html("div", "columns", html("h2", "", "Before"), html("h2", "", "After"));
-    root.append(header, columns, this.excerpts, renderArrowheads());
+    this.main = html("main", "", this.notes, this.charts, key, this.excerpts);
+    root.append(this.main, renderArrowheads());
   }
 
-  show({ title, gain, comparison }: Omit<Preview, "edits">): void {
-    // Messages put names between backticks.
-    this.title.replaceChildren(...title.split("`").map((part, index) => (index % 2 ? html("code", "", part) : part)));
-    this.gain.textContent = gain;
-    this.notes.textContent = comparison.notes.join(" ");
+  protected show(message: ToWebview): void {
+    if (message.type === "show") this.showPreview(message);
+    if (message.type === "verification") this.verification.show(message.state);
+  }
+
+  private showPreview({ title, gain, comparison, charts }: Omit<Preview, "edits">): void {
+    this.title.replaceChildren(...withNames(title));
+    this.subtitle.textContent = gain;
+    this.notes.replaceChildren(...comparison.notes.map((note) => html("p", "", ...withNames(note))));
+    this.charts.replaceChildren(...charts.map((chart) => renderChart(chart, this.send)));
     this.legend.replaceChildren(...renderLegend(comparison));
     this.excerpts.replaceChildren(...renderExcerpts(comparison, (range) => this.send({ type: "reveal", range })));
-    this.excerpts.scrollTop = 0;
-  }
-
-  setStatus(status: PreviewStatus): void {
-    const isOutdated = status.kind === "outdated";
-    this.reason.textContent = isOutdated ? status.reason : "";
-    this.banner.hidden = !isOutdated;
-    this.excerpts.classList.toggle("outdated", isOutdated);
-    for (const action of this.actions) action.disabled = isOutdated;
+    this.main.scrollTop = 0;
   }
 }

@@ -2,8 +2,9 @@ import { printable } from "../ir/wording";
 import type { BoxLine } from "../messages";
 import type { Caption } from "./captions";
 
-const FONT_SIZES = { heading: 12, detail: 10.5, aside: 10 };
+const FONT_SIZES = { heading: 12, detail: 10.5, aside: 10, tag: 10.5 };
 const LONGEST_LINE = 22;
+const MOST_TAG_LINES = 3;
 const LONGEST_TOOLTIP_LINE = 400;
 /** The width of a character in common monospaced fonts, as a part of the font's size. */
 const ADVANCE = 0.61;
@@ -18,7 +19,7 @@ export interface BoxText {
   readonly height: number;
 }
 
-export function typeset({ shape, heading, details, asides, extras }: Caption): BoxText {
+export function typeset({ shape, heading, details, asides, extras, highlight }: Caption): BoxText {
   const lines: BoxLine[] = [];
   let bottom = PADDING.y;
   const add = (role: BoxLine["role"], text: string): void => {
@@ -30,15 +31,26 @@ export function typeset({ shape, heading, details, asides, extras }: Caption): B
   add("heading", heading);
   for (const detail of details) add("detail", detail);
   for (const aside of asides) add("aside", aside);
+  const [tag = "", ...reasons] = [highlight?.tag ?? "", ...(highlight?.reasons ?? [])].map((text) =>
+    text.replaceAll("`", ""),
+  );
+  for (const line of wrapped(tag)) add("tag", line);
 
   const textWidth = lines.reduce((most, { text, fontSize }) => Math.max(most, columnsOf(text) * fontSize * ADVANCE), 0);
-  const tooltip = [heading, ...details, ...asides, ...extras].filter((line) => line !== "");
+  const tooltip = [heading, ...details, ...asides, tag, ...reasons, ...extras].filter((line) => line !== "");
   return {
     lines,
     tooltip: tooltip.map((line) => shortened(line, LONGEST_TOOLTIP_LINE)).join("\n"),
     width: Math.ceil(textWidth) + PADDING.x * (shape === "terminal" ? 3 : 2),
     height: Math.ceil(bottom) + PADDING.y,
   };
+}
+
+function wrapped(text: string): string[] {
+  const lines = text.match(new RegExp(`\\S.{0,${LONGEST_LINE - 2}}(?= |$)|\\S+`, "g")) ?? [];
+  return lines.length > MOST_TAG_LINES
+    ? [...lines.slice(0, MOST_TAG_LINES - 1), `${lines[MOST_TAG_LINES - 1] ?? ""}…`]
+    : lines;
 }
 
 /** Exporters' names differ in their layer and at their end, so `/model/layer.3/mlp/Add_output_0` keeps those. */

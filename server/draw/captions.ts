@@ -1,10 +1,10 @@
-import { graphsIn } from "../ir/attribute";
+import { type Attribute, graphsIn } from "../ir/attribute";
 import type { Graph } from "../ir/graph";
 import { LocalFunction } from "../ir/model";
 import { Node, operatorName } from "../ir/node";
 import { type Declaration, Value } from "../ir/value";
 import { counted, listed } from "../ir/wording";
-import type { Box } from "../messages";
+import type { Accent, Box } from "../messages";
 import { type Item, present, type Side } from "./sides";
 import { summarizeAttribute, summarizeList, summarizeTensor, summarizeType } from "./summaries";
 
@@ -18,11 +18,23 @@ export interface Caption {
   readonly asides: readonly string[];
   /** For the tooltip alone. */
   readonly extras: readonly string[];
+  readonly highlight?: Highlight | undefined;
 }
 
-/** `opposite` is the other side of the change: attributes are shown only where they are not the same there. */
-export function captionOf(item: Item, side: Side, opposite: Side): Caption {
-  if (item instanceof Node) return nodeCaption(item, side, opposite);
+/** What a pass has to say about a node. Its texts may have names between backticks. */
+export interface Highlight {
+  readonly accent?: Accent;
+  /** A few words for the box. */
+  readonly tag: string;
+  /** Sentences for the tooltip. */
+  readonly reasons?: readonly string[];
+}
+
+/** Whether an attribute is worth a line in the box, as it is when the other side of the change lacks it. */
+type IsNews = (attribute: Attribute) => boolean;
+
+export function captionOf(item: Item, side: Side, isNews: IsNews): Caption {
+  if (item instanceof Node) return nodeCaption(item, side, isNews);
   if (item instanceof Value) return valueCaption(item, side);
   if (item instanceof LocalFunction) {
     const details = [`function of ${counted(item.body.nodeCount, "node")}`];
@@ -31,7 +43,7 @@ export function captionOf(item: Item, side: Side, opposite: Side): Caption {
   return terminalCaption(item, side);
 }
 
-function nodeCaption(node: Node, side: Side, opposite: Side): Caption {
+function nodeCaption(node: Node, side: Side, isNews: IsNews): Caption {
   const state = side.stateOf(node);
   const outputs = listed(present(state.outputs).map((output) => side.nameOf(output)));
   const inputs = summarizeList<Value | undefined>(state.inputs, (input) => (input ? side.nameOf(input) : '""'));
@@ -46,8 +58,7 @@ function nodeCaption(node: Node, side: Side, opposite: Side): Caption {
     };
   }
 
-  const shared = new Set(opposite.has(node) ? opposite.stateOf(node).attributes : []);
-  const shown = state.attributes.filter((attribute) => !shared.has(attribute)).slice(0, MOST_ATTRIBUTES);
+  const shown = state.attributes.filter(isNews).slice(0, MOST_ATTRIBUTES);
   const details = [outputs];
   const extras = [label, `inputs: ${inputs}`];
   for (const attribute of state.attributes) {

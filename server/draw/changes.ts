@@ -27,7 +27,7 @@ export class Changes {
 
   constructor(
     edited: Model,
-    private readonly log: ChangeLog,
+    readonly log: ChangeLog,
   ) {
     this.before = new Before(edited, log);
     this.after = new After(edited, log);
@@ -41,7 +41,7 @@ export class Changes {
   }
 
   /** The added or removed function that `item` calls on `side`. */
-  functionCalledBy(item: Item, side: Side): LocalFunction | undefined {
+  private functionCalledBy(item: Item, side: Side): LocalFunction | undefined {
     if (this.changedFunctions.size === 0 || !(item instanceof Node) || !side.has(item)) return undefined;
     return this.changedFunctions.get(operatorName(side.stateOf(item)));
   }

@@ -1,20 +1,14 @@
-import type { ChangeLog } from "../ir/change-log";
-import type { Model } from "../ir/model";
-import type { Node } from "../ir/node";
-import type { Value } from "../ir/value";
 import { counted, grouped, listed } from "../ir/wording";
-import type { Comparison, Range } from "../messages";
-import { type Change, Changes } from "./changes";
+import type { Comparison } from "../messages";
+import type { Change, Changes } from "./changes";
 import { withContext } from "./context";
-import { drawExcerpt } from "./excerpt";
+import { drawExcerpt, type Highlighter } from "./excerpt";
 import { sampleChanges } from "./sample";
+import type { Locate } from "./sketch";
 
-/** Where a node, or a value's definition, stands in the text before the change. New items stand nowhere. */
-export type Locate = (item: Node | Value) => Range | undefined;
-
-/** Draws what an editor did to `edited`. The time is linear in the log, and the size of the result is bounded. */
-export function drawComparison(edited: Model, log: ChangeLog, locate: Locate): Comparison {
-  const changes = new Changes(edited, log);
+/** Draws what an editor did. The time is linear in the log, and the size of the result is bounded. */
+export function drawComparison(changes: Changes, locate: Locate, highlighter?: Highlighter): Comparison {
+  const { log } = changes;
   const all = [...changes.byItem.values()];
   const excerpts = sampleChanges(all).map((chosen) => withContext(chosen, changes));
   const hidden = all.filter(({ item }) => !excerpts.some((items) => items.has(item)));
@@ -26,7 +20,7 @@ export function drawComparison(edited: Model, log: ChangeLog, locate: Locate): C
   if (all.length === 0 && declarations.length > 0) {
     notes.push(`The graph stays the same, but for ${counted(new Set(declarations).size, "declared type")}.`);
   }
-  return { excerpts: excerpts.map((items) => drawExcerpt(items, changes, locate)), notes };
+  return { excerpts: excerpts.map((items) => drawExcerpt(items, changes, locate, highlighter)), notes };
 }
 
 function describeSample(all: readonly Change[], hidden: readonly Change[]): string {

@@ -6,6 +6,7 @@ import type { ActionRef } from "../messages";
 import type { Pass } from "../passes/pass";
 import { passes } from "../passes/registry";
 import { locate, type LocatedFinding, locateFinding } from "./locate";
+import { withPipeline } from "./pipeline";
 import type { Snapshot } from "./snapshot";
 
 export const inspectionCodes = new CodeTable("validity", {
@@ -47,7 +48,7 @@ export function inspectDocument(snapshot: Snapshot): Inspection {
   return {
     findings: parts.flatMap(({ findings }) => findings),
     remarks: parts.flatMap(({ remarks }) => remarks),
-    actions: parts.flatMap(({ actions }) => actions),
+    actions: withPipeline(parts.flatMap(({ actions }) => actions)),
   };
 }
 

@@ -1,32 +1,42 @@
 import { gainBetween, sizeOf } from "../analysis/size";
-import { drawComparison } from "../draw/comparison";
+import type { Locate } from "../draw/sketch";
 import { textChanges } from "../formats/text/text-changes";
 import type { ChangeLog } from "../ir/change-log";
 import { Editor } from "../ir/editor";
 import { UserError } from "../ir/errors";
 import { Node } from "../ir/node";
-import type { Value } from "../ir/value";
 import { allGraphs, valuesDefinedIn } from "../ir/walk";
 import { describeGain } from "../ir/wording";
-import type { ActionRef, Preview, Range, TextEdit } from "../messages";
+import type { ActionRef, Preview, TextEdit } from "../messages";
 import { passNamed } from "../passes/registry";
 import { editorForPasses } from "../passes/run";
 import { validity } from "../passes/validity";
+import { illustratorFor } from "./illustrations";
 import { applyInterfaceAction, INTERFACE_SOURCE } from "./interface-actions";
 import { locateDefinition } from "./locate";
+import { applyPipeline, PIPELINE_SOURCE } from "./pipeline";
 import { type DocumentState, Snapshot } from "./snapshot";
 
 /** Carries out an action on the snapshot's own model, which spends the snapshot. */
-export function carryOut(snapshot: Snapshot, action: ActionRef): { log: ChangeLog; notes: string[] } {
+export function carryOut(
+  snapshot: Snapshot,
+  action: ActionRef,
+  editor = editorFor(snapshot, action),
+): { log: ChangeLog; notes: string[] } {
   const { source, key } = action;
-  if (snapshot.hasSyntaxErrors) throw new UserError("The text has syntax errors. Fix those first.");
   const notes: string[] = [];
   const settings = { ...snapshot.settings, note: (note: string) => void notes.push(note) };
   const isFix = source === validity.codes.source;
-  const editor = isFix ? new Editor(snapshot.model) : editorForPasses(snapshot.model, "This");
   if (source === INTERFACE_SOURCE) applyInterfaceAction(editor, action);
+  else if (source === PIPELINE_SOURCE) applyPipeline(editor, settings);
   else (isFix ? validity : passNamed(source)).apply(editor, key === undefined ? "all" : new Set([key]), settings);
   return { log: editor.log, notes };
+}
+
+/** Refuses a model on which the action cannot be trusted. */
+function editorFor({ model, hasSyntaxErrors }: Snapshot, { source }: ActionRef): Editor {
+  if (hasSyntaxErrors) throw new UserError("The text has syntax errors. Fix those first.");
+  return source === validity.codes.source ? new Editor(model) : editorForPasses(model, "This");
 }
 
 function editsOf(snapshot: Snapshot, log: ChangeLog): TextEdit[] {
@@ -34,28 +44,32 @@ function editsOf(snapshot: Snapshot, log: ChangeLog): TextEdit[] {
   return changes.map((change) => ({ range: snapshot.rangeOf(change), newText: change.text }));
 }
 
-export function editsFor(state: DocumentState, action: ActionRef): TextEdit[] {
+export function editsFor(state: DocumentState, action: ActionRef): { edits: TextEdit[]; notes: string[] } {
   const snapshot = new Snapshot(state);
-  return editsOf(snapshot, carryOut(snapshot, action).log);
+  const { log, notes } = carryOut(snapshot, action);
+  return { edits: editsOf(snapshot, log), notes };
 }
 
 export function previewOf(state: DocumentState, action: ActionRef): Preview {
   const snapshot = new Snapshot(state);
-  const locate = locator(snapshot);
+  const editor = editorFor(snapshot, action);
+  const illustrate = illustratorFor(action.source)(snapshot, action, locator(snapshot));
   const before = sizeOf(snapshot.model);
-  const { log, notes } = carryOut(snapshot, action);
-  const comparison = drawComparison(snapshot.model, log, locate);
+  const { log, notes } = carryOut(snapshot, action, editor);
+  const { comparison, charts, gain } = illustrate(log);
+  const edits = editsOf(snapshot, log);
+  if (edits.length === 0) notes.push("This leaves the model as it is.");
   return {
     title: action.title,
-    gain: describeGain(gainBetween(before, sizeOf(snapshot.model))),
+    gain: describeGain({ ...gainBetween(before, sizeOf(snapshot.model)), ...gain }),
     comparison: { ...comparison, notes: [...notes, ...comparison.notes] },
-    charts: [],
-    edits: editsOf(snapshot, log),
+    charts,
+    edits,
   };
 }
 
 /** Must be made before the edit, which cuts values loose from their definitions. */
-function locator(snapshot: Snapshot): (item: Node | Value) => Range | undefined {
+function locator(snapshot: Snapshot): Locate {
   const { model, sourceMap } = snapshot;
   const values = allGraphs(model).flatMap(valuesDefinedIn);
   const definitions = new Map(values.map((value) => [value, locateDefinition(sourceMap, value)?.token]));

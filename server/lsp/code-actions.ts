@@ -8,6 +8,7 @@ import {
 import type { Choice } from "../ide/actions";
 import { UserError } from "../ir/errors";
 import { type ActionRef, ASK_SIZE_COMMAND, EXTRACT_COMMAND, PREVIEW_COMMAND, type TextSelection } from "../messages";
+import { commandShowing } from "./notes";
 import { handled, type Workspace } from "./workspace";
 
 const PASS_KIND = `${CodeActionKind.Source}.graphwright`;
@@ -24,8 +25,11 @@ export function registerCodeActions(workspace: Workspace): void {
   const support = capabilities.textDocument?.codeAction;
   const resolvesEdits = support?.resolveSupport?.properties.includes("edit") === true;
 
-  const resolve = async (action: Action, token: CancellationToken): Promise<Action> =>
-    action.data ? { ...action, edit: await editFor(workspace, action.data, token) } : action;
+  const resolve = async (action: Action, token: CancellationToken): Promise<Action> => {
+    if (!action.data) return action;
+    const { edit, notes } = await editFor(workspace, action.data, token);
+    return { ...action, edit, ...(notes.length > 0 && { command: commandShowing(notes) }) };
+  };
 
   connection.onCodeAction(
     handled(async ({ textDocument, range, context: { only, triggerKind } }, token) => {
@@ -87,14 +91,19 @@ function actionsFor(choice: Choice, selection: TextSelection): Action[] {
   }
 }
 
-async function editFor(workspace: Workspace, action: ActionRef, token: CancellationToken): Promise<WorkspaceEdit> {
+async function editFor(
+  workspace: Workspace,
+  action: ActionRef,
+  token: CancellationToken,
+): Promise<{ edit: WorkspaceEdit; notes: readonly string[] }> {
   const { state } = workspace.sessionFor(action);
-  const edits = await workspace.jobs.run(action.title, token, (job) => job.call("editsFor", state, action));
+  const { edits, notes } = await workspace.jobs.run(action.title, token, (job) => job.call("editsFor", state, action));
   const { uri, version } = workspace.sessionFor(action).state;
   const checksVersions = workspace.capabilities.workspace?.workspaceEdit?.documentChanges === true;
-  return checksVersions
+  const edit = checksVersions
     ? { documentChanges: [{ textDocument: { uri, version }, edits }] }
     : { changes: { [uri]: edits } };
+  return { edit, notes };
 }
 
 function leaveOut(error: unknown): Action[] {

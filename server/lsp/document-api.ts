@@ -1,4 +1,5 @@
 import { choicesAt } from "../ide/actions";
+import { codeLensesOf } from "../ide/code-lenses";
 import { diagnosticsOf } from "../ide/diagnostics";
 import type { Inspection } from "../ide/inspection";
 import type { ActionRef, Range } from "../messages";
@@ -14,6 +15,7 @@ export const documentApi = {
   analyze: () => current().findings.length,
   diagnostics: () => diagnosticsOf(current().snapshot, current().findings),
   choices: (range: Range) => choicesAt(current().snapshot, current().findings, current().snapshot.spanOf(range)),
+  codeLenses: () => codeLensesOf(current().snapshot, current().inspection.findings),
   passActions(): ActionRef[] {
     const { state, inspection } = current();
     return inspection.actions.map((action) => ({ ...action, uri: state.uri, version: state.version }));

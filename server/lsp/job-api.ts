@@ -1,5 +1,6 @@
 import { Storage } from "../formats/view/storage";
 import { openView } from "../formats/view/view";
+import { acceleratorReport, builtInTargets, exportDocumentParts } from "../ide/accelerator";
 import { inspectDocument } from "../ide/inspection";
 import { editsFor, previewOf } from "../ide/perform";
 import { extractSelection, saveDocument } from "../ide/saving";
@@ -15,5 +16,8 @@ export const jobApi = {
   previewOf,
   verifyDocument,
   extractSelection,
+  builtInTargets,
+  acceleratorReport,
+  exportDocumentParts,
   tidyStorage: (storage: string) => new Storage(storage).removeUnused(),
 };

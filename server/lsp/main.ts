@@ -2,7 +2,9 @@
 import { createConnection, DidChangeConfigurationNotification, TextDocumentSyncKind } from "vscode-languageserver/node";
 import { messageOf } from "../ir/errors";
 import { codeActionProvider, registerCodeActions } from "./code-actions";
+import { registerCodeLenses } from "./code-lenses";
 import { languageCapabilities, refreshInlayHints, registerLanguageFeatures } from "./language-features";
+import { executeCommandProvider, registerNotes } from "./notes";
 import { registerRequests } from "./requests";
 import { fieldOf, settingsFrom } from "./settings";
 import { Workspace } from "./workspace";
@@ -17,6 +19,8 @@ connection.onInitialize((params) => {
   workspace.jobs.warmUp();
   registerLanguageFeatures(workspace);
   registerCodeActions(workspace);
+  registerCodeLenses(workspace);
+  registerNotes(connection);
   registerRequests(workspace);
   followSettings(workspace);
 
@@ -27,7 +31,13 @@ connection.onInitialize((params) => {
 
   return {
     serverInfo: { name: "Graphwright" },
-    capabilities: { textDocumentSync: TextDocumentSyncKind.Incremental, codeActionProvider, ...languageCapabilities },
+    capabilities: {
+      textDocumentSync: TextDocumentSyncKind.Incremental,
+      codeActionProvider,
+      codeLensProvider: {},
+      executeCommandProvider,
+      ...languageCapabilities,
+    },
   };
 });
 

@@ -58,6 +58,19 @@ export function registerRequests(workspace: Workspace): void {
     return session.thread.call("passActions");
   });
 
+  on("graphwright/targets", (_, token) => jobs.run("Listing the targets", token, (job) => job.call("builtInTargets")));
+
+  on("graphwright/acceleratorSummary", ({ uri, target }, token) => {
+    const { state } = workspace.session(uri);
+    return jobs.run("Judging the model", token, (job) => job.call("acceleratorReport", state, target));
+  });
+
+  on("graphwright/exportParts", ({ uri, folder }) => {
+    const { state } = workspace.session(uri);
+    return jobs.run("Exporting the partitions", undefined, (job) => job.call("exportDocumentParts", state, folder));
+  });
+
+  connection.onNotification("graphwright/targetChanged" satisfies keyof Notifications, () => workspace.refreshAll());
   connection.onNotification("graphwright/trustGranted" satisfies keyof Notifications, () => {
     workspace.setEnvironment({ trusted: true });
   });

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { Changes } from "../../server/draw/changes";
 import { drawComparison } from "../../server/draw/comparison";
 import { attribute } from "../../server/ir/attribute";
 import { Editor } from "../../server/ir/editor";
@@ -14,7 +15,7 @@ function draw(graph: string, change) {
   const lines = new Map(values.map((value, line) => [value.producer ?? value, line]));
   const editor = new Editor(model);
   change(editor, Object.fromEntries(values.map((value) => [value.name, value])));
-  return drawComparison(model, editor.log, (item) => {
+  return drawComparison(new Changes(model, editor.log), (item) => {
     const position = { line: lines.get(item), character: 0 };
     return lines.has(item) ? { start: position, end: position } : undefined;
   });

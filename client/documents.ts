@@ -1,0 +1,74 @@
+import {
+  commands,
+  Location,
+  Position,
+  Range,
+  Selection,
+  type TextDocument,
+  type TextEditor,
+  TextEditorRevealType,
+  Uri,
+  ViewColumn,
+  window,
+  workspace,
+} from "vscode";
+import { type Position as PlainPosition, type Range as PlainRange, VIEW_SCHEME } from "../server/messages";
+import { LANGUAGE_ID, SERVED_SCHEMES } from "./language-server";
+import { textTabs } from "./tabs";
+import { fileOf } from "./view-uri";
+
+export function isModel({ languageId, uri }: TextDocument): boolean {
+  return languageId === LANGUAGE_ID && SERVED_SCHEMES.includes(uri.scheme);
+}
+
+/** The model in the active editor, or else one beside it, as when one of our pages has the focus. */
+export function visibleModel(): TextDocument | undefined {
+  const editors = [window.activeTextEditor, ...window.visibleTextEditors];
+  return editors.find((editor) => editor && isModel(editor.document))?.document;
+}
+
+/** The model that a command is about. */
+export function modelInView(): TextDocument {
+  const document = visibleModel();
+  if (!document) throw new Error("Open an ONNX model first.");
+  return document;
+}
+
+/** The file behind a document. One that was never saved has none. */
+export function fileBehind(uri: Uri): Uri | undefined {
+  if (uri.scheme === VIEW_SCHEME) return fileOf(uri);
+  return uri.scheme === "file" ? uri : undefined;
+}
+
+/** A path beside the model, with `ending` in place of the model's own. */
+export function besideModel(uri: Uri, ending: string): Uri | undefined {
+  const file = fileBehind(uri);
+  if (file) return file.with({ path: file.path.replace(/\.[^./]*$/, "") + ending });
+  const folder = workspace.workspaceFolders?.[0]?.uri;
+  return folder && Uri.joinPath(folder, `model${ending}`);
+}
+
+/** Leaves the focus where it is, so that the keyboard can go on to the next place. */
+export async function reveal(document: TextDocument, place: PlainRange): Promise<void> {
+  const editor = await showEditor(document, true);
+  const range = toRange(place);
+  editor.selection = new Selection(range.end, range.start);
+  editor.revealRange(range, TextEditorRevealType.InCenterIfOutsideViewport);
+}
+
+/** Goes to the place if there is one, and lists them if there are more. */
+export async function showPlaces(uri: string, from: PlainPosition, places: readonly PlainRange[]): Promise<void> {
+  const document = Uri.parse(uri);
+  const locations = places.map((place) => new Location(document, toRange(place)));
+  const position = new Position(from.line, from.character);
+  await commands.executeCommand("editor.action.goToLocations", document, position, locations, "peek");
+}
+
+export function showEditor(document: TextDocument, preserveFocus: boolean): Thenable<TextEditor> {
+  const open = textTabs().find(({ uri }) => uri.toString() === document.uri.toString());
+  return window.showTextDocument(document, { viewColumn: open?.tab.group.viewColumn ?? ViewColumn.One, preserveFocus });
+}
+
+export function toRange({ start, end }: PlainRange): Range {
+  return new Range(start.line, start.character, end.line, end.character);
+}

@@ -1,0 +1,109 @@
+import { basename } from "node:path";
+import {
+  ConfigurationTarget,
+  type Disposable,
+  type QuickPickItem,
+  QuickPickItemKind,
+  StatusBarAlignment,
+  type Uri,
+  window,
+  workspace,
+} from "vscode";
+import { visibleModel } from "./documents";
+import type { LanguageServer } from "./language-server";
+import { complain } from "./notices";
+
+export const PICK_TARGET_COMMAND = "graphwright.pickTarget";
+const NO_TARGET = "none";
+const MOST_CUSTOM_TARGETS = 20;
+
+/** An item without a target asks for a file. */
+type TargetItem = QuickPickItem & { readonly target?: string };
+
+/** Shows the target in the status bar while a model is in view, and lets the user choose another. */
+export class TargetPicker implements Disposable {
+  private readonly item = window.createStatusBarItem("graphwright.target", StatusBarAlignment.Right, 101);
+  private readonly listeners: Disposable[];
+
+  constructor(private readonly server: LanguageServer) {
+    this.item.name = "Graphwright Target";
+    this.item.command = PICK_TARGET_COMMAND;
+    this.item.tooltip = "Choose the accelerator against which operators are judged";
+    this.listeners = [
+      window.onDidChangeVisibleTextEditors(() => this.update()),
+      // This is also the event for a document whose language changes.
+      workspace.onDidOpenTextDocument(() => this.update()),
+      workspace.onDidChangeConfiguration(() => this.update()),
+      workspace.onDidSaveTextDocument(({ fileName }) => {
+        if (basename(fileName) === basename(presentTarget())) server.tell("graphwright/targetChanged").catch(complain);
+      }),
+    ];
+    this.update();
+  }
+
+  async pick(): Promise<void> {
+    const picked = await window.showQuickPick(this.choices(), {
+      placeHolder: "Choose the accelerator against which operators are judged",
+      matchOnDescription: true,
+    });
+    const target = picked && (picked.target ?? (await pickFile()));
+    if (target !== undefined) await setTarget(target);
+  }
+
+  dispose(): void {
+    for (const part of [this.item, ...this.listeners]) part.dispose();
+  }
+
+  private update(): void {
+    const target = presentTarget();
+    this.item.text = `$(circuit-board) ${target === NO_TARGET ? "No target" : basename(target)}`;
+    if (visibleModel()) this.item.show();
+    else this.item.hide();
+  }
+
+  private async choices(): Promise<TargetItem[]> {
+    const [builtIn, files] = await Promise.all([
+      this.server.request("graphwright/targets", {}),
+      workspace.findFiles("**/*.target.json", "**/node_modules/**", MOST_CUSTOM_TARGETS),
+    ]);
+    const present = presentTarget();
+    const choice = (target: string, label: string, description: string): TargetItem => ({
+      target,
+      label: `$(${target === present ? "check" : "blank"}) ${label}`,
+      description,
+    });
+    return [
+      ...builtIn.map(({ name, title, version }) => choice(name, name, `${title}, ${version}`)),
+      { label: "", kind: QuickPickItemKind.Separator },
+      ...files.map((file) => choice(settingFor(file), basename(file.fsPath), workspace.asRelativePath(file))),
+      { label: "$(blank) From a file…", description: "A target of your own, in JSON" },
+      choice(NO_TARGET, NO_TARGET, "Judge nothing"),
+    ];
+  }
+}
+
+/** Changes the workspace's setting if there is one, and otherwise the user's, which adds no file to the workspace. */
+export async function setTarget(target: string): Promise<void> {
+  const level = isSetByWorkspace() ? ConfigurationTarget.Workspace : ConfigurationTarget.Global;
+  await workspace.getConfiguration("graphwright").update("target", target, level);
+}
+
+function presentTarget(): string {
+  const target = workspace.getConfiguration("graphwright").get("target");
+  return (typeof target === "string" && target.trim()) || NO_TARGET;
+}
+
+function isSetByWorkspace(): boolean {
+  return workspace.getConfiguration("graphwright").inspect("target")?.workspaceValue !== undefined;
+}
+
+/** A workspace's settings are shared, so a path in them is relative where it can be. */
+function settingFor(file: Uri): string {
+  const isShared = isSetByWorkspace() && workspace.getWorkspaceFolder(file)?.index === 0;
+  return isShared ? workspace.asRelativePath(file, false) : file.fsPath;
+}
+
+async function pickFile(): Promise<string | undefined> {
+  const picked = await window.showOpenDialog({ title: "Choose a target's file", filters: { JSON: ["json", "jsonc"] } });
+  return picked?.[0] && settingFor(picked[0]);
+}

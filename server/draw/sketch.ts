@@ -1,0 +1,65 @@
+import { required } from "../ir/errors";
+import { LocalFunction } from "../ir/model";
+import { Node, operatorName } from "../ir/node";
+import { Value } from "../ir/value";
+import { printable } from "../ir/wording";
+import type { Arrow, Box, Mark, Range } from "../messages";
+import { type BoxText, typeset } from "./box-text";
+import type { Caption } from "./captions";
+import type { Item, Side } from "./sides";
+
+/** Where a node, or a value's definition, stands in the text before the change. New items stand nowhere. */
+export type Locate = (item: Node | Value) => Range | undefined;
+
+/** How one item is to be drawn. Items with one id take the same place on the two sides of an excerpt. */
+export interface Role {
+  readonly id: string;
+  readonly mark: Mark;
+  readonly caption: Caption;
+}
+
+/** One side of an excerpt, before anything has a place. */
+export interface Sketch {
+  readonly boxes: readonly (BoxText & Pick<Box, "id" | "shape" | "mark" | "range" | "accent">)[];
+  /** By their ends and by what they carry, so that an arrow with the same key on both sides is unchanged. */
+  readonly arrows: ReadonlyMap<string, Omit<Arrow, "path" | "mark">>;
+}
+
+/** The items, which `side` must have, and the arrows among them. */
+export function sketchOf(roles: ReadonlyMap<Item, Role>, side: Side, locate: Locate): Sketch {
+  const boxes = [...roles].map(([item, { id, mark, caption }]) => {
+    const anchor = anchorOf(item, side);
+    const { shape, highlight } = caption;
+    return { ...typeset(caption), id, shape, mark, accent: highlight?.accent, range: anchor && locate(anchor) };
+  });
+  return { boxes, arrows: arrowsAmong(roles, side) };
+}
+
+function arrowsAmong(roles: ReadonlyMap<Item, Role>, side: Side): Sketch["arrows"] {
+  const arrows = new Map<string, Omit<Arrow, "path" | "mark">>();
+  const connect = (source: Item, target: Item, slot: number, name: string, indirect: boolean): void => {
+    if (source === target) return;
+    const [from, to] = [required(roles.get(source), "a box").id, required(roles.get(target), "a box").id];
+    arrows.set(`${from} ${slot} ${to}`, { from, to, indirect, tooltip: printable(name) });
+  };
+
+  for (const item of roles.keys()) {
+    if (item instanceof Value || item instanceof LocalFunction) continue;
+    const graph = item instanceof Node ? side.graphOf(item) : item.graph;
+    const direct = new Set(item instanceof Node ? side.stateOf(item).inputs : side.valuesReadBy(item));
+    for (const value of side.valuesReadBy(item)) {
+      const source = side.sourceOf(value);
+      if (!source || !roles.has(source)) continue;
+      const isCapture = !direct.has(value) || side.graphOf(source) !== graph;
+      connect(source, item, side.valuesDefinedBy(source).indexOf(value), side.nameOf(value), isCapture);
+    }
+    const fn = item instanceof Node && side.functionCalledBy(side.stateOf(item));
+    if (fn && roles.has(fn)) connect(fn, item, 0, operatorName(fn), true);
+  }
+  return arrows;
+}
+
+function anchorOf(item: Item, side: Side): Node | Value | undefined {
+  if (item instanceof Node || item instanceof Value) return item;
+  return item instanceof LocalFunction ? item.body.first : side.declared(item).value;
+}

@@ -1,0 +1,71 @@
+import { axisUpTo } from "../../draw/axis";
+import type { Locate } from "../../draw/sketch";
+import { operatorName } from "../../ir/node";
+import { formatBytes, grouped, quoted } from "../../ir/wording";
+import type { ActionRef, Chart, ChartPoint } from "../../messages";
+import type { MemoryCharts, MemoryStep, TradeoffPoint } from "../../passes/recompute";
+import { percent } from "../../passes/recompute/report";
+
+/** Several to a pixel. Beyond this, each point is the highest step of a run, so that no peak is lost. */
+const MOST_POINTS = 2000;
+
+export function chartsOf(memory: MemoryCharts, action: ActionRef, locate: Locate): Chart[] {
+  return [stepChart(memory, locate), ...(memory.curve.length > 1 ? [tradeChart(memory.curve, action)] : [])];
+}
+
+export function savingOf({ before, after }: MemoryCharts): number {
+  return highest(before).bytes - highest(after).bytes;
+}
+
+function stepChart({ before, after }: MemoryCharts, locate: Locate): Chart {
+  return {
+    title: "Memory in use",
+    hint: "Click a step to see its node, or use the arrow keys and Enter.",
+    style: "steps",
+    x: axisUpTo("Step", Math.max(before.length, after.length), 1, grouped),
+    y: axisUpTo("Memory", Math.max(highest(before).bytes, highest(after).bytes), 1, formatBytes),
+    series: [
+      { label: "Before", side: "before", points: pointsOf(before, "Before", locate) },
+      { label: "After", side: "after", points: pointsOf(after, "After", locate) },
+    ],
+  };
+}
+
+function highest(steps: readonly MemoryStep[]): { readonly index: number; readonly bytes: number } {
+  return steps.reduce((best, { bytes }, index) => (bytes > best.bytes ? { index, bytes } : best), {
+    index: 0,
+    bytes: 0,
+  });
+}
+
+function pointsOf(steps: readonly MemoryStep[], side: string, locate: Locate): ChartPoint[] {
+  const [peak, run] = [highest(steps), Math.ceil(steps.length / MOST_POINTS)];
+  const points: ChartPoint[] = [];
+  for (let start = 0; start < steps.length; start += run) {
+    const index = start + highest(steps.slice(start, start + run)).index;
+    const step = steps[index];
+    if (!step) continue;
+    const { node, bytes, isDuplicate } = step;
+    const isMarked = index === peak.index;
+    const work = `${isDuplicate ? "a duplicate of " : ""}${quoted(operatorName(node))} ${quoted(node.label)}`;
+    const label = `${side}, step ${grouped(index + 1)}${isMarked ? ", the peak" : ""}: ${formatBytes(bytes)} at ${work}`;
+    points.push({ x: index + 1, y: bytes, label, isMarked, range: locate(node) });
+  }
+  return points;
+}
+
+function tradeChart(curve: readonly TradeoffPoint[], action: ActionRef): Chart {
+  const points = curve.map(({ key, peak, extraCompute, isChosen }): ChartPoint => {
+    const cost = extraCompute > 0 ? `for ${percent(extraCompute)} more compute` : "with no more compute";
+    const label = `A peak of ${formatBytes(peak)} ${cost}${isChosen ? ". This plan is shown." : ""}`;
+    return { x: extraCompute, y: peak, label, isMarked: isChosen, action: isChosen ? undefined : { ...action, key } };
+  });
+  return {
+    title: "Peak memory against compute",
+    hint: "The filled point is the plan that is shown. Click another to choose it.",
+    style: "curve",
+    x: axisUpTo("More compute", curve.at(-1)?.extraCompute ?? 0, 0.01, percent),
+    y: axisUpTo("Peak memory", curve[0]?.peak ?? 0, 1, formatBytes),
+    series: [{ label: "Plans", side: "after", points }],
+  };
+}

@@ -1,0 +1,169 @@
+// The places where partitions break. Each side is drawn from its own plan, since a partition's nodes become one call.
+import { OWN_DOMAIN } from "../../analysis/calls";
+import { captionOf, type Highlight } from "../../draw/captions";
+import { arrange } from "../../draw/excerpt";
+import { After, type Item, type Side } from "../../draw/sides";
+import { type Locate, type Role, type Sketch, sketchOf } from "../../draw/sketch";
+import { ChangeLog } from "../../ir/change-log";
+import type { Model } from "../../ir/model";
+import { Node } from "../../ir/node";
+import { Value } from "../../ir/value";
+import { counted, grouped, listed, quoted } from "../../ir/wording";
+import { describePart, type Part, type Plan, planPartitions } from "../../passes/partition";
+import { describeDrop } from "../../passes/partition/describe";
+import { isFolded } from "../../passes/partition/steps";
+import { surveyOf } from "../../passes/partition/summary";
+import type { PassSettings } from "../../passes/pass";
+import type { Illustrator } from "./illustrator";
+
+const MOST_PLACES = 8;
+const MOST_PLACES_OF_ONE_CAUSE = 3;
+/** How far a drawing follows the CPU's nodes in each direction, in search of a partition. */
+const REACH = 3;
+
+/** A node to draw with its surroundings. `key` finds its like on the other side. */
+interface Place {
+  readonly key: string;
+  readonly node: Node;
+  readonly title: string;
+}
+
+export const illustratePartitions: Illustrator = ({ model, settings }, _, locate) => {
+  const before = new Scene(model, new ChangeLog(), settings, locate);
+  const places = before.places.slice(0, MOST_PLACES).map((place) => ({ ...place, sketch: before.sketch(place.node) }));
+  const drawn = places.filter(({ node }) => before.faulted.has(node)).length;
+  const faulted = counted(before.faulted.size, "node");
+  const notes = drawn < before.faulted.size ? [`Showing ${grouped(drawn)} of the ${faulted} at fault.`] : [];
+
+  return (log) => {
+    const after = new Scene(model, log, settings, locate);
+    const excerpts = places.map(({ key, node, title, sketch }) => {
+      const stays = after.faulted.has(node);
+      const like = stays ? node : (after.places.find((place) => place.key === key)?.node ?? node);
+      return { title, ...arrange(sketch, after.sketch(like), { marksArrows: false }) };
+    });
+    return { comparison: { excerpts, notes }, charts: [] };
+  };
+};
+
+/** The model as it is now, with its plan. */
+class Scene {
+  /** One place for each cause, the worst first, before a second of any. */
+  readonly places: readonly Place[];
+  readonly faulted: ReadonlySet<Node>;
+  private readonly plan: Plan;
+  private readonly side: Side;
+
+  constructor(
+    model: Model,
+    private readonly log: ChangeLog,
+    settings: PassSettings,
+    private readonly locate: Locate,
+  ) {
+    this.plan = planPartitions(model, settings);
+    this.side = new After(model, log);
+    const { ranked, objections } = surveyOf(this.plan, settings.dims);
+    const causes = [...ranked.map(({ failures }) => failures), ...objections.doubts];
+    this.faulted = new Set(causes.flatMap((group) => group.map(({ node }) => node)));
+
+    const places = new Map<Node, Place>();
+    for (let round = 0; round < MOST_PLACES_OF_ONE_CAUSE; round++) {
+      for (const objection of causes.flatMap((group) => group[round] ?? [])) {
+        const { node, cause, condition } = objection;
+        const title = `${condition} ${"actual" in objection ? objection.actual : objection.reason}`;
+        if (!places.has(node)) places.set(node, { key: `${cause} ${round}`, node, title });
+      }
+    }
+    this.places = places.size > 0 ? [...places.values()] : this.startsOfParts(model);
+  }
+
+  sketch(centre: Node): Sketch {
+    const roles = new Map<Item, Role>();
+    const ids = new Set<string>();
+    for (const item of this.side.has(centre) ? this.surroundingsOf(centre) : []) {
+      const caption = captionOf(item, this.side, () => false);
+      // A partition's call takes the place of the first of its nodes that is drawn.
+      const partition = this.partitionOf(item);
+      const name = partition?.name ?? `${caption.heading} ${caption.details[0] ?? ""}`;
+      const id = ids.has(name) ? `${name} ${ids.size}` : name;
+      ids.add(id);
+      const isNewCall =
+        partition && item instanceof Node && item.domain === OWN_DOMAIN && this.log.nodes.added.has(item);
+      const size = partition && counted(partition.steps.flatMap(({ nodes }) => nodes).length, "node");
+      roles.set(item, {
+        id,
+        mark: isNewCall ? "added" : "unchanged",
+        caption: {
+          ...caption,
+          ...(isNewCall && { heading: item.opType, details: [`call of ${size}`] }),
+          highlight: item instanceof Node ? this.highlightOf(item) : undefined,
+        },
+      });
+    }
+    return sketchOf(roles, this.side, this.locate);
+  }
+
+  /** For a model in which nothing is at fault. */
+  private startsOfParts({ graph }: Model): Place[] {
+    const starts = new Map<Part, Node>();
+    for (const node of graph.nodes) {
+      const [part] = this.isFolded(node) ? [] : this.plan.placementOf(node).parts;
+      if (part && !starts.has(part)) starts.set(part, node);
+    }
+    return [...starts].map(([part, node]) => ({ key: part.name, node, title: `The start of ${describePart(part)}` }));
+  }
+
+  /** A path from the partition before the node to the one after it, and a second neighbour at either end of the node. */
+  private surroundingsOf(centre: Node): Set<Item> {
+    const { side } = this;
+    const isData = (item: Item): boolean => (item instanceof Value ? !item.initializer : !this.isFolded(item));
+    const sourcesOf = (item: Item): Item[] => side.valuesReadBy(item).flatMap((value) => side.sourceOf(value) ?? []);
+    const readersOf = (item: Item): Item[] => side.valuesDefinedBy(item).flatMap((value) => side.consumersOf(value));
+    const items = new Set<Item>([centre]);
+    for (const neighboursOf of [sourcesOf, readersOf]) {
+      const [first, second] = new Set(neighboursOf(centre).filter(isData));
+      let next = first;
+      for (let step = 0; next && step < REACH; step++) {
+        items.add(next);
+        next = this.partitionOf(next) ? undefined : neighboursOf(next).find(isData);
+      }
+      if (second) items.add(second);
+    }
+    return items;
+  }
+
+  private isFolded(item: Item): boolean {
+    return item instanceof Node && isFolded(this.plan.placementOf(item).verdict);
+  }
+
+  private partitionOf(item: Item): Part | undefined {
+    const [part, other] = item instanceof Node ? this.plan.placementOf(item).parts : [];
+    return part?.device === "accelerator" && !other ? part : undefined;
+  }
+
+  private highlightOf(node: Node): Highlight | undefined {
+    const { verdict, parts, dropped } = this.plan.placementOf(node);
+    const problem = { colour: "problem", meaning: "Keeps work on the CPU" } as const;
+    if (verdict.kind === "refused") {
+      // The box names the operator already.
+      const titles = verdict.failures.map(({ title }) => title.replace(`${quoted(node.opType)}: `, ""));
+      const reasons = verdict.failures.map(({ condition, actual }) => `${condition} ${actual}`);
+      return {
+        accent: problem,
+        tag: `CPU: ${listed([...new Set(titles)])}`,
+        reasons,
+      };
+    }
+    if (verdict.kind === "cannot-tell") {
+      return { accent: problem, tag: "CPU: cannot tell", reasons: verdict.doubts.map(({ reason }) => reason) };
+    }
+    const partition = this.partitionOf(node);
+    if (partition) {
+      const accent = { colour: partition.number - 1, meaning: `On ${this.plan.target.title}, a colour to a partition` };
+      return { accent, tag: describePart(partition) };
+    }
+    if (dropped)
+      return { tag: "CPU", reasons: [`${quoted(node.label)} is accepted, but ${describeDrop(dropped, this.plan)}.`] };
+    return parts.length === 0 ? undefined : { tag: parts.length === 1 ? "CPU" : `in ${counted(parts.length, "part")}` };
+  }
+}
