@@ -1,7 +1,10 @@
 import { rangeOf } from "../formats/binary/varint-content";
 import { loadModel, loadModelFile, type ModelFile } from "../formats/load";
 import { saveModel } from "../formats/save/save-model";
+import type { Editor } from "../ir/editor";
+import { UserError } from "../ir/errors";
 import { allTensors } from "../ir/walk";
+import { convertOpset } from "../passes/opset";
 import type { Pass } from "../passes/pass";
 import { passNamed } from "../passes/registry";
 import { editorForPasses, runDefaultPipeline } from "../passes/run";
@@ -20,6 +23,7 @@ export interface OptimizeOptions extends SettingsOptions {
   readonly output: string;
   readonly passes?: readonly string[];
   readonly fixDim?: Sizes;
+  readonly opset?: number;
   readonly verify?: boolean;
   readonly inputs?: string;
 }
@@ -38,11 +42,15 @@ export async function optimize(path: string, options: OptimizeOptions): Promise<
   const editor = editorForPasses(model, path);
   if (fixDim) fixDimensions(editor, fixDim);
   const announce = ({ codes }: Pass): void => progress.step(`Running ${codes.source}`);
-  if (!pipeline) runDefaultPipeline(editor, settings, announce);
-  for (const pass of pipeline ?? []) {
-    announce(pass);
-    pass.apply(editor, "all", settings);
-  }
+  const runPasses = (): void => {
+    if (!pipeline) runDefaultPipeline(editor, settings, announce);
+    for (const pass of pipeline ?? []) {
+      announce(pass);
+      pass.apply(editor, "all", settings);
+    }
+  };
+  if (options.opset !== undefined) moveToOpset(editor, options.opset, pipeline ? undefined : runPasses);
+  runPasses();
 
   if (options.verify) {
     const dims = { ...settings.dims, ...fixDim };
@@ -64,6 +72,17 @@ export async function optimize(path: string, options: OptimizeOptions): Promise<
   printNotes(notes);
   printResult(beforeAndAfter(before, tallyOf(model), [bytesBefore, bytes]));
   return ExitStatus.done;
+}
+
+/** What blocks the move, such as axes that are computed, is often something that simplifying removes. */
+function moveToOpset(editor: Editor, version: number, simplify: (() => void) | undefined): void {
+  try {
+    convertOpset(editor, version);
+  } catch (error) {
+    if (!(error instanceof UserError) || !simplify) throw error;
+    simplify();
+    convertOpset(editor, version);
+  }
 }
 
 function bytesOnDisk({ file, model }: ModelFile): number {

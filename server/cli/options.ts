@@ -36,7 +36,7 @@ export const keepOption = (): Option =>
 export const formatOption = (...formats: string[]): Option =>
   new Option("--format <format>", "the form of the output").choices(formats).default("text");
 
-export const skipOption = (): Option => listOption("--skip <rules>", "rules of simplify to leave out");
+export const skipOption = (): Option => listOption("--skip <rules>", "rules of simplify or legalize to leave out");
 
 export const dimOption = (): Option =>
   sizesOption("--dim <symbol=size>", "suppose a size for a symbolic dimension, for analysis only");

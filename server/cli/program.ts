@@ -6,6 +6,8 @@ import type { InspectOptions } from "./inspect";
 import type { OptimizeOptions } from "./optimize";
 import {
   addTargetOptions,
+  byteSize,
+  wholeNumber,
   dimOption,
   formatOption,
   inputsOption,
@@ -50,6 +52,7 @@ export function defineProgram(finish: (status: number) => void): Command {
     .addOption(keepOption())
     .addOption(skipOption())
     .addOption(dimOption())
+    .option("--budget <size>", "the peak memory to aim for, such as 500MB", byteSize)
     .action(async (paths: string[], options: CheckOptions) =>
       finish((await import("./check")).check(paths, options, version)),
     );
@@ -80,6 +83,9 @@ export function defineProgram(finish: (status: number) => void): Command {
         .choices(["store", "node"])
         .default("store"),
     )
+    .option("--opset <version>", "move the model to this opset before the passes run", wholeNumber)
+    .option("--budget <size>", "the peak memory that recompute is to stay under, such as 500MB", byteSize)
+    .option("--no-fences", "leave out the fences that hold a memory plan in ONNX Runtime")
     .option("--verify", "run both models, and save only if their outputs agree")
     .addOption(inputsOption().implies({ verify: true }))
     .action(async (path: string, options: OptimizeOptions) =>

@@ -2,10 +2,13 @@ import { UserError } from "../ir/errors";
 import { listed, quoted } from "../ir/wording";
 import { fuseConstants } from "./fuse-constants";
 import { inline } from "./inline";
+import { legalize, legalizeRuleIds } from "./legalize";
 import { mergeParams } from "./merge-params";
 import { embedParams, splitParams } from "./merge-params/inverses";
+import { opset } from "./opset";
 import { partition } from "./partition";
 import type { Pass } from "./pass";
+import { recompute, removeRecompute, reorder } from "./recompute";
 import { simplify, simplifyRuleIds } from "./simplify";
 import { specialize, specializeSparingly } from "./specialize";
 
@@ -13,7 +16,12 @@ export const passes: readonly Pass[] = [
   specialize,
   simplify,
   fuseConstants,
+  legalize,
+  opset,
   partition,
+  recompute,
+  reorder,
+  removeRecompute,
   inline,
   mergeParams,
   embedParams,
@@ -24,7 +32,7 @@ export const passes: readonly Pass[] = [
 export const defaultPipeline: readonly Pass[] = [specializeSparingly, simplify, fuseConstants];
 
 /** What `Settings.skip` can name. */
-export const ruleIds: readonly string[] = simplifyRuleIds;
+export const ruleIds: readonly string[] = [...simplifyRuleIds, ...legalizeRuleIds];
 
 export function passNamed(name: string): Pass {
   const pass = passes.find(({ codes }) => codes.source === name);
