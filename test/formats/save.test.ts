@@ -11,6 +11,7 @@ import {
 import { spawnSync } from "node:child_process";
 import { resolve } from "node:path";
 import { describe, expect, test } from "vitest";
+import { locationProblem } from "../../server/formats/files/data-folder";
 import { graphwright, scratchFolder } from "../support/files";
 import { weightOf, weightsIn, writeSumModel } from "../support/protobuf";
 
@@ -154,4 +155,9 @@ test("a rename that Windows refuses at first is tried again", () => {
   );
   expect([status, stderr]).toEqual([0, "injected EBUSY into renameSync\n"]);
   expect(weightsIn(path)).toEqual(after);
+});
+
+test("a folder's name is no location", () => {
+  for (const location of [".", "weights/", "a/.."]) expect(locationProblem(location)).toContain("names a folder");
+  expect(locationProblem("./weights/a")).toBeUndefined();
 });

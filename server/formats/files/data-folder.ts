@@ -23,7 +23,10 @@ export function locationProblem(location: string): string | undefined {
   if (location === "" || location.includes("\0")) return "The tensor is external, but names no data file.";
   const normal = normalLocation(location);
   const escapes = win32.parse(location).root !== "" || normal === ".." || normal.startsWith("../");
-  return escapes ? `The data file ${quoted(location)} lies outside the model's folder.` : undefined;
+  if (escapes) return `The data file ${quoted(location)} lies outside the model's folder.`;
+  return normal === "." || normal.endsWith("/")
+    ? `${quoted(location)} names a folder, and not a data file.`
+    : undefined;
 }
 
 export function liesWithin(folder: string, path: string): boolean {
