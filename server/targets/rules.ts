@@ -38,6 +38,7 @@ export function rulesOf(conditions: readonly Condition[], operator?: string): Ru
     return [...testsOf(source), ...checkOf(source)].map((test): Rule => {
       const count = (counts.get(test.id) ?? 0) + 1;
       counts.set(test.id, count);
+      const texts = new Map<OperatorSchema | undefined, string>();
       return {
         id: count === 1 ? test.id : `${test.id}-${count}`,
         operator,
@@ -45,12 +46,18 @@ export function rulesOf(conditions: readonly Condition[], operator?: string): Ru
         fact: test.fact,
         run: premises.length === 0 ? test.run : (probe) => runGiven(premises, test.run, probe),
         describe: (schema) => {
-          const provisos = premises.map((premise) => premise.describe("is", schema));
-          return `${test.describe("must", schema)}${provisos.length > 0 ? ` when ${listed(provisos, Infinity)}` : ""}`;
+          const text = texts.get(schema) ?? describeGiven(premises, test.describe("must", schema), schema);
+          texts.set(schema, text);
+          return text;
         },
       };
     });
   });
+}
+
+function describeGiven(premises: readonly Test[], demand: string, schema: OperatorSchema | undefined): string {
+  const provisos = premises.map((premise) => premise.describe("is", schema));
+  return provisos.length > 0 ? `${demand} when ${listed(provisos, Infinity)}` : demand;
 }
 
 /** A premise that cannot be tested is a doubt only if the outcome depends on it. */

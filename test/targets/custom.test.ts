@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { format } from "prettier";
 import { describe, expect, test } from "vitest";
 import { UserError } from "../../server/ir/errors";
@@ -59,6 +59,12 @@ describe("a custom target", () => {
     );
     expect(causes(target, "Softmax (x)")).toEqual(["type:float", "Softmax:axis-value"]);
     expect(causes(target, "Softmax <axis = 1> (x)", "float16[2,3]")).toEqual([]);
+  });
+
+  test("works as the manual's example says", () => {
+    const target = custom(/```jsonc\n(.*?)```/s.exec(readFileSync("docs/targets.md", "utf8"))[1]);
+    expect(causes(target, "Erf (x)")).toEqual([]);
+    expect(causes(target, "Conv <strides = [3, 1]> (x, x)")).toContain("Conv:strides-value");
   });
 
   test("may be in UTF-16", () => {
