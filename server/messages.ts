@@ -166,17 +166,18 @@ export interface Comparison {
   readonly notes: readonly string[];
 }
 
-/** Both drawings have this size, in pixels, and a box that is in both has the same place in both. */
+/** A box that is in both drawings has the same place in both, unless they have little in common. */
 export interface Excerpt {
   /** Plain text, with names between backticks. */
   readonly title?: string | undefined;
-  readonly width: number;
-  readonly height: number;
   readonly before: Drawing;
   readonly after: Drawing;
 }
 
 export interface Drawing {
+  /** In pixels. */
+  readonly width: number;
+  readonly height: number;
   readonly boxes: readonly Box[];
   readonly arrows: readonly Arrow[];
 }

@@ -40,11 +40,11 @@ function legendEntry(width: number, symbol: SVGElement, meaning: string): HTMLEl
 
 function renderExcerpt(excerpt: Excerpt, reveal: (range: Range) => void): HTMLElement {
   const cells = (["before", "after"] as const).map((side) => {
-    const drawing = renderDrawing(excerpt[side], excerpt, reveal);
+    const drawing = renderDrawing(excerpt[side], reveal);
     drawing.ariaLabel = side;
     return html("div", `side ${side}`, excerpt[side].boxes.length > 0 ? drawing : html("p", "nothing", "Nothing"));
   });
-  // The sides share one layout, so they pan together.
+  // Sides that share one layout pan together.
   for (const cell of cells) {
     cell.addEventListener("scroll", () => {
       for (const other of cells) if (other.scrollWidth === cell.scrollWidth) other.scrollLeft = cell.scrollLeft;

@@ -7,13 +7,9 @@ const CORNERS: Record<Box["shape"], number> = { step: 6, data: 0, terminal: 20 }
 /** As many as the style sheet has. */
 const COLOURS = 5;
 
-export function renderDrawing(
-  { boxes, arrows }: Drawing,
-  size: { readonly width: number; readonly height: number },
-  reveal: (range: Range) => void,
-): SVGElement {
-  const drawing = svg("svg", { class: "drawing", role: "group", viewBox: `0 0 ${size.width} ${size.height}` });
-  drawing.style.setProperty("--natural-width", `${size.width}px`);
+export function renderDrawing({ boxes, arrows, width, height }: Drawing, reveal: (range: Range) => void): SVGElement {
+  const drawing = svg("svg", { class: "drawing", role: "group", viewBox: `0 0 ${width} ${height}` });
+  drawing.style.setProperty("--natural-width", `${width}px`);
   // Marked arrows go last, so that no unchanged one covers them.
   const layered = arrows.toSorted((a, b) => Number(a.mark !== "unchanged") - Number(b.mark !== "unchanged"));
   drawing.append(...layered.map(renderArrow), ...boxes.map((box) => renderBox(box, reveal)));

@@ -2,21 +2,28 @@
 import type { Attribute } from "../ir/attribute";
 import type { LocalFunction } from "../ir/model";
 import { Node, operatorName } from "../ir/node";
+import { Value } from "../ir/value";
 import { graphsUnder } from "../ir/walk";
-import { counted, grouped, quoted } from "../ir/wording";
+import { counted, quoted } from "../ir/wording";
 import type { Excerpt, Mark } from "../messages";
+import { arrange } from "./arrange";
 import { captionOf } from "./captions";
 import type { Changes } from "./changes";
-import { arrange } from "./excerpt";
 import { type Item, type Side } from "./sides";
 import { type Locate, type Role, type Sketch, sketchOf } from "./sketch";
 import { summarizeAttribute } from "./summaries";
 
 const MOST_BODIES = 3;
-const MOST_BOXES = 16;
+const MOST_BOXES = 14;
 
-/** What a call ran before, and what it runs now. After inlining that is nothing. */
-type Succession = readonly [old: LocalFunction, now: LocalFunction | undefined];
+/** What a call ran before, and what it runs now. Without a clone, it was inlined. */
+interface Succession {
+  readonly call: Node;
+  readonly old: LocalFunction;
+  readonly clone: LocalFunction | undefined;
+}
+
+type Named = readonly [name: string, item: Item];
 
 interface Body {
   readonly side: Side;
@@ -37,52 +44,84 @@ function successionsIn({ byItem, before, after }: Changes): Succession[] {
   for (const item of byItem.keys()) {
     if (!(item instanceof Node) || !before.has(item)) continue;
     const old = before.functionCalledBy(before.stateOf(item));
-    const now = after.has(item) ? after.functionCalledBy(item) : undefined;
-    if (old && old !== now) found.set(now ?? old, [old, now]);
+    const clone = after.has(item) ? after.functionCalledBy(item) : undefined;
+    if (old && old !== clone && !found.has(clone ?? old)) found.set(clone ?? old, { call: item, old, clone });
   }
   return [...found.values()];
 }
 
-function drawBody([old, now]: Succession, { before, after }: Changes, locate: Locate): Excerpt {
-  const [first, second] = [bodyOf(old, before), bodyOf(now ?? (after.has(old) ? old : undefined), after)];
-  const all = [...new Set([...first.items.keys(), ...second.items.keys()])];
-  const differing = new Set(all.filter((id) => signatureOf(id, first) !== signatureOf(id, second)));
+function drawBody({ call, old, clone }: Succession, changes: Changes, locate: Locate): Excerpt {
+  const first = bodyOf(itemsOf(old, changes.before), changes.before);
+  const second = bodyOf(clone ? itemsOf(clone, changes.after) : inlinedFor(call, changes), changes.after);
+  const differs = (id: string): boolean => signatureOf(id, first) !== signatureOf(id, second);
+  const isLarge = Math.max(first.items.size, second.items.size) > MOST_BOXES;
+  // Exporters pass every weight as an input, and give every number a node. In a large body those only take up room.
+  const isDrawn = (id: string): boolean =>
+    !isLarge || !isParameter(first.items.get(id) ?? second.items.get(id)) || (!!clone && differs(id));
+  const idsOf = ({ items }: Body): string[] => [...items.keys()].filter(isDrawn);
+  const all = [...new Set([first, second].flatMap(idsOf))];
   const shown =
-    all.length <= MOST_BOXES ? all : aroundFirst(differing.size > 0 ? [...differing] : all, [first, second]);
+    clone && all.length > MOST_BOXES && all.some(differs)
+      ? aroundFirst(all.filter(differs), [first, second]).filter(isDrawn)
+      : [...new Set([first, second].flatMap((body) => idsOf(body).slice(0, MOST_BOXES)))];
 
   const sketch = ({ side, items }: Body, opposite: Body, ifAlone: Mark): Sketch => {
     const roles = new Map<Item, Role>();
-    for (const id of shown) {
+    for (const [index, id] of shown.entries()) {
       const [item, twin] = [items.get(id), opposite.items.get(id)];
       if (!item) continue;
-      const shared = twin instanceof Node ? opposite.side.stateOf(twin).attributes.map(spell) : [];
-      const mark = differing.has(id) ? (twin ? "changed" : ifAlone) : "unchanged";
-      const caption = captionOf(item, side, (attribute) => !shared.includes(spell(attribute)));
+      const shared = twin instanceof Node ? opposite.side.stateOf(twin).attributes.map(spell) : undefined;
+      const caption = captionOf(item, side, (attribute) => shared?.includes(spell(attribute)) === false);
       // The title names the function, so no box has to.
       const asides = item instanceof Node && item.graph.owner ? caption.asides : [];
-      roles.set(item, { id: `box${all.indexOf(id)}`, mark, caption: { ...caption, asides } });
+      const mark = differs(id) ? (twin ? "changed" : ifAlone) : "unchanged";
+      roles.set(item, { id: `box${index}`, mark, caption: { ...caption, asides } });
     }
     return sketchOf(roles, side, locate);
   };
-  const clone = now ? `, and of its clone ${quoted(operatorName(now))}` : "";
-  const part = shown.length < all.length ? ` (${shown.length} of ${grouped(all.length)} items)` : "";
+  const successor = clone ? `of its clone ${quoted(operatorName(clone))}` : "what stands for one call";
+  const isKept = !clone && changes.after.has(old);
   return {
-    title: `The body of ${quoted(operatorName(old))}${clone}${part}`,
-    ...arrange(sketch(first, second, "removed"), sketch(second, first, "added")),
+    title: `The body of ${quoted(operatorName(old))}, and ${successor}${shown.length < all.length ? " (in part)" : ""}`,
+    ...arrange(sketch(first, second, isKept ? "unchanged" : "removed"), sketch(second, first, "added"), {
+      marksArrows: !!clone,
+    }),
   };
 }
 
-function bodyOf(fn: LocalFunction | undefined, side: Side): Body {
+function itemsOf({ body }: LocalFunction, side: Side): Named[] {
+  const nodes = graphsUnder(body).flatMap((graph) => graph.nodes.filter((node) => side.has(node)));
+  const namesOf = (node: Node): string[] => side.valuesDefinedBy(node).map((output) => side.nameOf(output));
+  return [
+    ...body.inputs.map(({ value }): Named => [`input ${side.nameOf(value)}`, value]),
+    ...nodes.map((node): Named => [`node ${namesOf(node).join()}`, node]),
+    ...body.outputs.map((output, index): Named => [`output ${index}`, output]),
+  ];
+}
+
+/** The new nodes between a removed call's inputs and its outputs, in their order. */
+function inlinedFor(call: Node, { before, after }: Changes): Named[] {
+  const given = new Set(before.valuesReadBy(call));
+  const found = new Set<Node>();
+  const follow = (values: readonly Value[]): void => {
+    for (const { producer } of values.filter((value) => !given.has(value))) {
+      if (producer && !before.has(producer)) found.add(producer);
+    }
+  };
+  follow(before.valuesDefinedBy(call));
+  for (const node of found) follow(after.valuesReadBy(node));
+  return call.graph.nodes.filter((node) => found.has(node)).map((node, index) => [`inlined ${index}`, node]);
+}
+
+/** Sibling graphs may use one name twice. */
+function bodyOf(named: readonly Named[], side: Side): Body {
   const items = new Map<string, Item>();
-  const add = (name: string, item: Item): void =>
-    void items.set(items.has(name) ? `${name} ${items.size}` : name, item);
-  for (const { value } of fn?.body.inputs ?? []) add(`input ${side.nameOf(value)}`, value);
-  for (const node of fn ? graphsUnder(fn.body).flatMap(({ nodes }) => nodes) : []) {
-    const names = side.valuesDefinedBy(node).map((output) => side.nameOf(output));
-    if (side.has(node)) add(`node ${names.join()}`, node);
-  }
-  fn?.body.outputs.forEach((output, index) => add(`output ${index}`, output));
+  for (const [name, item] of named) items.set(items.has(name) ? `${name} ${items.size}` : name, item);
   return { side, items, ids: new Map([...items].map(([id, item]) => [item, id])) };
+}
+
+function isParameter(item: Item | undefined): boolean {
+  return item instanceof Value || (item instanceof Node && item.is("Constant"));
 }
 
 function spell(attribute: Attribute): string {

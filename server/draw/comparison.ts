@@ -15,12 +15,18 @@ export function drawComparison(changes: Changes, locate: Locate, highlighter?: H
 
   const notes: string[] = [];
   if (hidden.length > 0) notes.push(describeSample(all, hidden));
-  if (log.changedHeaders.size > 0) notes.push("The IR version or the opset imports change, which is not drawn.");
+  notes.push(...headerNotes(changes));
   const declarations = [...log.declarations.added, ...log.declarations.removed, ...log.changedDeclarations.keys()];
   if (all.length === 0 && declarations.length > 0) {
     notes.push(`The graph stays the same, but for ${counted(new Set(declarations).size, "declared type")}.`);
   }
   return { excerpts: excerpts.map((items) => drawExcerpt(items, changes, locate, highlighter)), notes };
+}
+
+export function headerNotes({ log: { functions, changedHeaders } }: Changes): string[] {
+  const comesOrGoes = new Set<unknown>([...functions.added, ...functions.removed]);
+  const isChanged = [...changedHeaders].some((scope) => !comesOrGoes.has(scope));
+  return isChanged ? ["The IR version or the opset imports change, which is not drawn."] : [];
 }
 
 function describeSample(all: readonly Change[], hidden: readonly Change[]): string {

@@ -7,6 +7,8 @@ const MOST_BOXES = 36;
 const FEW_BOXES = 7;
 /** A Concat may have a thousand rewired inputs. */
 const MOST_LINKS = 8;
+/** More weights than this, which stay as they are, would only make the drawing wide. */
+const MOST_IDLE_WEIGHTS = 4;
 
 /** The items of one excerpt: the chosen changes, then what is needed to make sense of them. */
 export function withContext(chosen: readonly Change[], changes: Changes): Set<Item> {
@@ -17,13 +19,15 @@ export function withContext(chosen: readonly Change[], changes: Changes): Set<It
 
   const links = new Set(chosen.flatMap((change) => change.links.slice(0, MOST_LINKS)));
   const values = [...links].filter((link) => link instanceof Value);
+  const idle = values.filter((value) => value.initializer && !changes.byItem.has(value));
+  if (idle.length > MOST_IDLE_WEIGHTS) for (const value of idle) links.delete(value);
   for (const link of links) {
     if (link instanceof Value) for (const side of changes.sides) addUpTo(MOST_BOXES, side.sourceOf(link));
     else addUpTo(MOST_BOXES, link);
   }
 
   // A value that is shown with none of its readers would look dead.
-  for (const value of values) {
+  for (const value of values.filter((each) => links.has(each))) {
     for (const side of changes.sides) {
       const consumers = side.consumersOf(value);
       if (!consumers.some((consumer) => items.has(consumer))) addUpTo(MOST_BOXES, consumers[0]);

@@ -1,10 +1,11 @@
 import { Node } from "../ir/node";
-import type { Value } from "../ir/value";
+import { Tensor } from "../ir/tensor";
+import { Value } from "../ir/value";
 import { counted } from "../ir/wording";
-import type { Arrow, Drawing, Excerpt } from "../messages";
+import type { Excerpt } from "../messages";
+import { arrange } from "./arrange";
 import { captionOf, type Highlight } from "./captions";
 import type { Changes } from "./changes";
-import { layOut, type Size } from "./layout";
 import type { Item, Side } from "./sides";
 import { type Locate, type Role, type Sketch, sketchOf } from "./sketch";
 
@@ -34,7 +35,7 @@ export function drawExcerpt(
         mark: change?.mark ?? "unchanged",
         caption: {
           ...caption,
-          asides: [...caption.asides, hiddenReadersOf(valuesAtIssue, side, items)],
+          asides: [...caption.asides, newStorageOf(item, side, opposite), hiddenReadersOf(valuesAtIssue, side, items)],
           extras: [...caption.extras, change ? `(${change.verbs.join(", ")})` : ""],
           highlight,
         },
@@ -45,29 +46,13 @@ export function drawExcerpt(
   return arrange(sketch("before", changes.after), sketch("after", changes.before));
 }
 
-/** Lays out both sides as one graph, so that whatever stays is in the same place on both. */
-export function arrange(before: Sketch, after: Sketch, { marksArrows = true } = {}): Excerpt {
-  const sizes = new Map<string, Size>();
-  for (const { id, width, height } of [...before.boxes, ...after.boxes]) {
-    const other = sizes.get(id) ?? { width, height };
-    sizes.set(id, { width: Math.max(width, other.width), height: Math.max(height, other.height) });
-  }
-  const layout = layOut(sizes, [...before.arrows.values(), ...after.arrows.values()]);
-
-  const place = ({ boxes, arrows }: Sketch, opposite: Sketch, mark: Arrow["mark"]): Drawing => ({
-    boxes: boxes.map((box) => {
-      const frame = layout.frameOf(box.id);
-      const drop = (frame.height - box.height) / 2;
-      return { ...box, ...frame, lines: box.lines.map((line) => ({ ...line, baseline: line.baseline + drop })) };
-    }),
-    arrows: [...arrows].map(([key, arrow]) => ({
-      ...arrow,
-      mark: marksArrows && !opposite.arrows.has(key) ? mark : "unchanged",
-      path: layout.pathOf(arrow),
-    })),
+/** Where a tensor is saved, if that is not the same on the other side. */
+function newStorageOf(item: Item, side: Side, opposite: Side): string {
+  const [here, there] = [side, opposite].map((each) => {
+    const tensor = item instanceof Value ? each.initializerOf(item) : undefined;
+    return tensor instanceof Tensor ? `in ${tensor.external?.location ?? "the model's file"}` : undefined;
   });
-  const { width, height } = layout;
-  return { width, height, before: place(before, after, "removed"), after: place(after, before, "added") };
+  return here !== undefined && there !== undefined && here !== there ? here : "";
 }
 
 /** Only a source that is shown with some of its readers could be taken to have no others. */

@@ -2,7 +2,7 @@ import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel, type Po
 import { required } from "../ir/errors";
 
 /** About half of a preview panel. */
-const COMFORTABLE_WIDTH = 380;
+export const COMFORTABLE_WIDTH = 380;
 const MARGIN = 12;
 
 export interface Size {
@@ -23,6 +23,7 @@ export interface Layout extends Size {
 
 /** Flows downwards, or to the right if that is much narrower, as it is for one constant with many readers. */
 export function layOut(sizes: ReadonlyMap<string, Size>, connections: readonly Connection[]): Layout {
+  if (sizes.size === 0) return { ...layOutTowards("TB", sizes, []), width: 0, height: 0 };
   const down = layOutTowards("TB", sizes, connections);
   if (down.width <= COMFORTABLE_WIDTH) return down;
   const across = layOutTowards("LR", sizes, connections);

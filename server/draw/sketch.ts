@@ -53,6 +53,8 @@ function arrowsAmong(roles: ReadonlyMap<Item, Role>, side: Side): Sketch["arrows
       const isCapture = !direct.has(value) || side.graphOf(source) !== graph;
       connect(source, item, side.valuesDefinedBy(source).indexOf(value), side.nameOf(value), isCapture);
     }
+    const isResult = graph.outputs.some((output) => side.sourceOf(side.declared(output).value) === item);
+    if (isResult && graph.owner && roles.has(graph.owner)) connect(item, graph.owner, 0, "a result of its graph", true);
     const fn = item instanceof Node && side.functionCalledBy(side.stateOf(item));
     if (fn && roles.has(fn)) connect(fn, item, 0, operatorName(fn), true);
   }

@@ -51,7 +51,7 @@ export function summarizeAttribute(attribute: AttributeValue): string {
     case "sparse_tensor":
       return summarizeTensor(attribute.value);
     case "graph":
-      return `graph of ${counted(attribute.value.nodeCount, "node")}`;
+      return `{${counted(attribute.value.nodeCount, "node")}}`;
     case "type_proto":
       return summarizeType(attribute.value);
     case "reference":

@@ -141,6 +141,13 @@ test("a moved node and a moved initializer say where they were", () => {
   }
 });
 
+test("a tensor that goes to a data file says where it is on each side", () => {
+  const [{ before, after }] = draw(TWINS, (editor, { a }) =>
+    editor.setInitializer(a, a.tensor.with({ external: { location: "w.data" } })),
+  ).excerpts;
+  expect([before, after].map((side) => textOf(boxOf(side, "a")).at(-1))).toEqual(["in the model's file", "in w.data"]);
+});
+
 test("a new function is tied to its call", () => {
   const [{ before, after }] = draw("g (float x) => (float y) { y = Neg (x) }", (editor, { y }) => {
     const fn = Object.assign(new LocalFunction(), { opType: "F", domain: "local" });

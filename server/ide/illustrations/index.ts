@@ -2,6 +2,7 @@
 import { drawBodies } from "../../draw/bodies";
 import { Changes } from "../../draw/changes";
 import { drawComparison } from "../../draw/comparison";
+import { illustrateHolder } from "./holders";
 import type { Illustrator } from "./illustrator";
 import { illustrateMemory } from "./memory";
 import { illustratePartitions } from "./partitions";
@@ -24,6 +25,9 @@ const illustrateCalls: Illustrator =
 const illustrators = new Map([
   ["specialize", illustrateCalls],
   ["inline", illustrateCalls],
+  ["merge-params", illustrateHolder],
+  ["embed-params", illustrateHolder],
+  ["split-params", illustrateHolder],
   ["partition", illustratePartitions],
   ["recompute", illustrateMemory],
   ["reorder", illustrateMemory],

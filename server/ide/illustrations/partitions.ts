@@ -1,7 +1,7 @@
 // The places where partitions break. Each side is drawn from its own plan, since a partition's nodes become one call.
 import { OWN_DOMAIN } from "../../analysis/calls";
 import { captionOf, type Highlight } from "../../draw/captions";
-import { arrange } from "../../draw/excerpt";
+import { arrange } from "../../draw/arrange";
 import { After, type Item, type Side } from "../../draw/sides";
 import { type Locate, type Role, type Sketch, sketchOf } from "../../draw/sketch";
 import { ChangeLog } from "../../ir/change-log";

@@ -1,0 +1,97 @@
+import { type Disposable, Uri, type ViewColumn, type WebviewPanel, window, workspace, ColorThemeKind } from "vscode";
+import type {
+  FromGraphPage,
+  GraphCalls,
+  GraphFinding,
+  GraphSide,
+  GraphSource,
+  ToGraphPage,
+} from "../../server/messages";
+import type { LanguageServer } from "../language-server";
+import { messageOf } from "../notices";
+import { showScriptedPage } from "../pages";
+
+type Handlers = {
+  readonly [Name in keyof GraphCalls]: (params: GraphCalls[Name]["params"]) => Promise<GraphCalls[Name]["result"]>;
+};
+
+/** What a tab draws. A comparison has no text, and so only some of these. */
+export interface GraphContent extends Pick<Handlers, "start" | "describe"> {
+  readonly title: string;
+  readonly exportPath: Uri | undefined;
+  sourceOf(side: GraphSide): Promise<GraphSource>;
+  findings?(): GraphFinding[];
+  actions?: Handlers["actions"];
+  act?: Handlers["act"];
+  goToText?: Handlers["goToText"];
+  /** Tells the page about changes for as long as the tab is open. */
+  watch?(post: (message: ToGraphPage) => void): Disposable[];
+}
+
+/** Opens a tab with the graph's page, and answers what the page asks. The page keeps what is open and selected. */
+export function openGraphTab(
+  extension: Uri,
+  server: LanguageServer,
+  content: GraphContent,
+  viewColumn: ViewColumn,
+): WebviewPanel {
+  const panel = window.createWebviewPanel("graphwright.graph", content.title, viewColumn, {
+    retainContextWhenHidden: true,
+  });
+  panel.iconPath = Uri.joinPath(extension, "media/graph.svg");
+  const { webview } = panel;
+  const post = (message: ToGraphPage): void => void webview.postMessage(message);
+  const handlers = handlersFor(server, content);
+  const answer = <Name extends keyof GraphCalls>({ name, params }: FromGraphPage<Name>): Promise<unknown> =>
+    handlers[name](params);
+
+  const listeners = [
+    ...(content.watch?.(post) ?? []),
+    webview.onDidReceiveMessage((message: FromGraphPage) => {
+      answer(message).then(
+        (result) => post({ type: "result", call: message.call, result }),
+        (error: unknown) => post({ type: "failure", call: message.call, message: messageOf(error) }),
+      );
+    }),
+  ];
+  panel.onDidDispose(() => {
+    for (const listener of listeners) listener.dispose();
+  });
+  showScriptedPage(webview, extension, "graph");
+  return panel;
+}
+
+function handlersFor(server: LanguageServer, content: GraphContent): Handlers {
+  const withSource = async <Params extends { side: GraphSide }>({
+    side,
+    ...params
+  }: Params): Promise<Omit<Params, "side"> & GraphSource> => ({
+    ...params,
+    ...(await content.sourceOf(side)),
+  });
+  const findingsFor = ({ overlay }: GraphCalls["draw"]["params"]): GraphFinding[] =>
+    overlay === "findings" ? (content.findings?.() ?? []) : [];
+  return {
+    start: (params) => content.start(params),
+    describe: (params) => content.describe(params),
+    actions: async (params) => (await content.actions?.(params)) ?? [],
+    act: async (params) => (await content.act?.(params)) ?? null,
+    goToText: async (params) => (await content.goToText?.(params)) ?? null,
+    draw: async (params) =>
+      server.request("graphwright/drawGraph", { ...(await withSource(params)), findings: findingsFor(params) }),
+    locate: async (params) => server.request("graphwright/locateInGraph", await withSource(params)),
+    search: async (params) => server.request("graphwright/searchGraph", await withSource(params)),
+    async save(params) {
+      const path = await window.showSaveDialog({ defaultUri: content.exportPath, filters: { SVG: ["svg"] } });
+      if (!path) return null;
+      const isDark = [ColorThemeKind.Dark, ColorThemeKind.HighContrast].includes(window.activeColorTheme.kind);
+      const { svg } = await server.request("graphwright/exportGraph", {
+        ...(await withSource(params)),
+        findings: findingsFor(params),
+        theme: isDark ? "dark" : "light",
+      });
+      await workspace.fs.writeFile(path, Buffer.from(svg));
+      return null;
+    },
+  };
+}

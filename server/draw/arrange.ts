@@ -1,0 +1,48 @@
+import type { Arrow, Drawing, Excerpt } from "../messages";
+import { COMFORTABLE_WIDTH, layOut, type Layout, type Size } from "./layout";
+import type { Sketch } from "./sketch";
+
+/** A drawing shrinks to fit its column up to about this width, and has to be scrolled beyond it. */
+const WIDEST_WHOLE = 1.25 * COMFORTABLE_WIDTH;
+
+/**
+ * Lays out both sides as one graph, so that whatever stays is in the same place on both. Sides with little in common
+ * would each be half empty and out of view that way, so they get a layout each.
+ */
+export function arrange(before: Sketch, after: Sketch, { marksArrows = true } = {}): Excerpt {
+  const [first, second] = layoutsOf(before, after);
+  const place = ({ boxes, arrows }: Sketch, layout: Layout, opposite: Sketch, mark: Arrow["mark"]): Drawing => ({
+    width: layout.width,
+    height: layout.height,
+    boxes: boxes.map((box) => {
+      const frame = layout.frameOf(box.id);
+      const drop = (frame.height - box.height) / 2;
+      return { ...box, ...frame, lines: box.lines.map((line) => ({ ...line, baseline: line.baseline + drop })) };
+    }),
+    arrows: [...arrows].map(([key, arrow]) => ({
+      ...arrow,
+      mark: marksArrows && !opposite.arrows.has(key) ? mark : "unchanged",
+      path: layout.pathOf(arrow),
+    })),
+  });
+  return { before: place(before, first, after, "removed"), after: place(after, second, before, "added") };
+}
+
+function layoutsOf(before: Sketch, after: Sketch): [Layout, Layout] {
+  const shared = layOutTogether([before, after]);
+  if (shared.width <= WIDEST_WHOLE) return [shared, shared];
+  const [first, second] = [layOutTogether([before]), layOutTogether([after])];
+  return (first.width + second.width) / 2 < 0.85 * shared.width ? [first, second] : [shared, shared];
+}
+
+function layOutTogether(sketches: readonly Sketch[]): Layout {
+  const sizes = new Map<string, Size>();
+  for (const { id, width, height } of sketches.flatMap(({ boxes }) => boxes)) {
+    const other = sizes.get(id) ?? { width, height };
+    sizes.set(id, { width: Math.max(width, other.width), height: Math.max(height, other.height) });
+  }
+  return layOut(
+    sizes,
+    sketches.flatMap(({ arrows }) => [...arrows.values()]),
+  );
+}

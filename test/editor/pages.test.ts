@@ -1,0 +1,162 @@
+import { copyFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished } from "vitest";
+import { longWait, unsupportedInTheMiddle } from "../support/page-models";
+import { withHeader } from "../support/models";
+import { placeExample, python, test } from "./support/fixtures";
+
+const SCALED = withHeader(`g (float[batch,2] x) => (float[batch,2] y) <float k = {2}> {
+  s = Mul (x, k)
+  y = Relu (s)
+}`);
+
+async function openText(editor, folder: string, text: string) {
+  writeFileSync(join(folder, "model.onnxtxt"), text);
+  await editor.open(join(folder, "model.onnxtxt"));
+}
+
+const cursorLine = (editor) =>
+  editor.run(({ window }) => {
+    const [{ document, selection }] = window.visibleTextEditors;
+    return document.lineAt(selection.active.line).text;
+  });
+
+const press = (editor, name: string) => editor.webview.getByText(name, { exact: true }).click();
+const pick = (editor, text: string) =>
+  editor.page.locator(".quick-input-list .monaco-list-row", { hasText: text }).first().click();
+
+/** The editor drops its request for actions if diagnostics arrive meanwhile, so this asks until the menu shows. */
+async function chooseAction(editor, command: string, text: string) {
+  const row = editor.page.locator(".action-widget .monaco-list-row", { hasText: text }).first();
+  const appears = () =>
+    row.waitFor({ timeout: 4000 }).then(
+      () => true,
+      () => false,
+    );
+  await expect.poll(() => editor.command(command).then(appears)).toBe(true);
+  await row.click({ force: true });
+}
+
+/** Accepts the path that a dialog for saving proposes. */
+async function accept(editor, name: string) {
+  const input = editor.page.locator(".quick-input-widget input:visible").last();
+  await editor.page.locator(".quick-input-list .monaco-list-row", { hasText: ".." }).first().waitFor();
+  await expect.poll(() => input.inputValue()).toContain(name);
+  await input.press("Enter");
+}
+
+test("the default pipeline comes first, and Verify can be cancelled and run again", async ({ editor, folder }) => {
+  await editor.open(placeExample(folder));
+  await editor.startCommand("graphwright.optimize");
+  const first = editor.page.locator(".quick-input-list .monaco-list-row").first();
+  await expect.poll(() => first.innerText()).toContain("Optimize with");
+  await first.click();
+
+  await press(editor, "Verify");
+  await press(editor, "Cancel");
+  expect(await editor.webview.locator(".verification.unchecked").innerText()).toMatch(/Could not check[^]*Cancelled/);
+  await press(editor, "Verify");
+  expect(await editor.webview.locator(".verification.same h2").innerText()).toMatch(/✓\s*Same/);
+});
+
+test("an edit is verified against the saved file, also on the user's inputs", async ({ editor, folder }) => {
+  const inputs = join(folder, "zeros.npz");
+  python("import numpy; numpy.savez(sys.argv[1], x=numpy.zeros((1, 2), 'f'))", inputs);
+  await openText(editor, folder, SCALED);
+  await editor.replace("{2}", "{3}");
+  await editor.startCommand("graphwright.verify");
+  expect(await editor.webview.locator(".verification.different").innerText()).toMatch(/✕\s*Different[^]*diverge is s/);
+
+  await press(editor, "Verify on .npz…");
+  await pick(editor, "zeros.npz");
+  await editor.webview.locator(".verification.same").waitFor();
+});
+
+test("a dimension is fixed at the size that the user types", async ({ editor, folder }) => {
+  await openText(editor, folder, SCALED);
+  await editor.moveTo("batch");
+  await chooseAction(editor, "editor.action.refactor", "at another size");
+  const input = editor.page.locator(".quick-input-widget input:visible");
+  await input.fill("many");
+  await editor.page.getByText("Give a whole number").first().waitFor();
+  await input.fill("8");
+  await input.press("Enter");
+  await editor.webview.locator(".before .box", { hasText: "float[batch,2]" }).first().waitFor();
+  await editor.apply();
+  expect(await editor.text()).toContain("float[8,2] x");
+});
+
+test("the selection is extracted, and opens", async ({ editor, folder }) => {
+  await openText(editor, folder, SCALED);
+  await editor.moveTo("s = Mul");
+  await editor.command("cursorEndSelect");
+  await chooseAction(editor, "editor.action.refactor", "Extract");
+  await accept(editor, "model.part.onnx");
+  await expect.poll(async () => (await editor.document())?.path).toContain("part.onnx");
+  expect(await editor.text()).toMatch(/^(?![^]*Relu)[^]*Mul/);
+});
+
+test("a target is picked, summarized, previewed and exported", async ({ editor, folder }) => {
+  onTestFinished(() =>
+    editor.run(({ workspace }) => workspace.getConfiguration("graphwright").update("target", undefined, true)),
+  );
+  await openText(editor, folder, unsupportedInTheMiddle);
+  const item = editor.page.locator("[id='graphwright.graphwright.graphwright.target']");
+  await expect.poll(() => item.innerText()).toContain("tensorrt");
+  await item.click();
+  await pick(editor, "nnapi");
+  await expect.poll(() => item.innerText()).toContain("nnapi");
+
+  await editor.startCommand("graphwright.showAcceleratorSummary");
+  await editor.webview.locator("h1", { hasText: "NNAPI" }).waitFor();
+  await press(editor, "webgpu");
+  await editor.webview.locator("h1", { hasText: "WebGPU" }).waitFor();
+  expect(await item.innerText()).toContain("webgpu");
+  await editor.webview.locator(".ranking .link", { hasText: "odd" }).click();
+  await expect.poll(() => cursorLine(editor)).toContain("odd = ");
+  await editor.command("workbench.action.closeActiveEditor");
+
+  await editor.preview("partition");
+  expect(await editor.webview.locator(".before .box.problem").textContent()).toContain("CPU:");
+  expect(await editor.webview.locator(".after .box.accented.added").count()).toBe(2);
+
+  await editor.startCommand("graphwright.exportPartitions");
+  await accept(editor, "model.parts");
+  await expect.poll(() => editor.tabs()).toContain("manifest.json");
+  const { parts } = JSON.parse(readFileSync(join(folder, "model.parts/manifest.json"), "utf8"));
+  expect(parts.map(({ file }) => existsSync(join(folder, "model.parts", file)))).toEqual([true, true, true]);
+});
+
+test("a pass's notes are shown when it is applied without a preview", async ({ editor, folder }) => {
+  await openText(editor, folder, unsupportedInTheMiddle);
+  await chooseAction(editor, "editor.action.sourceAction", "Partition for");
+  await expect.poll(() => editor.notifications.innerText()).toContain("in 2 partitions");
+  expect(await editor.text()).toContain("partition_2");
+});
+
+test("a function's lens lists its calls, and previews its clones", async ({ editor, folder }) => {
+  copyFileSync("test/cases/functions/constant_attribute.onnxtxt", join(folder, "model.onnxtxt"));
+  await editor.open(join(folder, "model.onnxtxt"));
+  const lens = (text: string) => editor.page.locator(".codelens-decoration a", { hasText: text }).first();
+  await lens("calls").click();
+  await editor.page.locator(".peekview-widget").waitFor();
+  await editor.command("closeReferenceSearch");
+  await lens("Specialize").click();
+  await editor.webview.locator(".excerpt h3", { hasText: "of its clone" }).first().waitFor();
+  await editor.apply();
+  await editor.command("cursorBottom");
+  await editor.page.locator(".codelens-decoration", { hasText: "Clone of" }).first().waitFor();
+});
+
+test("the memory chart reveals a step's node, and the curve picks the plan", async ({ editor, folder }) => {
+  await openText(editor, folder, longWait(16));
+  await editor.preview("recompute");
+  await editor.webview.locator(".after .box", { hasText: "duplicate" }).first().waitFor();
+
+  const steps = editor.webview.locator(".chart.steps .plot");
+  for (const key of ["Home", "ArrowRight", "Enter"]) await steps.press(key);
+  await expect.poll(() => cursorLine(editor)).toContain("a2 = ");
+
+  await editor.webview.locator(".chart.curve .trace circle").first().click();
+  await editor.webview.locator(".notes", { hasText: "Nothing is recomputed" }).waitFor();
+});

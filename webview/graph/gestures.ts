@@ -1,0 +1,84 @@
+import type { SceneBox } from "../../server/messages";
+import type { Pane } from "./pane";
+
+const PAN_STEP = 80;
+export const ZOOM_STEP = 1.25;
+const PAN_DIRECTIONS = new Map([
+  ["ArrowUp", [0, 1]],
+  ["ArrowDown", [0, -1]],
+  ["ArrowLeft", [1, 0]],
+  ["ArrowRight", [-1, 0]],
+]);
+
+export interface BoxCommands {
+  goToText(box: SceneBox): void;
+  showMenu(box: SceneBox, x: number, y: number): void;
+}
+
+/** The mouse, and the keys of a tree: up and down go in the order of running, right opens and left closes. */
+export function listenTo(pane: Pane, commands: BoxCommands): void {
+  const { canvas } = pane;
+  const { element } = canvas;
+  const isToggle = ({ target }: Event): boolean => target instanceof Element && target.closest(".toggle") !== null;
+
+  element.addEventListener("click", (event) => {
+    const box = canvas.boxAt(event.target);
+    if (!box || event.detail > 1) return;
+    pane.select(box);
+    if (isToggle(event)) pane.toggle(box);
+  });
+  element.addEventListener("dblclick", (event) => {
+    const box = canvas.boxAt(event.target);
+    if (box?.state === "plain") commands.goToText(box);
+    else if (box && !isToggle(event)) pane.toggle(box);
+  });
+  element.addEventListener("contextmenu", (event) => {
+    event.preventDefault();
+    const box = canvas.boxAt(event.target);
+    if (!box) return;
+    pane.select(box);
+    commands.showMenu(box, event.clientX, event.clientY);
+  });
+  element.addEventListener("keydown", (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    const action = viewAction(pane, event) ?? boxAction(pane, event, commands);
+    if (!action) return;
+    event.preventDefault();
+    event.stopPropagation();
+    action();
+  });
+}
+
+function viewAction({ canvas: { camera, scene } }: Pane, { key, shiftKey }: KeyboardEvent): (() => void) | undefined {
+  const [x, y] = (shiftKey && PAN_DIRECTIONS.get(key)) || [];
+  if (x !== undefined && y !== undefined) return () => camera.panBy(x * PAN_STEP, y * PAN_STEP);
+  if (key === "+" || key === "=") return () => camera.zoomBy(ZOOM_STEP);
+  if (key === "-") return () => camera.zoomBy(1 / ZOOM_STEP);
+  return key === "0" && scene ? () => camera.fit(scene) : undefined;
+}
+
+function boxAction(pane: Pane, { key, shiftKey }: KeyboardEvent, commands: BoxCommands): (() => void) | undefined {
+  const { canvas } = pane;
+  const { selected, scene } = canvas;
+  const boxes = scene?.boxes ?? [];
+  const index = selected ? boxes.indexOf(selected) : -1;
+  const goTo = (box: SceneBox | undefined) => (): void => {
+    if (!box) return;
+    pane.select(box);
+    canvas.camera.reveal(box);
+  };
+  if (key === "ArrowDown") return goTo(boxes[index + 1]);
+  if (key === "ArrowUp") return goTo(boxes[Math.max(0, index - 1)]);
+  if (key === "Home") return goTo(boxes[0]);
+  if (key === "End") return goTo(boxes.at(-1));
+  if (!selected) return undefined;
+
+  const toggle = (): void => pane.toggle(selected);
+  if (key === " ") return toggle;
+  if (key === "ArrowRight") return selected.state === "open" ? goTo(boxes[index + 1]) : toggle;
+  if (key === "ArrowLeft") return selected.state === "open" ? toggle : goTo(canvas.boxWith(selected.parent));
+  if (key === "Enter") return () => commands.goToText(selected);
+  if (key !== "ContextMenu" && !(key === "F10" && shiftKey)) return undefined;
+  const { left = 0, top = 0 } = canvas.selectedRectangle ?? {};
+  return () => commands.showMenu(selected, left + 20, top + 20);
+}
