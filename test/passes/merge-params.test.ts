@@ -80,6 +80,21 @@ describe("the store", () => {
     await expectSameOutputs(text, stored, { exact: true });
   });
 
+  test.each(["merge-params", "embed-params"])("%s leaves no attribute or sparse tensor in an old data file", (pass) => {
+    const [at, out] = [scratchFolder(), scratchFolder()];
+    writeFileSync(at("one"), Float32Array.of(1));
+    const one = 'float[1] = ["location": "one"]';
+    const graph = `g (int64[1] size) => (float[] y) <s = sparse [3] (${one}, int64[1] {2})> {
+      filled = ConstantOfShape <value = ${one}> (size)
+      c = Constant <sparse_value = sparse [3] (${one}, int64[1] {0})> ()
+      y = Sum (filled, s, c)
+    }`;
+    writeFileSync(at("m.onnxtxt"), withHeader(graph));
+    expect(graphwright("optimize", at("m.onnxtxt"), "-o", out("m.onnx"), "--passes", pass).status).toBe(0);
+    expect(readdirSync(out())).toEqual(["m.onnx"]);
+    expect(printModel(loadModel(out("m.onnx")))).toBe(canonical(graph.replaceAll(one, "float[1] {1}")));
+  });
+
   test("is offered near protobuf's limit, and past it the save makes one and says so", () => {
     const at = scratchFolder();
     // The files are sparse, and nothing here reads them.

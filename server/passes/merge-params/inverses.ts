@@ -1,12 +1,11 @@
 import { PROTOBUF_LIMIT } from "../../formats/save/overflow";
 import { UserError } from "../../ir/errors";
 import { CodeTable } from "../../ir/finding";
-import { allGraphs, allTensors } from "../../ir/walk";
+import { allTensors } from "../../ir/walk";
 import { formatBytes } from "../../ir/wording";
 import type { Pass } from "../pass";
+import { embedTensors } from "./embed";
 import { holderCalls, splitHolder } from "./holder";
-import { storedValues } from "./parameters";
-import { embed } from "./store";
 
 /** Undoes the store. */
 export const embedParams: Pass = {
@@ -24,7 +23,7 @@ export const embedParams: Pass = {
         `The weights have ${formatBytes(bytes)}, so they cannot be embedded: protobuf stops at 2.15 GB.`,
       );
     }
-    for (const value of allGraphs(editor.model).flatMap(storedValues)) embed(editor, value);
+    embedTensors(editor);
   },
 };
 
