@@ -3,13 +3,14 @@ import { SMALL_TENSOR_BYTES } from "../formats/binary/read-tensor";
 import { attribute } from "../ir/attribute";
 import type { Editor, Place } from "../ir/editor";
 import { required } from "../ir/errors";
-import type { Graph } from "../ir/graph";
+
 import type { Node } from "../ir/node";
 import { Tensor } from "../ir/tensor";
 import { Value } from "../ir/value";
-import { valuesDefinedIn } from "../ir/walk";
+
 import { parameterAt, schemaAt } from "../ops/schemas";
 import type { Context } from "./context";
+import { inlineSubgraph } from "./inline-subgraph";
 import { forwarding, needsConstantNode, type Plan } from "./plan";
 import { isNewOutput, type NewNode, type Term } from "./term";
 
@@ -42,12 +43,22 @@ class Commit {
   }
 
   run(): void {
-    const { editor, context } = this;
-    const { root, offer, removed, freed, parts, replacements } = this.plan;
-    if (offer.hoists) this.hoist(offer.hoists);
+    const { editor } = this;
+    const { root, offer, removed, freed } = this.plan;
     for (const node of removed) if (node !== root) editor.removeNode(node);
-    this.place = root.next ? { before: root.next } : { endOf: context.graph };
-    editor.removeNode(root);
+    if (offer.hoists) for (const node of inlineSubgraph(editor, offer.hoists)) editor.observer?.node(node);
+    else this.replaceRoot();
+    for (const value of freed) {
+      editor.removeInitializer(value);
+      editor.discard(value);
+    }
+    for (const { outputs } of removed) for (const value of outputs) if (value && !value.producer) editor.discard(value);
+  }
+
+  private replaceRoot(): void {
+    const { root, parts, replacements } = this.plan;
+    this.place = root.next ? { before: root.next } : { endOf: this.context.graph };
+    this.editor.removeNode(root);
 
     const heirs = new Map<NewNode, Value[]>(parts.nodes.map((node) => [node, []]));
     for (const [value, term] of replacements) {
@@ -59,12 +70,6 @@ class Commit {
       if (term instanceof Tensor) this.defineConstant(value, this.placed(term));
       else if (!value.isDefined) this.forward(value, this.valueOf(term, this.stem), renamed);
     }
-
-    for (const value of freed) {
-      editor.removeInitializer(value);
-      editor.discard(value);
-    }
-    for (const { outputs } of removed) for (const value of outputs) if (value && !value.producer) editor.discard(value);
   }
 
   private build(spec: NewNode, heirs: readonly (Value | undefined)[]): void {
@@ -113,14 +118,15 @@ class Commit {
   }
 
   private defineConstant(value: Value, tensor: Tensor): void {
-    const { editor, context } = this;
-    if (!needsConstantNode(value, context)) {
-      // An initializer is in scope from the start, so it would clash with a name that an earlier subgraph defines.
-      if (context.facts.hasNamesake(value)) editor.rename(value, editor.freshName(value.name));
-      return editor.setInitializer(value, tensor, context.graph);
+    const { editor, context, place } = this;
+    if (needsConstantNode(value, context)) {
+      const attributes = [attribute.tensor("value", tensor)];
+      context.shapes.update(editor.addNode({ opType: "Constant", inputs: [], outputs: [value], attributes }, place));
+      return;
     }
-    const attributes = [attribute.tensor("value", tensor)];
-    context.shapes.update(editor.addNode({ opType: "Constant", inputs: [], outputs: [value], attributes }, this.place));
+    // An initializer is in scope from the start, so it would clash with a name that an earlier subgraph defines.
+    if (context.facts.hasNamesake(value)) editor.rename(value, editor.freshName(value.name));
+    editor.setInitializer(value, tensor, context.graph);
   }
 
   private forward(from: Value, source: Value, renamed: Map<Value, Value>): void {
@@ -137,29 +143,6 @@ class Commit {
     } else {
       const identity = this.identity("Identity", [from]);
       editor.addNode({ opType: "Identity", inputs: [to], outputs: [from], ...identity }, this.place);
-    }
-  }
-
-  /** Names that were safe in their own scope may clash in the enclosing one. */
-  private hoist(subgraph: Graph): void {
-    const { editor, context } = this;
-    const { facts } = context;
-    for (const value of valuesDefinedIn(subgraph)) {
-      if (facts.hasNamesake(value)) editor.rename(value, editor.freshName(value.name));
-    }
-    for (const value of [...subgraph.initializers]) {
-      const { initializer, tensor } = value;
-      if (tensor && !context.holdsInitializers) {
-        editor.removeInitializer(value);
-        const attributes = [attribute.tensor("value", tensor)];
-        const constant = editor.addNode({ opType: "Constant", inputs: [], outputs: [value], attributes }, this.place);
-        context.shapes.update(constant);
-      } else if (initializer) editor.setInitializer(value, initializer, context.graph);
-    }
-    for (const node of subgraph.nodes) {
-      editor.moveNode(node, this.place);
-      if (facts.hasNodeNamesake(node)) editor.setNodeName(node, editor.freshNodeName(node.name));
-      editor.observer?.node(node);
     }
   }
 }

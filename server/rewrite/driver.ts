@@ -107,7 +107,11 @@ export class Driver {
         const position = context.positionOf(node);
         const count = rewrites[position] ?? 0;
         if (count >= MOST_REWRITES_AT_A_NODE) continue;
-        const rule = rulesAt(node).find((each) => this.attempt(editor, each, node, context, isChosen));
+        const rule = rulesAt(node).find((each) => {
+          // A rule sees even the nodes that were not chosen, because it may be keeping a table of them.
+          const match = each.match(node, context);
+          return match?.kind === "offer" && isChosen(each, node) && this.carryOut(editor, each, node, match, context);
+        });
         if (!rule) continue;
         rewrites[position] = count + 1;
         if (count > MOST_REWRITES_AT_A_NODE - 10) this.looping.add(rule);
@@ -124,16 +128,9 @@ export class Driver {
     context.order.forEach(visit);
   }
 
-  private attempt(
-    editor: Editor,
-    rule: Rule,
-    node: Node,
-    context: Context,
-    isChosen: (rule: Rule, node: Node) => boolean,
-  ): boolean {
-    // A rule sees even the nodes that were not chosen, because it may be keeping a table of them.
-    const match = rule.match(node, context);
-    if (match?.kind !== "offer" || !isChosen(rule, node) || isWasted(match, node, context)) return false;
+  /** Returns false if a guard objects, or the offer's heavy work declines. */
+  private carryOut(editor: Editor, rule: Rule, node: Node, match: Offer, context: Context): boolean {
+    if (isWasted(match, node, context)) return false;
     let plan = planOf(node, match, context);
     if (objectionTo(plan, context, this.limits)) return false;
     if (match.settle) {

@@ -34,7 +34,7 @@ export class Facts {
   private readonly kept: ReadonlySet<string>;
   private readonly orders = new Map<Graph, readonly Node[]>();
   private readonly nodesByFunction = new Map<LocalFunction, readonly Node[]>();
-  private readonly namesakes = new Map<Graph, Namesakes>();
+  private readonly namesakes = new Map<Graph, ReadonlySet<string>>();
 
   constructor(
     readonly model: Model,
@@ -87,8 +87,12 @@ export class Facts {
     return this.kept.size > 0;
   }
 
+  /** An output keeps its name anyway, so keeping it does not protect its node. */
   isKept(node: Node): boolean {
-    return this.keepsAny && (this.kept.has(node.name) || node.outputs.some((each) => this.isKeptValue(each)));
+    return (
+      this.keepsAny &&
+      (this.kept.has(node.name) || node.outputs.some((each) => each && !each.isOutput && this.isKeptName(each)))
+    );
   }
 
   isRandom(node: Node): boolean {
@@ -112,33 +116,17 @@ export class Facts {
 
   /** Whether another scope has a value of this name, so that it may not mean the same everywhere. */
   hasNamesake(value: Value): boolean {
-    return this.namesakes.get(value.graph.root)?.values.has(value.name) ?? false;
+    return this.namesakes.get(value.graph.root)?.has(value.name) ?? false;
   }
 
-  hasNodeNamesake(node: Node): boolean {
-    return this.namesakes.get(node.graph.root)?.nodes.has(node.name) ?? false;
-  }
-
-  private isKeptValue(value: Value | undefined): boolean {
-    return value !== undefined && !value.isOutput && this.kept.has(value.name);
+  isKeptName(value: Value): boolean {
+    return this.kept.has(value.name);
   }
 }
 
 /** The names that several scopes of one main graph or function define. */
-interface Namesakes {
-  readonly values: ReadonlySet<string>;
-  readonly nodes: ReadonlySet<string>;
-}
-
-function namesakesIn(scopes: readonly Graph[]): Namesakes {
-  return {
-    values: repeatedNames(scopes.flatMap(valuesDefinedIn)),
-    nodes: repeatedNames(scopes.flatMap((graph) => graph.nodes)),
-  };
-}
-
-function repeatedNames(items: readonly { readonly name: string }[]): Set<string> {
+function namesakesIn(scopes: readonly Graph[]): Set<string> {
   const [seen, repeated] = [new Set<string>(), new Set<string>()];
-  for (const { name } of items) if (name !== "") (seen.has(name) ? repeated : seen).add(name);
+  for (const { name } of scopes.flatMap(valuesDefinedIn)) (seen.has(name) ? repeated : seen).add(name);
   return repeated;
 }

@@ -4,6 +4,7 @@ import { Editor } from "../../server/ir/editor";
 import { MemoryContent, Tensor } from "../../server/ir/tensor";
 import { defaultSettings } from "../../server/messages";
 import { simplify } from "../../server/passes/simplify";
+import { Spill } from "../../server/rewrite/rules/spill";
 import { outline } from "../rewrite/outline";
 import { filesUnder } from "../support/lab";
 import { parse, withHeader } from "../support/models";
@@ -157,6 +158,15 @@ describe("weights", () => {
     const expected = Array.from(numbers, (_, index) => 2 * ((index % 40) * 50 + Math.floor(index / 40)));
     expect(tensor!.numbers()).toEqual(expected);
     expect(tensor!.content.read(162, 8)).toEqual(tensor!.bytes().slice(162, 170));
+  });
+
+  test("folded weights beyond the memory's share are read back from disk unchanged", () => {
+    const spill = new Spill();
+    spill.hold(Tensor.of("uint8", [32 << 20], new Uint8Array(32 << 20)));
+    const [first, second] = [numbers, numbers.toReversed()].map((each) => spill.hold(Tensor.of("float", [2000], each)));
+    expect(second.content).not.toBeInstanceOf(MemoryContent);
+    expect([first.numbers(), second.numbers()]).toEqual([[...numbers], [...numbers].reverse()]);
+    expect(Buffer.concat([...second.content.chunks()]).equals(second.bytes())).toBe(true);
   });
 
   test("a small part of an external weight is stored in the model", () => {

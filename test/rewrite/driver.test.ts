@@ -61,6 +61,16 @@ test("a veto sees the replacement with its constants and shapes, and is shown as
   expect(model.revision).toBe(0);
 });
 
+test("two equal chains become one, however long they are", () => {
+  const chain = (name: string) =>
+    Array.from({ length: 200 }, (_, at) => `${name}${at + 1} = Sin (${at ? name + at : "x"})`);
+  const model = parse(
+    `g (float[2] x) => (float[2] y) { ${[...chain("a"), ...chain("b")].join(" ")} y = Add (a200, b200) }`,
+  );
+  simplifyRules.apply(new Editor(model), "all");
+  expect(model.graph.nodeCount).toBe(201);
+});
+
 test.each([
   ["Identity", (from: string, to: string) => `${to} = Identity (${from})`, 1],
   ["Transpose", (from: string, to: string) => `${to} = Transpose (${from})`, 1],

@@ -1,4 +1,5 @@
 import type { Value } from "../../ir/value";
+import { graphsUnder, valuesDefinedIn } from "../../ir/walk";
 import { defineRule, inputOf, offer } from "../rule";
 
 const inlineIf = defineRule({
@@ -12,13 +13,12 @@ const inlineIf = defineRule({
     const name = truth === 0 ? "else_branch" : "then_branch";
     const branch = truth === undefined ? undefined : node.subgraph(name);
     if (branch?.outputs.length !== node.outputs.length || branch.inputs.length > 0) return undefined;
-    // An annotation lives in its graph, and only a graph can hold a sparse initializer.
-    const values = [...branch.initializers, ...branch.nodes.flatMap(({ outputs }) => outputs)];
+    // An annotation would stay behind, and inlining renames the branch's outputs and the names that occur twice.
     const { facts } = context;
     const isTiedToBranch = (value: Value): boolean =>
-      facts.pins.of(value) === "annotation" || (facts.pins.of(value) === "kept" && facts.hasNamesake(value));
-    if (values.some((value) => value && isTiedToBranch(value))) return undefined;
-    if (!context.holdsInitializers && [...branch.initializers].some(({ tensor }) => !tensor)) return undefined;
+      facts.pins.of(value) === "annotation" ||
+      (facts.isKeptName(value) && (value.isOutput || facts.hasNamesake(value)));
+    if (graphsUnder(branch).flatMap(valuesDefinedIn).some(isTiedToBranch)) return undefined;
     const results = branch.outputs.map(({ value }) => value);
     return offer(`Replace the If with its ${name}`, results, { hoists: branch });
   },

@@ -75,7 +75,17 @@ export function scaled(weight: Tensor, scaling: Scaling): Tensor {
 
 /** Up to this many elements are fetched one by one. More are cut from the whole result. */
 const MOST_SINGLE_READS = 64;
-const TILE = 32;
+const TILE = 16;
+
+type Words = Uint16Array | Uint32Array;
+
+/** A band of rows at a time stays in the processor's cache. */
+function transposeRows(from: Words, to: Words, rows: number, columns: number, top: number): void {
+  const bottom = Math.min(rows, top + TILE);
+  for (let column = 0; column < columns; column++) {
+    for (let row = top; row < bottom; row++) to[column * rows + row] = from[row * columns + column] ?? 0;
+  }
+}
 
 class TransposedContent extends DerivedContent {
   override *chunks(): Iterable<Uint8Array> {
@@ -98,12 +108,7 @@ class TransposedContent extends DerivedContent {
     const bytes = this.source.bytes();
     const from = this.width === 4 ? viewAs(Uint32Array, bytes) : viewAs(Uint16Array, bytes);
     const to = this.width === 4 ? new Uint32Array(from.length) : new Uint16Array(from.length);
-    for (let top = 0; top < rows; top += TILE) {
-      const bottom = Math.min(rows, top + TILE);
-      for (let column = 0; column < columns; column++) {
-        for (let row = top; row < bottom; row++) to[column * rows + row] = from[row * columns + column] ?? 0;
-      }
-    }
+    for (let top = 0; top < rows; top += TILE) transposeRows(from, to, rows, columns, top);
     return bytesOf(to);
   }
 }

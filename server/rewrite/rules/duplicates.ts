@@ -26,6 +26,8 @@ class Computations {
   private readonly ids = new Map<unknown, number>();
   private readonly weightsBySample = new Map<string, Tensor[]>();
   private readonly idsByValue = new Map<Value, number>();
+  /** Most nodes alone read some value, and so have no twin. They get a key only if that value gains a reader. */
+  private readonly soleReaders = new Map<Value | undefined, Node>();
   private readonly roughly: FirstNodes;
   private readonly exactly: FirstNodes;
 
@@ -34,8 +36,21 @@ class Computations {
     this.exactly = new FirstNodes(context, (node) => this.keyOf(node, true));
   }
 
-  /** Weights are read only when two nodes agree in all else. */
   twinOf(node: Node): Node | undefined {
+    const own = node.inputs.find((input) => input?.uses.length === 1 && !literalOf(this.context.model, input));
+    if (own) {
+      this.soleReaders.set(own, node);
+      return undefined;
+    }
+    for (const input of node.inputs) {
+      const waiting = this.soleReaders.get(input);
+      if (waiting && this.soleReaders.delete(input) && !waiting.removed) this.enter(waiting);
+    }
+    return this.enter(node);
+  }
+
+  /** Weights are read only when two nodes agree in all else. */
+  private enter(node: Node): Node | undefined {
     const lookalike = this.roughly.before(node);
     if (!lookalike) return undefined;
     // The first of its kind had no reason to be entered until now.
@@ -110,6 +125,7 @@ const mergeDuplicates = defineRule({
   match(node, context) {
     // Equal constants are merged by fuse-constants.
     if (node.opType === "Constant" || node.subgraphs.length > 0) return undefined;
+
     if (!context.isPlain(node) && (!context.model.functionCalledBy(node) || mayHaveEffects(node, context)))
       return undefined;
     const twin = context.memo(Computations).twinOf(node);

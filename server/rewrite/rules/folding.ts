@@ -12,6 +12,7 @@ import { needsConstantNode } from "../plan";
 import { defineRule, offer, outputOf, refuse } from "../rule";
 import { transposedMatrix } from "./derived-content";
 import { allDefined } from "./operands";
+import { Spill } from "./spill";
 
 const liftConstant = defineRule({
   id: "constant-to-initializer",
@@ -42,10 +43,8 @@ const foldShape = defineRule({
 });
 
 /** The nodes seen so far that depend on constants alone. One that was too large to fold may lead to one that is not. */
-class ConstantNodes extends Set<Node> {
-  constructor() {
-    super();
-  }
+class ConstantNodes {
+  readonly seen = new Set<Node>();
 }
 
 const MOST_NODES_AT_ONCE = 32;
@@ -110,7 +109,7 @@ const foldConstant = defineRule({
     "fold-not-evaluated": "A node has constant inputs, but its result cannot be worked out here.",
   },
   match(node, context) {
-    const constantNodes = context.memo(ConstantNodes);
+    const constantNodes = context.memo(ConstantNodes).seen;
     const isConstant = (input: Value): boolean =>
       input.producer && constantNodes.has(input.producer) ? true : context.constant(input) !== undefined;
     const isFixed = (input: Value | undefined): boolean =>
@@ -142,7 +141,8 @@ const foldConstant = defineRule({
       return results ? offer(title, results) : notEvaluated;
     }
     const placeholders = allDefined(node.outputs.map((output) => placeholderFor(output, context)));
-    const settle = (): Tensor[] | undefined => evaluateCone(cone, context, MOST_ELEMENTS);
+    const settle = (): Tensor[] | undefined =>
+      evaluateCone(cone, context, MOST_ELEMENTS)?.map((tensor) => context.memo(Spill).hold(tensor));
     return placeholders ? offer(title, placeholders, { settle }) : notEvaluated;
   },
 });

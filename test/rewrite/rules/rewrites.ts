@@ -115,7 +115,7 @@ const constants: Cases = {
         "bool c = {0}",
         `b = If (c) ${branches("{ r = Abs (x) }", "{ a = Neg (x) r = Exp (a) }")} a = Sin (b) y = Cos (a)`,
       ),
-      "a_1 = Neg(x); r_1 = Exp(a_1); a = Sin(r_1); y = Cos(a)",
+      "a_1 = Neg(x); b = Exp(a_1); a = Sin(b); y = Cos(a)",
     ],
   ],
   "resolve-sequence-at": [
