@@ -101,6 +101,13 @@ describe("data files", () => {
     expect(files()).toEqual([name, dataName, "m.onnx", "m.onnx.data"].sort());
   });
 
+  test("a neighbour that does not begin like a model is not read", () => {
+    const { at, path } = setUp();
+    // These bytes are unknown fields to protobuf, so the whole file would be read, and found to need the data.
+    writeFileSync(at("labels.txt"), Buffer.concat([Buffer.from("x\n"), readFileSync(path)]));
+    expect(graphwright(...fuse(path, path))).toMatchObject({ status: 0, stderr: "" });
+  });
+
   test("links are replaced, and their targets are not", () => {
     const { at, path } = setUp();
     mkdirSync(at("snapshot"));

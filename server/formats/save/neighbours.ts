@@ -4,9 +4,10 @@ import { UserError } from "../../ir/errors";
 import type { Model } from "../../ir/model";
 import { allTensors } from "../../ir/walk";
 import { trainingDataFiles } from "../binary/kept-fields";
+import { ModelTag } from "../binary/tags";
 import { asLocation, normalLocation } from "../files/data-folder";
 import { isTemporary } from "../files/replace";
-import { stampAt, versionKey } from "../files/source-file";
+import { SourceFile, stampAt, versionKey } from "../files/source-file";
 import { formatOf, type ModelFile, readModelFile } from "../load";
 
 /** The model at `path`, unless there is none or it cannot be read. */
@@ -45,9 +46,19 @@ export function hasModelEnding(path: string): boolean {
   return formatOf(path) === "text" || extname(path).toLowerCase() === ".onnx";
 }
 
+/** Protobuf writes fields in order. Without this test, a long list of labels can parse for a minute. */
+function beginsLikeModel(path: string): boolean {
+  try {
+    return SourceFile.open(path).read(0, 1)[0] === ModelTag.irVersion;
+  } catch (error) {
+    if (error instanceof UserError) return false;
+    throw error;
+  }
+}
+
 /**
  * For each of these data files, another model that may need it: one in the folder, or the one at `originPath`, which
- * the save was made from. A copy such as `model.onnx.bak` is a model too, so every file is tried.
+ * the save was made from. A copy such as `model.onnx.bak` is a model too, whatever its ending.
  */
 export function otherUsers(
   modelPath: string,
@@ -63,7 +74,7 @@ export function otherUsers(
   if (originPath !== undefined && realpathSync(dirname(originPath)) !== realpathSync(folder)) names.push(originPath);
   for (const name of names) {
     const path = resolve(folder, name);
-    if (!stampAt(path)?.size) continue;
+    if (!stampAt(path)?.size || !(hasModelEnding(name) || beginsLikeModel(path))) continue;
     const neighbour = readIfModel(path);
     const isUnreadable = neighbour?.parsed?.problems.some(({ code }) => code === "syntax-error") ?? !neighbour;
     const needed = neighbour && dataVersionsOf(neighbour.model, path);
