@@ -13,6 +13,9 @@ import { modelBody, type Origin } from "./model-body";
 import { hasModelEnding, otherUsers, readIfModel } from "./neighbours";
 import { type StagedFile, Staging } from "./staging";
 
+/** ONNX's own loader takes these endings for JSON and textproto, so it could not read a binary model that had one. */
+const UNWRITTEN_FORMS = /\.(json|onnxjson|textproto|txtpb|prototxt|pbtxt)$/i;
+
 /** Bytes that a save copies from one file to another. */
 export interface Transfer {
   readonly from: FileRange;
@@ -109,6 +112,11 @@ class Save {
   }
 
   private checkTarget(): FileStamp | undefined {
+    if (UNWRITTEN_FORMS.test(this.path)) {
+      throw new UserError(
+        `Cannot write ${this.path}: only binary ONNX (.onnx) and its text syntax (.onnxtxt) are written.`,
+      );
+    }
     accessSync(this.folder, constants.W_OK);
     const stats = statSync(this.path, { throwIfNoEntry: false });
     if (stats && !stats.isFile()) {
