@@ -46,8 +46,9 @@ export function wouldDiffer(node: Node, reason: string): FixRefusal {
   return refuse("legalize-would-differ", node, `${quoted(node.label)} cannot be rewritten: ${reason}.`);
 }
 
-/** The real types for which ONNX Runtime has arithmetic on the CPU. */
-export const REALS: readonly ElementType[] = ["float", "float16", "double"];
+/** On the CPU, ONNX Runtime has activations for `FLOATS` alone, and arithmetic for all of these. */
+export const FLOATS: readonly ElementType[] = ["float", "float16"];
+export const REALS: readonly ElementType[] = [...FLOATS, "double"];
 export const NUMBERS: readonly ElementType[] = [...REALS, "int32", "int64"];
 
 /** The result of `build` if the value has one of the types, and else a refusal. */

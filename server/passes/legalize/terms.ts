@@ -15,6 +15,8 @@ type Opset = Pick<Context, "opset">;
 /** An end that Slice clamps to the length of any axis. */
 export const TO_THE_END = 2n ** 63n - 1n;
 
+export const LARGEST_FLOAT = 3.4028234663852886e38;
+
 export function range(start: number, end: number): number[] {
   return Array.from({ length: end - start }, (_, index) => start + index);
 }
@@ -55,8 +57,10 @@ export function swapWithLast(axis: number, rank: number): number[] {
 /** A size, or `undefined` if it is dynamic. */
 export type Size = number | undefined;
 
+export const countOf = (sizes: readonly number[]): number => sizes.reduce((product, size) => product * size, 1);
+
 export function productOf(dims: readonly Dim[]): Size {
-  return dims.every((dim) => typeof dim === "number") ? dims.reduce((product, dim) => product * dim, 1) : undefined;
+  return dims.every((dim) => typeof dim === "number") ? countOf(dims) : undefined;
 }
 
 /** A Reshape to a constant shape. It can say one dynamic size, and no 0, which would mean "as before". */

@@ -11,7 +11,13 @@ import type { Fix } from "./fix";
 import { objectionIn } from "./verdicts";
 
 type Results = Offer["results"];
-export type Outcome = { readonly results: Results; readonly furtherFixes: number } | { readonly objection: string };
+
+interface Success {
+  readonly results: Results;
+  readonly furtherFixes: number;
+}
+
+type Outcome = Success | { readonly objection: string };
 
 /** A 1-D MaxPool with unused indices and `ceil_mode` takes three fixes in a row. */
 const MOST_FURTHER_FIXES = 3;
@@ -47,12 +53,12 @@ export class Trial {
     return { results: results.map((term) => term && this.finalOf(this.drafted(term))), furtherFixes };
   }
 
-  private asItIs({ opType, inputs, outputs, attributes }: Node): Extract<Outcome, { results: Results }> {
+  private asItIs({ opType, inputs, outputs, attributes }: Node): Success {
     const finalInputs = inputs.map((input) => input && this.finalOf(input));
     return { results: opWithOutputs(outputs.length, opType, finalInputs, ...attributes), furtherFixes: 0 };
   }
 
-  private cured(draft: Node, depth: number): Extract<Outcome, { results: Results }> | undefined {
+  private cured(draft: Node, depth: number): Success | undefined {
     if (depth >= MOST_FURTHER_FIXES) return undefined;
     for (const fix of this.fixes) {
       if (fix.changesNumbers || !fix.roots.includes(draft.opType) || (fix.since ?? 0) > this.context.opset) continue;

@@ -8,7 +8,7 @@ import type { Context } from "../../rewrite/context";
 import { withAxes } from "../../rewrite/builders";
 import { inputOf, type Offer } from "../../rewrite/rule";
 import { int64s, op, type Term } from "../../rewrite/term";
-import { type Fix, NUMBERS, REALS } from "../legalize/fix";
+import { type Fix, FLOATS, NUMBERS, REALS } from "../legalize/fix";
 import { expandGelu } from "../legalize/rules/activations";
 import { einsumToMatMul } from "../legalize/rules/einsum";
 import { expandLayerNormalization, standardized } from "../legalize/rules/normalizations";
@@ -16,8 +16,6 @@ import { cast, range, scalar } from "../legalize/terms";
 import { block } from "./move";
 
 type Decomposition = (node: Node, context: Context) => Offer["results"];
-
-const FLOATS: readonly ElementType[] = ["float", "float16"];
 
 function typeAmong(types: readonly ElementType[], value: Value, context: Context): ElementType {
   const type = context.elementType(value);

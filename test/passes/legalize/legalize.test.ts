@@ -101,3 +101,21 @@ test("fixes reach branches and the bodies of functions", async () => {
   expect(operatorsIn(after)).toBe("If Add Add F Add");
   await expectSameOutputs(before, after);
 });
+
+test.each([
+  ["coreml", "Neg (all)"],
+  ["coreml", "Min (all, one)"],
+  ["nnapi", "Clip (all, one)"],
+  ["nnapi", 'Clip (all, "", one)'],
+  ["coreml", "HardSigmoid (all)"],
+  ["cann", "Gelu (all)"],
+])("for %s, %s keeps infinities, NaN and the sign of zero", async (target, call) => {
+  const before = `g (float[1] x) => (float[6] y, float[6] inverse) <float[5] odd = {inf, -inf, nan, -0.0, 0}, float one = {1}> {
+    all = Concat <axis = 0> (x, odd)
+    y = ${call}
+    inverse = Div (one, y)
+  }`;
+  const after = applied(legalize, before, { target });
+  expect(after).not.toContain(call);
+  await expectSameOutputs(before, after);
+});

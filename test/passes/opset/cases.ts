@@ -25,6 +25,7 @@ export const movedCases: readonly (readonly [number, number, string, string])[] 
   [11, 14, one("float[n,m,k]", "Softmax (x)", 3), "Flatten Softmax Shape Reshape"],
   [13, 11, one(CUBE, "Softmax (x)", 3), "Softmax"],
   [13, 12, one(CUBE, "Hardmax <axis = 0> (x)", 3), "Transpose Hardmax Transpose"],
+  [11, 13, one(IMAGE, "MeanVarianceNormalization (x)", 4), "MeanVarianceNormalization"],
   [11, 21, one(CUBE, "Unsqueeze <axes = [0, -1]> (x)", 5), "Unsqueeze"],
   [21, 11, one("float[1,3,1]", "Squeeze (x, a)", 2, "int64[1] a = {-1}"), "Squeeze"],
   [11, 18, one(CUBE, "ReduceSum <axes = [1], keepdims = 0> (x)", 2), "ReduceSum"],

@@ -2,11 +2,8 @@ import { attribute } from "../../../ir/attribute";
 import type { ElementType } from "../../../ir/element-type";
 import { inputOf, offer } from "../../../rewrite/rule";
 import { op, type Term } from "../../../rewrite/term";
-import { type Fix, forTypes } from "../fix";
+import { type Fix, FLOATS, forTypes } from "../fix";
 import { scalar } from "../terms";
-
-/** ONNX Runtime has no Erf and no HardSigmoid in double precision. */
-const TYPES: readonly ElementType[] = ["float", "float16"];
 
 const expandHardSigmoid: Fix = {
   id: "expand-hard-sigmoid",
@@ -14,7 +11,7 @@ const expandHardSigmoid: Fix = {
   summary: "The target takes Mul, Add and Clip, but no HardSigmoid or HardSwish.",
   roots: ["HardSigmoid", "HardSwish"],
   match: (node, context) =>
-    forTypes(TYPES, inputOf(node), context, (type) => {
+    forTypes(FLOATS, inputOf(node), context, (type) => {
       const x = inputOf(node);
       const isSwish = node.is("HardSwish");
       const [alpha, beta] = [isSwish ? 1 / 6 : (node.float("alpha") ?? 0.2), node.float("beta") ?? 0.5];
@@ -46,7 +43,7 @@ export const expandGelu: Fix = {
   roots: ["Gelu"],
   match(node, context) {
     const byTanh = node.string("approximate") === "tanh";
-    return forTypes(TYPES, inputOf(node), context, (type) =>
+    return forTypes(FLOATS, inputOf(node), context, (type) =>
       offer(`Spell out Gelu with ${byTanh ? "Tanh" : "Erf"}`, gelu(inputOf(node), byTanh, type)),
     );
   },
@@ -61,7 +58,7 @@ const geluToTanh: Fix = {
   match(node, context) {
     if (node.string("approximate") === "tanh") return undefined;
     const x = inputOf(node);
-    return forTypes(TYPES, x, context, (type) =>
+    return forTypes(FLOATS, x, context, (type) =>
       offer(
         `Approximate ${node.opType} with Tanh, which changes the numbers by up to 0.0005`,
         node.is("Erf") ? erfByTanh(x, Math.SQRT2, type) : gelu(x, true, type),

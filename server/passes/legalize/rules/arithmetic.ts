@@ -3,7 +3,7 @@ import type { Node } from "../../../ir/node";
 import { inputOf, offer } from "../../../rewrite/rule";
 import { op, type Term } from "../../../rewrite/term";
 import { type Fix, forTypes, needsConstant, NUMBERS, REALS } from "../fix";
-import { scalar } from "../terms";
+import { LARGEST_FLOAT, scalar } from "../terms";
 
 const negated = (data: Term, type: ElementType): Term => op("Mul", [data, scalar(type, -1)]);
 
@@ -52,8 +52,6 @@ const sumToAdd: Fix = {
   roots: ["Sum"],
   match: (node, context) => forTypes(REALS, inputOf(node), context, () => offer("Use Add", chainOf("Add", node))),
 };
-
-const LARGEST_FLOAT = 3.4028234663852886e38;
 
 /** An absent bound is the type's last finite number, so even then Clip lets no infinity through. */
 function largestOf(type: ElementType, opset: number): number {

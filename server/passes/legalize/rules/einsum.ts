@@ -6,7 +6,7 @@ import type { Context } from "../../../rewrite/context";
 import { inputOf, offer } from "../../../rewrite/rule";
 import { op, type Term } from "../../../rewrite/term";
 import { type Fix, type FixMatch, type FixRefusal, forTypes, needsShape, REALS, wouldDiffer } from "../fix";
-import { callLike, permuted, range, reduce, swapWithLast, withTail } from "../terms";
+import { callLike, countOf, permuted, range, reduce, swapWithLast, withTail } from "../terms";
 
 const ELLIPSIS = "...";
 const LOWER_CASE = "abcdefghijklmnopqrstuvwxyz".split("");
@@ -104,7 +104,7 @@ function product(left: Labelled, right: Labelled, output: readonly string[], inn
     const term = op("MatMul", [matrix(left, [row, sum]), matrix(right, [sum, column])]);
     return arranged({ term, labels }, output, context);
   }
-  const size = inner.reduce((total, dim) => total * dim, 1);
+  const size = countOf(inner);
   const merged = (side: Labelled, free: string): Term =>
     withTail(arranged(side, [...batch, free, ...contracted], context), batch.length + 1, [size]);
   const columns = permuted(merged(right, column), swapWithLast(batch.length, batch.length + 2));

@@ -9,9 +9,9 @@ import { inputOf, offer } from "../../../rewrite/rule";
 import { fromFront, sameList } from "../../../rewrite/rules/operands";
 import { op, type Term } from "../../../rewrite/term";
 import { type Fix, type FixMatch, forTypes, isWanted, needsShape, REALS, wouldDiffer } from "../fix";
-import { attributesWith, cast, range, reduce, scalar, swapWithLast, withTail } from "../terms";
+import { attributesWith, cast, countOf, range, reduce, scalar, swapWithLast, withTail } from "../terms";
 
-export interface Standardized {
+interface Standardized {
   /** In the type of the data. */
   readonly result: Term;
   /** These two are floats. */
@@ -73,7 +73,7 @@ function withMergedTail(node: Node, axis: number, context: Context): FixMatch {
   const x = inputOf(node);
   const tail: Shape | undefined = context.shape(x)?.slice(axis);
   if (!isStatic(tail) || tail.includes(0)) return needsShape(x, "the sizes of the normalized axes");
-  const size = tail.reduce((product, dim) => product * dim, 1);
+  const size = countOf(tail);
   const parameters = node.inputs.slice(1).filter((input) => input !== undefined);
   const coversTail = (value: Value): boolean => {
     const shape = context.shape(value);

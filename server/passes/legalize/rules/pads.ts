@@ -11,7 +11,7 @@ import { fromFront } from "../../../rewrite/rules/operands";
 import { padRules } from "../../../rewrite/rules/pads";
 import type { Term } from "../../../rewrite/term";
 import { type Fix, type FixRefusal, forTypes, needsConstant, needsShape, NUMBERS, wouldDiffer } from "../fix";
-import { concat, cut, range, scalar, TO_THE_END } from "../terms";
+import { concat, countOf, cut, range, scalar, TO_THE_END } from "../terms";
 
 /** Borders are stored in the model, and built while matching. */
 const MOST_BORDER_ELEMENTS = 1 << 22;
@@ -62,8 +62,7 @@ export const mergePadIntoConv: Fix = {
 };
 
 function filled(fill: Tensor, type: ElementType, dims: readonly number[]): Tensor {
-  const count = dims.reduce((product, dim) => product * dim, 1);
-  return Tensor.of(type, dims, Buffer.alloc(count * fill.byteLength, fill.bytes()));
+  return Tensor.of(type, dims, Buffer.alloc(countOf(dims) * fill.byteLength, fill.bytes()));
 }
 
 const padToConcat: Fix = {
@@ -84,7 +83,7 @@ const padToConcat: Fix = {
       for (const { axis, before, after } of borders) {
         const row: Shape | undefined = shape?.with(axis, 1);
         if (!shape || !isStatic(row)) return needsShape(data, "the sizes");
-        if (row.reduce((product, dim) => product * dim, before + after) > MOST_BORDER_ELEMENTS) return undefined;
+        if (countOf(row) * (before + after) > MOST_BORDER_ELEMENTS) return undefined;
         const block = (amount: number): Term[] => (amount > 0 ? [filled(fill, type, row.with(axis, amount))] : []);
         result = concat([...block(before), result, ...block(after)], axis);
         const length = shape[axis];

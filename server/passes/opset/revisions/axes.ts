@@ -6,7 +6,7 @@ import { transpose } from "../../../rewrite/builders";
 import { inputOf } from "../../../rewrite/rule";
 import { fromFront } from "../../../rewrite/rules/operands";
 import { int64s, op } from "../../../rewrite/term";
-import { swapWithLast, withTail } from "../../legalize/terms";
+import { countOf, swapWithLast, withTail } from "../../legalize/terms";
 import { block, type Move, type Revision } from "../move";
 
 /** An empty attribute counts as an absent one. */
@@ -65,41 +65,45 @@ const splitList: Revision = {
   down(move) {
     // The lengths may have come from `num_outputs`.
     const [, lengths] = move.inputs;
-    if (!(lengths instanceof Tensor)) return void inputToList(move, "split");
+    if (lengths instanceof Tensor) move.set(attribute.ints("split", lengths.integers() ?? []));
+    else inputToList(move, "split");
     move.inputs.length = 1;
-    move.set(attribute.ints("split", lengths.integers() ?? []));
   },
 };
 
 const axisOf = (move: Move, written: number): number =>
   fromFront(written, move.rank()) ?? block("Its axis is out of range.");
 
+const LAST_AXIS = attribute.int("axis", -1);
+
+/** Has the operator work on one last axis, made of all those from `axis` on. */
+function mergeTail(move: Move, axis: number, tail: Shape): void {
+  const data = inputOf(move.node);
+  move.set(LAST_AXIS);
+  if (isStatic(tail) && !tail.includes(0)) {
+    move.inputs[0] = withTail(data, axis, [countOf(tail)]);
+    move.wrap((result) => withTail(result, axis, tail));
+  } else if (move.context.opset >= 14) {
+    move.inputs[0] = op("Flatten", [data], attribute.int("axis", axis));
+    move.wrap((result) => op("Reshape", [result, op("Shape", [data])], attribute.int("allowzero", 1)));
+  } else block("It works on several axes of dynamic size at once, which takes opset 14 to spell out.");
+}
+
 /** Before opset 13, these work on all the axes from `axis` on as if they were one. */
 const softmax: Revision = {
   up(move) {
-    const { context } = move;
     const written = move.int("axis") ?? 1;
     if (written === -1) return;
-    const [data, axis] = [inputOf(move.node), axisOf(move, written)];
-    const tail: Shape = context.shape(data)?.slice(axis) ?? [];
-    if (tail.slice(1).every((dim) => dim === 1)) return move.set(attribute.int("axis", written));
-    move.set(attribute.int("axis", -1));
-    if (isStatic(tail) && !tail.includes(0)) {
-      move.inputs[0] = withTail(data, axis, [tail.reduce((size, dim) => size * dim, 1)]);
-      return move.wrap((result) => withTail(result, axis, tail));
-    }
-    if (context.opset < 14)
-      block("It works on several axes of dynamic size at once, which takes opset 14 to spell out.");
-    move.inputs[0] = op("Flatten", [data], attribute.int("axis", axis));
-    move.wrap((result) => op("Reshape", [result, op("Shape", [data])], attribute.int("allowzero", 1)));
+    const axis = axisOf(move, written);
+    const tail = move.context.shape(inputOf(move.node))?.slice(axis) ?? [];
+    if (tail.slice(1).every((dim) => dim === 1)) move.set(attribute.int("axis", written));
+    else mergeTail(move, axis, tail);
   },
   down(move) {
     const written = move.int("axis") ?? -1;
-    if (written === -1) return move.set(attribute.int("axis", -1));
-    const [axis, rank] = [axisOf(move, written), move.rank()];
-    if (axis === rank - 1) return;
-    const swap = swapWithLast(axis, rank);
-    move.set(attribute.int("axis", -1));
+    move.set(LAST_AXIS);
+    if (written === -1 || written === move.rank() - 1) return;
+    const swap = swapWithLast(axisOf(move, written), move.rank());
     move.inputs[0] = transpose(inputOf(move.node), swap);
     move.wrap((result) => transpose(result, swap));
   },
@@ -120,6 +124,13 @@ const dft: Revision = {
   },
 };
 
+/** The default is the same, but from opset 13 on ONNX's checker rejects a node that relies on it. */
+const explicitAxes: Revision = {
+  up(move) {
+    if (!move.attributes.some(({ name }) => name === "axes")) move.set(attribute.ints("axes", [0, 2, 3]));
+  },
+};
+
 const REDUCED_BY_INPUT_SINCE_18 = "L1 L2 LogSum LogSumExp Max Mean Min Prod SumSquare".split(" ");
 
 export const axisRevisions: Record<string, Revision> = {
@@ -133,4 +144,5 @@ export const axisRevisions: Record<string, Revision> = {
   "LogSoftmax-13": softmax,
   "Hardmax-13": softmax,
   "DFT-20": dft,
+  "MeanVarianceNormalization-13": explicitAxes,
 };

@@ -4,6 +4,7 @@ import { isStatic } from "../../../analysis/shapes";
 import { attribute } from "../../../ir/attribute";
 import { Tensor } from "../../../ir/tensor";
 import { outputOf } from "../../../rewrite/rule";
+import { countOf, LARGEST_FLOAT } from "../../legalize/terms";
 import { block, type Move, type Revision } from "../move";
 import { floatToInput } from "./shapes";
 
@@ -16,8 +17,6 @@ const constantShorthands: Revision = {
     if (tensor) move.attributes = [attribute.tensor("value", tensor)];
   },
 };
-
-const LARGEST_FLOAT = 3.4028234663852886e38;
 
 /** An absent bound was the largest float, and became the largest number of the data's type. */
 const clipInputs: Revision = {
@@ -60,7 +59,7 @@ const quantizedType: Revision = {
     const [type, dims] = [resultType(move), move.context.shape(move.node.inputs[1])];
     if (!move.inputs[2] && type !== "uint8") {
       if (type !== "int8" || !isStatic(dims)) return;
-      move.inputs[2] = Tensor.of(type, dims, new Int8Array(dims.reduce((count, dim) => count * dim, 1)));
+      move.inputs[2] = Tensor.of(type, dims, new Int8Array(countOf(dims)));
     }
     move.drop("output_dtype");
   },

@@ -52,12 +52,12 @@ const resizeAxes: Revision = {
     move.drop("axes");
     move.inputs[ROI] = undefined;
     const scales = move.constantInput(SCALES, "scales");
-    if (scales?.length) return void (move.inputs[SCALES] = floats(spread(move, axes, scales, () => 1)));
     const sizeOf = (axis: number): number => {
       const size = move.context.shape(move.node.inputs[0])?.[axis];
       return typeof size === "number" ? size : block("It leaves an axis of dynamic size out of its `axes`.");
     };
-    move.inputs[SIZES] = int64s(spread(move, axes, move.constantInput(SIZES, "sizes") ?? [], sizeOf));
+    if (scales?.length) move.inputs[SCALES] = floats(spread(move, axes, scales, () => 1));
+    else move.inputs[SIZES] = int64s(spread(move, axes, move.constantInput(SIZES, "sizes") ?? [], sizeOf));
   },
 };
 
