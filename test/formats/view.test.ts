@@ -149,7 +149,7 @@ describe("an id resolves to its own bytes or not at all", () => {
     const { problems } = parseView(openView(path, storage, false), path, storage);
     expect(problems[0]).toMatchObject({
       code: "missing-data",
-      message: expect.stringContaining("`m.onnx.data` is missing"),
+      message: expect.stringMatching(/`m.onnx.data` is missing.* revert the file/),
     });
   });
 

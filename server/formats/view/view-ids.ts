@@ -127,7 +127,9 @@ export class ViewIds implements IdResolver, IdSource {
   private baseTensor({ bytes, place, problem, external }: BaseItem): Tensor {
     const tensor = decodeTensor(bytes);
     const { elementType, elementCount } = tensor;
-    const found = problem ?? (place && this.places.find(place));
+    // The base keeps the problem as it was on opening, so mending its cause is not enough.
+    const found =
+      problem === undefined ? place && this.places.find(place) : `${problem} Once that is mended, revert the file.`;
     if (found === undefined) return tensor;
     if (typeof found === "string") {
       const content = new UnavailableContent(rawByteLength(elementType, elementCount), found);
