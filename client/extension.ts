@@ -10,6 +10,7 @@ import {
 } from "../server/messages";
 import { AcceleratorPanel } from "./accelerator-panel";
 import { modelInView, showPlaces } from "./documents";
+import { GraphViews } from "./graph/graph-views";
 import { LANGUAGE_ID, LanguageServer } from "./language-server";
 import { MODEL_EDITOR, ModelEditor } from "./model-editor";
 import { ModelFileSystem } from "./model-file-system";
@@ -35,6 +36,7 @@ export function activate(context: ExtensionContext): void {
   };
 
   context.subscriptions.push(
+    new GraphViews(context.extensionUri, server),
     ...registerCommands(context, server),
     new StatusBar(server),
     workspace.registerFileSystemProvider(VIEW_SCHEME, fileSystem, { isCaseSensitive: process.platform === "linux" }),

@@ -7,10 +7,11 @@ function escapeHtml(text: string): string {
 }
 
 /** Fills a webview with a page that can load our style sheet, our script if it is of a `kind`, and nothing else. */
-function showPage(webview: Webview, extension: Uri, body: string, kind?: PageKind): void {
+function showPage(webview: Webview, extension: Uri, body: string, kind?: PageKind | "graph"): void {
   const resource = (path: string): string => escapeHtml(webview.asWebviewUri(Uri.joinPath(extension, path)).toString());
   const nonce = randomBytes(16).toString("hex");
-  const script = `<script nonce="${nonce}" src="${resource("dist/webview.js")}"></script>`;
+  const bundle = kind === "graph" ? "graph-view" : "webview";
+  const script = `<script nonce="${nonce}" src="${resource(`dist/${bundle}.js`)}"></script>`;
   webview.options = {
     enableScripts: kind !== undefined,
     localResourceRoots: ["dist", "media"].map((folder) => Uri.joinPath(extension, folder)),
@@ -22,13 +23,13 @@ function showPage(webview: Webview, extension: Uri, body: string, kind?: PageKin
     <meta http-equiv="Content-Security-Policy"
       content="default-src 'none'; style-src ${webview.cspSource}; script-src 'nonce-${nonce}'">
     <meta name="viewport" content="width=device-width, initial-scale=1">
-    <link rel="stylesheet" href="${resource("media/webview.css")}">
+    <link rel="stylesheet" href="${resource(`media/${bundle}.css`)}">
   </head>
   <body data-page="${kind ?? "message"}">${body}${kind === undefined ? "" : script}</body>
 </html>`;
 }
 
-export function showScriptedPage(webview: Webview, extension: Uri, kind: PageKind): void {
+export function showScriptedPage(webview: Webview, extension: Uri, kind: PageKind | "graph"): void {
   showPage(webview, extension, "", kind);
 }
 

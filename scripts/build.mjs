@@ -16,6 +16,7 @@ const bundles = {
   },
   extension: { ...node, entry: "client/extension.ts", external: ["vscode"] },
   webview: { platform: "browser", format: "iife", target: "es2022", entry: "webview/main.ts" },
+  "graph-view": { platform: "browser", format: "iife", target: "es2022", entry: "webview/graph/main.ts" },
 };
 
 mkdirSync("dist", { recursive: true });

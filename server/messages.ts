@@ -1,6 +1,10 @@
 // What crosses between the client, the webview and the server: plain data, and the names of the requests.
 // Other editors' integrations depend on these, so a name or a field is never removed.
 
+import type { GraphRequests } from "./graph-messages";
+
+export * from "./graph-messages";
+
 /** A binary model opens as `graphwright:/path/model.onnx.view`. An ending of `.onnx` would break `vscode.diff`. */
 export const VIEW_SCHEME = "graphwright";
 export const VIEW_SUFFIX = ".view";
@@ -127,7 +131,7 @@ export interface TargetInfo {
 }
 
 /** Each request fails with a message for the user, and with LSP's `ContentModified` if its version is outdated. */
-export interface Requests {
+export interface Requests extends GraphRequests {
   /** The text view of the binary model at `path`. */
   "graphwright/openModel": { params: { path: string }; result: { text: string } };
   /** Writes a view's text to `path` as a binary model, all or nothing. `notes` are for the user to read. */

@@ -1,7 +1,25 @@
 // The only module that knows which toolkit the controls come from.
-import { Button, provideVSCodeDesignSystem, vsCodeButton } from "@vscode/webview-ui-toolkit";
+import {
+  Button,
+  Checkbox,
+  Dropdown,
+  Option,
+  provideVSCodeDesignSystem,
+  TextField,
+  vsCodeButton,
+  vsCodeCheckbox,
+  vsCodeDropdown,
+  vsCodeOption,
+  vsCodeTextField,
+} from "@vscode/webview-ui-toolkit";
 
-provideVSCodeDesignSystem().register(vsCodeButton());
+provideVSCodeDesignSystem().register(
+  vsCodeButton(),
+  vsCodeCheckbox(),
+  vsCodeDropdown(),
+  vsCodeOption(),
+  vsCodeTextField(),
+);
 
 export type Control = HTMLElement & { disabled: boolean };
 
@@ -17,6 +35,35 @@ export function button(
   if (description !== undefined) control.title = control.ariaLabel = description;
   control.addEventListener("click", () => {
     if (!control.disabled) onClick();
+  });
+  return control;
+}
+
+export function textField(placeholder: string): HTMLElement & { value: string } {
+  const control = new TextField();
+  control.placeholder = control.ariaLabel = placeholder;
+  return control;
+}
+
+export function checkbox(text: string, onChange: (isChecked: boolean) => void): HTMLElement {
+  const control = new Checkbox();
+  control.textContent = text;
+  control.addEventListener("change", () => onChange(control.checked));
+  return control;
+}
+
+/** It starts on the first choice. */
+export function dropdown<Value>(
+  description: string,
+  choices: readonly { readonly value: Value; readonly title: string }[],
+  onChange: (value: Value) => void,
+): HTMLElement {
+  const control = new Dropdown();
+  control.title = control.ariaLabel = description;
+  control.append(...choices.map(({ title }) => new Option(title, title)));
+  control.addEventListener("change", () => {
+    const choice = choices[control.selectedIndex];
+    if (choice) onChange(choice.value);
   });
   return control;
 }

@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { Command, Option } from "commander";
 import { version } from "../../package.json";
 import type { CheckOptions } from "./check";
+import type { DrawOptions } from "./draw";
 import type { InspectOptions } from "./inspect";
 import type { OptimizeOptions } from "./optimize";
 import {
@@ -131,6 +132,17 @@ export function defineProgram(finish: (status: number) => void): Command {
     .action(async (before: string, after: string, { format }: { format: "text" | "json" }) =>
       finish((await import("./diff")).diff(before, after, format)),
     );
+
+  addTargetOptions(program.command("draw"))
+    .description("draw a model as an SVG file, folded by module")
+    .argument("<model>")
+    .requiredOption("-o, --output <out.svg>", "where to save the drawing")
+    .option("--depth <levels>", "open this many levels of groups (default: as the editor first shows it)", wholeNumber)
+    .option("--helpers", "give a box to each node that computes a size or prepares a weight")
+    .addOption(new Option("--overlay <overlay>", "shade the boxes").choices(["partitions", "compute", "memory"]))
+    .addOption(new Option("--theme <theme>", "the colours").choices(["light", "dark"]).default("light"))
+    .addOption(dimOption())
+    .action(async (path: string, options: DrawOptions) => finish((await import("./draw")).draw(path, options)));
 
   program
     .command("lsp")

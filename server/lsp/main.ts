@@ -3,6 +3,7 @@ import { createConnection, DidChangeConfigurationNotification, TextDocumentSyncK
 import { messageOf } from "../ir/errors";
 import { codeActionProvider, registerCodeActions } from "./code-actions";
 import { registerCodeLenses } from "./code-lenses";
+import { registerGraphRequests } from "./graph-requests";
 import { languageCapabilities, refreshInlayHints, registerLanguageFeatures } from "./language-features";
 import { executeCommandProvider, registerNotes } from "./notes";
 import { registerRequests } from "./requests";
@@ -22,6 +23,7 @@ connection.onInitialize((params) => {
   registerCodeLenses(workspace);
   registerNotes(connection);
   registerRequests(workspace);
+  registerGraphRequests(workspace);
   followSettings(workspace);
 
   const { jobs, environment } = workspace;

@@ -1,7 +1,8 @@
 import { parentPort } from "node:worker_threads";
 import { required } from "../ir/errors";
 import { documentApi } from "./document-api";
+import { graphApi } from "./graph-api";
 import { jobApi } from "./job-api";
 import { serve } from "./threads";
 
-serve(required(parentPort ?? undefined, "the parent thread"), { ...documentApi, ...jobApi });
+serve(required(parentPort ?? undefined, "the parent thread"), { ...documentApi, ...jobApi, ...graphApi });

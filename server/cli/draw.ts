@@ -1,0 +1,45 @@
+import { writeFileSync } from "node:fs";
+import { extname } from "node:path";
+import { firstOpening, openToDepth } from "../draw/graph/opening";
+import { palettes } from "../draw/graph/palette";
+import { sceneOf } from "../draw/graph/scene";
+import { svgOf } from "../draw/graph/svg";
+import { explained } from "../formats/files/file-errors";
+import { loadModel } from "../formats/load";
+import { overlayOf } from "../ide/graph/overlays";
+import { treeOf } from "../ide/graph/picture";
+import { UserError } from "../ir/errors";
+import { counted, grouped } from "../ir/wording";
+import type { ExportTheme } from "../messages";
+import { DEFAULT_TARGET } from "../targets/load";
+import { ExitStatus, printNotes } from "./outcome";
+import { settingsOf, type SettingsOptions } from "./settings";
+
+/** A file can hold more than a panel, since nobody waits on each click. */
+const MOST_BOXES = 3000;
+
+export interface DrawOptions extends SettingsOptions {
+  readonly output: string;
+  readonly depth?: number;
+  readonly helpers?: boolean;
+  readonly overlay?: "partitions" | "compute" | "memory";
+  readonly theme: ExportTheme;
+}
+
+export function draw(path: string, options: DrawOptions): number {
+  const { output, depth, helpers = false, overlay, theme } = options;
+  if (extname(output).toLowerCase() !== ".svg") throw new UserError(`${output} must end in .svg.`);
+  const settings = settingsOf({ target: DEFAULT_TARGET, ...options }, path);
+  const model = loadModel(path);
+  const { root } = treeOf(model, settings.dims, helpers);
+  const opening = depth === undefined ? firstOpening(root) : openToDepth(root, depth, MOST_BOXES);
+  const scene = sceneOf(model, opening, palettes[theme], overlay && overlayOf(overlay, model, settings));
+  explained("write", output, () => writeFileSync(output, svgOf(scene, palettes[theme])));
+
+  const held = opening.visible.filter(
+    (item) => item.canOpen && !opening.isOpen(item) && item.path.length <= (depth ?? 0),
+  );
+  if (held.length > 0)
+    printNotes([`Left ${counted(held.length, "group")} closed, to stay within ${grouped(MOST_BOXES)} boxes.`]);
+  return ExitStatus.done;
+}

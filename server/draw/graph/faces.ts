@@ -1,0 +1,144 @@
+import { nodesCost } from "../../analysis/cost";
+import type { Model } from "../../ir/model";
+import { type Node, operatorName } from "../../ir/node";
+import type { Value } from "../../ir/value";
+import { counted, grouped } from "../../ir/wording";
+import { formatCount } from "../../ops/amount";
+import { familyOf } from "./families";
+import type { Item } from "./item";
+import type { Opening } from "./opening";
+import type { Origin } from "./scope";
+import type { Shading, Tint } from "./shading";
+import type { Wiring } from "./wiring";
+import { attributeLine, columnsOf, contentText, fitted, operandLines, operatorTally, shapeText } from "./wording";
+
+export const FONT_SIZES = { heading: 12, line: 10 };
+export const HEADING_HEIGHT = 23;
+export const LINE_HEIGHT = 13;
+export const PADDING = 9;
+/** The room for the sign that a box opens or closes. */
+export const TOGGLE_WIDTH = 13;
+/** The width of a character in common monospaced fonts, as a part of the font's size. */
+const ADVANCE = 0.605;
+const LONGEST_LINE = 36;
+const MOST_OPERANDS = 4;
+
+export interface FaceLine {
+  readonly text: string;
+  readonly role: "detail" | "label" | "shade";
+}
+
+/** What is written in a box, and under it. An open box has only the heading and the aside. */
+export interface Face {
+  readonly heading: string;
+  readonly aside: string;
+  readonly lines: readonly FaceLine[];
+  /** The shapes that leave the box, written on its arrow. */
+  readonly tail: readonly string[];
+  readonly tint: Tint | undefined;
+  readonly tooltip: string;
+  readonly width: number;
+  readonly height: number;
+}
+
+export function widthOf(text: string, role: keyof typeof FONT_SIZES): number {
+  return Math.ceil(columnsOf(text) * FONT_SIZES[role] * ADVANCE);
+}
+
+export class Faces {
+  constructor(
+    private readonly model: Model,
+    private readonly opening: Opening,
+    private readonly wiring: Wiring,
+    private readonly shading: Shading | undefined,
+  ) {}
+
+  of(item: Item): Face {
+    const { node, facts } = item;
+    const isOpen = this.opening.isOpen(item);
+    const shade = isOpen ? undefined : this.shading?.shadeOf(item);
+    const as = (role: FaceLine["role"], texts: readonly string[]): FaceLine[] =>
+      texts.filter(Boolean).map((text) => ({ role, text: fitted(text, LONGEST_LINE) }));
+    const lines = [
+      ...as("detail", isOpen ? [] : this.detailsOf(item)),
+      ...as("label", isOpen ? [] : labelsOf("←", this.wiring.labelsIn.get(item))),
+      ...as("label", isOpen ? [] : labelsOf("→", this.wiring.labelsOut.get(item))),
+      ...as("shade", [shade?.text ?? ""]),
+    ];
+    const heading = fitted(node?.opType ?? facts.title, LONGEST_LINE);
+    const aside = fitted(facts.copies ? `×${grouped(facts.copies.count)}` : node ? facts.title : "", 20);
+    const headingWidth =
+      (item.canOpen ? TOGGLE_WIDTH : 0) + widthOf(heading, "heading") + (aside ? widthOf(` ${aside} `, "line") : 0);
+    const family = node && !this.shading ? familyOf(node) : undefined;
+    const names = node ? [operatorName(node), node.label] : [`${item.kind} ${facts.title}`];
+    return {
+      heading,
+      aside,
+      lines,
+      tail: item.kind === "input" ? [] : tailOf(this.wiring.results.get(item)),
+      tint: shade ?? (family && { hue: family.hue, strength: 0.16 }),
+      tooltip: [...names, ...lines.map(({ text }) => text)].map((text) => fitted(text, 300)).join("\n"),
+      width: 2 * PADDING + Math.max(headingWidth, ...lines.map(({ text }) => widthOf(text, "line"))),
+      height: HEADING_HEIGHT + lines.length * LINE_HEIGHT + (lines.length > 0 ? 2 : 0),
+    };
+  }
+
+  private detailsOf(item: Item): string[] {
+    const { node, scope, facts } = item;
+    if (facts.value) return [shapeText({ scope, value: facts.value })];
+    if (!node) return [facts.copies ? `each like ${facts.copies.of}` : tallyLine(item), this.sizeLine(item)];
+    const body = this.model.functionCalledBy(node)?.body;
+    if (body) return [`function of ${counted(body.nodeCount, "node")}`];
+    const [result] = node.outputs;
+    if (node.is("Constant") && result) return [contentText({ scope, value: result })];
+    const operands = operandLines(node, scope);
+    return [
+      ...operands.slice(0, MOST_OPERANDS),
+      operands.length > MOST_OPERANDS ? `and ${operands.length - MOST_OPERANDS} more` : "",
+      attributeLine(node),
+      node.subgraphs.map(({ nodeCount }) => counted(nodeCount, "node")).join(" or "),
+    ];
+  }
+
+  private sizeLine({ allNodes, scope }: Item): string {
+    const { parameters } = nodesCost(this.model, scope.shapes, this.weightBearers(allNodes));
+    const weights = parameters >= 1000 ? ` · ${formatCount(parameters)} params` : "";
+    return counted(allNodes.length, "node") + weights;
+  }
+
+  /** Enough of the nodes to reach every weight. Costing the rest would take most of a large model's drawing time. */
+  private weightBearers(nodes: readonly Node[]): Node[] {
+    const seen = new Set<Value>();
+    const bringsWeight = (input: Value | undefined): boolean =>
+      input?.initializer !== undefined && seen.size < seen.add(input).size;
+    return nodes.filter(
+      (node) =>
+        node.inputs.filter(bringsWeight).length > 0 ||
+        node.is("Constant") ||
+        node.subgraphs.length > 0 ||
+        this.model.functionCalledBy(node),
+    );
+  }
+}
+
+function tallyLine({ nodes }: Item): string {
+  const phrases = operatorTally(nodes).map(({ opType, count }) => {
+    const name = opType.replace(/Normalization$/, "Norm");
+    return count > 1 ? `${grouped(count)} ${name}` : name;
+  });
+  let shown = Math.min(phrases.length, 4);
+  while (shown > 1 && phrases.slice(0, shown).join(", ").length > LONGEST_LINE - 6) shown--;
+  return phrases.slice(0, shown).join(", ") + (shown < phrases.length ? " …" : "");
+}
+
+function labelsOf(arrow: string, values: readonly Origin[] = []): string[] {
+  const names = values.slice(0, 2).map(({ value }) => value.name.replace(/_output_0$/, ""));
+  if (values.length <= 2) return names.map((name) => `${arrow} ${fitted(name, 26)}`);
+  return [`${arrow} ${fitted(names[0] ?? "", 18)} +${grouped(values.length - 1)} more`];
+}
+
+function tailOf(values: readonly Origin[] = []): string[] {
+  const shapes = [...new Set(values.map(shapeText))].filter(Boolean).map((text) => fitted(text, LONGEST_LINE));
+  if (shapes.length > 2) return [counted(values.length, "value")];
+  return shapes.length === 1 && values.length > 1 ? [`${grouped(values.length)} of ${shapes.join()}`] : shapes;
+}

@@ -1,0 +1,173 @@
+import type { Point } from "@dagrejs/dagre";
+import { groupsOf } from "../../ir/group-by";
+import type { Frame, Shape } from "../../messages";
+import { type Face, FONT_SIZES, HEADING_HEIGHT, LINE_HEIGHT, PADDING, TOGGLE_WIDTH, widthOf } from "./faces";
+import type { Item } from "./item";
+import type { Palette } from "./palette";
+import { type Placing, STACK_DEPTH, TAIL_GAP } from "./placing";
+import type { Tint } from "./shading";
+import type { Link } from "./wiring";
+import { fitted, shapeText } from "./wording";
+
+const HEAD_LENGTH = 6;
+const ARRIVAL_GAP = 14;
+const MOST_TOOLTIP_VALUES = 12;
+
+export function shape(tag: Shape["tag"], attributes: Shape["attributes"], ...children: Shape["children"]): Shape {
+  return { tag, attributes, children };
+}
+
+const rounded = (number: number): number => Math.round(number * 10) / 10;
+const at = ({ x, y }: Point): string => `${rounded(x)},${rounded(y)}`;
+
+export class Painter {
+  constructor(private readonly palette: Palette) {}
+
+  swatch({ hue, strength }: Tint): Shape[] {
+    const colour = this.palette[hue];
+    return [
+      shape("rect", {
+        x: 0.5,
+        y: 0.5,
+        width: 11,
+        height: 11,
+        rx: 2,
+        fill: colour,
+        "fill-opacity": strength,
+        stroke: colour,
+      }),
+    ];
+  }
+
+  box(item: Item, face: Face, frame: Frame, isOpen: boolean): Shape {
+    const { palette } = this;
+    const [width, height] = [rounded(frame.width), rounded(frame.height)];
+    const isTerminal = item.facts.value !== undefined;
+    const outline = { width, height, rx: isTerminal ? 12 : item.canOpen ? 7 : 4 };
+    const edge =
+      face.tint && !isOpen ? palette[face.tint.hue] : item.canOpen || isTerminal ? palette.line : palette.grey;
+    const copies = item.kind === "repeat" && !isOpen ? [STACK_DEPTH, STACK_DEPTH / 2] : [];
+    const wash =
+      isOpen || !face.tint ? this.plainWash(item, isOpen) : { fill: edge, "fill-opacity": face.tint.strength };
+    return shape(
+      "g",
+      {
+        class: `box ${item.kind}`,
+        "data-id": item.id,
+        transform: `translate(${at(frame)})`,
+        role: "treeitem",
+        "aria-level": item.path.length,
+        ...(item.canOpen && { "aria-expanded": String(isOpen) }),
+      },
+      shape("title", {}, face.tooltip),
+      ...copies.map((shift) => shape("rect", { ...outline, x: shift, y: shift, fill: palette.paper, stroke: edge })),
+      ...(isOpen ? [] : [shape("rect", { ...outline, fill: palette.paper })]),
+      shape("rect", {
+        ...outline,
+        ...wash,
+        class: "outline",
+        stroke: edge,
+        "stroke-width": isTerminal || (item.canOpen && !isOpen) ? 1.4 : 1,
+        ...(isOpen && { "stroke-opacity": 0.6 }),
+        ...(item.kind === "stretch" && { "stroke-dasharray": "5 3" }),
+      }),
+      ...this.heading(item, face, isOpen),
+      ...face.lines.map(({ text, role }, index) =>
+        this.text(text, PADDING, HEADING_HEIGHT + 7 + index * LINE_HEIGHT, {
+          fill: role === "detail" ? palette.quiet : palette.ink,
+          ...(role === "label" && { "font-style": "italic" }),
+          ...(role === "shade" && { "font-weight": 600 }),
+        }),
+      ),
+    );
+  }
+
+  /** The shapes under a box, on a patch of paper that hides the arrow behind them. */
+  tail(item: Item, face: Face, frame: Frame, axis: number, isOpen: boolean): Shape[] {
+    const top = frame.y + frame.height + TAIL_GAP + (item.kind === "repeat" && !isOpen ? STACK_DEPTH : 0);
+    const { paper, quiet } = this.palette;
+    return face.tail.map((text, index) => {
+      const [width, y] = [widthOf(text, "line") + 6, top + index * LINE_HEIGHT];
+      return shape(
+        "g",
+        { class: "shape" },
+        shape("rect", { x: rounded(axis - width / 2), y: rounded(y), width, height: LINE_HEIGHT, rx: 4, fill: paper }),
+        this.text(text, axis, y + 10, { fill: quiet, "text-anchor": "middle" }),
+      );
+    });
+  }
+
+  /** Arrows into one box arrive side by side, in the order in which they come. */
+  arrows(links: readonly Link[], placing: Placing): Shape[] {
+    return groupsOf(links, ({ to }) => to).flatMap((arriving) => {
+      const target = placing.frameOf(arriving[0].to);
+      const gap = Math.min(ARRIVAL_GAP, target.width / (arriving.length + 1));
+      const routes = arriving.map((link) => ({ link, ...placing.routeOf(link) }));
+      routes.sort((a, b) => (a.points.at(-1)?.x ?? 0) - (b.points.at(-1)?.x ?? 0));
+      const axis = placing.axisOf(arriving[0].to);
+      const straight = routes.findIndex(({ points }) => Math.abs((points.at(-1)?.x ?? 0) - axis) < 1);
+      const middle = straight >= 0 && routes.length <= 2 ? straight : (routes.length - 1) / 2;
+      return routes.map(({ link, points, rowTop }, index) => {
+        const x = axis + (index - middle) * gap;
+        const ends = [rowTop, target.y].map((y) => ({ x, y: y - HEAD_LENGTH }));
+        return this.arrow(link, [...points, ...ends], { x, y: target.y });
+      });
+    });
+  }
+
+  private arrow({ from, to, values }: Link, points: readonly Point[], tip: Point): Shape {
+    const { line } = this.palette;
+    const carried = values
+      .slice(0, MOST_TOOLTIP_VALUES)
+      .map((origin) => fitted(`${origin.value.name}  ${shapeText(origin)}`, 200));
+    const more = values.length > carried.length ? [`and ${values.length - carried.length} more`] : [];
+    return shape(
+      "g",
+      { class: "arrow", "data-from": from.id, "data-to": to.id, stroke: line, fill: line },
+      shape("title", {}, [...carried, ...more].join("\n")),
+      shape("path", { d: curveThrough(points), fill: "none", "stroke-width": values.length > 1 ? 2.2 : 1.2 }),
+      shape("path", { d: `M${at(tip)}l-3.2,-${HEAD_LENGTH}h6.4z`, stroke: "none" }),
+    );
+  }
+
+  private plainWash({ canOpen }: Item, isOpen: boolean): Shape["attributes"] {
+    return { fill: this.palette.grey, "fill-opacity": isOpen ? 0.055 : canOpen ? 0.16 : 0.05 };
+  }
+
+  private heading({ canOpen }: Item, { heading, aside }: Face, isOpen: boolean): Shape[] {
+    const { ink, quiet } = this.palette;
+    const left = PADDING + (canOpen ? TOGGLE_WIDTH : 0);
+    const toggle = shape(
+      "g",
+      { class: "toggle" },
+      shape("rect", { width: left, height: HEADING_HEIGHT, fill: "none", "pointer-events": "all" }),
+      shape("path", {
+        d: isOpen ? "M8,9.5l4,4l4,-4" : "M10,7.5l4,4l-4,4",
+        fill: "none",
+        stroke: ink,
+        "stroke-width": 1.5,
+      }),
+    );
+    return [
+      ...(canOpen ? [toggle] : []),
+      this.text(heading, left, 15.5, { fill: ink, "font-size": FONT_SIZES.heading, "font-weight": 600 }),
+      ...(aside ? [this.text(aside, left + widthOf(heading, "heading") + 8, 15.5, { fill: quiet })] : []),
+    ];
+  }
+
+  private text(text: string, x: number, y: number, style: Shape["attributes"]): Shape {
+    return shape("text", { x: rounded(x), y: rounded(y), "font-size": FONT_SIZES.line, ...style }, text);
+  }
+}
+
+/** Leaves and reaches each point vertically. */
+function curveThrough(points: readonly Point[]): string {
+  const steps = points.map((point, index) => {
+    const last = points[index - 1];
+    if (!last) return `M${at(point)}`;
+    if (Math.abs(last.x - point.x) < 0.1) return `V${rounded(point.y)}`;
+    const y = (last.y + point.y) / 2;
+    return `C${at({ x: last.x, y })} ${at({ x: point.x, y })} ${at(point)}`;
+  });
+  return steps.join("");
+}

@@ -1,0 +1,49 @@
+import { required } from "../../ir/errors";
+import type { Model } from "../../ir/model";
+import type { Scene, SceneBox, Shape } from "../../messages";
+import { type Face, Faces } from "./faces";
+import { families } from "./families";
+import type { Item } from "./item";
+import type { Opening } from "./opening";
+import { Painter } from "./paint";
+import type { Palette } from "./palette";
+import { Placing } from "./placing";
+import type { Shading } from "./shading";
+import { wire } from "./wiring";
+
+/** Draws what is on view. The cost is linear in the model, and layout sees only the boxes. */
+export function sceneOf(model: Model, opening: Opening, palette: Palette, shading?: Shading): Scene {
+  const { visible } = opening;
+  const wiring = wire(opening);
+  const writer = new Faces(model, opening, wiring, shading);
+  const faces = new Map(visible.map((item) => [item, writer.of(item)]));
+  const faceOf = (item: Item): Face => required(faces.get(item), "a box's face");
+  const placing = new Placing(opening, wiring.links, faceOf);
+
+  const painter = new Painter(palette);
+  const boxes = (areOpen: boolean): Shape[] =>
+    visible
+      .filter((item) => opening.isOpen(item) === areOpen)
+      .map((item) => painter.box(item, faceOf(item), placing.frameOf(item), areOpen));
+  const tails = visible.flatMap((item) =>
+    painter.tail(item, faceOf(item), placing.frameOf(item), placing.axisOf(item), opening.isOpen(item)),
+  );
+  const hues = new Set([...faces.values()].map(({ tint }) => tint?.hue));
+  const legend =
+    shading?.legend ?? families.filter(({ hue }) => hues.has(hue)).map((one) => ({ ...one, strength: 0.3 }));
+  const boxOf = (item: Item): SceneBox => ({
+    ...placing.frameOf(item),
+    id: item.id,
+    parent: item.parent === opening.root ? undefined : item.parent?.id,
+    state: opening.isOpen(item) ? "open" : item.canOpen ? "closed" : "plain",
+  });
+  return {
+    width: placing.width,
+    height: placing.height,
+    shapes: [...boxes(true), ...painter.arrows(wiring.links, placing), ...tails, ...boxes(false)],
+    boxes: visible.map(boxOf),
+    legend: legend.map((entry) => ({ swatch: painter.swatch(entry), label: entry.label })),
+    open: opening.items.map(({ id }) => id),
+    notes: shading?.note ? [shading.note] : [],
+  };
+}

@@ -1,0 +1,38 @@
+import type { ShapeView } from "../../analysis/shapes";
+import type { Graph } from "../../ir/graph";
+import type { Node } from "../../ir/node";
+import type { Value } from "../../ir/value";
+import type { Cast } from "./cast";
+
+export interface Origin {
+  readonly scope: Scope;
+  readonly value: Value;
+}
+
+/** One appearance of a graph in the drawing. A function's body has one for each call, with that call's shapes. */
+export class Scope {
+  constructor(
+    /** What the ids of its boxes start with. */
+    readonly id: string,
+    readonly graph: Graph,
+    readonly cast: Cast,
+    readonly shapes: ShapeView,
+    readonly parent?: Scope,
+    /** The node in `parent` that calls this body. */
+    readonly call?: Node,
+  ) {}
+
+  /** Where a value that is read here comes from, through captures and arguments. None for an omitted argument. */
+  originOf(value: Value): Origin | undefined {
+    const { graph, parent, call } = this;
+    if (value.graph !== graph) return parent?.originOf(value);
+    if (!call || value.producer) return { scope: this, value };
+    const argument = call.inputs[graph.inputs.findIndex((input) => input.value === value)];
+    return argument && parent?.originOf(argument);
+  }
+
+  isInside(value: Value): boolean {
+    const origin = this.originOf(value);
+    return origin?.scope.cast.isInside(origin.value) ?? false;
+  }
+}

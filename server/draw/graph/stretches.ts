@@ -1,0 +1,124 @@
+import { groupsOf } from "../../ir/group-by";
+import { required } from "../../ir/errors";
+import { dependenciesOf } from "../../ir/walk";
+import { Item, type ItemFacts } from "./item";
+import { cutNarrowly, findPeriod, signatureOf } from "./sequence";
+
+/** A level with more members than this is folded further. */
+const MOST_MEMBERS = 28;
+const STRETCH_LENGTH = 16;
+const MOST_STRETCHES = 12;
+/** Beside modules, fewer loose nodes than this do not crowd them out. */
+const SHORTEST_STRETCH = 7;
+const CROWDED = 14;
+/** One series of blocks in a level, and one on each side of it, as a training graph has for its two directions. */
+const SERIES_LETTERS = "ABC";
+
+/** Folds the members of one group, which are sorted, into few enough to take in. Any run of them is free of cycles. */
+export function foldLevel(members: readonly Item[]): Item[] {
+  const level = foldCopies(members);
+  const isMixed = level.some(({ kind }) => kind !== "node");
+  if (level.length <= (isMixed ? CROWDED : MOST_MEMBERS)) return level;
+  if (!isMixed) return foldLong(level);
+  const isLoose = ({ kind, facts }: Item): boolean => kind === "node" && facts.title === "";
+  const folded = runsOf(level, (a, b) => isLoose(a) && isLoose(b)).flatMap((run) =>
+    run.length >= SHORTEST_STRETCH ? stretchOf(run) : run,
+  );
+  return folded.length > MOST_MEMBERS ? foldLong(folded) : folded;
+}
+
+function runsOf(items: readonly Item[], continues: (previous: Item, next: Item) => boolean): Item[][] {
+  let run = 0;
+  const keyed = items.map((item, index) => {
+    const previous = items[index - 1];
+    return { item, run: previous && continues(previous, item) ? run : ++run };
+  });
+  return groupsOf(keyed, (entry) => entry.run).map((group) => group.map(({ item }) => item));
+}
+
+/** Of three or more like modules in a chain, the first stays, and one box stands for the others. */
+function foldCopies(members: readonly Item[]): Item[] {
+  const isCopy = (previous: Item, next: Item): boolean =>
+    previous.canOpen && next.canOpen && signatureOf(previous) === signatureOf(next) && reads(next, previous);
+  return runsOf(members, isCopy).flatMap((run) => (run.length < 3 ? run : withRepeat(run)));
+}
+
+function reads(reader: Item, source: Item): boolean {
+  const nodes = new Set(source.nodes);
+  return reader.nodes.some((node) => dependenciesOf(node).some(({ producer }) => producer && nodes.has(producer)));
+}
+
+function withRepeat(alike: readonly Item[]): Item[] {
+  const first = required(alike[0], "the first of a repeat");
+  return [first, repeatOf(alike.slice(1), nameOf(first))];
+}
+
+function nameOf({ facts, node }: Item): string {
+  return facts.title || (node?.opType ?? "");
+}
+
+function repeatOf(copies: readonly Item[], original: string): Item {
+  const ends = [copies[0], copies.at(-1)].map((end) => nameOf(required(end, "an end of a repeat")));
+  const unfold = (): Item[] => {
+    if (copies.length <= MOST_MEMBERS) return [...copies];
+    const size = 10 ** Math.ceil(Math.log10(copies.length / MOST_MEMBERS));
+    return chunksOf(copies, size).flatMap((chunk) => (chunk.length > 1 ? repeatOf(chunk, original) : chunk));
+  };
+  const title = [...new Set(ends)].join(" … ");
+  return groupOf(copies, { kind: "repeat", title, copies: { count: copies.length, of: original }, unfold });
+}
+
+function foldLong(items: readonly Item[]): Item[] {
+  const letters = Array.from(SERIES_LETTERS);
+  const foldSeries = (run: readonly Item[], depth: number): Item[] | undefined => {
+    const period = depth > 0 && run.length > MOST_MEMBERS ? findPeriod(run) : undefined;
+    if (!period) return undefined;
+    const { start, length, count } = period;
+    const end = start + length * count;
+    const rest = (part: readonly Item[]): Item[] =>
+      foldSeries(part, depth - 1) ?? (part.length < SHORTEST_STRETCH ? [...part] : [stretchOf(part)]);
+    const before = rest(run.slice(0, start));
+    const letter = letters.shift() ?? "";
+    const blocks = chunksOf(run.slice(start, end), length).map((block, index) =>
+      stretchOf(block, `block ${letter}${index + 1}`),
+    );
+    return [...before, ...withRepeat(blocks), ...rest(run.slice(end))];
+  };
+  return foldSeries(items, 2) ?? cutIntoStretches(items);
+}
+
+function cutIntoStretches(items: readonly Item[]): Item[] {
+  const count = Math.min(MOST_STRETCHES, Math.ceil(items.length / STRETCH_LENGTH));
+  return cutNarrowly(items, count).map((piece) => stretchOf(piece));
+}
+
+function stretchOf(items: readonly Item[], title = spanOf(items)): Item {
+  const unfold = (): Item[] => (items.length > MOST_MEMBERS ? foldLong(items) : [...items]);
+  return groupOf(items, { kind: "stretch", title, unfold });
+}
+
+function spanOf(items: readonly Item[]): string {
+  const endOf = (item: Item | undefined, side: 0 | -1): string => {
+    if (item?.kind === "module") return item.facts.title;
+    return item?.nodes.at(side)?.opType ?? "";
+  };
+  return `${endOf(items[0], 0)} … ${endOf(items.at(-1), -1)}`;
+}
+
+function groupOf(items: readonly Item[], facts: Omit<ItemFacts, "id" | "scope" | "nodes">): Item {
+  const { id, scope } = required(items[0], "the first member of a group");
+  // Nested groups may start with the same item, but differ in their order of magnitude or in their end.
+  const end = facts.kind === "repeat" ? Math.ceil(Math.log10(items.length)) : items.at(-1)?.id;
+  return new Item({
+    ...facts,
+    id: `${facts.kind}(${id},${end ?? ""})`,
+    scope,
+    nodes: items.flatMap(({ nodes }) => nodes),
+  });
+}
+
+function chunksOf(items: readonly Item[], size: number): Item[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, index) =>
+    items.slice(index * size, (index + 1) * size),
+  );
+}

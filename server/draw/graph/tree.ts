@@ -1,0 +1,158 @@
+import type { ShapeView } from "../../analysis/shapes";
+import { graphsIn } from "../../ir/attribute";
+import type { Graph } from "../../ir/graph";
+import type { Model } from "../../ir/model";
+import { Node } from "../../ir/node";
+import type { Value } from "../../ir/value";
+import { graphsUnder } from "../../ir/walk";
+import { Cast } from "./cast";
+import { Item } from "./item";
+import { runsByModule } from "./modules";
+import { Scope } from "./scope";
+import { foldLevel } from "./stretches";
+
+type Paths = ReadonlyMap<Node, readonly string[]>;
+
+export interface Folding {
+  readonly shapes: ShapeView;
+  readonly showsHelpers: boolean;
+  /** Each node's module, outermost name first. */
+  readonly modulesOf: (nodes: readonly Node[]) => Paths;
+}
+
+/** A model as nested items. */
+export class Tree {
+  readonly root: Item;
+  private readonly casts = new Map<Graph, Cast>();
+  private firstCalls: Map<Graph, Node> | undefined;
+
+  constructor(
+    readonly model: Model,
+    private readonly folding: Folding,
+  ) {
+    const scope = new Scope("", model.graph, this.castOf(model.graph), folding.shapes);
+    this.root = this.graphItem("model", model.graph.name, scope);
+  }
+
+  /**
+   * The item that shows a node or a value. In a function it is that of a call in `open`, or else of the first call.
+   * There is none in a function that nothing calls.
+   */
+  itemOf(subject: Node | Value, open: readonly Item[] = []): Item | undefined {
+    const holder = this.holderOf(subject.graph, open);
+    if (subject instanceof Node) return holder && descend(holder, this.castOf(subject.graph).hostOf(subject));
+    const terminal = holder?.members.find(({ facts }) => facts.value === subject && !subject.producer);
+    const node = subject.producer ?? subject.uses[0]?.node;
+    return terminal ?? (node && this.itemOf(node, open));
+  }
+
+  /** The item whose members are the graph's. */
+  private holderOf(graph: Graph, open: readonly Item[]): Item | undefined {
+    if (graph === this.model.graph) return this.root;
+    if (graph.owner) return this.itemOf(graph.owner, open)?.members.find(({ scope }) => scope.graph === graph);
+    const openCall = open.findLast(({ node }) => node && this.model.functionCalledBy(node)?.body === graph);
+    const call = (this.firstCalls ??= firstCallsIn(this.model)).get(graph);
+    return openCall ?? (call && this.itemOf(call, open));
+  }
+
+  private castOf(graph: Graph): Cast {
+    const cast = this.casts.get(graph) ?? new Cast(this.model, graph, this.folding.shapes, this.folding.showsHelpers);
+    this.casts.set(graph, cast);
+    return cast;
+  }
+
+  private graphItem(kind: "model" | "branch", title: string, scope: Scope): Item {
+    const { inputs, outputs, nodes } = scope.cast;
+    const terminal = (side: "input" | "output", value: Value): Item =>
+      new Item({ id: `${scope.id}${side}:${value.name}`, kind: side, title: value.name, scope, nodes: [], value });
+    const unfold = (): Item[] => [
+      ...inputs.map((value) => terminal("input", value)),
+      ...this.bodyOf(scope),
+      ...outputs.map((value) => terminal("output", value)),
+    ];
+    return new Item({ id: scope.id, kind, title, scope, nodes, unfold });
+  }
+
+  private bodyOf(scope: Scope): Item[] {
+    const { nodes } = scope.cast;
+    const paths = this.folding.modulesOf(nodes);
+    return this.membersOf(scope, `${scope.id}module:`, nodes, paths, sharedDepth(nodes, paths, 0));
+  }
+
+  private membersOf(scope: Scope, id: string, nodes: readonly Node[], paths: Paths, depth: number): Item[] {
+    const nameOf = (node: Node): string | undefined => paths.get(node)?.[depth];
+    if (!nodes.some((node) => nameOf(node) !== undefined))
+      return foldLevel(nodes.map((node) => this.nodeItem(scope, node, "")));
+
+    const seen = new Map<string, number>();
+    const members = runsByModule(nodes, nameOf).map(({ name, nodes: run }) => {
+      // A module that holds only one other is not worth a level.
+      const end = name === undefined ? depth : sharedDepth(run, paths, depth);
+      const title = titleOf(paths.get(run[0])?.slice(depth, end) ?? []);
+      if (name === undefined || run.length === 1) return this.nodeItem(scope, run[0], title);
+      const part = (seen.get(name) ?? 0) + 1;
+      seen.set(name, part);
+      const ownId = `${id}/${name}${part > 1 ? `//${part}` : ""}`;
+      const unfold = (): Item[] => this.membersOf(scope, ownId, run, paths, end);
+      const ownTitle = part > 1 ? `${title} (part ${part})` : title;
+      return new Item({ id: ownId, kind: "module", title: ownTitle, scope, nodes: run, unfold });
+    });
+    return foldLevel(members);
+  }
+
+  private nodeItem(scope: Scope, node: Node, title: string): Item {
+    const id = `${scope.id}node:${node.outputs.find(Boolean)?.name ?? node.label}`;
+    return new Item({ id, kind: "node", title, scope, nodes: [node], unfold: this.unfoldingOf(scope, node, id) });
+  }
+
+  private unfoldingOf(scope: Scope, node: Node, id: string): (() => Item[]) | undefined {
+    const body = this.model.functionCalledBy(node)?.body;
+    if (body?.first && node.subgraphs.length === 0) {
+      return () => {
+        const shapes = scope.shapes.insideCall(node) ?? this.folding.shapes;
+        return this.bodyOf(new Scope(`${id}>`, body, this.castOf(body), shapes, scope, node));
+      };
+    }
+    if (node.subgraphs.length === 0) return undefined;
+    return () =>
+      node.attributes.flatMap((attribute) =>
+        graphsIn(attribute).map((graph, index) => {
+          const inner = new Scope(`${id}>${attribute.name}.${index}>`, graph, this.castOf(graph), scope.shapes, scope);
+          return this.graphItem("branch", attribute.name, inner);
+        }),
+      );
+  }
+}
+
+function descend(holder: Item, node: Node): Item | undefined {
+  const member = holder.members.find(({ nodes }) => nodes.includes(node));
+  return !member || member.kind === "node" ? member : descend(member, node);
+}
+
+/** How long a path all the nodes share, given that they share `depth` names. */
+function sharedDepth(nodes: readonly Node[], paths: Paths, depth: number): number {
+  const first = (nodes[0] && paths.get(nodes[0])) ?? [];
+  let end = depth;
+  while (end < first.length && nodes.every((node) => paths.get(node)?.[end] === first[end])) end++;
+  return end;
+}
+
+/** TorchScript writes `layers/layers.0`, where the second name says it all. */
+function titleOf(names: readonly string[]): string {
+  return names.filter((name, index) => !`${names[index + 1] ?? ""}.`.startsWith(`${name}.`)).join("/");
+}
+
+/** For each function's body, the call that is fewest calls away from the main graph. */
+function firstCallsIn(model: Model): Map<Graph, Node> {
+  const calls = new Map<Graph, Node>();
+  const roots = [model.graph];
+  for (const root of roots) {
+    for (const node of graphsUnder(root).flatMap(({ nodes }) => nodes)) {
+      const body = model.functionCalledBy(node)?.body;
+      if (!body || calls.has(body)) continue;
+      calls.set(body, node);
+      roots.push(body);
+    }
+  }
+  return calls;
+}

@@ -1,0 +1,170 @@
+import type { Node } from "../../ir/node";
+import type { Value } from "../../ir/value";
+import { dependenciesOf } from "../../ir/walk";
+import type { Item } from "./item";
+import type { Opening } from "./opening";
+import type { Origin, Scope } from "./scope";
+
+/** More arrows than this, through one border or of one value into one level, make a tangle. */
+const MOST_ARROWS = 4;
+/** An operator's own operands, and the only input of a box, are worth more. */
+const MOST_VITAL_ARROWS = 10;
+
+/** All the values that one box takes from another. */
+export interface Link {
+  readonly from: Item;
+  readonly to: Item;
+  readonly values: Origin[];
+}
+
+export interface Wiring {
+  readonly links: readonly Link[];
+  /** The values that a box names, in place of an arrow that comes in or goes out. */
+  readonly labelsIn: ReadonlyMap<Item, readonly Origin[]>;
+  readonly labelsOut: ReadonlyMap<Item, readonly Origin[]>;
+  /** The values that leave each box. */
+  readonly results: ReadonlyMap<Item, readonly Origin[]>;
+}
+
+class Lists extends Map<Item, Origin[]> {
+  private readonly seen = new Map<Item, Set<Value>>();
+
+  add(item: Item, origin: Origin): void {
+    const seen = this.seen.get(item) ?? new Set();
+    if (seen.has(origin.value)) return;
+    this.seen.set(item, seen.add(origin.value));
+    const list = this.get(item);
+    if (list) list.push(origin);
+    else this.set(item, [origin]);
+  }
+}
+
+/** What flows between the boxes on view. Near neighbours get arrows first, and what would tangle gets labels. */
+export function wire(opening: Opening): Wiring {
+  const sources = new Sources(opening);
+  const [labelsIn, labelsOut, results] = [new Lists(), new Lists(), new Lists()];
+  const candidates: Link[] = [];
+
+  for (const to of opening.visible) {
+    const byBox = new Lists();
+    for (const value of readsOf(to, opening.isOpen(to))) {
+      const origin = to.scope.originOf(value);
+      if (!origin || origin.scope.cast.isInside(origin.value)) continue;
+      const from = sources.boxOf(origin);
+      if (!from) labelsIn.add(to, origin);
+      else if (!to.path.includes(from) && !from.path.includes(to)) byBox.add(from, origin);
+    }
+    for (const [from, values] of byBox) {
+      candidates.push({ from, to, values });
+      for (const origin of values) results.add(from, origin);
+    }
+  }
+  for (const origin of unboxedOutputs(opening)) {
+    const from = sources.boxOf(origin);
+    if (from) labelsOut.add(from, origin);
+  }
+
+  const order = new Map(opening.visible.map((item, index) => [item, index]));
+  const lengthOf = ({ from, to }: Link): number =>
+    from.kind === "input" || to.kind === "output" ? 0 : (order.get(to) ?? 0) - (order.get(from) ?? 0);
+  const traffic = new Traffic();
+  // A trunk that carries many values would not tell which of them each branch takes.
+  const isVague = (link: Link): boolean => {
+    const [[source], down] = waysOf(link);
+    const siblings = source?.parent?.members ?? [];
+    const isNext = source && siblings[siblings.indexOf(source) + 1] === down[0];
+    return down.length > 1 && !isNext && (results.get(link.from)?.length ?? 0) > MOST_VITAL_ARROWS;
+  };
+  const links = new Set(
+    candidates.toSorted((a, b) => lengthOf(a) - lengthOf(b)).filter((link) => !isVague(link) && traffic.admit(link)),
+  );
+  for (const { from, to, values } of candidates.filter((link) => !links.has(link))) {
+    for (const origin of values) {
+      labelsIn.add(to, origin);
+      if (from.kind !== "input") labelsOut.add(from, origin);
+    }
+  }
+  return { links: candidates.filter((link) => links.has(link)), labelsIn, labelsOut, results };
+}
+
+/** The items below the innermost one that holds both ends, outermost first, for each end. */
+export function waysOf({ from, to }: Link): [up: Item[], down: Item[]] {
+  const [up, down] = [from.path, to.path];
+  const shared = up.findIndex((item, index) => item !== down[index]);
+  return [up.slice(shared), down.slice(shared)];
+}
+
+function readsOf(item: Item, isOpen: boolean): Iterable<Value> {
+  const { kind, node, nodes, facts } = item;
+  if (kind === "output" && facts.value) return [facts.value];
+  // A call's arguments lead straight to their readers inside, but a condition or a trip count has none.
+  if (isOpen) return node && node.subgraphs.length > 0 ? node.inputs.filter((input) => input !== undefined) : [];
+  const own = new Set(nodes);
+  const values = new Set<Value>();
+  for (const each of nodes) {
+    for (const value of dependenciesOf(each)) if (!value.producer || !own.has(value.producer)) values.add(value);
+  }
+  return values;
+}
+
+function unboxedOutputs(opening: Opening): Origin[] {
+  return [opening.root, ...opening.items.filter(({ kind }) => kind === "branch")].flatMap(({ scope }) =>
+    scope.graph.outputs
+      .filter(({ value }) => !scope.cast.outputs.includes(value))
+      .map(({ value }) => ({ scope, value })),
+  );
+}
+
+/** Which box on view yields a value. */
+class Sources {
+  private readonly boxes = new Map<Scope, Map<Node | Value, Item>>();
+
+  constructor(private readonly opening: Opening) {
+    for (const item of opening.visible) {
+      if (opening.isOpen(item) && item.kind !== "node") continue;
+      const boxes = this.boxes.get(item.scope) ?? new Map<Node | Value, Item>();
+      this.boxes.set(item.scope, boxes);
+      for (const node of item.nodes) boxes.set(node, item);
+      if (item.kind === "input" && item.facts.value) boxes.set(item.facts.value, item);
+    }
+  }
+
+  boxOf({ scope, value }: Origin): Item | undefined {
+    const box = this.boxes.get(scope)?.get(value.producer ?? value);
+    const body = box && this.opening.isOpen(box) ? box.members[0]?.scope : undefined;
+    const result = body?.call && body.graph.outputs[body.call.outputs.indexOf(value)]?.value;
+    return (body && result?.producer && this.boxOf({ scope: body, value: result })) ?? box;
+  }
+}
+
+class Traffic {
+  private readonly entering = new Map<Item, Set<Item>>();
+  private readonly leaving = new Map<Item, Set<Item>>();
+  /** For each value, the members of each level that it reaches. */
+  private readonly reached = new Map<Value | undefined, Map<Item, Set<Item>>>();
+
+  admit(link: Link): boolean {
+    const { from, to } = link;
+    const [up, down] = waysOf(link);
+    const value = link.values[0]?.value;
+    const reached = this.reached.get(value) ?? new Map<Item, Set<Item>>();
+    this.reached.set(value, reached);
+    const limit = this.entering.get(to)?.size ? MOST_ARROWS : MOST_VITAL_ARROWS;
+    const claims = [
+      ...up.slice(0, -1).map((item) => ({ users: setAt(this.leaving, item), user: from, limit })),
+      ...down.flatMap((item) => [
+        { users: setAt(this.entering, item), user: from, limit: item.canOpen ? limit : MOST_VITAL_ARROWS },
+        { users: setAt(reached, item.parent ?? item), user: item, limit },
+      ]),
+    ];
+    if (claims.some((claim) => !claim.users.has(claim.user) && claim.users.size >= claim.limit)) return false;
+    for (const { users, user } of claims) users.add(user);
+    return true;
+  }
+}
+
+function setAt(sets: Map<Item, Set<Item>>, key: Item): Set<Item> {
+  const set = sets.get(key) ?? new Set();
+  sets.set(key, set);
+  return set;
+}

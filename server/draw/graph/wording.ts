@@ -1,0 +1,118 @@
+// What boxes say about values and operators, in few characters.
+import { storedTensor } from "../../analysis/literals";
+import { type Dim, doubtOf, formatDim, formatInferred } from "../../analysis/shapes";
+import { elementInfo } from "../../ir/element-type";
+import { groupsOf } from "../../ir/group-by";
+import type { Node } from "../../ir/node";
+import type { Tensor } from "../../ir/tensor";
+import { printable } from "../../ir/wording";
+import { parameterAt, schemaVersions } from "../../ops/schemas";
+import { summarizeAttribute, summarizeList } from "../summaries";
+import { weightOf } from "./families";
+import type { Origin, Scope } from "./scope";
+
+const LONGEST_DIM = 12;
+const MOST_ELEMENTS = 6;
+const LARGEST_INT64 = 2n ** 63n - 1n;
+const WIDE_CHARACTERS = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}]/gu;
+/** The attributes that tell most about a node, and the values at which they tell nothing. */
+const TELLING_ATTRIBUTES = new Map([
+  ["kernel_shape", undefined],
+  ["strides", /^\[1(, 1)*]$/],
+  ["dilations", /^\[1(, 1)*]$/],
+  ["group", /^1$/],
+  ["perm", undefined],
+  ["axis", undefined],
+  ["axes", undefined],
+  ["mode", undefined],
+  ["equation", undefined],
+  ["direction", undefined],
+]);
+
+/** Keeps both ends, since exporters' names differ there. */
+export function fitted(text: string, most: number): string {
+  const characters = Array.from(printable(text).replace(/[\p{Cs}\ufffe\uffff]/gu, "\ufffd"));
+  if (characters.length <= most) return characters.join("");
+  const head = Math.floor(most * 0.45);
+  return [...characters.slice(0, head), "…", ...characters.slice(head + 1 - most)].join("");
+}
+
+export function columnsOf(text: string): number {
+  return text.replace(WIDE_CHARACTERS, "ww").length;
+}
+
+function dimText(dim: Dim): string {
+  return doubtOf(dim) ? "?" : formatDim(dim).replaceAll(" ", "");
+}
+
+/** `1×64×56×56`, with the element type only if it is not `float`. Empty if nothing is known. */
+export function shapeText({ scope: { shapes }, value }: Origin): string {
+  const type = shapes.typeOf(value);
+  if (!("shape" in type)) return type.kind === "unspecified" ? "" : formatInferred(type);
+  const dims = shapes.shapeOf(value)?.map((dim) => {
+    const text = dimText(dim);
+    if (/^[\w.]+$|^\?$/.test(text)) return fitted(text, LONGEST_DIM);
+    return text.length > LONGEST_DIM ? "(…)" : `(${text})`;
+  });
+  const element = shapes.elementTypeOf(value);
+  return [element === "float" && dims ? "" : element, dims?.length === 0 ? "scalar" : dims?.join("×")]
+    .filter(Boolean)
+    .join(" ");
+}
+
+/** The elements of a small value, or else its shape. */
+export function contentText(origin: Origin): string {
+  const { scope, value } = origin;
+  const tensor = storedTensor(value) ?? scope.shapes.constantOf(value);
+  const elements = tensor
+    ? elementsOf(tensor)
+    : scope.shapes.contentsOf(value)?.map((dim) => fitted(dimText(dim), LONGEST_DIM));
+  // A bare length would read as a value.
+  if (!elements || elements.length > MOST_ELEMENTS) return shapeText(origin).replace(/^\d+$/, "float[$&]");
+  return `= ${scope.shapes.shapeOf(value)?.length === 0 ? elements.join() : summarizeList(elements, String)}`;
+}
+
+function elementsOf(tensor: Tensor): string[] | undefined {
+  if (tensor.elementCount > MOST_ELEMENTS || tensor.problem !== undefined) return undefined;
+  if (elementInfo(tensor.elementType).kind !== "float")
+    return tensor.integers()?.map((integer) => (integer === LARGEST_INT64 ? "max" : String(integer)));
+  return tensor.numbers()?.map((number) => String(Number(number.toPrecision(4))));
+}
+
+export function parameterName(node: Node, index: number): string {
+  const schema = schemaVersions(node.opType, node.domain).at(-1);
+  return (schema && parameterAt(schema.inputs, index)?.name) ?? `input ${index + 1}`;
+}
+
+/** The weights and constants inside a node. Those that read the same share a line. */
+export function operandLines(node: Node, scope: Scope): string[] {
+  const operands = node.inputs.flatMap((input, index) => {
+    const origin = input && scope.isInside(input) ? scope.originOf(input) : undefined;
+    return origin ? { name: parameterName(node, index).replace(/^input_/, ""), text: contentText(origin) } : [];
+  });
+  return groupsOf(operands, ({ text }) => text).map((group) => {
+    const [{ text }] = group;
+    const names = [...new Set(group.map(({ name }) => name))].join(", ");
+    return text.startsWith("=") ? `${names} ${text}` : `${names}: ${text}`;
+  });
+}
+
+export function attributeLine(node: Node): string {
+  const phrases = node.attributes.flatMap((attribute) => {
+    const { name } = attribute;
+    // A convolution's weight shows its kernel already.
+    if (!TELLING_ATTRIBUTES.has(name) || (name === "kernel_shape" && node.opType.includes("Conv"))) return [];
+    const text = summarizeAttribute(attribute);
+    return TELLING_ATTRIBUTES.get(name)?.test(text)
+      ? []
+      : `${name.replace("_shape", "")} ${text.replace(/[[\] ]/g, "")}`;
+  });
+  return phrases.join("  ");
+}
+
+/** The most telling operators come first. */
+export function operatorTally(nodes: readonly Node[]): { opType: string; count: number }[] {
+  return groupsOf(nodes, ({ opType }) => opType)
+    .sort((a, b) => weightOf(b[0]) - weightOf(a[0]) || b.length - a.length)
+    .map((group) => ({ opType: group[0].opType, count: group.length }));
+}

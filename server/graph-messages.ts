@@ -1,0 +1,145 @@
+// The messages of the graph view. `messages` re-exports them, and its rules hold here too.
+import type { Position, Range } from "./messages";
+
+export const overlays = ["none", "partitions", "compute", "memory", "findings"] as const;
+export type Overlay = (typeof overlays)[number];
+
+export type GraphSide = "before" | "after";
+export type ExportTheme = "light" | "dark";
+
+/** One panel's worker, and what it draws: an open document, or one side of the comparison that it has made. */
+export type GraphSource = { readonly session: string } & ({ readonly uri: string } | { readonly side: GraphSide });
+
+/** Something to open the way to: a place in the text, a search hit, or the index of a change. */
+export type GraphTarget = { readonly position: Position } | { readonly key: string } | { readonly change: number };
+
+export interface GraphOptions {
+  /** The ids of the open boxes, the longest open first. Absent for the first drawing, which chooses them. */
+  readonly open?: readonly string[] | undefined;
+  readonly overlay: Overlay;
+  /** Whether the nodes that compute sizes and prepare weights have boxes of their own. */
+  readonly showsHelpers: boolean;
+}
+
+/** What the editor reports about the document, for the findings overlay. */
+export interface GraphFinding {
+  readonly position: Position;
+  readonly severity: "error" | "warning" | "info" | "hint";
+}
+
+/** An SVG element as data. A string is always text, and never markup. */
+export interface Shape {
+  readonly tag: "g" | "rect" | "path" | "text" | "title";
+  readonly attributes: Readonly<Record<string, string | number>>;
+  readonly children: readonly (Shape | string)[];
+}
+
+export interface Frame {
+  readonly x: number;
+  readonly y: number;
+  readonly width: number;
+  readonly height: number;
+}
+
+export interface SceneBox extends Frame {
+  /** The `data-id` of its shape. It outlasts edits elsewhere in the model. */
+  readonly id: string;
+  readonly parent: string | undefined;
+  readonly state: "plain" | "closed" | "open";
+}
+
+export interface Scene {
+  readonly width: number;
+  readonly height: number;
+  /** An arrow's shape has the ids of its boxes in `data-from` and `data-to`. */
+  readonly shapes: readonly Shape[];
+  /** In the order in which they run, each open box before its members. */
+  readonly boxes: readonly SceneBox[];
+  /** A swatch is drawn in a square of 12. */
+  readonly legend: readonly { readonly swatch: readonly Shape[]; readonly label: string }[];
+  /** The next drawing's `GraphOptions.open`. */
+  readonly open: readonly string[];
+  readonly notes: readonly string[];
+}
+
+/** All its texts are plain. */
+export interface BoxDetails {
+  readonly title: string;
+  readonly subtitle: string;
+  readonly sections: readonly DetailSection[];
+  /** The token to put the cursor on. */
+  readonly range?: Range | undefined;
+  /** The text whose findings belong to the box: the node's own, and that of the weights inside it. */
+  readonly extent: readonly Range[];
+}
+
+export interface DetailSection {
+  readonly title: string;
+  readonly rows: readonly { readonly label: string; readonly value: string }[];
+}
+
+export interface SearchResult {
+  readonly hits: readonly { readonly key: string; readonly kind: string; readonly name: string }[];
+  readonly total: number;
+}
+
+export interface ChangeList {
+  /** Grouped by aspect. A message is plain text, with names between backticks. */
+  readonly changes: readonly {
+    readonly aspect: string;
+    readonly kind: "added" | "removed" | "changed";
+    readonly message: string;
+  }[];
+  readonly notes: readonly string[];
+}
+
+type DrawParams = GraphSource & GraphOptions & { findings: readonly GraphFinding[] };
+
+export interface GraphRequests {
+  "graphwright/drawGraph": { params: DrawParams; result: Scene };
+  "graphwright/exportGraph": { params: DrawParams & { theme: ExportTheme }; result: { svg: string } };
+  /** The ids of the boxes around the target, outermost first, and last its own. Empty if it is not drawn. */
+  "graphwright/locateInGraph": {
+    params: GraphSource & GraphOptions & { target: GraphTarget };
+    result: readonly string[];
+  };
+  /** For a box of the last drawing. */
+  "graphwright/describeBox": { params: GraphSource & { id: string }; result: BoxDetails | null };
+  "graphwright/searchGraph": { params: GraphSource & { query: string }; result: SearchResult };
+  /** Reads the two files, which the session then draws. */
+  "graphwright/compareGraphs": { params: { session: string; before: string; after: string }; result: ChangeList };
+  /** The external data files that the model at `path` names, relative to its folder. */
+  "graphwright/dataFiles": { params: { path: string }; result: readonly string[] };
+  "graphwright/closeGraph": { params: { session: string }; result: null };
+}
+
+/** A document has the one pane `after`. */
+interface InPane {
+  readonly side: GraphSide;
+}
+
+/** What the graph's page may ask of the client. */
+export interface GraphCalls {
+  start: { params: Record<string, never>; result: { titles: Record<GraphSide, string>; changes: ChangeList } | null };
+  draw: { params: InPane & GraphOptions; result: Scene };
+  save: { params: InPane & GraphOptions; result: null };
+  locate: { params: InPane & GraphOptions & { target: GraphTarget }; result: readonly string[] };
+  /** With `movesCursor`, the text's cursor goes to the box. */
+  describe: { params: InPane & { id: string; movesCursor: boolean }; result: BoxDetails | null };
+  search: { params: InPane & { query: string }; result: SearchResult };
+  /** The titles of the box's code actions. */
+  actions: { params: { id: string }; result: readonly string[] };
+  act: { params: { id: string; title: string }; result: null };
+  goToText: { params: { id: string }; result: null };
+}
+
+export type FromGraphPage<Name extends keyof GraphCalls = keyof GraphCalls> = {
+  [Each in Name]: { readonly call: number; readonly name: Each; readonly params: GraphCalls[Each]["params"] };
+}[Name];
+
+export type ToGraphPage =
+  | { readonly type: "result"; readonly call: number; readonly result: unknown }
+  | { readonly type: "failure"; readonly call: number; readonly message: string }
+  | { readonly type: "cursor"; readonly position: Position }
+  | { readonly type: "edited" }
+  | { readonly type: "findings" };

@@ -1,0 +1,117 @@
+// What a panel can draw: an open document, or one side of a comparison.
+import type { Change } from "../../analysis/diff";
+import type { Item } from "../../draw/graph/item";
+import type { Shading } from "../../draw/graph/shading";
+import type { Span } from "../../formats/text/source-map";
+import { atNode, atValue } from "../../ir/finding";
+import type { Model } from "../../ir/model";
+import type { Node } from "../../ir/node";
+import type { Value } from "../../ir/value";
+import type { BoxDetails, GraphFinding, GraphSide, GraphTarget, Overlay, Position, Settings } from "../../messages";
+import { locate } from "../locate";
+import type { Snapshot } from "../snapshot";
+import { changesShading, findingsShading } from "./marks";
+import { Picture } from "./picture";
+import { subjectWithKey } from "./search";
+
+export interface Drawable {
+  readonly picture: Picture;
+  marks(overlay: Overlay, findings: readonly GraphFinding[]): Shading | undefined;
+  subjectOf(target: GraphTarget): Node | Value | undefined;
+  placeOf(item: Item): Pick<BoxDetails, "range" | "extent">;
+}
+
+export class DrawnDocument implements Drawable {
+  readonly picture: Picture;
+
+  constructor(readonly snapshot: Snapshot) {
+    this.picture = new Picture(snapshot.model, snapshot.settings);
+  }
+
+  marks(overlay: Overlay, findings: readonly GraphFinding[]): Shading | undefined {
+    if (overlay !== "findings") return undefined;
+    const placed = findings.map(({ position, severity }) => ({ subject: this.subjectAt(position), severity }));
+    return findingsShading(this.snapshot.model, placed);
+  }
+
+  subjectOf(target: GraphTarget): Node | Value | undefined {
+    if ("position" in target) return this.subjectAt(target.position);
+    return "key" in target ? subjectWithKey(this.snapshot.model, target.key) : undefined;
+  }
+
+  placeOf({ node, nodes: [first], allNodes, facts: { value }, kind }: Item): Pick<BoxDetails, "range" | "extent"> {
+    const { snapshot } = this;
+    const declaration = value?.declarations.find(({ role }) => role === kind);
+    const subject = declaration ? ({ kind: "declaration", declaration } as const) : first && atNode(first);
+    const own = subject && locate(snapshot.sourceMap, subject);
+    const hidden = node ? allNodes : [];
+    const weights = hidden.flatMap(({ inputs }) =>
+      inputs.flatMap((input) => (input?.initializer ? atValue(input) : [])),
+    );
+    const others = [...hidden.map(atNode), ...weights].map((each) => locate(snapshot.sourceMap, each));
+    return {
+      range: own && snapshot.rangeOf(own.token),
+      extent: (value ? [own] : others).flatMap((location) => (location ? snapshot.rangeOf(location.item) : [])),
+    };
+  }
+
+  /** The innermost node, input, output or initializer on the position's line. */
+  private subjectAt(position: Position): Node | Value | undefined {
+    const { sourceMap, model, parsed } = this.snapshot;
+    let offset = this.snapshot.offsetAt(position);
+    while (parsed.text[offset] === " ") offset++;
+    const roots = [model.graph, ...model.functions.map(({ body }) => body)];
+    let found: Node | Value | undefined;
+    for (let graphs = roots; graphs.length > 0;) {
+      const syntaxes = graphs.flatMap((graph) => sourceMap.graphs.get(graph) ?? []);
+      const lists = syntaxes.flatMap(({ inputs, outputs, locals }) => [inputs, outputs, locals]);
+      const item = lists.map((list) => list && spanAt(list.items, offset)).find(Boolean);
+      if (item) return item.initializer ?? item.declaration?.value;
+      const node = syntaxes.map(({ body }) => spanAt(body.items, offset)).find(Boolean)?.node;
+      found = node ?? found;
+      graphs = [...(node?.subgraphs ?? [])];
+    }
+    return found;
+  }
+}
+
+/** `spans` are in the order of the text. */
+function spanAt<Found extends Span>(spans: readonly Found[], offset: number): Found | undefined {
+  let [low, high] = [0, spans.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((spans[middle]?.end ?? 0) < offset) low = middle + 1;
+    else high = middle;
+  }
+  const span = spans[low];
+  return span && span.start <= offset ? span : undefined;
+}
+
+export class ComparedModel implements Drawable {
+  readonly picture: Picture;
+
+  constructor(
+    model: Model,
+    settings: Settings,
+    private readonly side: GraphSide,
+    private readonly changes: readonly Change[],
+    /** For each change, where to look on this side. That is a neighbour, if the change is only on the other. */
+    private readonly places: (change: Change) => Node | Value | undefined,
+  ) {
+    this.picture = new Picture(model, settings);
+  }
+
+  marks(): Shading {
+    return changesShading(this.picture.model, this.changes, this.side);
+  }
+
+  subjectOf(target: GraphTarget): Node | Value | undefined {
+    if ("key" in target) return subjectWithKey(this.picture.model, target.key);
+    const change = "change" in target ? this.changes[target.change] : undefined;
+    return change && this.places(change);
+  }
+
+  placeOf(): Pick<BoxDetails, "extent"> {
+    return { extent: [] };
+  }
+}

@@ -1,0 +1,88 @@
+import type { CancellationToken } from "vscode-languageserver/node";
+import type { DocumentState } from "../ide/snapshot";
+import type { GraphRequests, GraphSide, GraphSource } from "../messages";
+import type { graphApi } from "./graph-api";
+import { Thread } from "./threads";
+import { handled, type Workspace } from "./workspace";
+
+type GraphThread = Thread<typeof graphApi>;
+
+interface Session {
+  readonly thread: GraphThread;
+  /** The version of the document that the worker has. */
+  sent?: DocumentState;
+}
+
+export function registerGraphRequests(workspace: Workspace): void {
+  const sessions = new Map<string, Session>();
+  const on = <Name extends keyof GraphRequests>(
+    name: Name,
+    handler: (
+      params: GraphRequests[Name]["params"],
+      token: CancellationToken,
+    ) => Promise<GraphRequests[Name]["result"]>,
+  ): unknown => workspace.connection.onRequest(name, handled(handler));
+
+  const sessionWith = (id: string): Session => {
+    const known = sessions.get(id);
+    const session = known?.thread.isAlive ? known : { thread: new Thread<typeof graphApi>() };
+    sessions.set(id, session);
+    return session;
+  };
+
+  /** The worker, with the present text if `isCurrent` is asked for. */
+  const prepared = async (source: GraphSource, isCurrent = true): Promise<[GraphThread, GraphSide]> => {
+    const session = sessionWith(source.session);
+    if ("side" in source) return [session.thread, source.side];
+    const { state } = workspace.session(source.uri);
+    if (!session.sent || (isCurrent && session.sent !== state))
+      await session.thread.call("setGraphDocument", (session.sent = state));
+    return [session.thread, "after"];
+  };
+
+  on("graphwright/drawGraph", async (params) => {
+    const [thread, side] = await prepared(params);
+    return thread.call("drawGraph", side, params);
+  });
+
+  on("graphwright/exportGraph", async (params) => {
+    const [thread, side] = await prepared(params);
+    return { svg: await thread.call("exportGraph", side, params, params.theme) };
+  });
+
+  on("graphwright/locateInGraph", async (params) => {
+    const [thread, side] = await prepared(params);
+    return thread.call("locateInGraph", side, params, params.target);
+  });
+
+  on("graphwright/describeBox", async (params) => {
+    const [thread, side] = await prepared(params, false);
+    return thread.call("describeBox", side, params.id);
+  });
+
+  on("graphwright/searchGraph", async (params) => {
+    const [thread, side] = await prepared(params, false);
+    return thread.call("searchGraph", side, params.query);
+  });
+
+  on("graphwright/compareGraphs", ({ session, before, after }, token) => {
+    const { thread } = sessionWith(session);
+    token.onCancellationRequested(() => thread.end());
+    return thread.call("compareGraphs", before, after, workspace.environment);
+  });
+
+  on("graphwright/dataFiles", async ({ path }) => {
+    const thread: GraphThread = new Thread();
+    try {
+      return await thread.call("dataFilesOf", path);
+    } finally {
+      thread.end();
+    }
+  });
+
+  on("graphwright/closeGraph", ({ session }) => {
+    sessions.get(session)?.thread.end();
+    sessions.delete(session);
+    return Promise.resolve(null);
+  });
+}

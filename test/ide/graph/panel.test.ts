@@ -1,0 +1,77 @@
+import { writeFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { GraphPanel } from "../../../server/ide/graph/panel";
+import { defaultSettings, type GraphFinding, type Overlay } from "../../../server/messages";
+import { blocks, graph } from "../../draw/graph/support";
+import { scratchFolder } from "../../support/files";
+import { withHeader } from "../../support/models";
+
+const environment = { storage: "", trusted: false, settings: { ...defaultSettings, target: "tensorrt" } };
+const options = { overlay: "none", showsHelpers: false, findings: [] } as const;
+const model = withHeader(graph(blocks(5)));
+const lineOf = (text: string, snippet: string) => ({
+  line: text.split("\n").findIndex((line) => line.includes(snippet)),
+  character: 0,
+});
+
+function panelOn(text: string, panel = new GraphPanel()) {
+  panel.setDocument({ uri: "untitled:model", version: 1, text, environment });
+  return panel;
+}
+
+const exported = (text: string, overlay: Overlay, findings: GraphFinding[] = []) =>
+  panelOn(text).export("after", { ...options, overlay, findings }, "light");
+
+test("a line leads to its box, and the box back to the line", () => {
+  const panel = panelOn(model);
+  const position = lineOf(model, "b3 = Neg");
+  const path = panel.locate("after", options, { position });
+  const { boxes } = panel.draw("after", { ...options, open: path });
+  expect(boxes.map(({ id }) => id)).toEqual(expect.arrayContaining(path));
+  expect(panel.describe("after", path.at(-1)!)).toMatchObject({
+    title: "Neg",
+    subtitle: "/layers.3/Neg",
+    range: { start: { line: position.line } },
+  });
+});
+
+test("search takes words in any order, and its hits can be located", () => {
+  const panel = panelOn(model);
+  const { hits, total } = panel.search("after", "abs LAYERS.4");
+  expect([total, hits[0].name]).toEqual([1, "/layers.4/Abs"]);
+  expect(panel.locate("after", options, hits[0])).toHaveLength(3);
+});
+
+test("the last sound version stays on view while the text has a syntax error", () => {
+  const panel = panelOn(model);
+  const { boxes } = panel.draw("after", options);
+  const scene = panelOn(model.replace("Neg (a0)", "Neg (a0"), panel).draw("after", options);
+  expect(scene.boxes).toEqual(boxes);
+  expect(scene.notes[0]).toContain("syntax error");
+});
+
+test("each overlay says in words what its colours say", () => {
+  const text = withHeader(`g (float[8,8] x) => (int64[2,?] y) {
+    m = MatMul (x, x)
+    r = Relu (m)
+    y = NonZero (r)
+  }`);
+  expect(exported(text, "compute")).toContain("512 MACs · 100%");
+  expect(exported(text, "memory")).toContain("▲ peak: 512 bytes live");
+  expect(exported(text, "partitions")).toMatch(/>(partition 1|CPU)[^<]*<\/text>/);
+  expect(exported(text, "findings", [{ position: lineOf(text, "Relu"), severity: "warning" }])).toContain(
+    "! 1 warning",
+  );
+});
+
+test("a comparison marks a removed node, and shows its neighbour on the other side", () => {
+  const folder = scratchFolder();
+  const [before, after] = [folder("before.onnxtxt"), folder("after.onnxtxt")];
+  writeFileSync(before, withHeader(graph(["a = Relu (v0)", "b = Neg (a)", "y = Abs (b)"])));
+  writeFileSync(after, withHeader(graph(["a = Relu (v0)", "y = Abs (a)"])));
+  const panel = new GraphPanel();
+  const change = panel.compare(before, after, environment).changes.findIndex(({ kind }) => kind === "removed");
+  expect(panel.locate("before", options, { change })).toEqual(["node:b"]);
+  expect(panel.locate("after", options, { change })).toEqual(["node:y"]);
+  expect(panel.export("before", options, "dark")).toMatch(/Neg\nb\n− removed/);
+});
