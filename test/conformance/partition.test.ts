@@ -73,7 +73,16 @@ test("resnet50_qdq splits by class only when that is asked for", () => {
   const classesWith = (splitByClass: boolean) =>
     planPartitions(model, { keep: [], target: "qnn", splitByClass }).partitions.map((part) => part.class);
   expect(classesWith(false)).toEqual([undefined]);
-  expect(new Set(classesWith(true))).toEqual(new Set(["int8", "float"]));
+  // Every operator of it is in a unit, though all of them read and write floats.
+  expect(classesWith(true)).toEqual(["int8"]);
+
+  // Without the Q and DQ between them, the last pooling and the Flatten are float operators.
+  const [pool, flatten] = ["GlobalAveragePool", "Flatten"].map(
+    (type) => model.graph.nodes.filter((node) => node.is(type))[0],
+  );
+  editorForPasses(model, "resnet50_qdq").setInput(flatten, 0, pool.outputs[0]);
+  expect(classesWith(false)).toEqual([undefined]);
+  expect(classesWith(true)).toEqual(["int8", "float", "int8"]);
 });
 
 test("given the same supported nodes, there are no more partitions than the usability checker makes", () => {

@@ -90,11 +90,15 @@ class Splitter {
     return { model, inputs: inputs.filter((value) => !isComputed(value)) };
   }
 
-  /** The value of a folded node, where it is small and known. It may follow from the shape of another part's tensor. */
+  /**
+   * The value of a folded node that may follow from the shape of another part's tensor. Other folded nodes are copied,
+   * since our arithmetic could round otherwise than the runtime's.
+   */
   private foldedTensor(value: Value): Tensor | undefined {
     const verdict = value.producer && this.plan.verdictOf(value.producer);
-    const folds = verdict?.kind === "free" && verdict.removal === "folded";
-    return folds ? currentShapes(this.source).constantOf(value)?.with({ name: "" }) : undefined;
+    if (verdict?.kind !== "free" || verdict.removal !== "folded") return undefined;
+    const shapes = currentShapes(this.source);
+    return shapes.contentsOf(value) && shapes.constantOf(value)?.with({ name: "" });
   }
 
   /** Like the runtime, we copy a `DequantizeLinear` that several units share, so that each stays a unit. */

@@ -38,6 +38,11 @@ test("what folds is constant in every part that reads it", () => {
   expect(exported(LATE_SHAPE)).toEqual(["x z > Relu Reshape > r a", "a > Neg > n", "n r > Add > y"]);
 });
 
+test("float arithmetic on constants is copied, and left to the runtime", () => {
+  const text = `g (float[1] x) => (float[1] y) <float[1] w = {2}> { f = Softplus (w)  y = Add (x, f) }`;
+  expect(exported(text)).toEqual(["x > Softplus Add > y"]);
+});
+
 test("outputs that no part computes come from the last", () => {
   const text = `g (float[1] x) => (float[1] y, float[1] w, int64[1] s, float[1] i) <float[1] w = {2}> {
     y = Relu (x)

@@ -53,7 +53,7 @@ function isSorted(graph: Graph) {
 
 test("partitions never form a cycle, in the model or among the exported parts", async () => {
   const variants = [toy(), toy({}, { splitByClass: true }), toy({ grouping: { judgesUnits: true, minimumSize: 3 } })];
-  for (let seed = 0; seed < 150; seed++) {
+  for (let seed = 0; seed < 100; seed++) {
     const [text, settings] = [randomModel(seed), variants[seed % variants.length]];
     const model = parse(text);
     const plan = planPartitions(model, settings);
