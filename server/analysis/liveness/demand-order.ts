@@ -27,11 +27,34 @@ export function leavesOf(steps: readonly Step[]): Step[] {
   return steps.filter(({ id }) => !isRead[id]);
 }
 
-export function latestProducersFirst({ reads }: Step): Step[] {
-  return reads.map(({ producer }) => producer).sort((a, b) => b.id - a.id);
+/** Sorts steps as ONNX Runtime takes them up: the last in its list of nodes first. */
+export type Precedence = (a: Step, b: Step) => number;
+
+export function producersOf({ reads }: Step): Step[] {
+  return reads.map(({ producer }) => producer);
 }
 
-/** ONNX Runtime ignores the file's order but for ties: it works back from the last leaf, latest producer first. */
+/** ONNX Runtime follows the file's order only in ties: it works back from the leaves, the latest node first. */
 export function runtimeOrder(steps: readonly Step[]): Step[] {
-  return demandOrder(leavesOf(steps).reverse(), latestProducersFirst);
+  const leaves = leavesOf(steps);
+  return afterFusion(steps, (precedence) =>
+    demandOrder(leaves.toSorted(precedence), (step) => producersOf(step).sort(precedence)),
+  );
+}
+
+/**
+ * The runtime's optimizer goes through the nodes in their order, and a product that absorbs a `Transpose` moves to the
+ * end of its list. That is every weight gradient of a dense layer, so it changes the order of a whole backward pass.
+ */
+export function afterFusion(steps: readonly Step[], orderBy: (precedence: Precedence) => Step[]): Step[] {
+  const ranks = Int32Array.from(steps, ({ id }) => id);
+  const precedence: Precedence = (a, b) => (ranks[b.id] ?? 0) - (ranks[a.id] ?? 0);
+  const unfused = orderBy(precedence);
+  const fused = unfused.filter(
+    ({ node, reads }) =>
+      (node.is("MatMul") || node.is("Gemm")) &&
+      reads.some(({ producer, bytes }) => bytes > 0 && producer.node.is("Transpose")),
+  );
+  fused.forEach(({ id }, index) => (ranks[id] = steps.length + index));
+  return fused.length === 0 ? unfused : orderBy(precedence);
 }

@@ -1,6 +1,6 @@
 import type { Liveness } from "../../analysis/liveness";
 import type { Slot, Step } from "../../analysis/liveness/dataflow";
-import { demandOrder, latestProducersFirst, leavesOf } from "../../analysis/liveness/demand-order";
+import { afterFusion, demandOrder, leavesOf, producersOf } from "../../analysis/liveness/demand-order";
 import type { Problem } from "./problem";
 import type { Schedule } from "./schedule";
 
@@ -93,15 +93,18 @@ class Debts {
   }
 }
 
-/** The order in which ONNX Runtime runs the steps once `writeSchedule` has put the fences between them. */
+/** The order in which ONNX Runtime runs the steps once `writeOutcome` has put the fences between them. */
 export function fencedOrder(steps: readonly Step[], gates: Gates): Step[] {
   const fences = [...new Set(gates.values())];
   const awaited = new Set(fences.flatMap((fence) => fence.awaited.map(({ producer }) => producer)));
   const roots = leavesOf(steps).filter((step) => !awaited.has(step));
-  const order = demandOrder<Step | Fence>(roots.reverse(), (item) => {
-    const gate = "node" in item ? gates.get(item) : item.previous;
-    const producers = "node" in item ? latestProducersFirst(item) : item.awaited.map(({ producer }) => producer);
-    return gate ? [gate, ...producers] : producers;
+  return afterFusion(steps, (precedence) => {
+    const order = demandOrder<Step | Fence>(roots.toSorted(precedence), (item) => {
+      const gate = "node" in item ? gates.get(item) : item.previous;
+      const producers =
+        "node" in item ? producersOf(item).sort(precedence) : item.awaited.map(({ producer }) => producer);
+      return gate ? [gate, ...producers] : producers;
+    });
+    return order.filter((item) => "node" in item);
   });
-  return order.filter((item) => "node" in item);
 }

@@ -49,11 +49,11 @@ export function* inspect(model: Model, settings: Settings): Iterable<Finding> {
   if (budget === undefined ? !isWorthALook : peak <= budget) return;
 
   const problem = new Problem(model, flow, settings);
-  const lowered = sketchPlan(problem).memory.peak;
+  const lowered = sketchPlan(problem, budget).memory.peak;
   const situation = `Memory peaks at ${quoted(node.label)}, at an estimated ${formatBytes(peak)}: ${valuesAtPeak(before)}.`;
   const common = { key: "", subjects: [atNode(node)] };
   if (lowered <= Math.max((1 - NOTICEABLE) * peak, budget ?? 0)) {
-    const promise = `A plan would lower that to about ${formatBytes(lowered)} or less.`;
+    const promise = `A plan could lower that to about ${formatBytes(lowered)} or less.`;
     const message = [situation, promise, ...caveatsOf(flow)].join(" ");
     yield codes.finding("memory-peak", { ...common, message, related: relatedOf(held), action: { title: PLAN_TITLE } });
   } else if (budget !== undefined && !problem.lacksFences) {
@@ -75,7 +75,7 @@ function bytesOf(buffers: readonly Slot[]): number {
   return buffers.reduce((sum, { bytes }) => sum + bytes, 0);
 }
 
-function relatedOf(held: readonly Lifetime[]): Finding["related"] & {} {
+function relatedOf(held: readonly Lifetime[]): Finding["related"] {
   return held.slice(0, MOST_RELATED).map(({ slot, first, last }) => ({
     subject: atValue(slot.value),
     note: `${quoted(slot.value.name)} holds ${formatBytes(slot.bytes)} for ${counted(last - first + 1, "step")}.`,

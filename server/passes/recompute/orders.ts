@@ -29,7 +29,7 @@ export function candidateOrders(problem: Problem): (readonly Step[])[] {
   return orders.filter((order, index) => orders.findIndex((other) => isSameOrder(order, other)) === index);
 }
 
-export function isSameOrder(a: readonly Step[], b: readonly Step[]): boolean {
+function isSameOrder(a: readonly Step[], b: readonly Step[]): boolean {
   return a.every((step, position) => step === b[position]);
 }
 

@@ -4,9 +4,11 @@ import type { Problem } from "./problem";
 import { least, Search } from "./search";
 
 /** Without a budget, a plan may add this share to the model's compute. */
-export const MOST_EXTRA = 0.4;
+const MOST_EXTRA = 0.4;
 /** A plan that costs more has to lower the peak by this factor, unless a budget asks for it. */
 const WORTH_MORE = 0.99;
+/** Likewise for an order that needs a fence to hold it. */
+const WORTH_A_FENCE = 0.9;
 /** The curve has up to `MOST_POINTS` between its ends, and fewer where each takes long to work out. */
 const [MOST_POINTS, MOST_STEPS_IN_POINTS] = [16, 150_000];
 const BUDGET_ROUNDS = 4;
@@ -22,15 +24,19 @@ export function planOrder(problem: Problem, before: Outcome, search = new Search
   const outcomes = [...new Set([...search.orderings, search.bestOrdering()])].map(({ plan }) =>
     outcomeOf(problem, plan),
   );
-  const isBetter = (a: Outcome, b: Outcome): boolean =>
-    a.memory.peak < b.memory.peak * WORTH_MORE ||
-    (a.memory.peak <= b.memory.peak && a.filePeak < b.filePeak * WORTH_MORE);
   return outcomes.reduce((best, outcome) => (isBetter(outcome, best) ? outcome : best), before);
 }
 
+function isBetter(order: Outcome, other: Outcome): boolean {
+  const [peak, otherPeak] = [order.memory.peak, other.memory.peak];
+  if (order.gates.size > other.gates.size) return peak < otherPeak * WORTH_A_FENCE;
+  if (order.gates.size < other.gates.size) return peak * WORTH_A_FENCE <= otherPeak;
+  return peak < otherPeak * WORTH_MORE || (peak <= otherPeak && order.filePeak < other.filePeak * WORTH_MORE);
+}
+
 /** A plan from a few trials, for a hint of what `planTradeoff` would find. */
-export function sketchPlan(problem: Problem): Outcome {
-  return outcomeOf(problem, new Search(problem).sketch().plan);
+export function sketchPlan(problem: Problem, budget: number | undefined): Outcome {
+  return outcomeOf(problem, new Search(problem).sketch(budget === undefined ? MOST_EXTRA : Infinity).plan);
 }
 
 export function planTradeoff(problem: Problem, before: Outcome, budget: number | undefined): Tradeoff {
@@ -86,7 +92,8 @@ function curveOf(ordered: Outcome, outcomes: readonly Outcome[], budget: number 
   for (const outcome of outcomes.toSorted((a, b) => a.extra - b.extra || a.memory.peak - b.memory.peak)) {
     const { peak } = outcome.memory;
     const servesBudget = budget !== undefined && lowest > budget && peak < lowest;
-    if (peak >= lowest * WORTH_MORE && !servesBudget) continue;
+    const worth = outcome.copies.size === 0 ? WORTH_A_FENCE : WORTH_MORE;
+    if (peak >= lowest * worth && !servesBudget) continue;
     curve.push(outcome);
     lowest = peak;
   }

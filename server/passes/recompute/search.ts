@@ -10,6 +10,13 @@ const TINY = 128;
 /** Besides all buffers, the search tries the cheapest to compute that make up these shares of the bytes. */
 const CHEAPEST_SHARES = [0.4, 0.65, 0.85];
 const [SHARE_STEPS, BISECTIONS] = [8, 8];
+/** The room and the share of each plan that a sketch tries, both as parts of the bytes that are held. */
+const SKETCHES = [
+  [0.6, 0.6],
+  [0.3, 0.75],
+  [0.4, 1],
+  [0.15, 1],
+] as const;
 
 /** Plans that differ only in how much they drop. */
 interface Family {
@@ -49,12 +56,12 @@ export class Search {
     return polish(this.problem, start, this.score, height, { mayDrop: false });
   }
 
-  /** A good plan from a handful of trials. */
-  sketch(): Score {
+  /** A good plan for at most `extra`, from a handful of trials. */
+  sketch(extra: number): Score {
     const { order } = least(this.fileOrder, this.orderings, height).plan;
     const segmenter = new Segmenter(this.problem, order, this.sizable);
-    const plans = [1, 2, 4].map((parts) => segmenter.plan((2 * segmenter.heldBytes) / (parts + 1) ** 1.5, 0.9));
-    return least(this.fileOrder, [...this.orderings, ...plans.map(this.score)], height);
+    for (const [room, share] of SKETCHES) this.score(segmenter.plan(room * segmenter.heldBytes, share));
+    return this.frontier.findLast((score) => score.extra <= extra) ?? this.fileOrder;
   }
 
   /** Fills the frontier, and gives the plans of lowest peak in each order and for each choice of buffers. */

@@ -1,8 +1,8 @@
-import type { Step } from "../../analysis/liveness/dataflow";
+import type { Slot } from "../../analysis/liveness/dataflow";
 import { declarableType, type Shapes } from "../../analysis/shapes";
 import { attribute, type Attribute } from "../../ir/attribute";
 import type { Editor, NodeSpec } from "../../ir/editor";
-import { elementInfo } from "../../ir/element-type";
+import { elementInfo, type ElementType } from "../../ir/element-type";
 import { required } from "../../ir/errors";
 import type { Node } from "../../ir/node";
 import { Tensor } from "../../ir/tensor";
@@ -17,7 +17,7 @@ export function writeOutcome(editor: Editor, problem: Problem, outcome: Outcome,
   const writer = new Writer(editor, shapes);
   /** The value that each copy defines, by the id of its slot. */
   const copied = new Map<number, Value>();
-  const sourceOf = ({ id, value }: Step["reads"][number]): Value => copied.get(id) ?? value;
+  const sourceOf = ({ id, value }: Slot): Value => copied.get(id) ?? value;
 
   for (const step of outcome.steps) {
     const { node, reads, writes } = step;
@@ -67,8 +67,8 @@ class Writer {
     const outputs = node.outputs.map((output) => output && this.editor.newValue(node.graph, PREFIX + output.name));
     const copy = this.add({ opType, domain, overload, name, attributes, inputs, outputs });
     node.outputs.forEach((output, index) => {
-      const [type, twin] = [output?.declaredType, outputs[index]];
-      if (type && twin) this.editor.addDeclaration("info", node.graph, twin, type);
+      const twin = outputs[index];
+      if (twin && output?.declaredType) this.declareLike(twin, output);
     });
     return copy;
   }
@@ -99,8 +99,7 @@ class Writer {
     const dims = this.concat([this.fenceNode("Shape", "dims", [value]), token]);
     const gated = this.fenceNode("Reshape", "gate", [value, dims], attribute.int("allowzero", 1));
     // Inference cannot see through the token, and a runtime needs shapes to fuse nodes and to reuse buffers.
-    const type = original.declaredType ?? declarableType(this.shapes.typeOf(original));
-    this.editor.addDeclaration("info", gated.graph, gated, type);
+    this.declareLike(gated, original);
     this.gates.set(value, gated);
     return gated;
   }
@@ -110,9 +109,15 @@ class Writer {
     arrange(this.editor, this.order);
   }
 
+  /** By inference and not by what the original declares, which may be stale, and would be believed behind a gate. */
+  private declareLike(value: Value, original: Value): void {
+    if (this.shapes.elementTypeOf(original) === undefined) return;
+    this.editor.addDeclaration("info", value.graph, value, declarableType(this.shapes.typeOf(original)));
+  }
+
   private runsOfOneType(values: readonly Typed[]): Typed[][] {
     const runs: Typed[][] = [];
-    let type;
+    let type: ElementType | undefined;
     for (const typed of values) {
       const next = this.shapes.elementTypeOf(typed[1]);
       if (runs.length === 0 || next !== type) runs.push([]);
