@@ -1,4 +1,4 @@
-import { commands, type Disposable, type ExtensionContext, type TextDocument, window, workspace } from "vscode";
+import { commands, type ExtensionContext, type TextDocument, window, workspace } from "vscode";
 import {
   type ActionRef,
   ASK_SIZE_COMMAND,
@@ -52,7 +52,10 @@ export function activate(context: ExtensionContext): void {
   reopenPlaceholders().catch(complain);
 }
 
-function registerCommands({ extensionUri }: ExtensionContext, server: LanguageServer): Disposable[] {
+function registerCommands(
+  { extensionUri }: ExtensionContext,
+  server: LanguageServer,
+): ExtensionContext["subscriptions"] {
   const preview = new PreviewPanel(extensionUri, server);
   const verification = new VerificationPanel(extensionUri, server);
   const accelerator = new AcceleratorPanel(extensionUri, server);

@@ -12,7 +12,9 @@ export async function askSize(panel: PreviewPanel, action: ActionRef): Promise<v
     prompt: "The size to write into the model",
     validateInput: (text) => (/^\s*[1-9]\d{0,14}\s*$/.test(text) ? undefined : "Give a whole number from 1 up."),
   });
-  if (answer !== undefined) await panel.show({ ...action, size: Number(answer) });
+  if (answer === undefined) return;
+  const size = Number(answer);
+  await panel.show({ ...action, size, title: action.title.replace("another size", String(size)) });
 }
 
 export async function extract(server: LanguageServer, selection: TextSelection): Promise<void> {

@@ -1,6 +1,7 @@
 import type { Arrow, Drawing, Excerpt } from "../messages";
-import { COMFORTABLE_WIDTH, layOut, type Layout, type Size } from "./layout";
+import { COMFORTABLE_WIDTH, type Connection, layOut, type Layout, type Size } from "./layout";
 import type { Sketch } from "./sketch";
+import { layOutStacked } from "./stacks";
 
 /** A drawing shrinks to fit its column up to about this width, and has to be scrolled beyond it. */
 const WIDEST_WHOLE = 1.25 * COMFORTABLE_WIDTH;
@@ -41,8 +42,21 @@ function layOutTogether(sketches: readonly Sketch[]): Layout {
     const other = sizes.get(id) ?? { width, height };
     sizes.set(id, { width: Math.max(width, other.width), height: Math.max(height, other.height) });
   }
-  return layOut(
-    sizes,
-    sketches.flatMap(({ arrows }) => [...arrows.values()]),
-  );
+  const connections = sketches.flatMap(({ arrows }) => [...arrows.values()]);
+  const plain = layOut(sizes, connections);
+  if (plain.width <= COMFORTABLE_WIDTH) return plain;
+
+  const stacks = stacksOf(sketches, connections);
+  return layOutStacked(sizes, connections, (id) => stacks.get(id) ?? id);
+}
+
+/** Constants with the same mark that only one box reads, and the same one, belong together. */
+function stacksOf(sketches: readonly Sketch[], connections: readonly Connection[]): Map<string, string> {
+  const stacks = new Map<string, string>();
+  for (const { id, shape, mark } of sketches.flatMap(({ boxes }) => boxes)) {
+    const [reader, other] = new Set(connections.filter(({ from }) => from === id).map(({ to }) => to));
+    const isLeaf = shape === "data" && !connections.some(({ to }) => to === id);
+    if (isLeaf && reader !== undefined && other === undefined) stacks.set(id, `${mark} for ${reader}`);
+  }
+  return stacks;
 }

@@ -6,8 +6,6 @@ import { append } from "./sides";
 const MOST_EXCERPTS = 8;
 /** The most changes in one site. An action with no more than this is drawn whole. */
 const LARGEST_SITE = 20;
-/** A site of a larger action, of which other sites have to be seen too. */
-const LARGEST_SAMPLE = 10;
 /** An excerpt takes in further sites around the same hub until it has this many changes. */
 const ENOUGH_AROUND_HUB = 8;
 /** A link that more changes share than this is a hub, such as a constant that every layer reads. */
@@ -43,7 +41,6 @@ export function sampleChanges(changes: readonly Change[]): Change[][] {
 
 /** Splits the changes into connected sites of a readable size, such as one fusion or one merged constant. */
 function* sitesOf(changes: readonly Change[], neighbours: (link: Link) => readonly Change[]): Iterable<Change[]> {
-  const largest = changes.length > LARGEST_SITE ? LARGEST_SAMPLE : LARGEST_SITE;
   const taken = new Set<Change>();
   for (const seed of changes) {
     if (taken.has(seed)) continue;
@@ -51,7 +48,7 @@ function* sitesOf(changes: readonly Change[], neighbours: (link: Link) => readon
     const site = [seed];
     for (const { links } of site) {
       for (const neighbour of links.flatMap(neighbours)) {
-        if (site.length === largest || taken.has(neighbour)) continue;
+        if (site.length === LARGEST_SITE || taken.has(neighbour)) continue;
         taken.add(neighbour);
         site.push(neighbour);
       }

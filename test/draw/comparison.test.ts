@@ -148,6 +148,19 @@ test("a tensor that goes to a data file says where it is on each side", () => {
   expect([before, after].map((side) => textOf(boxOf(side, "a")).at(-1))).toEqual(["in the model's file", "in w.data"]);
 });
 
+test("the many weights of one node are stacked, so that the drawing fits its column", () => {
+  const names = ["running_scale", "running_bias", "running_mean", "running_variance"];
+  const weights = names.map((name) => `float[1] ${name} = {1}`);
+  const graph = `g (float x) => (float y) <${weights}> { y = BatchNormalization (x, ${names}) }`;
+  const [{ before }] = draw(graph, (editor, values) => {
+    collapse(editor, [values.y.producer], { opType: "Identity", inputs: [values.x] });
+    for (const name of names) editor.removeInitializer(values[name]);
+  }).excerpts;
+  const boxes = names.map((name) => boxOf(before, name));
+  expect(before.width).toBeLessThan(380);
+  for (let i = 1; i < boxes.length; i++) expect(boxes[i].y).toBeGreaterThan(boxes[i - 1].y + boxes[i - 1].height);
+});
+
 test("a new function is tied to its call", () => {
   const [{ before, after }] = draw("g (float x) => (float y) { y = Neg (x) }", (editor, { y }) => {
     const fn = Object.assign(new LocalFunction(), { opType: "F", domain: "local" });

@@ -22,8 +22,11 @@ const cursorLine = (editor) =>
   });
 
 const press = (editor, name: string) => editor.webview.getByText(name, { exact: true }).click();
-const pick = (editor, text: string) =>
-  editor.page.locator(".quick-input-list .monaco-list-row", { hasText: text }).first().click();
+
+async function pick(editor, text: string) {
+  await editor.page.locator(".quick-input-widget").waitFor();
+  await editor.page.locator(".quick-input-list .monaco-list-row", { hasText: text }).first().click();
+}
 
 /** The editor drops its request for actions if diagnostics arrive meanwhile, so this asks until the menu shows. */
 async function chooseAction(editor, command: string, text: string) {

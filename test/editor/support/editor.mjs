@@ -127,6 +127,8 @@ export class Editor {
   /** Runs "Optimize…", picks `pass`, and waits for the drawing. */
   async preview(pass = "fuse-constants") {
     await this.startCommand("graphwright.optimize");
+    // Until the list shows, its rows are those of the last one.
+    await this.page.getByPlaceholder("Choose an optimization").waitFor();
     const description = this.page.locator(".label-description", { hasText: new RegExp(`^${pass}$`) });
     await this.page.locator(".quick-input-list .monaco-list-row", { has: description }).first().click();
     await this.webview.locator(".excerpt").first().waitFor();
