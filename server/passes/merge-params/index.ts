@@ -103,8 +103,7 @@ function onRequest(model: Model, { dataFile, keep }: PassSettings): { key: strin
 }
 
 function apply(editor: Editor, selection: Selection, { holder, dataFile, keep }: PassSettings): void {
-  if (selection === "all" ? holder === "node" : selection.has(NODE_KEY)) return holdParameters(editor, keep);
-  if (dataFile === undefined)
-    throw new UserError("Only a binary model can ask for a new data file. Convert this one first.");
-  storeParameters(editor, dataFile, keep);
+  if (selection === "all" ? holder === "node" : selection.has(NODE_KEY)) holdParameters(editor, keep);
+  else if (dataFile !== undefined) storeParameters(editor, dataFile, keep);
+  else throw new UserError("Only a binary model can ask for a new data file. Convert this one first.");
 }
