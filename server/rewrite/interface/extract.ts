@@ -32,7 +32,7 @@ export function extractTitle(nodes: readonly Node[]): string {
  */
 export function extractModel(source: Model, selection: readonly Node[], options: ExtractOptions = {}): Model {
   const { graph, selected } = outermost(selection);
-  const sorted = dependencyOrder(graph).nodes.filter((node) => selected.has(node));
+  const sorted = inDependencyOrder(source, graph, selected);
   const needed = [...new Set(sorted.flatMap(dependenciesOf))].filter(
     ({ producer }) => !producer || !selected.has(producer),
   );
@@ -66,14 +66,27 @@ export function extractModel(source: Model, selection: readonly Node[], options:
     if (copy?.graph !== model.graph) throw new UserError(`No selected node computes ${quoted(value.name)}.`);
     editor.addDeclaration("output", model.graph, copy, portTypeOf(value, shapes));
   }
-  for (const info of graph.valueInfos) {
-    const { producer } = info.value;
-    if (producer && copied.has(producer) && !outputs.has(info.value)) cloner.declaration(editor, info, model.graph);
+  for (const value of nodes.flatMap((node) => node.outputs)) {
+    const infos = value && !outputs.has(value) ? value.declarations.filter((info) => graph.valueInfos.has(info)) : [];
+    for (const info of infos) cloner.declaration(editor, info, model.graph);
   }
 
   const called = functionsReachedFrom(source, nodes);
   for (const fn of source.functions) if (called.has(fn)) editor.addFunction(cloneFunction(fn));
   return model;
+}
+
+/** An export extracts thousands of parts from one graph, which must not be sorted for each. */
+const knownOrders = new WeakMap<Graph, { revision: number; positions: ReadonlyMap<Node, number> }>();
+
+function inDependencyOrder({ revision }: Model, graph: Graph, nodes: Iterable<Node>): Node[] {
+  let known = knownOrders.get(graph);
+  if (known?.revision !== revision) {
+    known = { revision, positions: new Map(dependencyOrder(graph).nodes.map((node, index) => [node, index])) };
+    knownOrders.set(graph, known);
+  }
+  const { positions } = known;
+  return [...nodes].sort((a, b) => (positions.get(a) ?? 0) - (positions.get(b) ?? 0));
 }
 
 /** A selected node brings its subgraphs, so selected nodes inside those do not count. */
