@@ -39,7 +39,7 @@ export class Thread<Served extends Api> {
 
   constructor() {
     // Standard output may carry the protocol.
-    this.worker.stdout.pipe(process.stderr, { end: false });
+    this.worker.stdout.on("data", (chunk: Buffer) => process.stderr.write(chunk));
     this.worker.on("message", (reply: Reply) => {
       const caller = this.pending.get(reply.id);
       this.pending.delete(reply.id);

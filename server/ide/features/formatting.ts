@@ -77,7 +77,7 @@ class Formatter {
     const { lineStarts, functionStarts } = this.landmarks;
     const blankLine = functionStarts.has(token.start);
     if (previous && !blankLine && !lineStarts.has(token.start) && !gap.includes("\n")) {
-      return this.space(previous, token);
+      return this.isInsideSymbol(previous, token) ? gap : this.space(previous, token);
     }
     const bracket = this.open.at(-1);
     const inner = bracket ? bracket.indent + INDENT : "";
@@ -97,6 +97,13 @@ class Formatter {
       else if (index < written.length - 1 && followsText) lines.push("");
     });
     return lines.map((line) => line + this.lineEnd).join("");
+  }
+
+  /** A symbol that is not in quotes, such as `max(2*n, 1)`, has its spaces as part of its name. */
+  private isInsideSymbol(previous: Token, token: Token): boolean {
+    const depth = this.open.findLastIndex(({ holds }) => holds === "dimensions");
+    if (depth < 0) return false;
+    return depth < this.open.length - 1 || ![previous, token].some(({ text }) => ",[]".includes(text));
   }
 
   private space(previous: Token, token: Token): string {

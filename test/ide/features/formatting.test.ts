@@ -43,6 +43,10 @@ F (a) => (b) {}  # end
 
 test("lays out the text, and keeps comments and literals", () => expect(format(messy)).toBe(tidy));
 
+test("does not respace a symbol that has no quotes, which would rename it", () => {
+  expect(format(withHeader("g (float[ max(2*n, 1) , n+1] x) => () {}"))).toContain("float[max(2*n, 1),n+1] x");
+});
+
 test("keeps CRLF", () => {
   expect(format(messy.replaceAll("\n", "\r\n"))).toBe(tidy.replaceAll("\n", "\r\n"));
 });
