@@ -73,7 +73,9 @@ export class TargetPicker implements Disposable {
       description,
     });
     return [
-      ...builtIn.map(({ name, title, version }) => choice(name, name, `${title}, ${version}`)),
+      ...builtIn.map(({ name, title, version }) =>
+        choice(name, name, version.startsWith(title) ? version : `${title} (${version})`),
+      ),
       { label: "", kind: QuickPickItemKind.Separator },
       ...files.map((file) => choice(settingFor(file), basename(file.fsPath), workspace.asRelativePath(file))),
       { label: "$(blank) From a file…", description: "A target of your own, in JSON" },

@@ -4,7 +4,7 @@ import { html, svg, withNames } from "./dom";
 import type { Send } from "./page";
 
 const [WIDTH, HEIGHT] = [340, 190];
-const PLOT = { left: 52, right: WIDTH - 14, top: 10, bottom: HEIGHT - 34 };
+const PLOT = { left: 52, right: WIDTH - 20, top: 10, bottom: HEIGHT - 34 };
 
 interface Trace {
   readonly series: Series;

@@ -98,5 +98,5 @@ function scopeOf(graph: Graph, side: Side): string {
     return `in ${owner.opType}.${holder?.name ?? graph.name}`;
   }
   const fn = side.functionOf(graph);
-  return fn ? `in ${operatorName(fn)}` : "";
+  return fn ? `in ${fn.opType}` : "";
 }

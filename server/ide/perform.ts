@@ -58,7 +58,7 @@ export function previewOf(state: DocumentState, action: ActionRef): Preview {
   const { log, notes } = carryOut(snapshot, action, editor);
   const { comparison, charts, gain } = illustrate(log);
   const edits = editsOf(snapshot, log);
-  if (edits.length === 0) notes.push("This leaves the model as it is.");
+  if (edits.length === 0 && notes.length === 0) notes.push("This leaves the model as it is.");
   return {
     title: action.title,
     gain: describeGain({ ...gainBetween(before, sizeOf(snapshot.model)), ...gain }),

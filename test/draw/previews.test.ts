@@ -49,7 +49,7 @@ g (float[1,4,4] x) => (float[1] y) { y = l.F (x) }
 <domain: "l", opset_import: ["" : 21]>
 F (v) => (r) { a = Relu (v)  odd = Det (a)  r = Relu (odd) }`;
   const [{ before, after }] = preview(text, "partition", undefined, { target: "webgpu" }).comparison.excerpts;
-  expect(read(before)).toContainEqual(expect.stringMatching(/^Det odd in l\.F CPU/));
+  expect(read(before)).toContainEqual(expect.stringMatching(/^Det odd in F CPU/));
   expect(after.boxes.map(({ accent }) => accent.colour)).toEqual(["problem", 0, 1]);
 });
 

@@ -33,7 +33,8 @@ export const illustratePartitions: Illustrator = ({ model, settings }, _, locate
   const places = before.places.slice(0, MOST_PLACES).map((place) => ({ ...place, sketch: before.sketch(place.node) }));
   const drawn = places.filter(({ node }) => before.faulted.has(node)).length;
   const faulted = counted(before.faulted.size, "node");
-  const notes = drawn < before.faulted.size ? [`Showing ${grouped(drawn)} of the ${faulted} at fault.`] : [];
+  const notes =
+    drawn < before.faulted.size ? [`Showing the places around ${grouped(drawn)} of the ${faulted} at fault.`] : [];
 
   return (log) => {
     const after = new Scene(model, log, settings, locate);
