@@ -1,21 +1,26 @@
 import type { Step } from "./dataflow";
 
-/** Each root in turn, after whatever it needs that has not run yet, which is taken in the order given. */
-export function demandOrder<Item>(roots: readonly Item[], needsOf: (item: Item) => readonly Item[]): Item[] {
+const [ENTERED, DONE] = [1, 2];
+
+/** Each root in turn, after whatever it needs that has not run yet, in the order given. Ids are below `count`. */
+export function demandOrder<Item extends { readonly id: number }>(
+  count: number,
+  roots: readonly Item[],
+  needsOf: (item: Item) => readonly Item[],
+): Item[] {
   const order: Item[] = [];
-  const isDone = new Map<Item, boolean>();
+  const states = new Uint8Array(count);
   const stack = roots.toReversed();
-  for (let item = stack.at(-1); item !== undefined; item = stack.at(-1)) {
-    const state = isDone.get(item);
-    if (state === undefined) {
-      isDone.set(item, false);
-      for (const need of needsOf(item).toReversed()) if (!isDone.has(need)) stack.push(need);
-      continue;
+  for (let item = stack.pop(); item; item = stack.pop()) {
+    if (states[item.id] === DONE) continue;
+    if (states[item.id] === ENTERED) {
+      states[item.id] = DONE;
+      order.push(item);
+    } else {
+      states[item.id] = ENTERED;
+      stack.push(item);
+      for (const need of needsOf(item).toReversed()) if (!states[need.id]) stack.push(need);
     }
-    stack.pop();
-    if (state) continue;
-    isDone.set(item, true);
-    order.push(item);
   }
   return order;
 }
@@ -38,7 +43,7 @@ export function producersOf({ reads }: Step): Step[] {
 export function runtimeOrder(steps: readonly Step[]): Step[] {
   const leaves = leavesOf(steps);
   return afterFusion(steps, (precedence) =>
-    demandOrder(leaves.toSorted(precedence), (step) => producersOf(step).sort(precedence)),
+    demandOrder(steps.length, leaves.toSorted(precedence), (step) => producersOf(step).sort(precedence)),
   );
 }
 

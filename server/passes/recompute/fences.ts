@@ -9,6 +9,8 @@ const SIGNIFICANT = 1 / 1000;
 
 /** A point in a schedule that no gated step can pass until some earlier values are computed. */
 export interface Fence {
+  /** Fences are numbered on from the last step. */
+  readonly id: number;
   readonly previous: Fence | undefined;
   /** Earliest first. */
   readonly awaited: readonly Slot[];
@@ -35,7 +37,7 @@ export function placeFences(problem: Problem, schedule: Schedule, planned: Liven
       const awaited = debts.collect(isClosing ? step.id : runStart);
       const fallback = original && !fence && awaited.length === 0 ? problem.tokenSourceOf(original) : undefined;
       if (fallback) awaited.push(fallback);
-      if (awaited.length > 0) fence = { previous: fence, awaited };
+      if (awaited.length > 0) fence = { id: fence ? fence.id + 1 : steps.length, previous: fence, awaited };
       if (fence) gates.set(step, fence);
     }
     if (!original) runStart = step.id + 1;
@@ -99,7 +101,7 @@ export function fencedOrder(steps: readonly Step[], gates: Gates): Step[] {
   const awaited = new Set(fences.flatMap((fence) => fence.awaited.map(({ producer }) => producer)));
   const roots = leavesOf(steps).filter((step) => !awaited.has(step));
   return afterFusion(steps, (precedence) => {
-    const order = demandOrder<Step | Fence>(roots.toSorted(precedence), (item) => {
+    const order = demandOrder<Step | Fence>(steps.length + fences.length, roots.toSorted(precedence), (item) => {
       const gate = "node" in item ? gates.get(item) : item.previous;
       const producers =
         "node" in item ? producersOf(item).sort(precedence) : item.awaited.map(({ producer }) => producer);

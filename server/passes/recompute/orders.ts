@@ -21,7 +21,7 @@ export function candidateOrders(problem: Problem): (readonly Step[])[] {
   // Leaves that are ready early, such as the last layer's gradients, go first, and nothing runs before it is needed.
   const leaves = flow.steps.filter(({ id }) => successors[id]?.length === 0).sort((a, b) => depthOf(a) - depthOf(b));
   const onDemand = (compare: (a: Step, b: Step) => number): Step[] =>
-    demandOrder(leaves, ({ id }) => predecessors[id]?.toSorted(compare) ?? []);
+    demandOrder(flow.steps.length, leaves, ({ id }) => predecessors[id]?.toSorted(compare) ?? []);
   const deepestFirst = onDemand((a, b) => depthOf(b) - depthOf(a) || a.id - b.id);
   const latestFirst = onDemand((a, b) => b.id - a.id);
   const eager = [flow.steps, deepestFirst, latestFirst].map((order) => freeingEarly(problem, successors, order));

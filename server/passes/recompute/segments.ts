@@ -105,7 +105,7 @@ function climbsOf(bytes: Float64Array, peak: number): Climb[] {
   const swing = peak / 3;
   let [foot, low, top, high] = [0, 0, 0, 0];
   let isRising = true;
-  bytes.forEach((level, position) => {
+  for (const [position, level] of bytes.entries()) {
     if (isRising ? level <= high - swing : level >= low + swing) {
       if (isRising) climbs.push({ foot, top });
       isRising = !isRising;
@@ -114,7 +114,7 @@ function climbsOf(bytes: Float64Array, peak: number): Climb[] {
     }
     if (isRising && level > high) [top, high] = [position, level];
     if (!isRising && level < low) [foot, low] = [position, level];
-  });
+  }
   return isRising ? [...climbs, { foot, top }] : climbs;
 }
 
