@@ -40,8 +40,8 @@ export class PreviewPanel extends PagePanel<Shown> {
   }
 
   protected async receive(message: FromWebview, shown: Shown): Promise<void> {
+    if (message.type === "cancel") shown.verifier.cancel();
     if (message.type === "refresh") return this.refresh(shown);
-    if (message.type === "cancel") return shown.verifier.cancel();
     if (!this.isCurrent(shown)) return;
     if (message.type === "apply") return this.apply(shown);
     if (message.type === "verify") return shown.verifier.run(message.asksForInputs);

@@ -37,7 +37,7 @@ export class VerificationPanel extends PagePanel<Shown> {
 
   protected async receive(message: FromWebview, shown: Shown): Promise<void> {
     if (message.type === "refresh") return this.show(await workspace.openTextDocument(shown.origin.document.uri));
-    if (message.type === "cancel") return shown.verifier.cancel();
+    if (message.type === "cancel") shown.verifier.cancel();
     if (message.type === "verify" && this.isCurrent(shown)) return shown.verifier.run(message.asksForInputs);
   }
 

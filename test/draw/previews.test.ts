@@ -37,6 +37,14 @@ test("a break shows its node with the reason, and each partition's call in the p
   expect(after.boxes.map(({ x, y }) => [x, y])).toEqual(before.boxes.map(({ x, y }) => [x, y]));
 });
 
+test("two faults next to each other are one place", () => {
+  const text = unsupportedInTheMiddle.replace("Sigmoid (a)", "Hardmax (a)");
+  const { excerpts } = preview(text, "partition", undefined, { target: "webgpu" }).comparison;
+  expect(excerpts.map(({ before }) => before.boxes.filter(({ accent }) => accent.colour === "problem").length)).toEqual(
+    [2],
+  );
+});
+
 test("a model that the target takes whole shows where its partition starts", () => {
   const text = withHeader("g (float[2] x) => (float[2] y) { a = Relu (x)  y = Sigmoid (a) }");
   const [{ after }] = preview(text, "partition", undefined, { target: "webgpu" }).comparison.excerpts;

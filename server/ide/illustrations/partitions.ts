@@ -30,11 +30,16 @@ interface Place {
 
 export const illustratePartitions: Illustrator = ({ model, settings }, _, locate) => {
   const before = new Scene(model, new ChangeLog(), settings, locate);
-  const places = before.places.slice(0, MOST_PLACES).map((place) => ({ ...place, sketch: before.sketch(place.node) }));
-  const drawn = places.filter(({ node }) => before.faulted.has(node)).length;
-  const faulted = counted(before.faulted.size, "node");
-  const notes =
-    drawn < before.faulted.size ? [`Showing the places around ${grouped(drawn)} of the ${faulted} at fault.`] : [];
+  const places: (Place & { readonly sketch: Sketch })[] = [];
+  const seen = new Set<Item>();
+  for (const place of before.places) {
+    if (places.length === MOST_PLACES || seen.has(place.node)) continue;
+    for (const item of before.surroundingsOf(place.node)) seen.add(item);
+    places.push({ ...place, sketch: before.sketch(place.node) });
+  }
+  const { size } = before.faulted;
+  const drawn = [...before.faulted].filter((node) => seen.has(node)).length;
+  const notes = drawn < size ? [`Showing ${grouped(drawn)} of the ${counted(size, "node")} at fault.`] : [];
 
   return (log) => {
     const after = new Scene(model, log, settings, locate);
@@ -115,7 +120,7 @@ class Scene {
   }
 
   /** A path from the partition before the node to the one after it, and a second neighbour at either end of the node. */
-  private surroundingsOf(centre: Node): Set<Item> {
+  surroundingsOf(centre: Node): Set<Item> {
     const { side } = this;
     const isData = (item: Item): boolean => (item instanceof Value ? !item.initializer : !this.isFolded(item));
     const sourcesOf = (item: Item): Item[] => side.valuesReadBy(item).flatMap((value) => side.sourceOf(value) ?? []);
