@@ -3,6 +3,8 @@ import type { Item } from "./item";
 /** Beyond this, layout gets slow and nobody can take the drawing in. */
 export const MOST_BOXES = 200;
 const FIRST_DRAWING_BOXES = 34;
+/** Up to this, even modules of plain operators open. */
+const SMALL_MODEL_BOXES = 20;
 /** The first of repeated blocks is worth more room, since it explains all the others. */
 const WITH_EXAMPLES_BOXES = 48;
 
@@ -74,11 +76,13 @@ export function firstOpening(root: Item): Opening {
     const closed = closedIn(opening);
     const modules = closed.filter(({ kind }) => kind === "module");
     const examples = closed.filter(isExample);
+    const nesting = modules.filter(({ members }) => members.some(({ canOpen }) => canOpen));
     const bulk = closed.filter(({ kind, nodes }) => kind === "module" && nodes.length > root.nodes.length / 2);
     const wider =
       widened(opening, bulk, WITH_EXAMPLES_BOXES) ??
       widened(opening, examples, WITH_EXAMPLES_BOXES) ??
-      widened(opening, modules, FIRST_DRAWING_BOXES);
+      widened(opening, nesting, FIRST_DRAWING_BOXES) ??
+      widened(opening, modules, SMALL_MODEL_BOXES);
     if (!wider) return opening;
     opening = wider;
   }

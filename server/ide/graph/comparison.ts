@@ -1,7 +1,7 @@
 import { type Change, diffModels } from "../../analysis/diff";
 import { describeProblems, readModelFile } from "../../formats/load";
 import { UserError } from "../../ir/errors";
-import { groupsOf } from "../../ir/group-by";
+
 import type { Model } from "../../ir/model";
 import { Node } from "../../ir/node";
 import type { Value } from "../../ir/value";
@@ -13,6 +13,7 @@ import { ComparedModel } from "./drawables";
 
 type Subject = Node | Value;
 
+const ASPECTS: readonly Change["aspect"][] = ["structure", "attributes", "shapes", "weights", "model"];
 const MOST_PER_ASPECT = 500;
 const MOST_NEIGHBOURS = 200;
 
@@ -24,7 +25,7 @@ export function compareFiles(beforePath: string, afterPath: string, environment:
   const { trusted, settings } = environment;
   const [before, after] = [readWhole(beforePath, trusted), readWhole(afterPath, trusted)];
   const { changes, pairs, renamedPorts } = diffModels(before, after);
-  const aspects = groupsOf(changes, ({ aspect }) => aspect);
+  const aspects = ASPECTS.map((wanted) => changes.filter(({ aspect }) => aspect === wanted));
   const shown = aspects.flatMap((group) => group.slice(0, MOST_PER_ASPECT));
   // The list's indexes come first, and the rest are still marked.
   const all = [...shown, ...aspects.flatMap((group) => group.slice(MOST_PER_ASPECT))];

@@ -79,7 +79,10 @@ function tallyRow({ opType, count }: { opType: string; count: number }): Row {
 }
 
 function costSection(model: Model, { scope, allNodes }: Item): DetailSection {
-  return section("Cost", describeCost(nodesCost(model, scope.shapes, allNodes)), (value) => ({ label: "", value }));
+  return section("Cost", describeCost(nodesCost(model, scope.shapes, allNodes)), (phrase) => ({
+    label: "•",
+    value: phrase.replaceAll(" * ", "×"),
+  }));
 }
 
 function valueRow(label: string, read: Value, readIn: Scope): Row {

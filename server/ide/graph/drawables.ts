@@ -24,8 +24,11 @@ export interface Drawable {
 export class DrawnDocument implements Drawable {
   readonly picture: Picture;
 
-  constructor(readonly snapshot: Snapshot) {
-    this.picture = new Picture(snapshot.model, snapshot.settings);
+  constructor(
+    readonly snapshot: Snapshot,
+    earlier?: Drawable,
+  ) {
+    this.picture = new Picture(snapshot.model, snapshot.settings, earlier?.picture.last);
   }
 
   marks(overlay: Overlay, findings: readonly GraphFinding[]): Shading | undefined {
@@ -55,7 +58,7 @@ export class DrawnDocument implements Drawable {
     };
   }
 
-  /** The innermost node, input, output or initializer on the position's line. */
+  /** The innermost node, input, output or initializer at the position, or after the spaces there. */
   private subjectAt(position: Position): Node | Value | undefined {
     const { sourceMap, model, parsed } = this.snapshot;
     let offset = this.snapshot.offsetAt(position);

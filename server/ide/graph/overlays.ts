@@ -1,4 +1,4 @@
-import { formatAmount, formatCount, nodesCost } from "../../analysis/cost";
+import { formatCount, nodesCost } from "../../analysis/cost";
 import { currentShapes } from "../../analysis/current-shapes";
 import { Liveness } from "../../analysis/liveness";
 import { currentDataflow, SUPPOSED_SIZE } from "../../analysis/liveness/dataflow";
@@ -50,7 +50,7 @@ function computeOverlay(model: Model, { dims }: Settings): Shading {
       return { hue: "orange", strength: strengthOf(share), text };
     },
     legend: [0.01, 0.1, 0.5].map((share) => ({ hue: "orange", strength: strengthOf(share), label: percent(share) })),
-    note: `Share of all multiply-adds (MACs): ${formatAmount(all, "count")}.${supposing([...flow.supposed])}`,
+    note: `Share of ${formatCount(Math.round(total))} ${all.unknownNodes > 0 ? "known " : ""}multiply-adds (MACs).${supposing([...flow.supposed])}`,
   };
 }
 

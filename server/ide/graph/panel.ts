@@ -30,7 +30,7 @@ export class GraphPanel {
     const snapshot = new Snapshot(state);
     const { after } = this.sides;
     this.isBehind = snapshot.hasSyntaxErrors && after instanceof DrawnDocument && !after.snapshot.hasSyntaxErrors;
-    if (!this.isBehind) this.sides = { after: new DrawnDocument(snapshot) };
+    if (!this.isBehind) this.sides = { after: new DrawnDocument(snapshot, after) };
   }
 
   compare(beforePath: string, afterPath: string, environment: Environment): ChangeList {

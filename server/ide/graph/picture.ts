@@ -5,9 +5,11 @@ import type { Palette } from "../../draw/graph/palette";
 import { sceneOf } from "../../draw/graph/scene";
 import type { Shading } from "../../draw/graph/shading";
 import { Tree } from "../../draw/graph/tree";
+import { keyOfNode } from "../../ir/finding";
 import type { Model } from "../../ir/model";
 import type { Node } from "../../ir/node";
 import type { Value } from "../../ir/value";
+import { allNodes } from "../../ir/walk";
 import type { GraphOptions, Scene, Settings } from "../../messages";
 import { modulesOf } from "./modules";
 import { overlayOf } from "./overlays";
@@ -16,23 +18,46 @@ export function treeOf(model: Model, dims: Settings["dims"], showsHelpers: boole
   return new Tree(model, { shapes: currentShapes(model, dims), showsHelpers, modulesOf });
 }
 
+interface Drawn {
+  readonly model: Model;
+  readonly opening: Opening;
+}
+
+/** An edit can regroup repeats and stretches. What was on view stays so, in whichever groups it lies now. */
+function reopened(tree: Tree, open: readonly string[], last: Drawn | undefined): Opening {
+  const opening = openByIds(tree.root, open);
+  if (!last || last.opening.root === tree.root) return opening;
+  const shown = new Set(opening.visible.map(({ id }) => id));
+  const lost = last.opening.visible.filter(({ id }) => !shown.has(id));
+  if (lost.length === 0) return opening;
+  const nodes = new Map(allNodes(tree.model).map((node) => [keyOfNode(tree.model, node), node]));
+  const ways = lost.flatMap(({ id, nodes: [first] }) => {
+    const node = first && nodes.get(keyOfNode(last.model, first));
+    const path = (node && tree.itemOf(node, opening.items)?.path.map((item) => item.id)) ?? [];
+    return path.slice(0, Math.max(0, path.indexOf(id)));
+  });
+  return openByIds(tree.root, [...ways, ...open]);
+}
+
 /** One model as a panel shows it. It keeps the folding, so that opening a box costs only the layout. */
 export class Picture {
   private readonly trees = new Map<boolean, Tree>();
-  private last: Opening | undefined;
 
   constructor(
     readonly model: Model,
     private readonly settings: Settings,
+    /** At first, that of the document's version before this one. */
+    public last?: Drawn,
   ) {}
 
   /** `marks` are shown unless the overlay is one that follows from the model. */
   draw({ open, overlay, showsHelpers }: GraphOptions, palette: Palette, marks?: Shading): Scene {
-    const { root } = this.treeFor(showsHelpers);
-    this.last = open ? openByIds(root, open) : firstOpening(root);
+    const tree = this.treeFor(showsHelpers);
+    const opening = open ? reopened(tree, open, this.last) : firstOpening(tree.root);
+    this.last = { model: this.model, opening };
     const shading =
       overlay === "none" || overlay === "findings" ? marks : overlayOf(overlay, this.model, this.settings);
-    return sceneOf(this.model, this.last, palette, shading);
+    return sceneOf(this.model, opening, palette, shading);
   }
 
   pathTo(subject: Node | Value | undefined, { showsHelpers, open = [] }: GraphOptions): string[] {
@@ -42,7 +67,7 @@ export class Picture {
   }
 
   boxWithId(id: string): Item | undefined {
-    return this.last?.visible.find((item) => item.id === id);
+    return this.last?.model === this.model ? this.last.opening.visible.find((item) => item.id === id) : undefined;
   }
 
   private treeFor(showsHelpers: boolean): Tree {

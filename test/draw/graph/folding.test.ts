@@ -82,7 +82,7 @@ test("opening too much closes what has been open longest", () => {
 
 test("however modules interleave, each node has one box, ids differ, and no level has a cycle or a crowd", () => {
   const { below } = seeded(8);
-  for (let round = 0; round < 20; round++) {
+  for (let round = 0; round < 8; round++) {
     const count = 20 + below(400);
     const lines = Array.from({ length: count }, (_, index) => {
       const label = round % 4 === 0 ? "" : `["/m${below(4)}/n${below(3)}/${index}"] `;

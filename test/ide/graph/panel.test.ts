@@ -35,6 +35,14 @@ test("a line leads to its box, and the box back to the line", () => {
   });
 });
 
+test("what is open stays on view when an edit breaks up the repeat around it", () => {
+  const text = withHeader(graph(blocks(8)));
+  const panel = panelOn(text);
+  const { open } = panel.draw("after", { ...options, open: panel.locate("after", options, { key: "/b6" }) });
+  const { boxes } = panelOn(text.replace("Neg (a1)", "Exp (a1)"), panel).draw("after", { ...options, open });
+  expect(boxes.map(({ id }) => id)).toContain("node:b6");
+});
+
 test("search takes words in any order, and its hits can be located", () => {
   const panel = panelOn(model);
   const { hits, total } = panel.search("after", "abs LAYERS.4");

@@ -1,0 +1,50 @@
+// The first drawing: from the request for it, with the model's text open and its findings published, until the scene
+// has arrived. That covers starting the panel's worker, parsing, shapes, folding and layout, and not the page's painting.
+import { readFileSync } from "node:fs";
+import { join, relative } from "node:path";
+import { URI } from "vscode-uri";
+import { type Scene, VIEW_SCHEME, VIEW_SUFFIX } from "../../server/messages";
+import { filesUnder, lab, labModels } from "../support/lab";
+import { startServer } from "../support/server";
+import { machine, median, temporaryFolder } from "./measure";
+
+const RUNS = 3;
+const large = join(lab, "stress/nodes_100k.onnx");
+const named = process.argv.slice(2);
+const paths = named.length > 0 ? named : [...labModels(), ...filesUnder(join(lab, "training"), ".onnx"), large];
+const server = await startServer({ storage: temporaryFolder(), trusted: true });
+
+/** Of all the server's threads. Linux only. */
+function cpuSeconds() {
+  const fields = readFileSync(`/proc/${server.pid}/stat`, "utf8").split(") ")[1].split(" ");
+  return (Number(fields[11]) + Number(fields[12])) / 100;
+}
+
+console.log(`${machine()}; medians of ${RUNS}`);
+for (const path of paths) {
+  const { text } = await server.connection.sendRequest<{ text: string }>("graphwright/openModel", { path });
+  const uri = URI.file(path + VIEW_SUFFIX)
+    .with({ scheme: VIEW_SCHEME })
+    .toString();
+  const document = server.open(uri, text);
+  await document.diagnostics();
+  await document.request("graphwright/passActions", { uri });
+  await document.diagnostics();
+
+  const runs = [];
+  for (let run = 0; run < RUNS; run++) {
+    const [start, cpuBefore] = [performance.now(), cpuSeconds()];
+    const request = { session: "bench", uri, overlay: "none", showsHelpers: false, findings: [] };
+    const { boxes } = await document.request<Scene>("graphwright/drawGraph", request);
+    runs.push({ seconds: (performance.now() - start) / 1000, cpu: cpuSeconds() - cpuBefore, boxes: boxes.length });
+    await document.request("graphwright/closeGraph", request);
+  }
+  await document.close();
+  const [seconds, cpu] = [median(runs.map((run) => run.seconds)), median(runs.map((run) => run.cpu))];
+  const limit = path === large ? 3 : 1;
+  const verdict = seconds < limit ? "" : `, over the limit of ${limit} s`;
+  console.log(
+    `${relative(lab, path)}: ${seconds.toFixed(2)} s (CPU ${cpu.toFixed(2)} s), ${runs[0].boxes} boxes${verdict}`,
+  );
+}
+await server.stop();

@@ -1,0 +1,132 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "vitest";
+import { blocks, graph } from "../draw/graph/support";
+import { withHeader } from "../support/models";
+import type { Editor } from "./support/editor.mjs";
+import { placeExample, python, test } from "./support/fixtures";
+
+const layered = withHeader(graph(blocks(8)));
+
+function place(folder: string, text: string, name = "model.onnxtxt") {
+  writeFileSync(join(folder, name), text);
+  return join(folder, name);
+}
+
+async function showGraph(editor: Editor, path: string) {
+  await editor.open(path);
+  await editor.command("graphwright.showGraph");
+  await editor.webview.locator(".box").first().waitFor();
+}
+
+const selectedIn = (editor: Editor, pane = "after") => editor.webview.locator(`.${pane} .box[aria-selected="true"]`);
+
+const cursorLine = (editor: Editor) =>
+  editor.run(({ window }) => {
+    const [{ document, selection }] = window.visibleTextEditors;
+    return document.lineAt(selection.active.line).text;
+  });
+
+test("groups open, search finds, the cursor is followed, and an edit keeps the place", async ({ editor, folder }) => {
+  await showGraph(editor, place(folder, layered));
+  const { webview, page } = editor;
+  const selected = selectedIn(editor);
+
+  await webview.locator(".box.repeat").dblclick();
+  await webview.locator(".box.module", { hasText: "layers.3" }).waitFor();
+  await page.keyboard.press("ArrowDown");
+  await page.keyboard.press("ArrowRight");
+  await webview.locator('.box[data-id="node:b1"]').waitFor();
+
+  await page.keyboard.press("/");
+  await page.keyboard.type("layers.6 abs");
+  await page.keyboard.press("Enter");
+  await expect.poll(() => cursorLine(editor)).toContain("c6 = Abs");
+  expect(await selected.getAttribute("data-id")).toBe("node:c6");
+  await expect.poll(() => webview.locator(".details").innerText()).toContain("/layers.6/Abs");
+
+  await editor.command("workbench.action.focusFirstEditorGroup");
+  await editor.moveTo("b4 = Neg");
+  await expect.poll(() => selected.getAttribute("data-id")).toBe("node:b4");
+
+  const before = (await selected.boundingBox())!;
+  await editor.run(async ({ window: { activeTextEditor: text } }) => {
+    const offset = text.document.getText().indexOf('["/layers.1/Neg"]');
+    await text.edit((edit) => edit.insert(text.document.positionAt(offset), '["/layers.1/Exp"] e = Exp (a1)\n'));
+  });
+  await webview.locator('.box[data-id="node:e"]').waitFor({ state: "attached" });
+  expect((await selected.boundingBox())!.y).toBeCloseTo(before.y, 0);
+});
+
+test("a node's menu has its code actions", async ({ editor, folder }) => {
+  await showGraph(editor, place(folder, withHeader(graph(["a = Identity (v0)", "y = Relu (a)"]))));
+  await editor.webview.locator(".box", { hasText: "Identity" }).click({ button: "right" });
+  await editor.webview
+    .locator(".menu [role=option]", { hasText: /^Remove/ })
+    .first()
+    .click();
+  await expect.poll(() => editor.webview.locator(".box", { hasText: "Identity" }).count()).toBe(0);
+});
+
+test("names stay text in the view and in the exported file", async ({ editor, folder }) => {
+  const [tag, link] = ["<img src=x onerror=a()>", "[a](command:b)"];
+  const lines = [`["/${tag}/1"] a = Relu (v0)`, `["/${tag}/2"] "${link}" = Neg (a)`, `["/Abs"] y = Abs ("${link}")`];
+  await showGraph(editor, place(folder, withHeader(graph(lines))));
+  const { webview, page } = editor;
+  await webview.locator(".box", { hasText: "Neg" }).last().click();
+  await expect.poll(() => webview.locator(".details").innerText()).toContain(link);
+  expect(await webview.locator(".details").innerText()).toContain(tag);
+  expect(await webview.locator(".box.module text").first().textContent()).toBe(tag);
+  expect(await webview.locator("img, a").count()).toBe(0);
+
+  await webview.locator("vscode-button", { hasText: "SVG" }).click();
+  await expect.poll(() => page.locator(".quick-input-box input").inputValue()).toContain("model.svg");
+  await page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
+  const picture = join(folder, "model.svg");
+  await expect.poll(() => existsSync(picture) && readFileSync(picture, "utf8")).toContain("&#60;img src=x");
+});
+
+test("a comparison steps through the changes, with both graphs opened at each", async ({ editor, folder }) => {
+  const before = place(folder, layered, "before.onnxtxt");
+  const after = place(
+    folder,
+    layered.replace("Neg (a2)", "Exp (a2)").replace("Abs (b6)", "Tanh (b6)"),
+    "after.onnxtxt",
+  );
+  await editor.run(
+    ({ commands, Uri }, paths) =>
+      commands.executeCommand("graphwright.compareWith", Uri.file(paths[0]), paths.map(Uri.file)),
+    [before, after],
+  );
+  const texts = () => Promise.all(["before", "after"].map((side) => selectedIn(editor, side).textContent()));
+  await expect.poll(texts).toEqual([expect.stringMatching(/^Neg.*~ changed/s), expect.stringMatching(/^Exp/)]);
+  await editor.webview.locator('vscode-button[title="Next change"]').click();
+  await expect.poll(texts).toEqual([expect.stringMatching(/^Abs/), expect.stringMatching(/^Tanh/)]);
+  expect(await editor.webview.locator(".change-list").innerText()).toContain("Change 2 of 2");
+});
+
+test("a model with a data file is compared with its version in Git", async ({ editor, folder }) => {
+  const path = placeExample(folder, "model.onnx", "external");
+  const git = (...parameters: string[]) =>
+    execFileSync("git", ["-c", "user.name=Test", "-c", "user.email=test@example.invalid", ...parameters], {
+      cwd: folder,
+    });
+  git("init", "--quiet");
+  git("add", ".");
+  git("commit", "--quiet", "--message", "Add the model");
+  python(
+    `model = onnx.load(sys.argv[1])
+weight = max(model.graph.initializer, key=lambda tensor: len(tensor.raw_data))
+weight.raw_data = bytes(len(weight.raw_data))
+onnx.save(model, sys.argv[1])`,
+    path,
+  );
+  await editor.command("git.openRepository", folder);
+  await editor.run(
+    ({ commands, Uri }, path) => commands.executeCommand("graphwright.compareWithGit", Uri.file(path)),
+    path,
+  );
+  await expect.poll(() => editor.webview.locator(".change-list h3").allTextContents()).toEqual(["weights (1)"]);
+  expect(await editor.webview.locator(".before h2").innerText()).toBe("Before: model.onnx (HEAD)");
+});
