@@ -49,7 +49,7 @@ export async function optimize(path: string, options: OptimizeOptions): Promise<
       pass.apply(editor, "all", settings);
     }
   };
-  if (options.opset !== undefined) moveToOpset(editor, options.opset, pipeline ? undefined : runPasses);
+  if (options.opset !== undefined) moveToOpset(editor, options.opset, settings.keep, pipeline ? undefined : runPasses);
   runPasses();
 
   if (options.verify) {
@@ -75,13 +75,18 @@ export async function optimize(path: string, options: OptimizeOptions): Promise<
 }
 
 /** What blocks the move, such as axes that are computed, is often something that simplifying removes. */
-function moveToOpset(editor: Editor, version: number, simplify: (() => void) | undefined): void {
+function moveToOpset(
+  editor: Editor,
+  version: number,
+  keep: readonly string[],
+  simplify: (() => void) | undefined,
+): void {
   try {
-    convertOpset(editor, version);
+    convertOpset(editor, version, keep);
   } catch (error) {
     if (!(error instanceof UserError) || !simplify) throw error;
     simplify();
-    convertOpset(editor, version);
+    convertOpset(editor, version, keep);
   }
 }
 

@@ -1,14 +1,23 @@
+import type { Model } from "../ir/model";
+import type { DriverOptions } from "../rewrite/driver";
+import { keepNestedResizesValid } from "../rewrite/nested-resizes";
 import { simplifyRules } from "../rewrite/rules";
-import type { Pass } from "./pass";
+import type { Pass, PassSettings } from "./pass";
+import { targetVeto } from "./target-veto";
 
 /** What `Settings.skip` can name. */
 export const simplifyRuleIds = simplifyRules.ids;
 
+function optionsOf(model: Model, settings: PassSettings): DriverOptions {
+  return { keep: settings.keep, skip: settings.skip, veto: targetVeto(model, settings) };
+}
+
 export const simplify: Pass = {
   codes: simplifyRules.codes,
   title: "Simplify the model",
-  inspect: (model, { keep, skip }) => simplifyRules.inspect(model, { keep, skip }),
-  apply(editor, selection, { keep, skip }) {
-    simplifyRules.apply(editor, selection, { keep, skip });
+  inspect: (model, settings) => simplifyRules.inspect(model, optionsOf(model, settings)),
+  apply(editor, selection, settings) {
+    simplifyRules.apply(editor, selection, optionsOf(editor.model, settings));
+    keepNestedResizesValid(editor);
   },
 };

@@ -195,6 +195,19 @@ describe("on a small dynamic model", () => {
     expect([status, stdout]).toEqual([1, expect.stringMatching(/^Different/)]);
   });
 
+  test("with a target, simplify makes no operator that it refuses", () => {
+    const { at, path } = setUp(`root = Constant <value_float = 1.4142135> ()  s = Div (x, root)  e = Erf (s)
+      one = Constant <value_float = 1.0> ()  a = Add (e, one)  m = Mul (x, a)
+      half = Constant <value_float = 0.5> ()  y = Mul (m, half)`);
+    const optimized = (...options: string[]) => {
+      graphwright("optimize", path, "-o", at("out.onnxtxt"), ...options);
+      return readFileSync(at("out.onnxtxt"), "utf8");
+    };
+    expect(optimized()).toContain("Gelu");
+    expect(optimized("--target", "cann")).not.toContain("Gelu");
+    expect(optimized("--opset", "13")).toContain('"" : 13');
+  });
+
   test("check judges operators only for a given target", () => {
     const { at, path } = setUp("y = Relu (x)");
     const findings = (...options: string[]) =>

@@ -3,6 +3,8 @@ import { expect, test } from "vitest";
 import { graphwright, scratchFolder } from "../support/files";
 import { filesUnder, labModels, labPython, publishedModel, runPython } from "../support/lab";
 
+const nestedResize = "test/cases/nested_resize.onnxtxt";
+
 function fuseAll(models: string[]) {
   const at = scratchFolder();
   const pairs = models.map((model) => {
@@ -25,3 +27,12 @@ test("the traps and the cases of constants keep their outputs exactly", () => {
     fuseAll([...filesUnder("test/cases/traps", ".onnxtxt"), ...filesUnder("test/cases/constants", ".onnxtxt")]),
   ).toHaveLength(31);
 });
+
+test.each(["fuse-constants", "simplify,fuse-constants"])(
+  "after %s, ONNX's checker still takes a Resize in a branch",
+  (passes) => {
+    const at = scratchFolder();
+    expect(graphwright("optimize", nestedResize, "-o", at("out.onnx"), "--passes", passes).status).toBe(0);
+    expect(runPython(labPython, "judge_pairs.py", [[nestedResize, at("out.onnx"), true]])).toEqual([]);
+  },
+);

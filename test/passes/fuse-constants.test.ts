@@ -128,6 +128,13 @@ describe("merges", () => {
       `g (float[4] x) => (float[4] y) <float s = {0.5}, uint8 z = {3}> { q = QuantizeLinear (x, s, z)  y = DequantizeLinear (q, s, z) }`,
     ));
 
+  test("for a Resize in a branch, with what ONNX's checker can no longer work out", async () => {
+    const text = readFileSync("test/cases/nested_resize.onnxtxt", "utf8");
+    const merged = applied(fuseConstants, text);
+    expect(merged).toMatch(/int64\[4\] sizes>[^]*Unsqueeze \(width, zero\)[^]*Resize \(x, "", "", sizes\)/);
+    await expectSameOutputs(text, merged, { exact: true });
+  });
+
   test("one chosen group alone", () => {
     const text =
       "g (float x) => (float y) <float a = {1}, float b = {1}, float c = {2}, float d = {2}> { y = Sum (x, a, b, c, d) }";

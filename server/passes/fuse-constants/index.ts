@@ -4,6 +4,7 @@ import { groupsOf } from "../../ir/group-by";
 import type { Model } from "../../ir/model";
 import type { Value } from "../../ir/value";
 import type { Settings } from "../../messages";
+import { keepNestedResizesValid } from "../../rewrite/nested-resizes";
 import type { Pass } from "../pass";
 import { codes } from "./codes";
 import { collectConstants, equalConstants } from "./constants";
@@ -59,4 +60,5 @@ function apply(editor: Editor, selection: Selection, { keep }: Settings): void {
     );
   });
   carryOut(editor, merges);
+  if (merges.length > 0) keepNestedResizesValid(editor);
 }
