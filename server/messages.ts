@@ -29,6 +29,9 @@ export interface Settings {
   readonly fences?: boolean | undefined;
 }
 
+/** The target of the editor, and of the passes that need one, until the user chooses another. */
+export const DEFAULT_TARGET = "tensorrt";
+
 export const defaultSettings: Settings = { keep: [], skip: [], dims: {} };
 
 export interface InitializationOptions {

@@ -9,12 +9,12 @@ import { allGraphs, valuesDefinedIn } from "../ir/walk";
 import { describeGain } from "../ir/wording";
 import type { ActionRef, Preview, TextEdit } from "../messages";
 import { passNamed } from "../passes/registry";
-import { editorForPasses } from "../passes/run";
+import { editorForPasses, runDefaultPipeline } from "../passes/run";
 import { validity } from "../passes/validity";
 import { illustratorFor } from "./illustrations";
 import { applyInterfaceAction, INTERFACE_SOURCE } from "./interface-actions";
 import { locateDefinition } from "./locate";
-import { applyPipeline, PIPELINE_SOURCE } from "./pipeline";
+import { PIPELINE_SOURCE } from "./pipeline";
 import { type DocumentState, Snapshot } from "./snapshot";
 
 /** Carries out an action on the snapshot's own model, which spends the snapshot. */
@@ -28,7 +28,7 @@ export function carryOut(
   const settings = { ...snapshot.settings, note: (note: string) => void notes.push(note) };
   const isFix = source === validity.codes.source;
   if (source === INTERFACE_SOURCE) applyInterfaceAction(editor, action);
-  else if (source === PIPELINE_SOURCE) applyPipeline(editor, settings);
+  else if (source === PIPELINE_SOURCE) runDefaultPipeline(editor, settings);
   else (isFix ? validity : passNamed(source)).apply(editor, key === undefined ? "all" : new Set([key]), settings);
   return { log: editor.log, notes };
 }

@@ -1,8 +1,6 @@
 // The default pipeline as one action, which does what `graphwright optimize` does without `--passes`.
-import type { Editor } from "../ir/editor";
 import { listed } from "../ir/wording";
 import type { ActionRef } from "../messages";
-import type { PassSettings } from "../passes/pass";
 import { defaultPipeline } from "../passes/registry";
 
 export const PIPELINE_SOURCE = "pipeline";
@@ -14,8 +12,4 @@ export function withPipeline(actions: readonly Offer[]): readonly Offer[] {
   const names = defaultPipeline.map(({ codes }) => codes.source);
   if (!actions.some(({ source, key }) => key === undefined && names.includes(source))) return actions;
   return [{ source: PIPELINE_SOURCE, title: `Optimize with ${listed(names, names.length)}` }, ...actions];
-}
-
-export function applyPipeline(editor: Editor, settings: PassSettings): void {
-  for (const pass of defaultPipeline) pass.apply(editor, "all", settings);
 }

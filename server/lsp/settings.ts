@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import type { Settings } from "../messages";
+import { DEFAULT_TARGET, type Settings } from "../messages";
 import { parseByteSize } from "../passes/byte-size";
 
 function fieldsOf(value: unknown): [string, unknown][] {
@@ -17,8 +17,6 @@ function textOf(value: unknown): string | undefined {
 export function fieldOf(value: unknown, name: string): unknown {
   return fieldsOf(value).find(([key]) => key === name)?.[1];
 }
-
-const DEFAULT_TARGET = "tensorrt";
 
 /** Users type their settings, so whatever has the wrong form is passed over. A target's file lies relative to `root`. */
 export function settingsFrom(section: unknown, root: string): Settings {

@@ -18,7 +18,7 @@ import { Target } from "./target";
 const tables = new Map(Object.entries({ tensorrt, coreml, qnn, nnapi, webgpu, "webgpu-native": webgpuNative, cann }));
 const loaded = new Map<string, Target>();
 
-export const DEFAULT_TARGET = "tensorrt";
+export { DEFAULT_TARGET } from "../messages";
 export const targetNames: readonly string[] = [...tables.keys()];
 
 function builtIn(spelling: string): Target | undefined {
