@@ -8,6 +8,9 @@ const MEANINGS: readonly [Mark, string][] = [
   ["changed", "Rewired or changed"],
 ];
 
+/** In pixels, before the drawing shrinks to fit half of a panel that has half of a laptop's screen. */
+const WIDEST_IN_A_COLUMN = 480;
+
 /** One row for each excerpt, with before on the left and after on the right. */
 export function renderExcerpts({ excerpts }: Comparison, reveal: (range: Range) => void): HTMLElement[] {
   return excerpts.map((excerpt) => renderExcerpt(excerpt, reveal));
@@ -51,5 +54,6 @@ function renderExcerpt(excerpt: Excerpt, reveal: (range: Range) => void): HTMLEl
     });
   }
   const title = excerpt.title === undefined ? [] : [html("h3", "", ...withNames(excerpt.title))];
-  return html("section", "excerpt", ...title, ...cells);
+  const isWide = Math.max(excerpt.before.width, excerpt.after.width) > WIDEST_IN_A_COLUMN;
+  return html("section", isWide ? "excerpt wide" : "excerpt", ...title, ...cells);
 }

@@ -93,7 +93,7 @@ test("the selection is extracted, and opens", async ({ editor, folder }) => {
   await openText(editor, folder, SCALED);
   await editor.moveTo("s = Mul");
   await editor.command("cursorEndSelect");
-  await chooseAction(editor, "editor.action.refactor", "Extract");
+  await chooseAction(editor, "editor.action.refactor", "Extract 1 node");
   await accept(editor, "model.part.onnx");
   await expect.poll(async () => (await editor.document())?.path).toContain("part.onnx");
   expect(await editor.text()).toMatch(/^(?![^]*Relu)[^]*Mul/);
