@@ -32,7 +32,7 @@ export class Jobs {
     };
     const subscription = token?.onCancellationRequested(cancel);
     let progress: Promise<WorkDoneProgressServerReporter | undefined> | undefined;
-    const timer = setTimeout(() => (progress = this.showProgress(title, token && cancel)), PROGRESS_AFTER_MS);
+    const timer = setTimeout(() => void (progress = this.showProgress(title, token && cancel)), PROGRESS_AFTER_MS);
     try {
       return await work(thread);
     } finally {

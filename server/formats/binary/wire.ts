@@ -116,15 +116,15 @@ export class Wire {
 
   /** Steps over the value of the field whose tag was just read, and gives the position at which the value starts. */
   skip(tag: number): number {
-    const wireType: WireType = tag & 7;
-    if (wireType === WireType.Varint) {
+    const wireType = WireType[tag & 7];
+    if (wireType === "Varint") {
       const start = this.position;
       this.int64();
       return start;
     }
-    const fixed = wireType === WireType.Bit32 ? 4 : wireType === WireType.Bit64 ? 8 : undefined;
-    if (fixed === undefined && wireType !== WireType.LengthDelimited) {
-      throw this.malformed(`has the wire type ${wireType}, which ONNX does not use`);
+    const fixed = wireType === "Bit32" ? 4 : wireType === "Bit64" ? 8 : undefined;
+    if (fixed === undefined && wireType !== "LengthDelimited") {
+      throw this.malformed(`has the wire type ${tag & 7}, which ONNX does not use`);
     }
     const length = fixed ?? this.length();
     if (this.position + length > this.limit) throw this.overrun(length);
