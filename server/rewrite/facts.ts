@@ -13,7 +13,7 @@ import { allGraphs, valuesDefinedIn } from "../ir/walk";
 import { newestOpset, type OperatorSchema, schemaAt } from "../ops/schemas";
 import { isQuantizationBoundary, isRandom } from "../ops/traits";
 
-const RECOMPUTE_PREFIX = "gw_recompute_";
+export const RECOMPUTE_PREFIX = "gw_recompute_";
 
 /** Partitions, holders, duplicates and fences: other passes put them there on purpose. */
 export function isReserved(node: Node): boolean {

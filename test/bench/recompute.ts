@@ -1,5 +1,5 @@
 // What a memory plan saves and costs in ONNX Runtime, and the CPU time of planning.
-// Run: npx esbuild test/bench/recompute.ts --bundle --platform=node | node - [runtime|planning]
+// Run: node scripts/run.mjs test/bench/recompute.ts [runtime|planning]
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";

@@ -1,4 +1,4 @@
-// CPU time of shape inference. Run: npx esbuild test/bench/shapes.ts --bundle --platform=node | node
+// CPU time of shape inference. Run: node scripts/run.mjs test/bench/shapes.ts
 import { join } from "node:path";
 import { inferShapes } from "../../server/analysis/shapes";
 import { loadModel } from "../../server/formats/load";

@@ -1,8 +1,9 @@
 import type { Model } from "../../ir/model";
 import type { Node } from "../../ir/node";
+import { RECOMPUTE_PREFIX } from "../../rewrite/facts";
 
 /** Starts the name of each output of a copy or a fence. It is all that marks them, and other passes go by it too. */
-export const PREFIX = "gw_recompute_";
+export const PREFIX = RECOMPUTE_PREFIX;
 export const FENCE_PREFIX = `${PREFIX}fence_`;
 
 export function isOfPlan({ outputs }: Node): boolean {
