@@ -75,8 +75,8 @@ function handlersFor(server: LanguageServer, content: GraphContent): Handlers {
     start: (params) => content.start(params),
     describe: (params) => content.describe(params),
     actions: async (params) => (await content.actions?.(params)) ?? [],
-    act: async (params) => (await content.act?.(params)) ?? null,
-    goToText: async (params) => (await content.goToText?.(params)) ?? null,
+    act: (params) => content.act?.(params) ?? Promise.resolve(null),
+    goToText: (params) => content.goToText?.(params) ?? Promise.resolve(null),
     draw: async (params) =>
       server.request("graphwright/drawGraph", { ...(await withSource(params)), findings: findingsFor(params) }),
     locate: async (params) => server.request("graphwright/locateInGraph", await withSource(params)),
