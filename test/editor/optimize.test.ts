@@ -54,11 +54,7 @@ test("a text model opens as it is, and the lightbulb previews one group", async 
   await expect.poll(() => editor.diagnostics()).not.toEqual([]);
 
   await editor.moveTo("b = Constant");
-  await editor.command("editor.action.quickFix");
-  await editor.page
-    .locator(".action-widget .monaco-list-row", { hasText: "Preview: Merge" })
-    .first()
-    .click({ force: true });
+  await editor.chooseAction("editor.action.quickFix", "Preview: Merge");
   await editor.apply();
   expect(await editor.save()).toBe(true);
   expect(readFileSync(model, "utf8")).toBe(

@@ -28,18 +28,6 @@ async function pick(editor, text: string) {
   await editor.page.locator(".quick-input-list .monaco-list-row", { hasText: text }).first().click();
 }
 
-/** The editor drops its request for actions if diagnostics arrive meanwhile, so this asks until the menu shows. */
-async function chooseAction(editor, command: string, text: string) {
-  const row = editor.page.locator(".action-widget .monaco-list-row", { hasText: text }).first();
-  const appears = () =>
-    row.waitFor({ timeout: 4000 }).then(
-      () => true,
-      () => false,
-    );
-  await expect.poll(() => editor.command(command).then(appears)).toBe(true);
-  await row.click({ force: true });
-}
-
 /** Accepts the path that a dialog for saving proposes. */
 async function accept(editor, name: string) {
   const input = editor.page.locator(".quick-input-widget input:visible").last();
@@ -78,7 +66,7 @@ test("an edit is verified against the saved file, also on the user's inputs", as
 test("a dimension is fixed at the size that the user types", async ({ editor, folder }) => {
   await openText(editor, folder, SCALED);
   await editor.moveTo("batch");
-  await chooseAction(editor, "editor.action.refactor", "at another size");
+  await editor.chooseAction("editor.action.refactor", "at another size");
   const input = editor.page.locator(".quick-input-widget input:visible");
   await input.fill("many");
   await editor.page.getByText("Give a whole number").first().waitFor();
@@ -93,7 +81,7 @@ test("the selection is extracted, and opens", async ({ editor, folder }) => {
   await openText(editor, folder, SCALED);
   await editor.moveTo("s = Mul");
   await editor.command("cursorEndSelect");
-  await chooseAction(editor, "editor.action.refactor", "Extract 1 node");
+  await editor.chooseAction("editor.action.refactor", "Extract 1 node");
   await accept(editor, "model.part.onnx");
   await expect.poll(async () => (await editor.document())?.path).toContain("part.onnx");
   expect(await editor.text()).toMatch(/^(?![^]*Relu)[^]*Mul/);
@@ -132,7 +120,7 @@ test("a target is picked, summarized, previewed and exported", async ({ editor, 
 
 test("a pass's notes are shown when it is applied without a preview", async ({ editor, folder }) => {
   await openText(editor, folder, unsupportedInTheMiddle);
-  await chooseAction(editor, "editor.action.sourceAction", "Partition for");
+  await editor.chooseAction("editor.action.sourceAction", "Partition for");
   await expect.poll(() => editor.notifications.innerText()).toContain("in 2 partitions");
   expect(await editor.text()).toContain("partition_2");
 });

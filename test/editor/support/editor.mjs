@@ -116,6 +116,19 @@ export class Editor {
     return this.page.locator(".monaco-hover:visible");
   }
 
+  /** Picks from a menu of code actions. The editor drops its request if diagnostics arrive meanwhile, so this asks again. */
+  async chooseAction(command, text) {
+    const row = this.page.locator(".action-widget .monaco-list-row", { hasText: text }).first();
+    await until(`the action ${text}`, async () => {
+      await this.command(command);
+      return row.waitFor({ timeout: 4000 }).then(
+        () => true,
+        () => false,
+      );
+    });
+    await row.click({ force: true });
+  }
+
   get notifications() {
     return this.page.locator(".notifications-toasts");
   }
