@@ -55,7 +55,9 @@ export function inspectDocument(snapshot: Snapshot): Inspection {
 function inspectWith(pass: Pass, { model, settings, sourceMap }: Snapshot): Inspection {
   const { source } = pass.codes;
   const findings = [...pass.inspect(model, settings)];
-  const hasOffer = findings.some(({ kind, action }) => kind === "offer" && !action?.changesInterface);
+  const hasOffer = findings.some(
+    ({ kind, action, memberActions }) => kind === "offer" && (action ?? memberActions) && !action?.changesInterface,
+  );
   const requested = (pass.onRequest?.(model, settings) ?? []).filter(({ title }) => !hasOffer || title !== pass.title);
   return {
     findings: findings.map((finding) => locateFinding(sourceMap, finding)),

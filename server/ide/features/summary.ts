@@ -34,7 +34,7 @@ export function summaryOf(snapshot: Snapshot): Summary {
   ];
   const figures = [
     counted(nodes.length, "node"),
-    `${formatCount(parameters)} params`,
+    `${formatCount(parameters)} ${parameters === 1 ? "param" : "params"}`,
     formatBytes(bytes),
     briefly(multiplyAdds),
   ];

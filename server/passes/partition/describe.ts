@@ -41,7 +41,9 @@ export function describeDrop(reason: DropReason, { target, grouping }: Plan): st
 /** A sentence, or nothing for a model without symbols. */
 export function describeSupposed({ supposed }: PartitionSummary): string {
   const sizes = Object.entries(supposed).map(([name, size]) => `${quoted(name)} = ${size}`);
-  return sizes.length > 0 ? `Figures suppose ${listed(sizes, 6)} (\`--dim\` sets a size).` : "";
+  return sizes.length > 0
+    ? `Figures suppose ${listed(sizes, 6)} (\`--dim\` or the setting \`dims\` gives a size).`
+    : "";
 }
 
 /** The shares, the partitions and the bytes that cross, in two or three sentences. */

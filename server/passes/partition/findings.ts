@@ -35,7 +35,8 @@ export function* findingsOf(plan: Plan, { summary, objections, ranked }: Survey)
     yield codes.finding("target-cannot-tell", {
       key: doubts[0].cause,
       message: `Cannot tell whether ${title} takes ${nameNodes(doubts)}. ${explainDoubt(doubts[0])}`,
-      advice: "Such nodes are planned for the CPU. Declare the missing types, or fix the inputs' sizes (`--fix-dim`).",
+      advice:
+        "Such nodes are planned for the CPU. Declare the missing types, or fix the inputs' sizes (`--fix-dim`, or Refactor on an input).",
       ...membersOf(doubts, (doubt) => `Cannot tell whether ${title} takes it. ${explainDoubt(doubt)}`),
     });
   }

@@ -2,7 +2,7 @@ import type { Editor } from "../../ir/editor";
 import type { Finding, Selection } from "../../ir/finding";
 import type { Model } from "../../ir/model";
 import { counted } from "../../ir/wording";
-import { DEFAULT_TARGET, loadTarget } from "../../targets/load";
+import { loadTarget } from "../../targets/load";
 import type { Pass, PassSettings } from "../pass";
 import { carryOut, isCarriedOut } from "./apply";
 import { codes } from "./codes";
@@ -26,9 +26,8 @@ export const partition: Pass = {
   inspect,
   remarks: (model, settings) =>
     settings.target === undefined ? [] : remarksOn(model, planPartitions(model, settings)),
-  onRequest: (_, { target = DEFAULT_TARGET }) => [
-    { key: PARTITION_KEY, title: `Partition for ${loadTarget(target).title}` },
-  ],
+  onRequest: (_, { target }) =>
+    target === undefined ? [] : [{ key: PARTITION_KEY, title: `Partition for ${loadTarget(target).title}` }],
   apply,
 };
 

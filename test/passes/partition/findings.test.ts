@@ -18,10 +18,13 @@ function only(code: string, text: string, settings = toy()) {
   return { ...found[0], places: found[0].subjects.map(placeOf) };
 }
 
-test("without a target nothing is judged, and the default one is offered", () => {
+test("without a target nothing is judged or offered", () => {
   expect(findingsOf(partition, SPLIT)).toEqual([]);
   expect(partition.remarks?.(parse(SPLIT), defaultSettings)).toEqual([]);
-  expect(partition.onRequest?.(parse(SPLIT), defaultSettings)).toMatchObject([{ title: "Partition for TensorRT" }]);
+  expect(partition.onRequest?.(parse(SPLIT), defaultSettings)).toEqual([]);
+  expect(partition.onRequest?.(parse(SPLIT), { ...defaultSettings, target: "tensorrt" })).toMatchObject([
+    { title: "Partition for TensorRT" },
+  ]);
 });
 
 test("one warning has every node with one cause, at the attribute at fault, with its cost and its fix", () => {
