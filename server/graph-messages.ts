@@ -57,6 +57,8 @@ export interface Scene {
   readonly boxes: readonly SceneBox[];
   /** A swatch is drawn in a square of 12. */
   readonly legend: readonly { readonly swatch: readonly Shape[]; readonly label: string }[];
+  /** A very large model is first drawn without its shapes. Asking again gives the full drawing. */
+  readonly isSketch?: boolean;
   /** The next drawing's `GraphOptions.open`. */
   readonly open: readonly string[];
   readonly notes: readonly string[];

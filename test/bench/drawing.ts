@@ -1,5 +1,6 @@
 // The first drawing: from the request for it, with the model's text open and its findings published, until the scene
 // has arrived. That covers starting the panel's worker, parsing, shapes, folding and layout, and not the page's painting.
+// The largest model's first drawing is a sketch, whose shapes follow.
 import { readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { URI } from "vscode-uri";

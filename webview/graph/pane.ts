@@ -91,6 +91,7 @@ export class Pane {
     this.open = scene.open;
     this.canvas.show(scene, anchor);
     this.page.showScene(scene);
+    if (scene.isSketch) await this.draw(undefined);
   }
 
   private async describe(movesCursor: boolean): Promise<void> {

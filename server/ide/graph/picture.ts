@@ -6,13 +6,15 @@ import { sceneOf } from "../../draw/graph/scene";
 import type { Shading } from "../../draw/graph/shading";
 import { Tree } from "../../draw/graph/tree";
 import { keyOfNode } from "../../ir/finding";
-import type { Model } from "../../ir/model";
+import { Model } from "../../ir/model";
 import type { Node } from "../../ir/node";
 import type { Value } from "../../ir/value";
-import { allNodes } from "../../ir/walk";
+import { allNodes, countNodes } from "../../ir/walk";
 import type { GraphOptions, Scene, Settings } from "../../messages";
 import { modulesOf } from "./modules";
 import { overlayOf } from "./overlays";
+
+const SKETCH_ABOVE_NODES = 30_000;
 
 export function treeOf(model: Model, dims: Settings["dims"], showsHelpers: boolean): Tree {
   return new Tree(model, { shapes: currentShapes(model, dims), showsHelpers, modulesOf });
@@ -52,6 +54,8 @@ export class Picture {
 
   /** `marks` are shown unless the overlay is one that follows from the model. */
   draw({ open, overlay, showsHelpers }: GraphOptions, palette: Palette, marks?: Shading): Scene {
+    if (!open && !this.last && overlay === "none" && !marks && countNodes(this.model) > SKETCH_ABOVE_NODES)
+      return this.sketch(palette, showsHelpers);
     const tree = this.treeFor(showsHelpers);
     const opening = open ? reopened(tree, open, this.last) : firstOpening(tree.root);
     this.last = { model: this.model, opening };
@@ -68,6 +72,14 @@ export class Picture {
 
   boxWithId(id: string): Item | undefined {
     return this.last?.model === this.model ? this.last.opening.visible.find((item) => item.id === id) : undefined;
+  }
+
+  /** Inferring the shapes would take as long as all the rest. */
+  private sketch(palette: Palette, showsHelpers: boolean): Scene {
+    const { model } = this;
+    const { root } = new Tree(model, { shapes: currentShapes(new Model()), showsHelpers, modulesOf });
+    this.last = { model, opening: firstOpening(root) };
+    return { ...sceneOf(model, this.last.opening, palette), isSketch: true, notes: ["Inferring shapes…"] };
   }
 
   private treeFor(showsHelpers: boolean): Tree {

@@ -43,6 +43,17 @@ test("what is open stays on view when an edit breaks up the repeat around it", (
   expect(boxes.map(({ id }) => id)).toContain("node:b6");
 });
 
+test("a very large model is sketched first, and then drawn with its shapes", { timeout: 60_000 }, () => {
+  const panel = panelOn(withHeader(graph(blocks(7600, () => ""))));
+  const [sketch, full] = [panel.draw("after", options), panel.draw("after", options)];
+  expect([sketch.isSketch, full.isSketch]).toEqual([true, undefined]);
+  expect(sketch.boxes.map(({ id }) => id)).toEqual(full.boxes.map(({ id }) => id));
+  expect([sketch, full].map(({ shapes }) => shapes.some(({ attributes }) => attributes.class === "shape"))).toEqual([
+    false,
+    true,
+  ]);
+});
+
 test("search takes words in any order, and its hits can be located", () => {
   const panel = panelOn(model);
   const { hits, total } = panel.search("after", "abs LAYERS.4");
