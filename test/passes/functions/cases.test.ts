@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { inferShapes } from "../../../server/analysis/shapes";
 import { checkValidity } from "../../../server/analysis/validity";
+import { Changes } from "../../../server/draw/changes";
 import { drawComparison } from "../../../server/draw/comparison";
 import { defaultSettings } from "../../../server/messages";
 import { inline } from "../../../server/passes/inline";
@@ -35,7 +36,7 @@ describe.each([
   test.each(runnable)("%s has a preview", (name) => {
     const editor = editorForPasses(parse(caseText(name)), name);
     pass.apply(editor, "all", defaultSettings);
-    const drawing = JSON.stringify(drawComparison(editor.model, editor.log, () => undefined));
+    const drawing = JSON.stringify(drawComparison(new Changes(editor.model, editor.log), () => undefined));
     expect(drawing.includes('"removed"')).toBe(editor.model.revision > 0);
   });
 
