@@ -41,7 +41,7 @@ export class Cast {
         this.helpers.add(node);
     }
     this.nodes = sorted.filter((node) => !this.helpers.has(node));
-    for (const node of this.nodes) this.adoptHelpers(node);
+    for (const node of this.nodes) this.adoptHelpers(node, [...node.inputs]);
     this.adoptCaptured(graph);
 
     const fed = graph.inputs.map(({ value }) => value).filter((value) => isFeedable(model, value));
@@ -70,7 +70,7 @@ export class Cast {
     return WEIGHT_ADAPTERS.has(node.opType) || node.outputs.every((output) => !output || isTiny(output, shapes));
   }
 
-  private adoptHelpers(host: Node, pending = [...host.inputs]): void {
+  private adoptHelpers(host: Node, pending: (Value | undefined)[]): void {
     while (pending.length > 0) {
       const helper = pending.pop()?.producer;
       if (!helper || !this.helpers.has(helper) || this.hosts.has(helper)) continue;

@@ -16,7 +16,7 @@ const SERIES_LETTERS = "ABC";
 
 /** Folds the members of one group, which are sorted, into few enough to take in. Any run of them is free of cycles. */
 export function foldLevel(members: readonly Item[]): Item[] {
-  const level = foldCopies(members);
+  const level = members.some(({ canOpen }) => canOpen) ? foldCopies(members) : [...members];
   const isMixed = level.some(({ kind }) => kind !== "node");
   if (level.length <= (isMixed ? CROWDED : MOST_MEMBERS)) return level;
   if (!isMixed) return foldLong(level);

@@ -2,23 +2,32 @@ import type { Node } from "../../ir/node";
 import { modulePaths } from "../features/module-paths";
 
 const DEEPEST = 16;
+const DOTTED_NAME = /^[A-Za-z_]\w*(\.\w+)+$/;
 
 /** Each node's module: as the exporter recorded it, or else as the names of the weights tell. */
 export function modulesOf(nodes: readonly Node[]): Map<Node, readonly string[]> {
   const recorded = modulePaths(nodes);
   const paths = recorded.some((path) => path.length > 0) ? recorded : pathsByWeights(nodes);
-  return new Map(nodes.flatMap((node, index) => (paths[index]?.length ? [[node, paths[index]]] : [])));
+  const modules = new Map<Node, readonly string[]>();
+  nodes.forEach((node, index) => {
+    const path = paths[index];
+    if (path?.length) modules.set(node, path);
+  });
+  return modules;
 }
 
 /** `["layer1.0", "conv1"]` for the reader of `layer1.0.conv1.weight`. */
 function weightPath({ inputs }: Node): string[] | undefined {
-  const weight = inputs
-    .flatMap((input) => (input?.producer && input.producer.inputs[0]?.initializer ? input.producer.inputs[0] : input))
-    .find((input) => input?.initializer && /^[A-Za-z_]\w*(\.\w+)+$/.test(input.name));
-  return weight?.name
-    .split(/\.(?!\d)/)
-    .slice(0, -1)
-    .slice(0, DEEPEST);
+  for (const input of inputs) {
+    // A weight may come through one node, such as a Transpose.
+    const weight = input?.producer?.inputs[0] ?? input;
+    if (weight?.initializer && DOTTED_NAME.test(weight.name))
+      return weight.name
+        .split(/\.(?!\d)/)
+        .slice(0, -1)
+        .slice(0, DEEPEST);
+  }
+  return undefined;
 }
 
 /** A node without weights joins what the weights before and after it share, or else the block that it follows. */
