@@ -30,12 +30,15 @@ export class Node implements Operator {
   /** An omitted optional input or output is `undefined`, and keeps its position. */
   inputs: readonly (Value | undefined)[] = none;
   outputs: readonly (Value | undefined)[] = none;
-  attributes: readonly Attribute[] = none;
   /** Protobuf fields that we do not model, such as the doc string and metadata. */
   extras: Uint8Array | undefined = undefined;
   previous: Node | undefined = undefined;
   next: Node | undefined = undefined;
   removed = false;
+  /** Scratch space for `isSorted`, which runs after every keystroke and cannot afford a set of all nodes. */
+  visit = 0;
+  private ownAttributes: readonly Attribute[] = none;
+  private ownSubgraphs: readonly Graph[] = none;
   private uses: readonly (Use | undefined)[] = none;
 
   constructor(public graph: Graph) {}
@@ -50,9 +53,18 @@ export class Node implements Operator {
     return this.name || (this.outputs.find((output) => output !== undefined)?.name ?? this.opType);
   }
 
+  get attributes(): readonly Attribute[] {
+    return this.ownAttributes;
+  }
+
+  set attributes(attributes: readonly Attribute[]) {
+    const hasGraph = attributes.some(({ kind }) => kind === "graph" || kind === "graphs");
+    this.ownAttributes = attributes;
+    this.ownSubgraphs = hasGraph ? attributes.flatMap(graphsIn) : none;
+  }
+
   get subgraphs(): readonly Graph[] {
-    const hasGraph = this.attributes.some(({ kind }) => kind === "graph" || kind === "graphs");
-    return hasGraph ? this.attributes.flatMap(graphsIn) : none;
+    return this.ownSubgraphs;
   }
 
   /** If so, the typed getters below cannot tell an absent attribute from one whose value is not known here. */

@@ -9,13 +9,16 @@ export interface DependencyOrder {
   readonly cycles: Node[][];
 }
 
-function isSorted(graph: Graph): boolean {
-  const seen = new Set<Node>();
+let visits = 0;
+
+/** Whether each node stands after those whose results it reads. */
+export function isSorted(graph: Graph): boolean {
+  const visit = ++visits;
   for (let node = graph.first; node; node = node.next) {
     for (const value of node.subgraphs.length === 0 ? node.inputs : dependenciesOf(node)) {
-      if (value?.producer?.graph === graph && !seen.has(value.producer)) return false;
+      if (value?.producer?.graph === graph && value.producer.visit !== visit) return false;
     }
-    seen.add(node);
+    node.visit = visit;
   }
   return true;
 }

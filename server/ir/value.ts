@@ -28,7 +28,7 @@ export class Value {
   initializer: Tensor | SparseTensor | undefined = undefined;
   declarations = noDeclarations;
   /** In no particular order. */
-  readonly uses: Use[] = [];
+  uses: Use[] = [];
 
   constructor(
     public name: string,
@@ -70,7 +70,9 @@ export class Value {
 
   attach(node: Node, index: number): Use {
     const use = { node, index, slot: this.uses.length };
-    this.uses.push(use);
+    // Pushing onto a short array reserves 17 slots, and most values have one reader or two.
+    if (use.slot < 2) this.uses = use.slot === 0 ? [use] : this.uses.concat(use);
+    else this.uses.push(use);
     return use;
   }
 

@@ -10,7 +10,7 @@ import { Cancelled, Thread } from "./threads";
 
 const FAULTS_AFTER_MS = 50;
 /** The pause grows with the time that the last inspection took, so that typing in a large model has the cores. */
-const [SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS] = [400, 3000];
+const [SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS, PAUSE_DECAY] = [400, 3000, 0.8];
 /** An outdated inspection may run this long. Ending its worker throws away the compiled code, which costs more. */
 const OUTDATED_GRACE_MS = 1000;
 /** A document that was just opened waits this long for its offers, so that its first diagnostics are complete. */
@@ -100,8 +100,13 @@ export class DocumentSession {
     await this.previousInspection;
     if (state !== this.state) return;
     const start = performance.now();
-    const inspection = await this.jobs.run("Looking for optimizations", token, (job) => job.call("inspect", state));
-    this.pauseMs = Math.min(Math.max(performance.now() - start, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS);
+    const inspection = await this.jobs
+      .run("Looking for optimizations", token, (job) => job.call("inspect", state))
+      // Text with a typo is inspected in no time, which says little about the next version.
+      .finally(() => {
+        const wanted = Math.max(performance.now() - start, PAUSE_DECAY * this.pauseMs, SHORTEST_PAUSE_MS);
+        this.pauseMs = Math.min(wanted, LONGEST_PAUSE_MS);
+      });
     if (state !== this.state) return;
     await this.thread.call("setInspection", inspection);
     void this.publish();

@@ -13,6 +13,9 @@ interface Call {
 
 type Reply = { readonly id: number; readonly result: unknown } | { readonly id: number; readonly error: string };
 
+/** Room for a whole snapshot, which can then die young at the next edit and not be copied to the old generation. */
+const resourceLimits = { maxYoungGenerationSizeMb: 192 };
+
 /** The thread was ended on purpose while it had calls to answer. */
 export class Cancelled extends Error {}
 
@@ -32,7 +35,7 @@ export function serve(port: MessagePort, api: Api): void {
 
 /** The routing thread's handle on a worker. */
 export class Thread<Served extends Api> {
-  private readonly worker = new Worker(join(__dirname, "worker.js"), { stdout: true });
+  private readonly worker = new Worker(join(__dirname, "worker.js"), { stdout: true, resourceLimits });
   private readonly pending = new Map<number, { resolve(result: unknown): void; reject(error: Error): void }>();
   private nextId = 0;
   private failure: Error | undefined;

@@ -2,7 +2,7 @@ import { atNode, type Finding, keyOfNode, type Subject } from "../../ir/finding"
 import type { Graph } from "../../ir/graph";
 import type { Model } from "../../ir/model";
 import type { Node } from "../../ir/node";
-import { dependencyOrder } from "../../ir/order";
+import { dependencyOrder, isSorted } from "../../ir/order";
 import { dependenciesOf } from "../../ir/walk";
 import { counted, listed, quoted } from "../../ir/wording";
 import { reportDefinitions } from "./definitions";
@@ -50,7 +50,7 @@ function firstEarlyRead(graph: Graph): [reader: Node, producer: Node] | undefine
 }
 
 function reportOrder(report: Report, graph: Graph): void {
-  const earlyRead = firstEarlyRead(graph);
+  const earlyRead = isSorted(graph) ? undefined : firstEarlyRead(graph);
   if (!earlyRead) return;
   const { nodes, cycles } = dependencyOrder(graph);
   for (const cycle of cycles) reportCycle(report, cycle);

@@ -19,6 +19,8 @@ export class ParseContext {
   readonly scanner: Scanner;
   readonly sourceMap = new SourceMap();
   readonly problems: TextProblem[] = [];
+  /** The bytes of the short tensors so far, by their type and text. Exports repeat a few of them thousands of times. */
+  readonly literals = new Map<string, Uint8Array>();
   private syntaxErrors = 0;
   private lastErrorAt = -1;
 

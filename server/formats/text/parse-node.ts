@@ -35,7 +35,7 @@ export function parseNode(context: ParseContext, builder: GraphBuilder, parseSub
   }
   const { node, inputs, outputs, label, attributeSpans } = parser;
   const { end } = scanner.spanFrom(start);
-  if (parser.attributes.length > 0) node.attributes = parser.attributes;
+  if (parser.attributes.length > 0) node.attributes = parser.attributes.slice();
   builder.addNode(node, inputs.names, outputs.names);
   const syntax = {
     start,
@@ -45,9 +45,10 @@ export function parseNode(context: ParseContext, builder: GraphBuilder, parseSub
     broken,
     operator: parser.operator ?? { start: end, end },
     call: parser.call ?? { start: end, end },
-    inputs: inputs.spans,
-    outputs: outputs.spans,
-    attributes: attributeSpans,
+    // Copies are a quarter of the size of arrays that grew by pushing, and these live as long as the snapshot.
+    inputs: inputs.spans.slice(),
+    outputs: outputs.spans.slice(),
+    attributes: attributeSpans.slice(),
   };
   context.sourceMap.nodes.set(node, syntax);
   return syntax;
@@ -114,7 +115,7 @@ class NodeParser {
     const { start } = scanner;
     this.refuseNextNode("an operator");
     const parts = parseDottedName(scanner, "an operator");
-    this.node.opType = parts.pop() ?? "";
+    this.node.opType = scanner.shared(parts.pop() ?? "");
     this.node.domain = parts.join(".");
     if (scanner.accept(":")) this.node.overload = scanner.name("the name of an overload");
     this.operator = scanner.spanFrom(start);

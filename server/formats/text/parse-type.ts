@@ -43,7 +43,7 @@ function parseNested(context: ParseContext, depth: number): ValueType {
 }
 
 function parseElementType(scanner: Scanner): ElementType {
-  const word = scanner.source;
+  const word = scanner.shared(scanner.source);
   if (!scanner.is("identifier") || !isElementType(word)) return scanner.expected("a type such as `float`");
   scanner.advance();
   return word;

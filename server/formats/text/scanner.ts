@@ -19,6 +19,7 @@ export class Scanner {
   /** Where the token before this one ended. */
   previousEnd = 0;
   private closed = true;
+  private readonly words = new Map<string, string>();
 
   constructor(readonly text: string) {
     this.advance();
@@ -75,6 +76,13 @@ export class Scanner {
     const { source } = this;
     this.advance();
     return source;
+  }
+
+  /** One copy of a word that recurs, such as an operator, which makes looking it up and comparing it quicker. */
+  shared(word: string): string {
+    const known = this.words.get(word);
+    if (known === undefined) this.words.set(word, word);
+    return known ?? word;
   }
 
   /** An identifier, or any text in quotes. */
