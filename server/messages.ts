@@ -2,8 +2,10 @@
 // Other editors' integrations depend on these, so a name or a field is never removed.
 
 import type { GraphRequests } from "./graph-messages";
+import type { DrawnPlace, LeftOut, LeftOutState, PlacesWanted, Step } from "./step-messages";
 
 export * from "./graph-messages";
+export * from "./step-messages";
 
 /** A binary model opens as `graphwright:/path/model.onnx.view`. An ending of `.onnx` would break `vscode.diff`. */
 export const VIEW_SCHEME = "graphwright";
@@ -88,6 +90,8 @@ export interface ActionRef {
   readonly changesInterface?: boolean | undefined;
   /** For fixing a dimension: its size. */
   readonly size?: number;
+  /** Their names join `Settings.keep`, for this action alone. */
+  readonly leftOut?: readonly LeftOut[];
 }
 
 export interface TextSelection {
@@ -111,7 +115,13 @@ export interface Preview {
   readonly charts: readonly Chart[];
   /** Carries out the action on the version of the document that the `ActionRef` names. */
   readonly edits: readonly TextEdit[];
+  /** The title of every place that changes, with names between backticks. `graphwright/drawPlaces` draws them. */
+  readonly places: readonly string[];
+  /** One for each of the action's `leftOut`. */
+  readonly leftOut: readonly LeftOutState[];
 }
+
+export type ShownPreview = Omit<Preview, "edits"> & { readonly hasEdits: boolean };
 
 /** A model's size and cost, with the sizes that the settings give to symbols. */
 export interface Summary {
@@ -140,6 +150,7 @@ export interface Requests extends GraphRequests {
   /** Writes a view's text to `path` as a binary model, all or nothing. `notes` are for the user to read. */
   "graphwright/saveModel": { params: { path: string; text: string }; result: { notes: readonly string[] } };
   "graphwright/preview": { params: ActionRef; result: Preview };
+  "graphwright/drawPlaces": { params: PlacesWanted; result: readonly DrawnPlace[] };
   /** Runs the document before and after `action`; or without one, the saved file and the document. `inputs` is an .npz. */
   "graphwright/verify": { params: { uri: string; action?: ActionRef; inputs?: string }; result: Verification };
   /** Saves the selected nodes as a model of their own at `path`. */
@@ -331,7 +342,11 @@ export type VerificationState = { readonly kind: "none" | "running" } | ({ reado
 export type PageKind = "preview" | "report" | "verification";
 
 export type ToWebview =
-  | ({ readonly type: "show" } & Omit<Preview, "edits">)
+  | ({ readonly type: "show"; readonly step: Step | undefined } & ShownPreview)
+  | { readonly type: "place"; readonly step: Step; readonly place: DrawnPlace }
+  | { readonly type: "undrawn"; readonly reason: string }
+  /** Whether a preview is being computed that will replace this one. */
+  | { readonly type: "busy"; readonly isBusy: boolean }
   | { readonly type: "report"; readonly report: Report }
   | { readonly type: "title"; readonly title: string }
   | { readonly type: "verification"; readonly state: VerificationState }
@@ -341,6 +356,11 @@ export type FromWebview =
   /** The page has loaded, which it does again whenever its tab returns to view. */
   | { readonly type: "ready" }
   | { readonly type: "apply" }
+  /** Without a step, the page shows its overview. */
+  | { readonly type: "step"; readonly step: Step | undefined }
+  /** The place of the last step. */
+  | { readonly type: "leaveOut" }
+  | { readonly type: "putBack"; readonly index: number }
   | { readonly type: "refresh" }
   | { readonly type: "reveal"; readonly range: Range }
   | { readonly type: "verify"; readonly asksForInputs: boolean }

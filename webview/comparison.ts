@@ -1,6 +1,7 @@
 import type { Accent, Comparison, Excerpt, Mark, Range } from "../server/messages";
 import { html, svg, withNames } from "./dom";
 import { accentClass, renderBadge, renderDrawing } from "./drawing";
+import { panTogether } from "./pan";
 
 const MEANINGS: readonly [Mark, string][] = [
   ["removed", "Removed"],
@@ -47,12 +48,7 @@ function renderExcerpt(excerpt: Excerpt, reveal: (range: Range) => void): HTMLEl
     drawing.ariaLabel = side;
     return html("div", `side ${side}`, excerpt[side].boxes.length > 0 ? drawing : html("p", "nothing", "Nothing"));
   });
-  // Sides that share one layout pan together.
-  for (const cell of cells) {
-    cell.addEventListener("scroll", () => {
-      for (const other of cells) if (other.scrollWidth === cell.scrollWidth) other.scrollLeft = cell.scrollLeft;
-    });
-  }
+  panTogether(cells);
   const title = excerpt.title === undefined ? [] : [html("h3", "", ...withNames(excerpt.title))];
   const isWide = Math.max(excerpt.before.width, excerpt.after.width) > WIDEST_IN_A_COLUMN;
   return html("section", isWide ? "excerpt wide" : "excerpt", ...title, ...cells);

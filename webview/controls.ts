@@ -67,3 +67,31 @@ export function dropdown<Value>(
   });
   return control;
 }
+
+export interface ListBox {
+  readonly element: HTMLElement;
+  show(entries: readonly string[]): void;
+  select(index: number): void;
+}
+
+const MOST_ROWS = 4;
+
+/** The toolkit has no list that stays open, so this is the browser's. */
+export function listBox(description: string, onChange: (index: number) => void): ListBox {
+  const element = document.createElement("select");
+  element.ariaLabel = description;
+  element.addEventListener("change", () => onChange(element.selectedIndex));
+  return {
+    element,
+    show(entries) {
+      const options = document.createDocumentFragment();
+      for (const entry of entries) options.append(new window.Option(entry));
+      // With one row it would be a dropdown.
+      element.size = Math.max(2, Math.min(MOST_ROWS, entries.length));
+      element.replaceChildren(options);
+    },
+    select(index) {
+      element.selectedIndex = index;
+    },
+  };
+}

@@ -1,26 +1,35 @@
-import type { Preview, ToWebview } from "../server/messages";
+import type { Comparison, DrawnPlace, LeftOutState, ShownPreview, Step, ToWebview } from "../server/messages";
 import { renderChart } from "./chart";
 import { renderExcerpts, renderLegend } from "./comparison";
 import { button } from "./controls";
 import { html, withNames } from "./dom";
 import { renderArrowheads } from "./drawing";
 import { Page, type Send } from "./page";
+import { Stepper } from "./stepper";
 import { VerificationView } from "./verification";
 import { zoomControls } from "./zoom";
 
 export class PreviewPage extends Page {
   private readonly verification = new VerificationView(this.send);
+  private readonly stepper = new Stepper((step) => this.showStep(step));
+  private readonly apply = button("Apply", "primary", () => this.send({ type: "apply" }));
+  private readonly leaveOut = button("Leave out", "secondary", () => this.send({ type: "leaveOut" }));
+  private readonly leftOut = html("ul", "left-out");
   private readonly notes = html("div", "notes");
   private readonly charts = html("div", "charts");
   private readonly legend = html("ul", "legend");
   private readonly excerpts = html("div", "excerpts");
   private readonly main: HTMLElement;
+  private preview: ShownPreview | undefined;
+  private place: DrawnPlace | undefined;
+  private isOutdated = false;
+  private isBusy = false;
 
   constructor(root: HTMLElement, send: Send) {
     super(root, send);
-    const apply = button("Apply", "primary", () => send({ type: "apply" }));
-    this.addActions(...this.verification.buttons, apply);
-    this.header.append(this.verification.element);
+    this.addActions(...this.verification.buttons, this.apply);
+    this.stepper.tools.append(this.leaveOut);
+    this.header.append(this.verification.element, this.leftOut, this.stepper.element);
     const key = html(
       "div",
       "key",
@@ -31,18 +40,68 @@ export class PreviewPage extends Page {
     root.append(this.main, renderArrowheads());
   }
 
-  protected show(message: ToWebview): void {
-    if (message.type === "show") this.showPreview(message);
-    if (message.type === "verification") this.verification.show(message.state);
+  override receive(message: ToWebview): void {
+    super.receive(message);
+    if (message.type === "status") this.isOutdated = message.status.kind === "outdated";
+    this.enableActions();
   }
 
-  private showPreview({ title, gain, comparison, charts }: Omit<Preview, "edits">): void {
+  protected show(message: ToWebview): void {
+    if (message.type === "show") this.showPreview(message, message.step);
+    if (message.type === "verification") this.verification.show(message.state);
+    if (message.type === "busy") this.isBusy = message.isBusy;
+    if (message.type === "place") this.showPlace(message.step, message.place);
+    if (message.type === "undrawn" && this.stepper.step && !this.place) {
+      this.excerpts.replaceChildren(html("p", "message", ...withNames(message.reason)));
+      this.excerpts.ariaBusy = "false";
+    }
+  }
+
+  private enableActions(): void {
+    const isOff = this.isOutdated || this.isBusy;
+    for (const verify of this.verification.buttons) verify.disabled = isOff;
+    this.apply.disabled = isOff || !this.preview?.hasEdits;
+    this.leaveOut.disabled = isOff || !this.place?.names.length;
+    this.leaveOut.title = this.place?.names.length === 0 ? "This change cannot be left out by itself." : "";
+    this.leftOut.inert = isOff;
+  }
+
+  private showPreview(preview: ShownPreview, step: Step | undefined): void {
+    const { title, gain, comparison, charts, places, leftOut } = (this.preview = preview);
     this.title.replaceChildren(...withNames(title));
     this.subtitle.textContent = gain;
     this.notes.replaceChildren(...comparison.notes.map((note) => html("p", "", ...withNames(note))));
     this.charts.replaceChildren(...charts.map((chart) => renderChart(chart, this.send)));
+    this.leftOut.replaceChildren(...leftOut.map((state, index) => this.renderLeftOut(state, index)));
+    this.leftOut.hidden = leftOut.length === 0;
+    this.stepper.show(places, step);
+  }
+
+  private showStep(step: Step | undefined): void {
+    this.place = undefined;
+    this.notes.hidden = this.charts.hidden = step !== undefined;
+    if (step) this.excerpts.ariaBusy = "true";
+    else if (this.preview) this.draw(this.preview.comparison);
+    this.enableActions();
+    this.send({ type: "step", step });
+  }
+
+  private showPlace({ index, context }: Step, place: DrawnPlace): void {
+    const { step } = this.stepper;
+    if (step?.index !== index || step.context !== context) return;
+    this.place = place;
+    this.draw({ excerpts: [place.excerpt], notes: [] });
+  }
+
+  private draw(comparison: Comparison): void {
     this.legend.replaceChildren(...renderLegend(comparison));
     this.excerpts.replaceChildren(...renderExcerpts(comparison, (range) => this.send({ type: "reveal", range })));
+    this.excerpts.ariaBusy = "false";
     this.main.scrollTop = 0;
+  }
+
+  private renderLeftOut({ isHeld, message }: LeftOutState, index: number): HTMLElement {
+    const putBack = button("Put back", "secondary", () => this.send({ type: "putBack", index }));
+    return html("li", isHeld ? "bar" : "banner", html("span", "", ...withNames(message)), putBack);
   }
 }

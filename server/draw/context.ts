@@ -1,4 +1,5 @@
 import { Value } from "../ir/value";
+import { USUAL_CONTEXT } from "../messages";
 import type { Change, Changes } from "./changes";
 import type { Item } from "./sides";
 
@@ -9,6 +10,30 @@ const FEW_BOXES = 7;
 const MOST_LINKS = 8;
 /** More weights than this, which stay as they are, would only make the drawing wide. */
 const MOST_IDLE_WEIGHTS = 4;
+/** The most boxes that one more level of context adds. */
+const MOST_IN_A_RING = 16;
+
+/** The chosen changes with as much around them as `level` asks for. Each level holds all of the one before. */
+export function withContextLevel(chosen: readonly Change[], changes: Changes, level: number): Set<Item> {
+  if (level < USUAL_CONTEXT) return new Set(chosen.map(({ item }) => item));
+  const items = withContext(chosen, changes);
+  for (let ring = USUAL_CONTEXT; ring < level; ring++) {
+    const limit = items.size + MOST_IN_A_RING;
+    for (const neighbour of [...items].flatMap((item) => neighboursOf(item, changes))) {
+      if (items.size < limit) items.add(neighbour);
+    }
+  }
+  return items;
+}
+
+function neighboursOf(item: Item, { sides }: Changes): Item[] {
+  return sides
+    .filter((side) => side.has(item))
+    .flatMap((side) => [
+      ...side.valuesReadBy(item).flatMap((value) => side.sourceOf(value) ?? []),
+      ...side.valuesDefinedBy(item).flatMap((value) => side.consumersOf(value).slice(0, MOST_LINKS)),
+    ]);
+}
 
 /** The items of one excerpt: the chosen changes, then what is needed to make sense of them. */
 export function withContext(chosen: readonly Change[], changes: Changes): Set<Item> {

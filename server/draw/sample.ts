@@ -11,14 +11,19 @@ const ENOUGH_AROUND_HUB = 8;
 /** A link that more changes share than this is a hub, such as a constant that every layer reads. */
 const HUB_DEGREE = 4;
 
-/** The changes of each excerpt: the commonest kinds first, and one of each kind before a second of any. */
-export function sampleChanges(changes: readonly Change[]): Change[][] {
+/** All the changes in sites of a readable size, and the links that are too widely shared to join two sites. */
+export function splitIntoSites(changes: readonly Change[]): { sites: Change[][]; isHub: (link: Link) => boolean } {
   const sharing = new Map<Link, Change[]>();
   for (const change of changes) for (const link of new Set(change.links)) append(sharing, link, change);
   const isHub = (link: Link): boolean => changes.length > LARGEST_SITE && (sharing.get(link)?.length ?? 0) > HUB_DEGREE;
+  return { sites: [...sitesOf(changes, (link) => (isHub(link) ? [] : (sharing.get(link) ?? [])))], isHub };
+}
 
+/** The changes of each excerpt: the commonest kinds first, and one of each kind before a second of any. */
+export function sampleChanges(changes: readonly Change[]): Change[][] {
+  const { sites: all, isHub } = splitIntoSites(changes);
   const families = new Map<Link | Change[], Change[][]>();
-  for (const site of sitesOf(changes, (link) => (isHub(link) ? [] : (sharing.get(link) ?? [])))) {
+  for (const site of all) {
     append(families, site.flatMap(({ links }) => links).find(isHub) ?? site, site);
   }
 

@@ -2,7 +2,7 @@ import { Storage } from "../formats/view/storage";
 import { openView } from "../formats/view/view";
 import { acceleratorReport, builtInTargets, exportDocumentParts } from "../ide/accelerator";
 import { inspectDocument } from "../ide/inspection";
-import { editsFor, previewOf } from "../ide/perform";
+import { drawPlaces, editsFor, previewOf } from "../ide/perform";
 import { extractSelection, saveDocument } from "../ide/saving";
 import { type DocumentState, type Environment, Snapshot } from "../ide/snapshot";
 import { verifyDocument } from "../ide/verification";
@@ -14,6 +14,7 @@ export const jobApi = {
   inspect: (state: DocumentState) => inspectDocument(new Snapshot(state)),
   editsFor,
   previewOf,
+  drawPlaces,
   verifyDocument,
   extractSelection,
   builtInTargets,

@@ -42,6 +42,11 @@ export function registerRequests(workspace: Workspace): void {
     return jobs.run(action.title, token, (job) => job.call("previewOf", state, action));
   });
 
+  on("graphwright/drawPlaces", (wanted, token) => {
+    const { state } = workspace.sessionFor(wanted.action);
+    return jobs.run("Drawing the change", token, (job) => job.call("drawPlaces", state, wanted));
+  });
+
   on("graphwright/verify", ({ uri, action, inputs }, token) => {
     const { state } = action ? workspace.sessionFor(action) : workspace.session(uri);
     return jobs.run("Running both models", token, (job) => job.call("verifyDocument", state, action, inputs));

@@ -2,6 +2,7 @@ import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { example } from "../../scripts/profile.mjs";
+import { spacedCopies } from "../support/page-models";
 import { outputsOf, placeExample, test } from "./support/fixtures";
 
 const twins = (first: string, second: string) => `<ir_version: 10, opset_import: ["" : 21]>
@@ -92,6 +93,59 @@ test("a preview of older text cannot be applied until it is refreshed", async ({
   await editor.webview.locator(".box.removed", { hasText: "renamed" }).waitFor();
   await editor.apply();
   expect(await editor.text()).not.toContain("renamed");
+});
+
+test("a preview is stepped through, widened and panned, and applied without one place", async ({ editor, folder }) => {
+  const model = join(folder, "copies.onnxtxt");
+  writeFileSync(model, spacedCopies(20));
+  await editor.open(model);
+  await editor.preview("pipeline");
+  const { webview, page } = editor;
+  const press = (name: string) => webview.locator("vscode-button:not([disabled])", { hasText: name }).click();
+  const drawn = (name: string) => webview.locator('[aria-busy="false"] h3', { hasText: name }).waitFor();
+  const boxes = () => webview.locator(".before .box").count();
+
+  await press("Previous");
+  await drawn("copy19");
+  await page.keyboard.press("n");
+  await page.keyboard.press("n");
+  await drawn("copy1:");
+  expect(await webview.locator(".position").innerText()).toBe("2 of 20");
+
+  const usual = await boxes();
+  await press("More context");
+  await expect.poll(boxes).toBeGreaterThan(usual);
+
+  for (let times = 0; times < 7; times++) await webview.getByTitle("Zoom in").first().click();
+  const { x, y, width } = await webview.locator(".side.before").boundingBox();
+  await page.mouse.move(x + width - 20, y + 20);
+  await page.mouse.down();
+  await page.mouse.move(x + width - 60, y + 20, { steps: 4 });
+  await page.mouse.up();
+  await expect.poll(() => webview.locator(".side.after").evaluate((side) => side.scrollLeft)).toBeGreaterThan(10);
+
+  await press("Leave out");
+  await drawn("copy2:");
+  await press("Put back");
+  await drawn("copy1:");
+  await press("Leave out");
+  await drawn("copy2:");
+  expect(await webview.locator(".left-out").innerText()).toMatch(/^Left out copy1/);
+  await editor.apply();
+  expect((await editor.text()).match(/\w+ = Identity/g)).toEqual(["copy1 = Identity"]);
+});
+
+test("with its only place left out, an action cannot be applied", async ({ editor, folder }) => {
+  const model = join(folder, "twins.onnxtxt");
+  writeFileSync(model, twins("a", "b"));
+  await editor.open(model);
+  await editor.preview();
+  for (const hasText of ["Next", "Leave out"]) {
+    await editor.webview.locator("vscode-button:not([disabled])", { hasText }).click();
+  }
+  await editor.webview.locator(".notes", { hasText: "leaves the model as it is" }).waitFor();
+  await editor.webview.locator("vscode-button:not([disabled])", { hasText: "Verify on" }).waitFor();
+  expect(await editor.webview.locator("vscode-button[disabled]", { hasText: "Apply" }).count()).toBe(1);
 });
 
 test("names like markup stay text in the preview and the hover", async ({ editor, folder }) => {

@@ -17,3 +17,12 @@ export function longWait(depth: number) {
   const lines = [...forward, `  g${depth} = Neg (a${depth})`, ...back];
   return withHeader(`g (float[1024,1024] a0) => (float[1024,1024] g0) {\n${lines.join("\n")}\n}`);
 }
+
+/** A chain with `count` needless copies, far enough apart to be a place each. */
+export function spacedCopies(count: number) {
+  const links = Array.from(
+    { length: count },
+    (_, i) => `  copy${i} = Identity (v${i})\n  s${i} = Sin (copy${i})\n  v${i + 1} = Cos (s${i})\n`,
+  );
+  return withHeader(`g (float[2] v0) => (float[2] v${count}) {\n${links.join("")}}`);
+}

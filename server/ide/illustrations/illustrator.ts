@@ -1,5 +1,5 @@
+import type { Changes } from "../../draw/changes";
 import type { Locate } from "../../draw/sketch";
-import type { ChangeLog } from "../../ir/change-log";
 import type { Gain } from "../../ir/finding";
 import type { ActionRef, Preview } from "../../messages";
 import type { Snapshot } from "../snapshot";
@@ -10,4 +10,4 @@ export interface Illustration extends Pick<Preview, "comparison" | "charts"> {
 }
 
 /** Looks at the model before an action. What it returns is called once the action has changed that same model. */
-export type Illustrator = (snapshot: Snapshot, action: ActionRef, locate: Locate) => (log: ChangeLog) => Illustration;
+export type Illustrator = (snapshot: Snapshot, action: ActionRef, locate: Locate) => (changes: Changes) => Illustration;

@@ -1,5 +1,4 @@
 // A memory plan: its charts, and a few of its duplicates beside their originals.
-import { Changes } from "../../draw/changes";
 import { drawComparison } from "../../draw/comparison";
 import { drawExcerpt, type Highlighter } from "../../draw/excerpt";
 import type { Item } from "../../draw/sides";
@@ -17,8 +16,7 @@ const isFence = ({ outputs }: Node): boolean => outputs.some((output) => output?
 
 export const illustrateMemory: Illustrator = ({ model, settings }, action, locate) => {
   const memory = memoryCharts(model, settings, action.source === "reorder" ? REORDER_KEY : action.key);
-  return (log) => {
-    const changes = new Changes(model, log);
+  return (changes) => {
     if (!memory) return { comparison: drawComparison(changes, locate), charts: [] };
     const figures = { charts: chartsOf(memory, action, locate), gain: { memory: savingOf(memory) } };
     // The graph is in the plan's order now, so its duplicates come as the steps list them.

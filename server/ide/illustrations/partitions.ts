@@ -41,7 +41,7 @@ export const illustratePartitions: Illustrator = ({ model, settings }, _, locate
   const drawn = [...before.faulted].filter((node) => seen.has(node)).length;
   const notes = drawn < size ? [`Showing ${grouped(drawn)} of the ${counted(size, "node")} at fault.`] : [];
 
-  return (log) => {
+  return ({ log }) => {
     const after = new Scene(model, log, settings, locate);
     const excerpts = places.map(({ key, node, title, sketch }) => {
       const stays = after.faulted.has(node);

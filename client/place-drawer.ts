@@ -1,0 +1,61 @@
+import { CancellationTokenSource } from "vscode";
+import type { ActionRef, DrawnPlace, Step, ToWebview } from "../server/messages";
+import type { LanguageServer } from "./language-server";
+import { messageOf } from "./notices";
+
+/** The server carries out the action again for each request, so one request draws this many places. */
+const BATCH = 16;
+
+/** Fetches the drawing of the place that a preview has stepped to, and remembers the step for a page that reloads. */
+export class PlaceDrawer {
+  private readonly batches = new Map<string, readonly DrawnPlace[]>();
+  private readonly cancellation = new CancellationTokenSource();
+  private isFetching = false;
+
+  constructor(
+    private readonly server: LanguageServer,
+    private readonly action: ActionRef,
+    private readonly post: (message: ToWebview) => void,
+    public step: Step | undefined,
+  ) {}
+
+  drawn({ index, context }: Step): DrawnPlace | undefined {
+    return this.batches.get(`${context} ${startOfBatch(index)}`)?.[index % BATCH];
+  }
+
+  /** Steps that are passed over while a request is under way are never drawn. */
+  async goTo(step: Step | undefined): Promise<void> {
+    this.step = step;
+    if (!step) return;
+    const place = this.drawn(step);
+    if (place) this.post({ type: "place", step, place });
+    if (place || this.isFetching) return;
+    const { token } = this.cancellation;
+    this.isFetching = true;
+    try {
+      await this.fetch(step);
+    } catch (error) {
+      if (!token.isCancellationRequested) this.post({ type: "undrawn", reason: messageOf(error) });
+      return;
+    } finally {
+      this.isFetching = false;
+    }
+    if (!token.isCancellationRequested) await this.goTo(this.step);
+  }
+
+  cancel(): void {
+    this.cancellation.cancel();
+  }
+
+  private async fetch(step: Step): Promise<void> {
+    const { index, context } = step;
+    const params = { action: this.action, start: startOfBatch(index), count: BATCH, context };
+    const places = await this.server.request("graphwright/drawPlaces", params, this.cancellation.token);
+    this.batches.set(`${context} ${params.start}`, places);
+    if (!this.drawn(step)) throw new Error("The action no longer changes this place.");
+  }
+}
+
+function startOfBatch(index: number): number {
+  return index - (index % BATCH);
+}
