@@ -143,4 +143,3 @@ export const ShardingTag = { tensorName: sized(1) };
 
 /** The tag that the same repeated field has when it is packed. */
 export const packedTag = (tag: number): number => sized(tag >>> 3);
-export const isSized = (tag: number): boolean => tag === packedTag(tag);

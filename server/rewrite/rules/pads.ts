@@ -41,7 +41,7 @@ function obstacle(pad: Node, node: Node, [before, after]: [number[], number[]], 
   return isSmall ? undefined : "a pool's padding must be smaller than its kernel";
 }
 
-const fusePad = defineRule({
+export const fusePad = defineRule({
   id: "fuse-pad",
   title: "Move the zero padding into the operators after it",
   summary: "A Pad adds zeros around the input of a Conv or AveragePool, which can do that itself.",

@@ -1,6 +1,5 @@
 import { isStatic, type Shape } from "../../../analysis/shapes";
 import type { ElementType } from "../../../ir/element-type";
-import { required } from "../../../ir/errors";
 import type { Node } from "../../../ir/node";
 import { Tensor } from "../../../ir/tensor";
 import { lowOf } from "../../../ops/symbolic/dim";
@@ -8,7 +7,7 @@ import { slice } from "../../../rewrite/builders";
 import type { Context } from "../../../rewrite/context";
 import { inputOf, offer, refuse } from "../../../rewrite/rule";
 import { fromFront } from "../../../rewrite/rules/operands";
-import { padRules } from "../../../rewrite/rules/pads";
+import { fusePad } from "../../../rewrite/rules/pads";
 import type { Term } from "../../../rewrite/term";
 import { type Fix, type FixRefusal, forTypes, needsConstant, needsShape, NUMBERS, wouldDiffer } from "../fix";
 import { concat, countOf, cut, range, scalar, TO_THE_END } from "../terms";
@@ -42,11 +41,6 @@ function bordersOf(node: Node, context: Context): Border[] | FixRefusal {
 }
 
 const modeOf = (pad: Node): string => pad.string("mode") ?? "constant";
-
-const fusePad = required(
-  padRules.find(({ id }) => id === "fuse-pad"),
-  "The rule fuse-pad",
-);
 
 export const mergePadIntoConv: Fix = {
   id: "merge-pad-into-conv",
