@@ -1,4 +1,13 @@
-import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
 import { describe, expect, test } from "vitest";
 import { Storage } from "../../server/formats/view/storage";
@@ -109,6 +118,18 @@ describe.each([false, true])("ids, with external data: %s", (external) => {
     expect(parseView(text, path, storage).problems.map(({ code }) => code)).toEqual(Array(3).fill("broken-reference"));
     expect(() => saveView(without(text, "b"), path, storage)).toThrow("has changed on disk");
     expect(weightsIn(path)).toEqual(swapped);
+  });
+
+  test("another file of the same size and time is a change too", () => {
+    const { at, path, storage } = setUp(external);
+    const name = external ? "m.onnx.data" : "m.onnx";
+    const swapped = { a: weights.c, b: weights.b, c: weights.a };
+    writeSumModel(at("new.onnx"), swapped, external ? [at("new.data"), "m.onnx.data"] : undefined);
+    const replacement = at(external ? "new.data" : "new.onnx");
+    for (const file of [at(name), replacement]) utimesSync(file, 1e9, 1e9);
+    const text = openView(path, storage, false);
+    renameSync(replacement, at(name));
+    expect(parseView(text, path, storage).problems.map(({ code }) => code)).toEqual(Array(3).fill("broken-reference"));
   });
 
   test("they follow the model when it is renamed", () => {

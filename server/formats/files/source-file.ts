@@ -26,8 +26,10 @@ export function stampAt(path: string): FileStamp | undefined {
   }
 }
 
+/** Two files can agree in size and time: clocks are coarse, and archives and `cp -p` set the time. */
 export function isUnchanged(recorded: FileStamp, now: FileStamp | undefined): boolean {
-  return recorded.size === now?.size && (recorded.modified === undefined || recorded.modified === now.modified);
+  if (now === undefined) return false;
+  return recorded.modified === undefined ? recorded.size === now.size : versionKey(recorded) === versionKey(now);
 }
 
 /** Equal for one version of one file under any of its names. */
