@@ -1,23 +1,7 @@
 // Bundles every entry point into dist/.
-import { copyFileSync, existsSync, mkdirSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
-
-const runtime = "./node_modules/onnxruntime-web/dist";
-const node = { platform: "node", format: "cjs", target: "node20", mainFields: ["module", "main"] };
-const bundles = {
-  graphwright: { ...node, entry: "server/cli/main.ts", banner: { js: "#!/usr/bin/env node" } },
-  server: { ...node, entry: "server/lsp/main.ts" },
-  worker: { ...node, entry: "server/lsp/worker.ts" },
-  // The runtime's ES module needs `import.meta`, which a CommonJS bundle lacks.
-  runner: {
-    ...node,
-    entry: "server/verify/runtime/runner.ts",
-    alias: { "onnxruntime-web": `${runtime}/ort.node.min.js` },
-  },
-  extension: { ...node, entry: "client/extension.ts", external: ["vscode"] },
-  webview: { platform: "browser", format: "iife", target: "es2022", entry: "webview/main.ts" },
-  "graph-view": { platform: "browser", format: "iife", target: "es2022", entry: "webview/graph/main.ts" },
-};
+import { bundles, runtime } from "./bundles.mjs";
 
 mkdirSync("dist", { recursive: true });
 
@@ -31,23 +15,21 @@ for (const name of ["ort-wasm-simd-threaded.mjs", "ort-wasm-simd-threaded.wasm"]
 }
 
 await Promise.all(
-  Object.entries(bundles)
-    .filter(([, { entry }]) => existsSync(entry))
-    .map(async ([name, { entry, ...options }]) => {
-      const { outputFiles } = await build({
-        ...options,
-        entryPoints: [entry],
-        outfile: `dist/${name}.js`,
-        bundle: true,
-        minifyWhitespace: true,
-        minifySyntax: true,
-        write: false,
-        logLevel: "warning",
-      });
-      // A running editor or test may load a bundle at any moment, so none is ever half written.
-      for (const { path, contents } of outputFiles) {
-        writeFileSync(`${path}.${process.pid}`, contents, { mode: name === "graphwright" ? 0o755 : 0o644 });
-        renameSync(`${path}.${process.pid}`, path);
-      }
-    }),
+  Object.entries(bundles).map(async ([name, { entry, ...options }]) => {
+    const { outputFiles } = await build({
+      ...options,
+      entryPoints: [entry],
+      outfile: `dist/${name}.js`,
+      bundle: true,
+      minifyWhitespace: true,
+      minifySyntax: true,
+      write: false,
+      logLevel: "warning",
+    });
+    // A running editor or test may load a bundle at any moment, so none is ever half written.
+    for (const { path, contents } of outputFiles) {
+      writeFileSync(`${path}.${process.pid}`, contents, { mode: name === "graphwright" ? 0o755 : 0o644 });
+      renameSync(`${path}.${process.pid}`, path);
+    }
+  }),
 );
