@@ -5,11 +5,16 @@ import { fileURLToPath } from "node:url";
 export const repository = fileURLToPath(new URL("..", import.meta.url));
 export const example = join(repository, "media/examples/tiny_lm.onnx");
 
-/** Fills `folder` with a new user's settings, and with the built extension as if it had been installed. */
-export function createProfile(folder, settings = {}) {
+/** Puts the built extension into the profile in `folder`, as if it had been installed. */
+function copyBuild(folder) {
   for (const part of ["package.json", "dist", "media"]) {
     cpSync(join(repository, part), join(folder, "extensions/graphwright", part), { recursive: true });
   }
+}
+
+/** Fills `folder` with a new user's settings, and lets `install` add the extension. */
+export function createProfile(folder, settings = {}, install = copyBuild) {
+  install(folder);
   const calm = {
     "files.autoSave": "off",
     "workbench.startupEditor": "none",

@@ -1,0 +1,57 @@
+import { mkdtemp, readFile, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { commands, Disposable, Uri, window } from "vscode";
+import { complain } from "./notices";
+import { textTabs } from "./tabs";
+import { viewOf } from "./view-uri";
+
+interface Stop {
+  /** A file of media/examples. */
+  readonly example: string;
+  /** What to run once the example's text has the focus. */
+  readonly command?: string;
+}
+
+/** The walkthrough's buttons. Each opens its example first, so that the steps work in any order. */
+const STOPS: Readonly<Record<string, Stop>> = {
+  "graphwright.openExample": { example: "tiny_lm.onnx" },
+  "graphwright.tour.reasons": { example: "tiny_lm.onnx", command: "workbench.action.problems.focus" },
+  "graphwright.tour.optimize": { example: "tiny_lm.onnx", command: "graphwright.optimize" },
+  "graphwright.tour.accelerator": { example: "tiny_cnn.onnx", command: "graphwright.showAcceleratorSummary" },
+  "graphwright.tour.graph": { example: "tiny_cnn.onnx", command: "graphwright.showGraph" },
+};
+
+/** Registers the commands that open the bundled examples, always as copies in a temporary folder. */
+export function registerExamples(extension: Uri): Disposable {
+  const copies = new Map<string, string>();
+
+  /** A copy that has been saved over is left alone, and a new one is made: the steps describe the original. */
+  async function copyOf(example: string): Promise<Uri> {
+    const original = await readFile(join(extension.fsPath, "media/examples", example));
+    const last = copies.get(example);
+    if (last !== undefined && (await holds(last, original))) return Uri.file(last);
+    const copy = join(await mkdtemp(join(tmpdir(), "graphwright-example-")), example);
+    await writeFile(copy, original);
+    copies.set(example, copy);
+    return Uri.file(copy);
+  }
+
+  async function visit({ example, command }: Stop): Promise<void> {
+    const view = viewOf(await copyOf(example));
+    const open = textTabs().find(({ uri }) => uri.toString() === view.toString());
+    await window.showTextDocument(view, { viewColumn: open?.tab.group.viewColumn });
+    if (command) await commands.executeCommand(command);
+  }
+
+  return Disposable.from(
+    ...Object.entries(STOPS).map(([name, stop]) => commands.registerCommand(name, () => visit(stop).catch(complain))),
+  );
+}
+
+function holds(path: string, bytes: Buffer): Promise<boolean> {
+  return readFile(path).then(
+    (found) => found.equals(bytes),
+    () => false,
+  );
+}
