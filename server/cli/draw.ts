@@ -1,10 +1,10 @@
-import { writeFileSync } from "node:fs";
 import { extname } from "node:path";
 import { firstOpening, openToDepth } from "../draw/graph/opening";
 import { palettes } from "../draw/graph/palette";
 import { sceneOf } from "../draw/graph/scene";
 import { svgOf } from "../draw/graph/svg";
 import { explained } from "../formats/files/file-errors";
+import { writeWhole } from "../formats/files/replace";
 import { loadModel } from "../formats/load";
 import { overlayOf } from "../ide/graph/overlays";
 import { treeOf } from "../ide/graph/picture";
@@ -34,7 +34,8 @@ export function draw(path: string, options: DrawOptions): number {
   const { root } = treeOf(model, settings.dims, helpers);
   const opening = depth === undefined ? firstOpening(root) : openToDepth(root, depth, MOST_BOXES);
   const scene = sceneOf(model, opening, palettes[theme], overlay && overlayOf(overlay, model, settings));
-  explained("write", output, () => writeFileSync(output, svgOf(scene, palettes[theme])));
+  const svg = Buffer.from(svgOf(scene, palettes[theme]));
+  explained("write", output, () => writeWhole(output, (sink) => sink.write(svg)));
 
   const held = opening.visible.filter(
     (item) => item.canOpen && !opening.isOpen(item) && item.path.length <= (depth ?? 0),

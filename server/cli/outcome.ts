@@ -1,3 +1,8 @@
+import { fstatSync, writeFileSync } from "node:fs";
+import { explained } from "../formats/files/file-errors";
+
+const STANDARD_OUTPUT = 1;
+
 /** Scripts depend on these. */
 export const ExitStatus = {
   done: 0,
@@ -8,7 +13,10 @@ export const ExitStatus = {
 } as const;
 
 export function printResult(text: string): void {
-  process.stdout.write(text.endsWith("\n") ? text : `${text}\n`);
+  const lines = text.endsWith("\n") ? text : `${text}\n`;
+  // Node's stream takes a short write to a file for a whole one, so a disk that fills up would go unnoticed.
+  if (!fstatSync(STANDARD_OUTPUT).isFile()) process.stdout.write(lines);
+  else explained("write", "the standard output", () => writeFileSync(STANDARD_OUTPUT, lines));
 }
 
 export function printJson(value: unknown): void {

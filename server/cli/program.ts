@@ -4,6 +4,7 @@ import { version } from "../../package.json";
 import type { CheckOptions } from "./check";
 import type { DrawOptions } from "./draw";
 import type { InspectOptions } from "./inspect";
+import { writing } from "./interruption";
 import type { OptimizeOptions } from "./optimize";
 import {
   addTargetOptions,
@@ -39,7 +40,10 @@ export function defineProgram(finish: (status: number) => void): Command {
     .description("write a model again; .onnxtxt is text, and .onnx is binary")
     .argument("<in>")
     .argument("<out>")
-    .action(async (from: string, to: string) => finish((await import("./convert")).convert(from, to)));
+    .action(async (from: string, to: string) => {
+      const { convert } = await import("./convert");
+      finish(await writing(to, () => convert(from, to)));
+    });
 
   addTargetOptions(program.command("check"))
     .description("list faults, possible optimizations, and the reasons against others")
@@ -89,9 +93,10 @@ export function defineProgram(finish: (status: number) => void): Command {
     .option("--no-fences", "leave out the fences that hold a memory plan in ONNX Runtime")
     .option("--verify", "run both models, and save only if their outputs agree")
     .addOption(inputsOption().implies({ verify: true }))
-    .action(async (path: string, options: OptimizeOptions) =>
-      finish(await (await import("./optimize")).optimize(path, options)),
-    );
+    .action(async (path: string, options: OptimizeOptions) => {
+      const { optimize } = await import("./optimize");
+      finish(await writing(options.output, () => optimize(path, options)));
+    });
 
   addTargetOptions(program.command("targets"))
     .description("compare how much of a model each accelerator takes; with --target, say what blocks that one")
@@ -106,9 +111,10 @@ export function defineProgram(finish: (status: number) => void): Command {
     .description("write each partition and each CPU stretch as a model, with a manifest")
     .argument("<model>")
     .requiredOption("-o, --output <folder>", "a new or empty folder")
-    .action(async (path: string, options: ExportOptions) =>
-      finish((await import("./targets")).exportPartsOf(path, options)),
-    );
+    .action(async (path: string, options: ExportOptions) => {
+      const { exportPartsOf } = await import("./targets");
+      finish(await writing(options.output, () => exportPartsOf(path, options)));
+    });
 
   program
     .command("verify")
@@ -142,7 +148,10 @@ export function defineProgram(finish: (status: number) => void): Command {
     .addOption(new Option("--overlay <overlay>", "shade the boxes").choices(["partitions", "compute", "memory"]))
     .addOption(new Option("--theme <theme>", "the colours").choices(["light", "dark"]).default("light"))
     .addOption(dimOption())
-    .action(async (path: string, options: DrawOptions) => finish((await import("./draw")).draw(path, options)));
+    .action(async (path: string, options: DrawOptions) => {
+      const { draw } = await import("./draw");
+      finish(await writing(options.output, () => draw(path, options)));
+    });
 
   program
     .command("lsp")

@@ -10,6 +10,9 @@ const causes: Record<string, string> = {
   ENOSPC: "the disk is full",
   EDQUOT: "the disk quota is used up",
   EFBIG: "the file would be too large for this file system",
+  EIO: "the device reported an input/output error",
+  EMFILE: "too many files are open",
+  ESTALE: "the network drive has lost track of it",
   EBUSY: "another program is using it",
   ELOOP: "its links form a loop",
   ENAMETOOLONG: "its name is too long",
@@ -19,14 +22,19 @@ export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && "syscall" in error && "code" in error ? String(error.code) : undefined;
 }
 
-/** Runs `work`, and words a failure of the file system as "Cannot `verb` `path`: why". */
+/** Words a failure of the file system as "Cannot `verb` `path`: why". Any other error stays as it is. */
+export function explanationOf(error: unknown, verb: string, path: string): unknown {
+  const code = errorCode(error);
+  return code === undefined
+    ? error
+    : new UserError(`Cannot ${verb} ${path}: ${causes[code] ?? code}.`, { cause: error });
+}
+
 export function explained<T>(verb: string, path: string, work: () => T): T {
   try {
     return work();
   } catch (error) {
-    const code = errorCode(error);
-    if (code === undefined) throw error;
-    throw new UserError(`Cannot ${verb} ${path}: ${causes[code] ?? code}.`, { cause: error });
+    throw explanationOf(error, verb, path);
   }
 }
 

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { required } from "../../ir/errors";
 import { ignoringFileErrors } from "../files/file-errors";
 import { type FileSink, writeNewFile } from "../files/file-sink";
-import { temporaryPathFor } from "../files/replace";
+import { removeAbandoned, temporaryPathFor } from "../files/replace";
 import { type FileStamp, SourceFile, stampAt } from "../files/source-file";
 
 /** A file that is complete on the disk under a temporary name. */
@@ -20,6 +20,7 @@ export class Staging {
   /** `replaced` is the file whose name the new one is to get in the end. */
   stage(path: string, write: (sink: FileSink) => void, replaced = path): StagedFile {
     mkdirSync(dirname(path), { recursive: true });
+    removeAbandoned(path);
     const temporary = temporaryPathFor(path);
     writeNewFile(temporary, write);
     this.leftovers.add(temporary);

@@ -3,13 +3,14 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } fr
 import { dirname, join } from "node:path";
 import type { TensorContent } from "../../ir/tensor";
 import { explained, ignoringFileErrors } from "../files/file-errors";
-import { writeNewFile } from "../files/file-sink";
-import { replaceFile, temporaryPathFor } from "../files/replace";
+import { isTemporary, writeWhole } from "../files/replace";
 import { SourceFile, stampAt } from "../files/source-file";
 
-const UNUSED_DAYS_KEPT = 30;
-const shelves = ["bases", "items", "moves"] as const;
-type Shelf = (typeof shelves)[number];
+/** How long each shelf keeps a file that is not used. */
+const daysKept = { bases: 30, items: 30, moves: 30, spares: 1 };
+/** A cancelled job can leave a file half written. */
+const TEMPORARY_DAYS_KEPT = 1;
+type Shelf = keyof typeof daysKept;
 
 export function digestOf(pieces: readonly TensorContent[], salt = ""): string {
   const hash = createHash("sha256").update(salt);
@@ -33,9 +34,7 @@ export class Storage {
     const path = join(this.folder, shelf, name);
     return explained("write to Graphwright's storage in", this.folder, () => {
       mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-      const temporary = temporaryPathFor(path);
-      writeNewFile(temporary, (sink) => pieces.forEach((piece) => sink.writeContent(piece)));
-      replaceFile(temporary, path);
+      writeWhole(path, (sink) => pieces.forEach((piece) => sink.writeContent(piece)));
       return new SourceFile(path, { size: statSync(path).size });
     });
   }
@@ -55,12 +54,12 @@ export class Storage {
   }
 
   removeUnused(now = Date.now()): void {
-    for (const shelf of shelves) {
+    for (const [shelf, kept] of Object.entries(daysKept)) {
       const folder = join(this.folder, shelf);
       ignoringFileErrors(() => {
         for (const name of readdirSync(folder)) {
           const days = (now - statSync(join(folder, name)).mtimeMs) / 86_400_000;
-          if (days > UNUSED_DAYS_KEPT) rmSync(join(folder, name));
+          if (days > (isTemporary(name) ? TEMPORARY_DAYS_KEPT : kept)) rmSync(join(folder, name));
         }
       });
     }

@@ -1,8 +1,14 @@
-import { existsSync, mkdirSync, readdirSync, realpathSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, realpathSync, rmdirSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { isFeedable } from "../../analysis/literals";
-import { explained, ignoringFileErrors } from "../../formats/files/file-errors";
-import { flushFolder, replaceFile, temporaryPathFor } from "../../formats/files/replace";
+import { explained } from "../../formats/files/file-errors";
+import {
+  flushFolder,
+  removeAbandoned,
+  removeTemporary,
+  replaceFile,
+  temporaryPathFor,
+} from "../../formats/files/replace";
 import { saveModel } from "../../formats/save/save-model";
 import { Editor } from "../../ir/editor";
 import { UserError } from "../../ir/errors";
@@ -67,6 +73,7 @@ export function exportParts(model: Model, settings: PlanSettings, folder: string
     }),
   };
 
+  removeAbandoned(destination);
   const staging = temporaryPathFor(destination);
   explained("write", folder, () => {
     mkdirSync(staging);
@@ -80,8 +87,11 @@ export function exportParts(model: Model, settings: PlanSettings, folder: string
       if (existsSync(destination)) rmdirSync(destination);
       replaceFile(staging, destination);
       flushFolder(dirname(destination));
+    } catch (error) {
+      // The user knows the folder only by its final name.
+      throw error instanceof UserError ? new UserError(error.message.replace(staging, () => folder)) : error;
     } finally {
-      ignoringFileErrors(() => rmSync(staging, { recursive: true, force: true }));
+      removeTemporary(staging);
     }
   });
   return manifest;

@@ -53,7 +53,9 @@ export class Spill {
     if (!(tensor.content instanceof MemoryContent) || tensor.strings) return tensor;
     this.bytesInMemory += tensor.byteLength;
     if (this.bytesInMemory <= MOST_BYTES_IN_MEMORY) return tensor;
-    const content = explained("write", tmpdir(), () => (this.file ??= new ScratchFile()).append(tensor.bytes()));
+    const content = explained("keep folded weights in the temporary folder", tmpdir(), () =>
+      (this.file ??= new ScratchFile()).append(tensor.bytes()),
+    );
     return tensor.with({ content });
   }
 }

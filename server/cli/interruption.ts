@@ -1,0 +1,71 @@
+// The core is synchronous, so a signal's listener runs only when the work is over, or waits for the runtime.
+import { accessSync, constants, existsSync, statSync, writeSync } from "node:fs";
+import { dirname } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { runInThisContext } from "node:vm";
+import { explained, ignoringFileErrors } from "../formats/files/file-errors";
+import { onTemporary, removeTemporary } from "../formats/files/replace";
+import { ExitStatus } from "./outcome";
+
+const STANDARD_ERROR = 2;
+
+type Command = () => number | Promise<number>;
+
+/**
+ * Runs a command that writes `output`, so that a signal leaves no temporary file. Ctrl+C breaks into the work. SIGTERM
+ * cannot, so it stays fatal while there is nothing to tidy, and waits for a write that has begun.
+ */
+export async function writing(output: string, command: Command): Promise<number> {
+  const folder = dirname(output);
+  // The save would find this out too, but only after all the work.
+  if (existsSync(folder)) explained("write", output, () => accessSync(folder, constants.W_OK));
+
+  const original = identityOf(output);
+  const temporaries: string[] = [];
+  const stop = (signal: NodeJS.Signals): number => {
+    temporaries.forEach(removeTemporary);
+    const fate = identityOf(output) === original ? "Nothing was written." : `${output} had been written, and is whole.`;
+    ignoringFileErrors(() => writeSync(STANDARD_ERROR, `Stopped by ${signal}. ${fate}\n`));
+    // A shell leaves its loop only if the command has died of the signal.
+    process.removeAllListeners(signal).kill(process.pid, signal);
+    // The first process of a container does not die of it.
+    return process.exit(ExitStatus.failed);
+  };
+  const listenFor = (signal: NodeJS.Signals): void => {
+    if (process.listenerCount(signal) === 0) process.on(signal, stop);
+  };
+  onTemporary((path) => {
+    temporaries.push(path);
+    listenFor("SIGTERM");
+  });
+
+  const outcome = untilCtrlC(command) ?? stop("SIGINT");
+  listenFor("SIGINT");
+  listenFor("SIGTERM");
+  const status = await outcome;
+  // Signals are read once in each turn of the event loop, and the present turn may be past that point.
+  await nextTurn();
+  await nextTurn();
+  return status;
+}
+
+/** Runs `command` up to its first wait. Ctrl+C ends it without running its `finally` blocks, and yields nothing. */
+function untilCtrlC(command: Command): ReturnType<Command> | undefined {
+  // Only a script can be broken into, and a script sees nothing but globals.
+  Object.assign(globalThis, { graphwrightCommand: command });
+  try {
+    return runInThisContext("graphwrightCommand()", {
+      breakOnSigint: true,
+      displayErrors: false,
+    }) as ReturnType<Command>;
+  } catch (error) {
+    if (error instanceof Error && "code" in error && error.code === "ERR_SCRIPT_EXECUTION_INTERRUPTED")
+      return undefined;
+    throw error;
+  }
+}
+
+/** Every write ends in a rename, which gives the path another file or folder. */
+function identityOf(path: string): bigint | undefined {
+  return existsSync(path) ? statSync(path, { bigint: true }).ino : undefined;
+}
