@@ -1,7 +1,14 @@
 // Bundles every entry point into dist/.
-import { copyFileSync, mkdirSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { bundles, runtime } from "./bundles.mjs";
+import { withBytecode } from "./bytecode.mjs";
+
+/** A running editor or test may load a file at any moment, so none is ever half written. */
+function replace(path, contents, mode = 0o644) {
+  writeFileSync(`${path}.${process.pid}`, contents, { mode });
+  renameSync(`${path}.${process.pid}`, path);
+}
 
 mkdirSync("dist", { recursive: true });
 
@@ -10,8 +17,7 @@ for (const name of ["ort-wasm-simd-threaded.mjs", "ort-wasm-simd-threaded.wasm"]
   const [source, target] = [`${runtime}/${name}`, `dist/${name}`];
   const [original, copy] = [statSync(source), statSync(target, { throwIfNoEntry: false })];
   if (copy?.size === original.size && copy.ctimeMs >= original.ctimeMs) continue;
-  copyFileSync(source, `${target}.${process.pid}`);
-  renameSync(`${target}.${process.pid}`, target);
+  replace(target, readFileSync(source));
 }
 
 await Promise.all(
@@ -26,10 +32,8 @@ await Promise.all(
       write: false,
       logLevel: "warning",
     });
-    // A running editor or test may load a bundle at any moment, so none is ever half written.
-    for (const { path, contents } of outputFiles) {
-      writeFileSync(`${path}.${process.pid}`, contents, { mode: name === "graphwright" ? 0o755 : 0o644 });
-      renameSync(`${path}.${process.pid}`, path);
-    }
+    const [{ path, contents }] = outputFiles;
+    if (name === "command") replace("dist/command.bytecode", withBytecode(contents));
+    replace(path, contents, name === "graphwright" ? 0o755 : 0o644);
   }),
 );

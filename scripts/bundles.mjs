@@ -2,7 +2,13 @@
 export const runtime = "./node_modules/onnxruntime-web/dist";
 const node = { platform: "node", format: "cjs", target: "node20", mainFields: ["module", "main"] };
 export const bundles = {
-  graphwright: { ...node, entry: "server/cli/main.ts", banner: { js: "#!/usr/bin/env node" } },
+  graphwright: { ...node, entry: "server/cli/launch.ts", banner: { js: "#!/usr/bin/env node" } },
+  command: {
+    ...node,
+    entry: "server/cli/main.ts",
+    banner: { js: "(function (require, __filename, __dirname) {" },
+    footer: { js: "})" },
+  },
   server: { ...node, entry: "server/lsp/main.ts" },
   worker: { ...node, entry: "server/lsp/worker.ts" },
   // The runtime's ES module needs `import.meta`, which a CommonJS bundle lacks.

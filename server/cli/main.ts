@@ -1,5 +1,5 @@
 import { CommanderError } from "commander";
-import { errorCode } from "../formats/files/file-errors";
+import { errorCode, explanationOf } from "../formats/files/file-errors";
 import { messageOf, UserError } from "../ir/errors";
 import { ExitStatus } from "./outcome";
 import { defineProgram } from "./program";
@@ -18,9 +18,12 @@ function fail(error: unknown): void {
 
 // A reader such as `head` may leave early, which is no failure.
 process.stdout.on("error", (error) => {
-  if (errorCode(error) !== "EPIPE") fail(error);
+  if (errorCode(error) !== "EPIPE") fail(explanationOf(error, "write", "the standard output"));
 });
+// There is nowhere left to say so, and the work is still worth finishing.
+process.stderr.on("error", () => undefined);
 
-defineProgram((status) => (process.exitCode = status))
+// A failed write may have set the status already.
+defineProgram((status) => (process.exitCode ??= status))
   .parseAsync()
   .catch(fail);
