@@ -3,7 +3,8 @@ import { bytesOf } from "../../ir/elements";
 import { required } from "../../ir/errors";
 import { CHUNK_BYTES, Tensor, type TensorContent } from "../../ir/tensor";
 import { tensorOfNumbers } from "../../ops/evaluate";
-import { decodeNumbers, viewAs } from "../../ops/kernels/numbers";
+import { decodeNumbers } from "../../ops/kernels/numbers";
+import { transposedChunks } from "./transposition";
 
 /** Bytes that are worked out from another tensor's each time that they are read, so that no weight stays in memory. */
 abstract class DerivedContent implements TensorContent {
@@ -24,9 +25,8 @@ abstract class DerivedContent implements TensorContent {
     return this.elements(first, end - first).subarray(start - first * this.width, start - first * this.width + length);
   }
 
-  *chunks(): Iterable<Uint8Array> {
-    for (let start = 0; start < this.byteLength; start += CHUNK_BYTES) yield this.read(start, CHUNK_BYTES);
-  }
+  /** Goes through the source's own chunks, since each `read` of a transpose may cost as much as all of it. */
+  abstract chunks(): Iterable<Uint8Array>;
 
   protected abstract elements(first: number, count: number): Uint8Array;
 }
@@ -53,11 +53,28 @@ class ScaledContent extends DerivedContent {
     super(source);
   }
 
+  *chunks(): Iterable<Uint8Array> {
+    const room = this.roomFor(Math.min(this.byteLength, CHUNK_BYTES) / this.width);
+    let first = 0;
+    for (const chunk of this.source.content.chunks()) {
+      const count = chunk.length / this.width;
+      yield this.scale(chunk, first, room.subarray(0, count));
+      first += count;
+    }
+  }
+
   protected elements(first: number, count: number): Uint8Array {
-    const { elementType, content } = this.source;
-    const bytes = content.read(first * this.width, count * this.width);
+    return this.scale(this.source.content.read(first * this.width, count * this.width), first, this.roomFor(count));
+  }
+
+  private roomFor(count: number): Float32Array | Float64Array {
+    return this.source.elementType === "float" ? new Float32Array(count) : new Float64Array(count);
+  }
+
+  /** `bytes` has the source's elements from the index `first` on, as many as `scaled` has room for. */
+  private scale(bytes: Uint8Array, first: number, scaled: Float32Array | Float64Array): Uint8Array {
+    const [{ elementType }, count] = [this.source, scaled.length];
     const numbers = required(decodeNumbers(elementType, bytes, count), "A reader of floats");
-    const scaled = elementType === "float" ? new Float32Array(count) : new Float64Array(count);
     const { run } = this.scaling;
     for (let index = 0, runIndex = Math.floor(first / run); index < count; runIndex++) {
       const factor = this.scaling.factorOf(runIndex);
@@ -75,27 +92,16 @@ export function scaled(weight: Tensor, scaling: Scaling): Tensor {
 
 /** Up to this many elements are fetched one by one. More are cut from the whole result. */
 const MOST_SINGLE_READS = 64;
-const TILE = 16;
-
-type Words = Uint16Array | Uint32Array;
-
-/** A band of rows at a time stays in the processor's cache. */
-function transposeRows(from: Words, to: Words, rows: number, columns: number, top: number): void {
-  const bottom = Math.min(rows, top + TILE);
-  for (let column = 0; column < columns; column++) {
-    for (let row = top; row < bottom; row++) to[column * rows + row] = from[row * columns + column] ?? 0;
-  }
-}
 
 class TransposedContent extends DerivedContent {
-  override *chunks(): Iterable<Uint8Array> {
-    const bytes = this.whole();
-    for (let start = 0; start < bytes.length; start += CHUNK_BYTES) yield bytes.subarray(start, start + CHUNK_BYTES);
+  chunks(): Iterable<Uint8Array> {
+    const [rows = 1, columns = 1] = this.source.dims;
+    return transposedChunks({ content: this.source.content, rows, columns, width: this.width });
   }
 
   protected elements(first: number, count: number): Uint8Array {
     const { width, source } = this;
-    if (count > MOST_SINGLE_READS) return this.whole().subarray(first * width, (first + count) * width);
+    if (count > MOST_SINGLE_READS) return this.cut(first * width, count * width);
     const [rows = 1, columns = 1] = source.dims;
     const offsets = Array.from({ length: count }, (_, index) => first + index).map(
       (index) => ((index % rows) * columns + Math.floor(index / rows)) * width,
@@ -103,13 +109,17 @@ class TransposedContent extends DerivedContent {
     return Buffer.concat(offsets.map((offset) => source.content.read(offset, width)));
   }
 
-  private whole(): Uint8Array {
-    const [rows = 1, columns = 1] = this.source.dims;
-    const bytes = this.source.bytes();
-    const from = this.width === 4 ? viewAs(Uint32Array, bytes) : viewAs(Uint16Array, bytes);
-    const to = this.width === 4 ? new Uint32Array(from.length) : new Uint16Array(from.length);
-    for (let top = 0; top < rows; top += TILE) transposeRows(from, to, rows, columns, top);
-    return bytesOf(to);
+  private cut(start: number, length: number): Uint8Array {
+    const bytes = new Uint8Array(length);
+    let [position, filled] = [0, 0];
+    for (const chunk of this.chunks()) {
+      const part = chunk.subarray(start + filled - position, start + length - position);
+      bytes.set(part, filled);
+      position += chunk.length;
+      filled += part.length;
+      if (filled === length) break;
+    }
+    return bytes;
   }
 }
 

@@ -1,0 +1,55 @@
+import { closeSync, mkdtempSync, openSync, readSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { explained } from "../../formats/files/file-errors";
+import { CHUNK_BYTES, type TensorContent } from "../../ir/tensor";
+
+const openFiles = new FinalizationRegistry(closeSync);
+
+const explaining = <Result>(work: () => Result): Result =>
+  explained("keep folded weights in the temporary folder", tmpdir(), work);
+
+function openNameless(): number {
+  const folder = mkdtempSync(join(tmpdir(), "graphwright-"));
+  const descriptor = openSync(join(folder, "tensors"), "w+");
+  rmSync(folder, { recursive: true });
+  return descriptor;
+}
+
+/** A file that has no name, so that nothing is left behind however the process ends. */
+export class ScratchFile {
+  private readonly descriptor = explaining(openNameless);
+  private size = 0;
+
+  constructor() {
+    openFiles.register(this, this.descriptor, this);
+  }
+
+  append(bytes: Uint8Array): TensorContent {
+    const [offset, byteLength] = [this.size, bytes.length];
+    explaining(() => writeFileSync(this.descriptor, bytes));
+    this.size += byteLength;
+    const read = (start: number, length: number): Uint8Array =>
+      this.readInto(new Uint8Array(Math.min(length, byteLength - start)), offset + start);
+    return {
+      byteLength,
+      read,
+      *chunks() {
+        for (let start = 0; start < byteLength; start += CHUNK_BYTES) yield read(start, CHUNK_BYTES);
+      },
+    };
+  }
+
+  readInto(bytes: Uint8Array, offset: number): Uint8Array {
+    for (let done = 0, count = 1; done < bytes.length && count > 0; done += count) {
+      count = readSync(this.descriptor, bytes, done, Math.min(bytes.length - done, 1 << 30), offset + done);
+    }
+    return bytes;
+  }
+
+  /** Frees the disk now, and not when the garbage collector comes by. */
+  close(): void {
+    openFiles.unregister(this);
+    closeSync(this.descriptor);
+  }
+}
