@@ -10,6 +10,8 @@ function escapeHtml(text: string): string {
 function showPage(webview: Webview, extension: Uri, body: string, kind?: PageKind | "graph"): void {
   const resource = (path: string): string => escapeHtml(webview.asWebviewUri(Uri.joinPath(extension, path)).toString());
   const nonce = randomBytes(16).toString("hex");
+  // The toolkit reads this one from the page, to probe for `:focus-visible` with an empty style element.
+  const styleNonce = randomBytes(16).toString("hex");
   const bundle = kind === "graph" ? "graph-view" : "webview";
   const script = `<script nonce="${nonce}" src="${resource(`dist/${bundle}.js`)}"></script>`;
   webview.options = {
@@ -21,7 +23,8 @@ function showPage(webview: Webview, extension: Uri, body: string, kind?: PageKin
   <head>
     <meta charset="utf-8">
     <meta http-equiv="Content-Security-Policy"
-      content="default-src 'none'; style-src ${webview.cspSource}; script-src 'nonce-${nonce}'">
+      content="default-src 'none'; style-src ${webview.cspSource} 'nonce-${styleNonce}'; script-src 'nonce-${nonce}'">
+    <meta property="csp-nonce" content="${styleNonce}">
     <meta name="viewport" content="width=device-width, initial-scale=1">
     <link rel="stylesheet" href="${resource(`media/${bundle}.css`)}">
   </head>

@@ -3,12 +3,9 @@ import type { ActionRef, DrawnPlace, Step, ToWebview } from "../server/messages"
 import type { LanguageServer } from "./language-server";
 import { messageOf } from "./notices";
 
-/** The server carries out the action again for each request, so one request draws this many places. */
-const BATCH = 16;
-
 /** Fetches the drawing of the place that a preview has stepped to, and remembers the step for a page that reloads. */
 export class PlaceDrawer {
-  private readonly batches = new Map<string, readonly DrawnPlace[]>();
+  private readonly places = new Map<string, DrawnPlace>();
   private readonly cancellation = new CancellationTokenSource();
   private isFetching = false;
 
@@ -19,8 +16,8 @@ export class PlaceDrawer {
     public step: Step | undefined,
   ) {}
 
-  drawn({ index, context }: Step): DrawnPlace | undefined {
-    return this.batches.get(`${context} ${startOfBatch(index)}`)?.[index % BATCH];
+  drawn(step: Step): DrawnPlace | undefined {
+    return this.places.get(keyOf(step));
   }
 
   /** Steps that are passed over while a request is under way are never drawn. */
@@ -48,14 +45,13 @@ export class PlaceDrawer {
   }
 
   private async fetch(step: Step): Promise<void> {
-    const { index, context } = step;
-    const params = { action: this.action, start: startOfBatch(index), count: BATCH, context };
-    const places = await this.server.request("graphwright/drawPlaces", params, this.cancellation.token);
-    this.batches.set(`${context} ${params.start}`, places);
-    if (!this.drawn(step)) throw new Error("The action no longer changes this place.");
+    const params = { action: this.action, start: step.index, count: 1, context: step.context };
+    const [place] = await this.server.request("graphwright/drawPlaces", params, this.cancellation.token);
+    if (!place) throw new Error("The action no longer changes this place.");
+    this.places.set(keyOf(step), place);
   }
 }
 
-function startOfBatch(index: number): number {
-  return index - (index % BATCH);
+function keyOf({ index, context }: Step): string {
+  return `${index} ${context}`;
 }

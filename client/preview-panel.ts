@@ -65,7 +65,9 @@ export class PreviewPanel extends PagePanel<Shown> {
   private async leaveOut(shown: Shown): Promise<void> {
     const { action, drawer } = shown;
     const place = drawer.step && drawer.drawn(drawer.step);
-    if (place) await this.revise(shown, [...(action.leftOut ?? []), { title: place.title, names: place.names }]);
+    if (!place || place.objection !== undefined) return;
+    const { title, names, keys } = place;
+    await this.revise(shown, [...(action.leftOut ?? []), { title, names, keys }]);
   }
 
   private async revise({ action, drawer }: Shown, leftOut: readonly LeftOut[]): Promise<void> {

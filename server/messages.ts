@@ -43,6 +43,8 @@ export interface InitializationOptions {
   readonly trusted?: boolean;
   /** Whether the client has the client commands that are named below. */
   readonly preview?: boolean;
+  /** Whether the client's hover shows diagnostics by itself, so that ours need not repeat them. */
+  readonly diagnosticsInHover?: boolean;
 }
 
 /** A client command, offered as a code action. Its one argument is an `ActionRef`. */
@@ -90,7 +92,7 @@ export interface ActionRef {
   readonly changesInterface?: boolean | undefined;
   /** For fixing a dimension: its size. */
   readonly size?: number;
-  /** Their names join `Settings.keep`, for this action alone. */
+  /** The places of its preview that the user has taken out. */
   readonly leftOut?: readonly LeftOut[];
 }
 
@@ -190,6 +192,14 @@ export interface Excerpt {
   readonly title?: string | undefined;
   readonly before: Drawing;
   readonly after: Drawing;
+}
+
+/** In pixels, before the drawing shrinks to fit half of a panel that has half of a laptop's screen. */
+const WIDEST_IN_A_COLUMN = 480;
+
+/** Whether its sides go one above the other in a narrow panel. */
+export function isWide({ before, after }: Excerpt): boolean {
+  return Math.max(before.width, after.width) > WIDEST_IN_A_COLUMN;
 }
 
 export interface Drawing {

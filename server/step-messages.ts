@@ -22,16 +22,23 @@ export interface PlacesWanted {
 export interface LeftOut {
   /** Plain text, with names between backticks. */
   readonly title: string;
+  /** They join `Settings.keep`. */
   readonly names: readonly string[];
+  /** Calls, parameters, partitions or duplicates, as the pass knows them. */
+  readonly keys?: readonly string[] | undefined;
 }
 
-/** It can go into `ActionRef.leftOut`, unless it has no names. */
+/** It can go into `ActionRef.leftOut`, unless it has an `objection`. */
 export interface DrawnPlace extends LeftOut {
   readonly excerpt: Excerpt;
+  /** Further drawings of the same change, such as the bodies behind a call. */
+  readonly details: readonly Excerpt[];
+  /** Why it cannot be left out, as a sentence. */
+  readonly objection?: string | undefined;
 }
 
 export interface LeftOutState {
-  /** False if the action changes some of the place's names all the same. */
+  /** False if the action changes some of the place all the same. */
   readonly isHeld: boolean;
   /** Plain text, with names between backticks. */
   readonly message: string;

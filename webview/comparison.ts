@@ -1,4 +1,4 @@
-import type { Accent, Comparison, Excerpt, Mark, Range } from "../server/messages";
+import { type Accent, type Comparison, type Excerpt, isWide, type Mark, type Range } from "../server/messages";
 import { html, svg, withNames } from "./dom";
 import { accentClass, renderBadge, renderDrawing } from "./drawing";
 import { panTogether } from "./pan";
@@ -8,9 +8,6 @@ const MEANINGS: readonly [Mark, string][] = [
   ["added", "Added"],
   ["changed", "Rewired or changed"],
 ];
-
-/** In pixels, before the drawing shrinks to fit half of a panel that has half of a laptop's screen. */
-const WIDEST_IN_A_COLUMN = 480;
 
 /** One row for each excerpt, with before on the left and after on the right. */
 export function renderExcerpts({ excerpts }: Comparison, reveal: (range: Range) => void): HTMLElement[] {
@@ -46,10 +43,10 @@ function renderExcerpt(excerpt: Excerpt, reveal: (range: Range) => void): HTMLEl
   const cells = (["before", "after"] as const).map((side) => {
     const drawing = renderDrawing(excerpt[side], reveal);
     drawing.ariaLabel = side;
-    return html("div", `side ${side}`, excerpt[side].boxes.length > 0 ? drawing : html("p", "nothing", "Nothing"));
+    const content = excerpt[side].boxes.length > 0 ? drawing : html("p", "nothing", "Nothing");
+    return html("div", `side ${side}`, html("span", "side-name", side), content);
   });
   panTogether(cells);
   const title = excerpt.title === undefined ? [] : [html("h3", "", ...withNames(excerpt.title))];
-  const isWide = Math.max(excerpt.before.width, excerpt.after.width) > WIDEST_IN_A_COLUMN;
-  return html("section", isWide ? "excerpt wide" : "excerpt", ...title, ...cells);
+  return html("section", isWide(excerpt) ? "excerpt wide" : "excerpt", ...title, ...cells);
 }

@@ -45,22 +45,24 @@ export function textField(placeholder: string): HTMLElement & { value: string } 
   return control;
 }
 
-export function checkbox(text: string, onChange: (isChecked: boolean) => void): HTMLElement {
+export function checkbox(text: string, onChange: (isChecked: boolean) => void, isChecked = false): HTMLElement {
   const control = new Checkbox();
+  control.checked = isChecked;
   control.textContent = text;
   control.addEventListener("change", () => onChange(control.checked));
   return control;
 }
 
-/** It starts on the first choice. */
+/** It starts on `chosen`, or else on the first choice. */
 export function dropdown<Value>(
   description: string,
   choices: readonly { readonly value: Value; readonly title: string }[],
   onChange: (value: Value) => void,
+  chosen?: Value,
 ): HTMLElement {
   const control = new Dropdown();
   control.title = control.ariaLabel = description;
-  control.append(...choices.map(({ title }) => new Option(title, title)));
+  control.append(...choices.map(({ title, value }) => new Option(title, title, value === chosen, value === chosen)));
   control.addEventListener("change", () => {
     const choice = choices[control.selectedIndex];
     if (choice) onChange(choice.value);
@@ -68,30 +70,9 @@ export function dropdown<Value>(
   return control;
 }
 
-export interface ListBox {
-  readonly element: HTMLElement;
-  show(entries: readonly string[]): void;
-  select(index: number): void;
-}
-
-const MOST_ROWS = 4;
-
-/** The toolkit has no list that stays open, so this is the browser's. */
-export function listBox(description: string, onChange: (index: number) => void): ListBox {
-  const element = document.createElement("select");
-  element.ariaLabel = description;
-  element.addEventListener("change", () => onChange(element.selectedIndex));
-  return {
-    element,
-    show(entries) {
-      const options = document.createDocumentFragment();
-      for (const entry of entries) options.append(new window.Option(entry));
-      // With one row it would be a dropdown.
-      element.size = Math.max(2, Math.min(MOST_ROWS, entries.length));
-      element.replaceChildren(options);
-    },
-    select(index) {
-      element.selectedIndex = index;
-    },
-  };
+/** One row of a list. */
+export function option(isSelected: boolean, ...content: (Node | string)[]): HTMLElement {
+  const control = new Option(undefined, undefined, isSelected, isSelected);
+  control.append(...content);
+  return control;
 }

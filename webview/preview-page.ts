@@ -1,9 +1,18 @@
-import type { Comparison, DrawnPlace, LeftOutState, ShownPreview, Step, ToWebview } from "../server/messages";
+import type {
+  Comparison,
+  DrawnPlace,
+  FromWebview,
+  LeftOutState,
+  ShownPreview,
+  Step,
+  ToWebview,
+} from "../server/messages";
 import { renderChart } from "./chart";
 import { renderExcerpts, renderLegend } from "./comparison";
 import { button } from "./controls";
 import { html, withNames } from "./dom";
 import { renderArrowheads } from "./drawing";
+import { onKeys } from "./keys";
 import { Page, type Send } from "./page";
 import { Stepper } from "./stepper";
 import { VerificationView } from "./verification";
@@ -13,7 +22,13 @@ export class PreviewPage extends Page {
   private readonly verification = new VerificationView(this.send);
   private readonly stepper = new Stepper((step) => this.showStep(step));
   private readonly apply = button("Apply", "primary", () => this.send({ type: "apply" }));
-  private readonly leaveOut = button("Leave out", "secondary", () => this.send({ type: "leaveOut" }));
+  private readonly leaveOut = button(
+    "Leave out",
+    "secondary",
+    () => this.revise({ type: "leaveOut" }),
+    "Leave out (L)",
+  );
+  private readonly objection = html("p", "objection");
   private readonly leftOut = html("ul", "left-out");
   private readonly notes = html("div", "notes");
   private readonly charts = html("div", "charts");
@@ -29,13 +44,10 @@ export class PreviewPage extends Page {
     super(root, send);
     this.addActions(...this.verification.buttons, this.apply);
     this.stepper.tools.append(this.leaveOut);
-    this.header.append(this.verification.element, this.leftOut, this.stepper.element);
-    const key = html(
-      "div",
-      "key",
-      html("div", "bar", this.legend, zoomControls(this.excerpts)),
-      html("div", "columns", html("h2", "", "Before"), html("h2", "", "After")),
-    );
+    this.objection.role = "status";
+    this.header.append(this.verification.element, this.leftOut, this.stepper.element, this.objection);
+    onKeys({ l: () => this.leaveOut.click() });
+    const key = html("div", "key bar", this.legend, zoomControls(this.excerpts));
     this.main = html("main", "", this.notes, this.charts, key, this.excerpts);
     root.append(this.main, renderArrowheads());
   }
@@ -61,9 +73,9 @@ export class PreviewPage extends Page {
     const isOff = this.isOutdated || this.isBusy;
     for (const verify of this.verification.buttons) verify.disabled = isOff;
     this.apply.disabled = isOff || !this.preview?.hasEdits;
-    this.leaveOut.disabled = isOff || !this.place?.names.length;
-    this.leaveOut.title = this.place?.names.length === 0 ? "This change cannot be left out by itself." : "";
+    this.leaveOut.disabled = isOff || !this.place || this.place.objection !== undefined;
     this.leftOut.inert = isOff;
+    this.main.ariaBusy = String(this.isBusy);
   }
 
   private showPreview(preview: ShownPreview, step: Step | undefined): void {
@@ -81,7 +93,7 @@ export class PreviewPage extends Page {
     this.place = undefined;
     this.notes.hidden = this.charts.hidden = step !== undefined;
     if (step) this.excerpts.ariaBusy = "true";
-    else if (this.preview) this.draw(this.preview.comparison);
+    else if (this.preview) this.draw(this.preview.comparison, "");
     this.enableActions();
     this.send({ type: "step", step });
   }
@@ -90,10 +102,17 @@ export class PreviewPage extends Page {
     const { step } = this.stepper;
     if (step?.index !== index || step.context !== context) return;
     this.place = place;
-    this.draw({ excerpts: [place.excerpt], notes: [] });
+    this.draw({ excerpts: [place.excerpt, ...place.details], notes: [] }, place.objection ?? "");
   }
 
-  private draw(comparison: Comparison): void {
+  /** The button that was pressed is about to be disabled or removed, so the keyboard goes on from the list. */
+  private revise(message: FromWebview): void {
+    this.stepper.focus();
+    this.send(message);
+  }
+
+  private draw(comparison: Comparison, objection: string): void {
+    this.objection.textContent = objection;
     this.legend.replaceChildren(...renderLegend(comparison));
     this.excerpts.replaceChildren(...renderExcerpts(comparison, (range) => this.send({ type: "reveal", range })));
     this.excerpts.ariaBusy = "false";
@@ -101,7 +120,7 @@ export class PreviewPage extends Page {
   }
 
   private renderLeftOut({ isHeld, message }: LeftOutState, index: number): HTMLElement {
-    const putBack = button("Put back", "secondary", () => this.send({ type: "putBack", index }));
+    const putBack = button("Put back", "secondary", () => this.revise({ type: "putBack", index }));
     return html("li", isHeld ? "bar" : "banner", html("span", "", ...withNames(message)), putBack);
   }
 }

@@ -1,6 +1,8 @@
 import { MOST_CONTEXT, type Step, USUAL_CONTEXT } from "../server/messages";
-import { button, listBox } from "./controls";
-import { html } from "./dom";
+import { button } from "./controls";
+import { html, withNames } from "./dom";
+import { onKeys } from "./keys";
+import { ListBox } from "./list-box";
 
 /** Goes through every place that an action changes. Before the first step, the preview shows its overview. */
 export class Stepper {
@@ -11,19 +13,25 @@ export class Stepper {
   private index: number | undefined;
   private context = USUAL_CONTEXT;
   private readonly position = html("span", "position");
-  private readonly list = listBox("The places that change", (index) => this.goTo(index));
-  private readonly less = button("Less context", "secondary", () => this.widen(-1));
-  private readonly more = button("More context", "secondary", () => this.widen(1));
+  private readonly list = new ListBox("The places that change", (index) => this.goTo(index));
+  private readonly less = button("Less context", "secondary", () => this.widen(-1), "Less context ([)");
+  private readonly more = button("More context", "secondary", () => this.widen(1), "More context (])");
 
   constructor(private readonly onStep: (step: Step | undefined) => void) {
     const previous = button("Previous", "secondary", () => this.move(-1), "Previous place (P)");
     const next = button("Next", "secondary", () => this.move(1), "Next place (N)");
-    const overview = button("Overview", "secondary", () => this.goTo(undefined));
+    const overview = button("Overview", "secondary", () => this.goTo(undefined), "Overview (O)");
     this.position.role = "status";
     this.tools.append(overview, this.less, this.more);
     const bar = html("div", "bar", html("div", "tools", previous, next, this.position), this.tools);
     this.element = html("nav", "stepper", bar, this.list.element);
-    document.addEventListener("keydown", (event) => this.onKey(event));
+    onKeys({
+      n: () => this.move(1),
+      p: () => this.move(-1),
+      o: () => this.goTo(undefined),
+      "]": () => this.widen(1),
+      "[": () => this.widen(-1),
+    });
   }
 
   get step(): Step | undefined {
@@ -34,26 +42,21 @@ export class Stepper {
   show(titles: readonly string[], step: Step | undefined): void {
     this.count = titles.length;
     this.element.hidden = this.count === 0;
-    this.list.show(titles.map((title, index) => `${index + 1}. ${title.replaceAll("`", "")}`));
+    this.list.show(titles.length, (index) => [
+      html("span", "number", `${index + 1}`),
+      ...withNames(titles[index] ?? ""),
+    ]);
     this.context = step?.context ?? USUAL_CONTEXT;
     this.goTo(step && this.count > 0 ? Math.min(step.index, this.count - 1) : undefined);
   }
 
-  private onKey(event: KeyboardEvent): void {
-    const commands: Partial<Record<string, () => void>> = {
-      n: () => this.move(1),
-      p: () => this.move(-1),
-      "]": () => this.widen(1),
-      "[": () => this.widen(-1),
-    };
-    const command = commands[event.key.toLowerCase()];
-    if (!command || event.ctrlKey || event.metaKey || event.altKey || this.count === 0) return;
-    event.preventDefault();
-    command();
+  focus(): void {
+    this.list.element.focus();
   }
 
   /** Goes round at the ends. */
   private move(by: 1 | -1): void {
+    if (this.count === 0) return;
     const from = this.index ?? (by > 0 ? -1 : 0);
     this.goTo((from + by + this.count) % this.count);
   }
@@ -66,10 +69,10 @@ export class Stepper {
 
   private goTo(index: number | undefined): void {
     this.index = index;
-    const total = `${this.count} ${this.count === 1 ? "place" : "places"}`;
+    const total = `${this.count} ${this.count === 1 ? "place changes" : "places change"}`;
     this.position.textContent = index === undefined ? total : `${index + 1} of ${this.count}`;
-    this.tools.hidden = this.list.element.hidden = index === undefined;
-    if (index !== undefined) this.list.select(index);
+    this.tools.hidden = index === undefined;
+    this.list.select(index);
     this.less.disabled = this.context === 0;
     this.more.disabled = this.context === MOST_CONTEXT;
     this.onStep(this.step);

@@ -1,10 +1,11 @@
 import { button } from "./controls";
 import { html } from "./dom";
+import { onKeys } from "./keys";
 
 const STEP = 1.25;
 const [LEAST, MOST] = [0.25, 4];
 
-/** Buttons, and Ctrl with the wheel, that set `--zoom` on `target`. At 1, the style sheet fits each drawing. */
+/** Buttons, keys, and Ctrl with the wheel, that set `--zoom` on `target`. At 1, the style sheet fits each drawing. */
 export function zoomControls(target: HTMLElement): HTMLElement {
   let zoom = 1;
   const zoomBy = (factor: number): void => {
@@ -20,11 +21,13 @@ export function zoomControls(target: HTMLElement): HTMLElement {
     },
     { passive: false },
   );
+  const [out, fit, closer] = [() => zoomBy(1 / STEP), () => zoomBy(1 / zoom), () => zoomBy(STEP)];
+  onKeys({ "-": out, "0": fit, "+": closer, "=": closer });
   return html(
     "div",
     "zoom",
-    button("−", "icon", () => zoomBy(1 / STEP), "Zoom out"),
-    button("Fit", "icon", () => zoomBy(1 / zoom), "Fit the drawings"),
-    button("+", "icon", () => zoomBy(STEP), "Zoom in"),
+    button("−", "icon", out, "Zoom out (-)"),
+    button("Fit", "icon", fit, "Fit the drawings (0)"),
+    button("+", "icon", closer, "Zoom in (+)"),
   );
 }

@@ -1,5 +1,6 @@
 // A function's body beside that of its clone. The two share no node, so their items are matched by name.
 import type { Attribute } from "../ir/attribute";
+import { groupsOf } from "../ir/group-by";
 import type { LocalFunction } from "../ir/model";
 import { Node, operatorName } from "../ir/node";
 import { Value } from "../ir/value";
@@ -39,15 +40,22 @@ export function drawBodies(changes: Changes, locate: Locate): { excerpts: Excerp
   return { excerpts: all.slice(0, MOST_BODIES).map((succession) => drawBody(succession, changes, locate)), notes };
 }
 
-function successionsIn({ byItem, before, after }: Changes): Succession[] {
-  const found = new Map<LocalFunction, Succession>();
-  for (const item of byItem.keys()) {
-    if (!(item instanceof Node) || !before.has(item)) continue;
-    const old = before.functionCalledBy(before.stateOf(item));
-    const clone = after.has(item) ? after.functionCalledBy(item) : undefined;
-    if (old && old !== clone && !found.has(clone ?? old)) found.set(clone ?? old, { call: item, old, clone });
-  }
-  return [...found.values()];
+/** The body behind one call, if the call was redirected or inlined. */
+export function drawBodyBehind(call: Node, changes: Changes, locate: Locate): Excerpt[] {
+  const succession = successionOf(call, changes);
+  return succession ? [drawBody(succession, changes, locate)] : [];
+}
+
+function successionsIn(changes: Changes): Succession[] {
+  const all = [...changes.byItem.keys()].flatMap((item) => successionOf(item, changes) ?? []);
+  return groupsOf(all, ({ old, clone }) => clone ?? old).map(([first]) => first);
+}
+
+function successionOf(call: Item, { before, after }: Changes): Succession | undefined {
+  if (!(call instanceof Node) || !before.has(call)) return undefined;
+  const old = before.functionCalledBy(before.stateOf(call));
+  const clone = after.has(call) ? after.functionCalledBy(call) : undefined;
+  return old && old !== clone ? { call, old, clone } : undefined;
 }
 
 function drawBody({ call, old, clone }: Succession, changes: Changes, locate: Locate): Excerpt {
@@ -99,8 +107,12 @@ function itemsOf({ body }: LocalFunction, side: Side): Named[] {
   ];
 }
 
+function inlinedFor(call: Node, changes: Changes): Named[] {
+  return inlinedNodesOf(call, changes).map((node, index) => [`inlined ${index}`, node]);
+}
+
 /** The new nodes between a removed call's inputs and its outputs, in their order. */
-function inlinedFor(call: Node, { before, after }: Changes): Named[] {
+export function inlinedNodesOf(call: Node, { before, after }: Changes): Node[] {
   const given = new Set(before.valuesReadBy(call));
   const found = new Set<Node>();
   const follow = (values: readonly Value[]): void => {
@@ -110,7 +122,7 @@ function inlinedFor(call: Node, { before, after }: Changes): Named[] {
   };
   follow(before.valuesDefinedBy(call));
   for (const node of found) follow(after.valuesReadBy(node));
-  return call.graph.nodes.filter((node) => found.has(node)).map((node, index) => [`inlined ${index}`, node]);
+  return call.graph.nodes.filter((node) => found.has(node));
 }
 
 /** Sibling graphs may use one name twice. */

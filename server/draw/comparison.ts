@@ -1,5 +1,5 @@
 import { counted, grouped, listed } from "../ir/wording";
-import type { Comparison } from "../messages";
+import { type Comparison, isWide } from "../messages";
 import type { Change, Changes } from "./changes";
 import { withContext } from "./context";
 import { drawExcerpt, type Highlighter } from "./excerpt";
@@ -20,7 +20,9 @@ export function drawComparison(changes: Changes, locate: Locate, highlighter?: H
   if (all.length === 0 && declarations.length > 0) {
     notes.push(`The graph stays the same, but for ${counted(new Set(declarations).size, "declared type")}.`);
   }
-  return { excerpts: excerpts.map((items) => drawExcerpt(items, changes, locate, highlighter)), notes };
+  const drawn = excerpts.map((items) => drawExcerpt(items, changes, locate, highlighter));
+  // What can be seen side by side comes first.
+  return { excerpts: drawn.sort((a, b) => Number(isWide(a)) - Number(isWide(b))), notes };
 }
 
 export function headerNotes({ log: { functions, changedHeaders } }: Changes): string[] {

@@ -13,10 +13,19 @@ const MOST_IDLE_WEIGHTS = 4;
 /** The most boxes that one more level of context adds. */
 const MOST_IN_A_RING = 16;
 
-/** The chosen changes with as much around them as `level` asks for. Each level holds all of the one before. */
-export function withContextLevel(chosen: readonly Change[], changes: Changes, level: number): Set<Item> {
-  if (level < USUAL_CONTEXT) return new Set(chosen.map(({ item }) => item));
-  const items = withContext(chosen, changes);
+/** What a place is about, and what is needed to make sense of that. */
+export interface Focus {
+  readonly own: readonly Item[];
+  readonly around: readonly Item[];
+}
+
+export function focusOn(chosen: readonly Change[], changes: Changes): Focus {
+  return { own: chosen.map(({ item }) => item), around: [...withContext(chosen, changes)] };
+}
+
+/** A place with as much around it as `level` asks for. Each level holds all of the one before. */
+export function withContextLevel({ own, around }: Focus, changes: Changes, level: number): Set<Item> {
+  const items = new Set(level < USUAL_CONTEXT ? own : [...own, ...around]);
   for (let ring = USUAL_CONTEXT; ring < level; ring++) {
     const limit = items.size + MOST_IN_A_RING;
     for (const neighbour of [...items].flatMap((item) => neighboursOf(item, changes))) {

@@ -3,31 +3,60 @@ import { LocalFunction } from "../ir/model";
 import { Node, operatorName } from "../ir/node";
 import { Value } from "../ir/value";
 import { grouped, listed, quoted } from "../ir/wording";
-import type { Change, Changes } from "./changes";
+import type { Change, Changes, Link } from "./changes";
 import { splitIntoSites } from "./sample";
 import type { Item, Side } from "./sides";
 import type { Locate } from "./sketch";
 
-const VERBS = { removed: "removes", added: "adds", changed: "changes" } as const;
+const LARGEST_PLACE = 30;
+const VERBS = ["removes", "adds", "changes", "moves"] as const;
 
 /** Each change is in exactly one place. The places come in the order of the text. */
-export function placesOf({ byItem }: Changes, locate: Locate): Change[][] {
-  const lineOf = ({ item }: Change): number => {
+export function placesOf(changes: readonly Change[], locate: Locate): Change[][] {
+  return withAdditionsJoined(
+    inTextOrder(splitIntoSites(changes).sites, (site) => site.map(({ item }) => item), locate),
+  );
+}
+
+/** A new constant that many places share says nothing by itself, so it joins the first of them that has room. */
+function withAdditionsJoined(sites: readonly Change[][]): Change[][] {
+  const isAddition = (site: readonly Change[]): boolean => site.every(({ mark }) => mark === "added");
+  const hosts = new Map<Link, Change[]>();
+  for (const site of sites.filter((each) => !isAddition(each)).reverse()) {
+    for (const link of site.flatMap(({ links }) => links)) hosts.set(link, site);
+  }
+  const places: Change[][] = [];
+  for (const site of sites) {
+    const candidates = isAddition(site) ? site.flatMap(({ links }) => links).map((link) => hosts.get(link)) : [];
+    const host = candidates.find((candidate) => candidate && candidate.length + site.length <= LARGEST_PLACE);
+    if (host) host.push(...site);
+    else places.push(site);
+  }
+  return places;
+}
+
+/** By the first line that any of an entry's items has. Entries with only new items come last. */
+export function inTextOrder<Entry>(
+  entries: readonly Entry[],
+  itemsOf: (entry: Entry) => readonly Item[],
+  locate: Locate,
+): Entry[] {
+  const lineOf = (item: Item): number => {
     const range = item instanceof Node || item instanceof Value ? locate(item) : undefined;
     return range?.start.line ?? Number.MAX_SAFE_INTEGER;
   };
-  return splitIntoSites([...byItem.values()])
-    .sites.map((site) => ({ site, line: Math.min(...site.map(lineOf)) }))
+  return entries
+    .map((entry) => ({ entry, line: Math.min(...itemsOf(entry).map(lineOf)) }))
     .sort((a, b) => a.line - b.line)
-    .map(({ site }) => site);
+    .map(({ entry }) => entry);
 }
 
-/** Such as "`half`: removes Constant ×2; changes Mul". */
+/** Such as "Removes Constant ×2; changes Mul at `half`". The name comes last, since an exporter's can fill a row. */
 export function describePlace(place: readonly Change[], { before, after }: Changes): string {
   const sideOf = ({ mark }: Change): Side => (mark === "added" ? after : before);
-  const clauses = Object.entries(VERBS).flatMap(([mark, verb]) => {
+  const clauses = VERBS.flatMap((verb) => {
     const counts = new Map<string, number>();
-    for (const change of place.filter((each) => each.mark === mark)) {
+    for (const change of place.filter((each) => verbOf(each) === verb)) {
       const kind = kindOf(change.item, sideOf(change));
       counts.set(kind, (counts.get(kind) ?? 0) + 1);
     }
@@ -35,7 +64,12 @@ export function describePlace(place: readonly Change[], { before, after }: Chang
     return kinds.length > 0 ? [`${verb} ${listed(kinds)}`] : [];
   });
   const [name = ""] = place.map((change) => nameOf(change.item, sideOf(change)));
-  return `${quoted(name)}: ${clauses.join("; ")}`;
+  return `${clauses.join("; ").replace(/^./, (first) => first.toUpperCase())} at ${quoted(name)}`;
+}
+
+function verbOf({ mark, verbs }: Change): (typeof VERBS)[number] {
+  if (mark !== "changed") return mark === "added" ? "adds" : "removes";
+  return verbs.every((verb) => verb === "moved") ? "moves" : "changes";
 }
 
 function kindOf(item: Item, side: Side): string {

@@ -1,23 +1,14 @@
-// A place is left out of an action by keeping its names. No edit is ever cut apart, so the result is as sound as any.
+// Which names hold a place as it is, and whether they did.
 import type { Change, Changes } from "../draw/changes";
 import { Node } from "../ir/node";
 import { Value } from "../ir/value";
 import { listed, quoted } from "../ir/wording";
-import type { ActionRef, LeftOutState } from "../messages";
-import { PIPELINE_SOURCE } from "./pipeline";
+import type { ActionRef, LeftOut, LeftOutState } from "../messages";
 
-/** The others carry out one plan for the whole model, or do not heed the names to keep. */
-const SEPARABLE_SOURCES = new Set([PIPELINE_SOURCE, "simplify", "fuse-constants", "legalize", "inline"]);
-
-export function namesLeftOut({ leftOut = [] }: ActionRef): string[] {
-  return leftOut.flatMap(({ names }) => names);
-}
-
-/** The names that leave `place` out of the action, or none if keeping cannot do that. */
-export function namesToKeep(place: readonly Change[], changes: Changes, { source }: ActionRef): string[] {
+/** The names that leave `place` out of a pass that heeds them, or none if keeping cannot do that. */
+export function namesToKeep(place: readonly Change[], changes: Changes): string[] {
   const altered = place.filter((change) => isAltered(change, changes));
-  if (!SEPARABLE_SOURCES.has(source) || !altered.some((change) => canBeKept(change, changes))) return [];
-  if (altered.some((change) => isUnstoppableCall(change, changes, source))) return [];
+  if (!altered.some((change) => canBeKept(change, changes))) return [];
   // Of two equal things either can go, so the one that stayed must be kept as well.
   const survivors = place
     .filter(({ verbs }) => verbs.includes("rewired"))
@@ -28,15 +19,20 @@ export function namesToKeep(place: readonly Change[], changes: Changes, { source
 }
 
 /** For each place that the action leaves out, what of it has changed all the same. */
-export function leftOutStates({ leftOut = [] }: ActionRef, changes: Changes): LeftOutState[] {
+export function leftOutStates(
+  { leftOut = [] }: ActionRef,
+  changes: Changes,
+  places: readonly LeftOut[],
+): LeftOutState[] {
   if (leftOut.length === 0) return [];
   const altered = [...changes.byItem.values()].filter((change) => isAltered(change, changes));
   const alteredNames = new Set(altered.flatMap((change) => namesOf(change, changes)));
-  return leftOut.map(({ title, names }) => {
-    const lost = names.filter((name) => alteredNames.has(name)).map(quoted);
-    return lost.length === 0
-      ? { isHeld: true, message: `Left out ${title}` }
-      : { isHeld: false, message: `Could not leave out ${title}. Apply still changes ${listed(lost)}.` };
+  const alteredKeys = new Set(places.flatMap(({ keys = [] }) => keys));
+  return leftOut.map(({ title, names, keys = [] }) => {
+    const lost = listed(names.filter((name) => alteredNames.has(name)).map(quoted));
+    return lost === "" && !keys.some((key) => alteredKeys.has(key))
+      ? { isHeld: true, message: `Left out: ${title}` }
+      : { isHeld: false, message: `Not left out, since Apply still changes ${lost || "it"}: ${title}` };
   });
 }
 
@@ -51,13 +47,6 @@ function isIntact(value: Value, changes: Changes): boolean {
   const source = changes.before.sourceOf(value);
   const change = source && changes.byItem.get(source);
   return source !== undefined && !(change && isAltered(change, changes));
-}
-
-/** Keeping stops the inlining of a call that has a name, and never its specialization. */
-function isUnstoppableCall({ item }: Change, { before }: Changes, source: string): boolean {
-  if (!(item instanceof Node)) return false;
-  const state = before.stateOf(item);
-  return before.functionCalledBy(state) !== undefined && (source !== "inline" || state.name === "");
 }
 
 /** Keeping a graph's output does not hold the node behind it. */

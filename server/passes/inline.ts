@@ -1,6 +1,6 @@
 import { type Call, CallGraph, callsAmong, OWN_DOMAIN, withNestedNodes } from "../analysis/calls";
 import type { Editor } from "../ir/editor";
-import { type CodeEntry, CodeTable, type Finding, type Selection } from "../ir/finding";
+import { type CodeEntry, CodeTable, type Finding, keyOfNode, type Selection } from "../ir/finding";
 import { groupBy } from "../ir/group-by";
 import type { LocalFunction, Model } from "../ir/model";
 import { counted } from "../ir/wording";
@@ -11,7 +11,7 @@ import { InlineGrowth } from "../rewrite/inline-growth";
 import { OriginalNames } from "../rewrite/inline-names";
 import { UnusedFunctions } from "../rewrite/unused-functions";
 import { atCalls, CallActions, type RefusedCall, refusalsOf } from "./call-findings";
-import type { Pass } from "./pass";
+import type { Pass, PassSettings } from "./pass";
 
 const refusal = (summary: string): CodeEntry => ({ kind: "refusal", severity: "hint", summary });
 
@@ -70,13 +70,14 @@ function offerOf(model: Model, fn: LocalFunction, calls: readonly Call[], areAll
 }
 
 /** `"all"` starts from the main graph and goes on into what each body brings, so that every argument is known. */
-function apply(editor: Editor, selection: Selection, { keep }: Settings): void {
+function apply(editor: Editor, selection: Selection, { keep, leftOut }: PassSettings): void {
   const { model } = editor;
   if (model.functions.length === 0) return;
   const graph = new CallGraph(model);
   const [obstacles, unused] = [new CallObstacles(model, graph, keep), new UnusedFunctions(editor)];
   const names = new OriginalNames();
-  const pending = selection === "all" ? affordableCalls(model, graph) : selectedCalls(model, graph, selection);
+  const wanted = selection === "all" ? affordableCalls(model, graph) : selectedCalls(model, graph, selection);
+  const pending = wanted.filter(({ node }) => !leftOut?.has(keyOfNode(model, node)));
   for (const call of pending) {
     // A call in a graph argument goes when the call that it is passed to is inlined.
     if (call.node.removed || obstacles.toInlining(call)) continue;

@@ -9,6 +9,11 @@ export interface PassSettings extends Settings {
   readonly dataFile?: string | undefined;
   /** The holder that `merge-params` makes when no action is chosen. The default is the store. */
   readonly holder?: "store" | "node" | undefined;
+  /**
+   * What the user has taken out of a preview, where keeping names cannot say it: calls, parameters and duplicated nodes
+   * by `keyOfNode` or `keyOfValue`, and partitions by `keyOfPart`.
+   */
+  readonly leftOut?: ReadonlySet<string> | undefined;
   /** Receives what the user should hear about a pass's work, such as a budget that could not be met. */
   readonly note?: ((note: string) => void) | undefined;
 }

@@ -62,17 +62,25 @@ export class CallObstacles {
 
   toCloning(call: Call): Obstacle | undefined {
     const { node, fn } = call;
-    return this.toCopying(call, 0) ?? this.toMoving(nodesInAttributes(node.attributes), fn.body, fn);
+    return (
+      this.toCopying(call, 0) ?? this.keptCall(call) ?? this.toMoving(nodesInAttributes(node.attributes), fn.body, fn)
+    );
   }
 
   toInlining(call: Call): Obstacle<Cause | "lost-default"> | undefined {
     const { node, fn } = call;
     return (
       this.toCopying(call, depthOf(node.graph)) ??
-      (node.name && this.kept.has(node.name) ? keptName(node.name, fn) : undefined) ??
+      this.keptCall(call) ??
       this.toMoving(this.bodyOf(fn).operators, node.graph, fn) ??
       this.lostDefault(call)
     );
+  }
+
+  private keptCall({ node, fn }: Call): Obstacle | undefined {
+    if (node.name === "" || !this.kept.has(node.name)) return undefined;
+    const message = `${quoted(node.name)} is on the list of names to keep, so it stays a call of ${nameOfFunction(fn)}.`;
+    return { cause: "pinned-name", message };
   }
 
   private toCopying(call: Call, depth: number): Obstacle | undefined {

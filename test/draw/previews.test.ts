@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { axisUpTo } from "../../server/draw/axis";
 import { acceleratorReport } from "../../server/ide/accelerator";
-import { previewOf } from "../../server/ide/perform";
+import { previewOf } from "../../server/ide/preview";
 import { defaultSettings } from "../../server/messages";
 import { withHeader } from "../support/models";
 import { longWait, unsupportedInTheMiddle } from "../support/page-models";

@@ -3,7 +3,7 @@ import { TextDocument } from "vscode-languageserver-textdocument";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import type { DrawnPlace, Preview } from "../../server/messages";
 import { withHeader } from "../support/models";
-import { longWait, spacedCopies, unsupportedInTheMiddle } from "../support/page-models";
+import { spacedCopies } from "../support/page-models";
 import { startServer } from "../support/server";
 
 let server: Awaited<ReturnType<typeof startServer>>;
@@ -26,13 +26,12 @@ function actionOn(text: string, source: string) {
 }
 
 const twoCalls = readFileSync("test/cases/functions/constant_attribute.onnxtxt", "utf8");
-const namedCalls = twoCalls.replace("u = ", "[first] u = ").replace("y = ", "[second] y = ");
 
 test("every place is listed in the text's order, and one beyond the sample is drawn on demand", async () => {
   const { preview, draw } = actionOn(spacedCopies(30), "pipeline");
   const { places, comparison } = await preview();
   expect([places.length, comparison.excerpts.length]).toEqual([30, 8]);
-  expect(places[28]).toBe("`copy28`: removes Identity; changes Sin");
+  expect(places[28]).toBe("Removes Identity; changes Sin at `copy28`");
   expect((await draw(28, 16)).map(({ title }) => title)).toEqual(places.slice(28));
 });
 
@@ -49,7 +48,7 @@ test("a place that is left out stays as it is, and the others change", async () 
   const { text, places, leftOut } = await preview(place);
   expect(text.match(/\w+ = Identity/g)).toEqual(["copy3 = Identity"]);
   expect(places).toHaveLength(4);
-  expect(leftOut).toEqual([{ isHeld: true, message: `Left out ${place.title}` }]);
+  expect(leftOut).toEqual([{ isHeld: true, message: `Left out: ${place.title}` }]);
 });
 
 test.each([
@@ -69,26 +68,20 @@ test("a copy into the graph's output can be left out", async () => {
   expect((await preview(place)).edits).toEqual([]);
 });
 
-test("inline leaves out calls that have names", async () => {
-  const { preview, draw } = actionOn(namedCalls, "inline");
+test("a call is left out by its key", async () => {
+  const { preview, draw } = actionOn(twoCalls, "inline");
   const [place] = await draw(0, 1);
-  const { text, leftOut } = await preview(place);
-  expect(text).toMatch(/u = l\.Sc\b/);
-  expect(leftOut[0].isHeld).toBe(true);
+  expect((await preview(place)).text.match(/\w+ = l\.Sc\b/g)).toEqual(["u = l.Sc"]);
 });
 
 test("what changes although it was left out is reported", async () => {
   const { leftOut } = await actionOn(twoCalls, "specialize").preview({ title: "it", names: ["u"] });
-  expect(leftOut).toEqual([{ isHeld: false, message: "Could not leave out it. Apply still changes `u`." }]);
+  expect(leftOut).toEqual([{ isHeld: false, message: "Not left out, since Apply still changes `u`: it" }]);
 });
 
-test.each([
-  ["partition", unsupportedInTheMiddle],
-  ["recompute", longWait(16)],
-  ["specialize", namedCalls],
-  ["inline", twoCalls],
-])("the places of %s are drawn, with no offer to leave out what keeping cannot hold", async (source, text) => {
-  const places = await actionOn(text, source).draw(0, 16);
-  expect(places.length).toBeGreaterThan(0);
-  expect(places.flatMap(({ names }) => names)).toEqual([]);
+test("places are drawn for the action that is named, and not for the last one previewed", async () => {
+  const { preview, draw } = actionOn(spacedCopies(3), "simplify");
+  const [first] = await draw(0, 1);
+  await preview(first);
+  expect(await draw(0, 1)).toEqual([first]);
 });

@@ -1,30 +1,75 @@
-// Every parameter goes the same way into a holder or out of it, so a few of them with their readers say it all.
+// Each parameter is a place. All go the same way into a holder or out of it, so in the overview a few say it all.
+import type { Changes } from "../../draw/changes";
 import { drawComparison, headerNotes } from "../../draw/comparison";
+import { type Focus, withContextLevel } from "../../draw/context";
 import { drawExcerpt } from "../../draw/excerpt";
-import type { Item } from "../../draw/sides";
+import { inTextOrder } from "../../draw/places";
+import type { Side } from "../../draw/sides";
+import { tensorsIn } from "../../ir/attribute";
+import { keyOfValue } from "../../ir/finding";
 import { Node } from "../../ir/node";
-import { Value } from "../../ir/value";
-import { counted } from "../../ir/wording";
-import type { Illustrator } from "./illustrator";
+import { Tensor } from "../../ir/tensor";
+import type { Value } from "../../ir/value";
+import { counted, quoted } from "../../ir/wording";
+import type { Illustrator, Place } from "./illustrator";
 
 const MOST_PARAMETERS = 3;
 
-export const illustrateHolder: Illustrator = (_snapshot, _action, locate) => (changes) => {
-  const parameters = [...changes.byItem.keys()].flatMap((item) => {
-    if (item instanceof Value) return [item];
-    return item instanceof Node && item.is("Constant") ? item.outputs.flatMap((output) => output ?? []) : [];
-  });
-  const distinct = [...new Set(parameters)];
-  if (distinct.length <= MOST_PARAMETERS) return { comparison: drawComparison(changes, locate), charts: [] };
-
-  const items = new Set<Item>();
-  for (const side of changes.sides) {
-    for (const value of distinct.slice(0, MOST_PARAMETERS)) {
-      const source = side.sourceOf(value);
-      const fn = source instanceof Node ? side.functionCalledBy(side.stateOf(source)) : undefined;
-      for (const item of [fn, source, side.consumersOf(value)[0]]) if (item) items.add(item);
+export const illustrateParameters: Illustrator =
+  ({ model, locate }) =>
+  (changes) => {
+    const parameters = inTextOrder(movedParameters(changes), (value) => [value], locate);
+    const places = parameters.map((value): Place => ({
+      title: describeMove(value, changes),
+      names: [],
+      keys: [keyOfValue(model, value)],
+      draw(context) {
+        const items = withContextLevel(focusOnParameter(value, changes), changes, context);
+        return { excerpt: drawExcerpt(items, changes, locate), details: [] };
+      },
+    }));
+    if (parameters.length <= MOST_PARAMETERS) {
+      return { comparison: drawComparison(changes, locate), charts: [], places };
     }
-  }
-  const notes = [`Showing ${MOST_PARAMETERS} of ${counted(distinct.length, "parameter")}.`, ...headerNotes(changes)];
-  return { comparison: { excerpts: [drawExcerpt(items, changes, locate)], notes }, charts: [] };
-};
+    const sample = parameters.slice(0, MOST_PARAMETERS).map((value) => focusOnParameter(value, changes));
+    const items = new Set(sample.flatMap(({ own, around }) => [...own, ...around]));
+    const notes = [
+      `Showing ${MOST_PARAMETERS} of ${counted(parameters.length, "parameter")}.`,
+      ...headerNotes(changes),
+    ];
+    return { comparison: { excerpts: [drawExcerpt(items, changes, locate)], notes }, charts: [], places };
+  };
+
+function movedParameters({ byItem, before, after, sides }: Changes): Value[] {
+  const touched = new Set([...byItem.keys()].flatMap((item) => sides.flatMap((side) => side.valuesDefinedBy(item))));
+  return [...touched].filter((value) => storedAt(value, before) !== storedAt(value, after));
+}
+
+/** Nothing for the output of a holder. */
+function storedAt(value: Value, side: Side): Tensor | undefined {
+  const source = side.sourceOf(value);
+  if (source instanceof Node) return side.stateOf(source).attributes.flatMap(tensorsIn)[0];
+  const initializer = side.initializerOf(value);
+  return initializer instanceof Tensor ? initializer : initializer?.values;
+}
+
+function describeMove(value: Value, { sides }: Changes): string {
+  const [from, to] = sides.map((side) => {
+    const [tensor, source] = [storedAt(value, side), side.sourceOf(value)];
+    if (tensor?.external) return quoted(tensor.external.location);
+    if (!(source instanceof Node)) return "the model's file";
+    return side.functionCalledBy(side.stateOf(source)) ? "the holder node" : "a node of its own";
+  });
+  const name = quoted(value.name);
+  return from === to ? `Writes ${name} anew to ${to}` : `Moves ${name} from ${from} to ${to}`;
+}
+
+function focusOnParameter(value: Value, { sides }: Changes): Focus {
+  const own = sides.flatMap((side) => side.sourceOf(value) ?? []);
+  const around = sides.flatMap((side) => {
+    const source = side.sourceOf(value);
+    const fn = source instanceof Node ? side.functionCalledBy(side.stateOf(source)) : undefined;
+    return [fn, side.consumersOf(value)[0]].filter((item) => item !== undefined);
+  });
+  return { own, around };
+}

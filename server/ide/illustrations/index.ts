@@ -1,35 +1,31 @@
 // What a preview shows. A pass whose work is not plain from its changes alone has an illustrator of its own.
-import { drawBodies } from "../../draw/bodies";
-import { drawComparison } from "../../draw/comparison";
-import { illustrateHolder } from "./holders";
+import { PIPELINE_SOURCE } from "../pipeline";
+import { illustrateCalls } from "./calls";
+import { illustrateParameters } from "./holders";
 import type { Illustrator } from "./illustrator";
 import { illustrateMemory } from "./memory";
 import { illustratePartitions } from "./partitions";
-
-const illustrateChanges: Illustrator = (_snapshot, _action, locate) => (changes) => ({
-  comparison: drawComparison(changes, locate),
-  charts: [],
-});
-
-/** One call comes first, so that the bodies are not pushed out of sight by more of the same. */
-const illustrateCalls: Illustrator = (_snapshot, _action, locate) => (changes) => {
-  const [calls, bodies] = [drawComparison(changes, locate), drawBodies(changes, locate)];
-  const others = calls.excerpts.slice(1).map((each, index) => (index === 0 ? { ...each, title: "Elsewhere" } : each));
-  const excerpts = [...calls.excerpts.slice(0, 1), ...bodies.excerpts, ...others];
-  return { comparison: { excerpts, notes: [...calls.notes, ...bodies.notes] }, charts: [] };
-};
+import { illustrateRewrites, illustrateWhole } from "./sites";
 
 const illustrators = new Map([
+  [PIPELINE_SOURCE, illustrateRewrites],
+  ["simplify", illustrateRewrites],
+  ["fuse-constants", illustrateRewrites],
+  ["legalize", illustrateRewrites],
+  ["remove-recompute", illustrateRewrites],
   ["specialize", illustrateCalls],
   ["inline", illustrateCalls],
-  ["merge-params", illustrateHolder],
-  ["embed-params", illustrateHolder],
-  ["split-params", illustrateHolder],
+  ["merge-params", illustrateParameters],
+  ["embed-params", illustrateParameters],
+  ["split-params", illustrateParameters],
   ["partition", illustratePartitions],
   ["recompute", illustrateMemory],
   ["reorder", illustrateMemory],
+  ["opset", illustrateWhole("A graph has one opset for all its nodes, so none can stay behind.")],
 ]);
 
 export function illustratorFor(source: string): Illustrator {
-  return illustrators.get(source) ?? illustrateChanges;
+  return (
+    illustrators.get(source) ?? illustrateWhole("This action is one change, so it is applied whole or not at all.")
+  );
 }

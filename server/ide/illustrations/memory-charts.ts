@@ -58,14 +58,16 @@ function tradeChart(curve: readonly TradeoffPoint[], action: ActionRef): Chart {
   const points = curve.map(({ key, peak, extraCompute, isChosen }): ChartPoint => {
     const cost = extraCompute > 0 ? `for ${percent(extraCompute)} more compute` : "with no more compute";
     const label = `A peak of ${formatBytes(peak)} ${cost}${isChosen ? ". This plan is shown." : ""}`;
-    return { x: extraCompute, y: peak, label, isMarked: isChosen, action: isChosen ? undefined : { ...action, key } };
+    // The figures are those of the whole plan.
+    const other = { ...action, key, leftOut: [] };
+    return { x: extraCompute, y: peak, label, isMarked: isChosen, action: isChosen ? undefined : other };
   });
   return {
     title: "Peak memory against compute",
     hint: "The filled point is the plan that is shown. Click another to choose it.",
     style: "curve",
     x: axisUpTo("More compute", curve.at(-1)?.extraCompute ?? 0, 0.01, percent),
-    y: axisUpTo("Peak memory", curve[0]?.peak ?? 0, 1, formatBytes),
+    y: axisUpTo("Peak memory", Math.max(...curve.map(({ peak }) => peak)), 1, formatBytes),
     series: [{ label: "Plans", side: "after", points }],
   };
 }

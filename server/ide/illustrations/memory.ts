@@ -1,41 +1,94 @@
 // A memory plan: its charts, and a few of its duplicates beside their originals.
+import type { Changes } from "../../draw/changes";
 import { drawComparison } from "../../draw/comparison";
+import { type Focus, withContextLevel } from "../../draw/context";
 import { drawExcerpt, type Highlighter } from "../../draw/excerpt";
+import { placesOf } from "../../draw/places";
 import type { Item } from "../../draw/sides";
-import type { Node } from "../../ir/node";
+import type { Locate } from "../../draw/sketch";
+import { keyOfNode } from "../../ir/finding";
+import { Node, operatorName } from "../../ir/node";
 import { counted, grouped, listed, quoted } from "../../ir/wording";
+import type { Comparison } from "../../messages";
 import { memoryCharts, type MemoryStep, REORDER_KEY } from "../../passes/recompute";
 import { FENCE_PREFIX, isOfPlan } from "../../passes/recompute/names";
-import type { Illustrator } from "./illustrator";
+import type { Illustrator, Place } from "./illustrator";
 import { chartsOf, savingOf } from "./memory-charts";
+import { placeAt } from "./sites";
 
 const MOST_PLACES = 4;
 const MOST_DUPLICATES_IN_A_PLACE = 3;
+const ONE_ORDER = "The order and its fences are one plan for the whole graph, so no part of them can be left out.";
 
 const isFence = ({ outputs }: Node): boolean => outputs.some((output) => output?.name.startsWith(FENCE_PREFIX));
 
-export const illustrateMemory: Illustrator = ({ model, settings }, action, locate) => {
+/** A plan that has been carried out. */
+interface Scene {
+  readonly changes: Changes;
+  readonly locate: Locate;
+  readonly highlighter: Highlighter;
+  /** By duplicate, in the order in which they run. */
+  readonly originalOf: ReadonlyMap<Node, Node>;
+}
+
+export const illustrateMemory: Illustrator = ({ model, settings, action, locate }) => {
   const memory = memoryCharts(model, settings, action.source === "reorder" ? REORDER_KEY : action.key);
   return (changes) => {
-    if (!memory) return { comparison: drawComparison(changes, locate), charts: [] };
-    const figures = { charts: chartsOf(memory, action, locate), gain: { memory: savingOf(memory) } };
+    if (!memory) return { comparison: drawComparison(changes, locate), charts: [], places: [] };
     // The graph is in the plan's order now, so its duplicates come as the steps list them.
     const repeated = memory.after.filter(({ isDuplicate }) => isDuplicate);
     const duplicates = model.graph.nodes.filter((node) => isOfPlan(node) && !isFence(node));
     const originalOf = new Map(duplicates.map((node, index) => [node, repeated[index]?.node ?? node]));
     const highlighter = highlighterFor(memory.before, model.graph.nodes, originalOf);
-    if (duplicates.length === 0) return { comparison: drawComparison(changes, locate, highlighter), ...figures };
-
-    const runs = sampleRuns(duplicates);
-    const excerpts = runs.map((run) => ({
-      title: `Computed again: ${listed(run.map((node) => quoted((originalOf.get(node) ?? node).label)))}`,
-      ...drawExcerpt(surroundingsOf(run, originalOf), changes, locate, highlighter),
-    }));
-    const fences = model.graph.nodes.some(isFence) ? " Of each fence's few nodes, only the last is drawn." : "";
-    const notes = [`Showing ${grouped(runs.flat().length)} of ${counted(duplicates.length, "duplicate")}.${fences}`];
-    return { comparison: { excerpts, notes }, ...figures };
+    const scene = { changes, locate, highlighter, originalOf };
+    return {
+      comparison: overviewOf(scene),
+      charts: chartsOf(memory, action, locate),
+      gain: { memory: savingOf(memory) },
+      places: [...placesOfDuplicates(scene), ...placesOfOrder(scene)],
+    };
   };
 };
+
+function overviewOf({ changes, locate, highlighter, originalOf }: Scene): Comparison {
+  if (originalOf.size === 0) return drawComparison(changes, locate, highlighter);
+  const runs = sampleRuns([...originalOf.keys()]);
+  const excerpts = runs.map((run) => {
+    const { own, around } = focusOnRun(run, originalOf);
+    return {
+      title: `Computed again: ${listed(run.map((node) => quoted((originalOf.get(node) ?? node).label)))}`,
+      ...drawExcerpt(new Set([...own, ...around]), changes, locate, highlighter),
+    };
+  });
+  const hasFences = changes.after.model.graph.nodes.some(isFence);
+  const fences = hasFences ? " Of each fence's few nodes, only the last is drawn." : "";
+  const notes = [`Showing ${grouped(runs.flat().length)} of ${counted(originalOf.size, "duplicate")}.${fences}`];
+  return { excerpts, notes };
+}
+
+function placesOfDuplicates({ changes, locate, highlighter, originalOf }: Scene): Place[] {
+  return [...originalOf].map(([duplicate, original]) => ({
+    title: `Runs ${operatorName(original)} a second time for ${quoted(original.outputs.find(Boolean)?.name ?? "")}`,
+    names: [],
+    keys: [keyOfNode(changes.after.model, original)],
+    draw(context) {
+      const items = withContextLevel(focusOnRun([duplicate], originalOf), changes, context);
+      return { excerpt: drawExcerpt(items, changes, locate, highlighter), details: [] };
+    },
+  }));
+}
+
+/** The original nodes that move, or that wait behind a fence. */
+function placesOfOrder({ changes, locate, highlighter }: Scene): Place[] {
+  const ordered = [...changes.byItem.values()].filter(
+    ({ item, mark, verbs }) =>
+      item instanceof Node && mark === "changed" && (verbs.includes("moved") || producersOf(item).some(isFence)),
+  );
+  return placesOf(ordered, locate).map((site) => ({
+    ...placeAt(site, changes, locate, highlighter),
+    objection: ONE_ORDER,
+  }));
+}
 
 function highlighterFor(
   before: readonly MemoryStep[],
@@ -81,17 +134,18 @@ function sampleRuns(duplicates: readonly Node[]): Node[][] {
   return runs.size > 0 ? [...runs.values()] : [duplicates.slice(0, 1)];
 }
 
-/** The originals, what both start from, the fences in between, and the late reader that now reads the duplicate. */
-function surroundingsOf(run: readonly Node[], originalOf: ReadonlyMap<Node, Node>): Set<Item> {
-  const items = new Set<Item>(run.flatMap((node) => [originalOf.get(node) ?? node, node]));
-  for (const gate of run.flatMap(producersOf).filter(isFence)) {
-    const [held] = gate.inputs;
-    items.add(gate);
-    if (held) items.add(held.producer ?? held);
+/** Around the duplicates and their originals: what both start from, the fences in between, and the late reader. */
+function focusOnRun(run: readonly Node[], originalOf: ReadonlyMap<Node, Node>): Focus {
+  const withOriginal = (node: Node): Node[] => [originalOf.get(node) ?? node, node];
+  const around: Item[] = [];
+  for (const producer of run.flatMap(producersOf)) {
+    const [held] = isFence(producer) ? producer.inputs : [];
+    if (held) around.push(producer, held.producer ?? held);
+    else if (run.length === 1) around.push(...withOriginal(producer));
   }
   const last = run.at(-1);
-  const reader = last && readerOf(last, (candidate) => !isOfPlan(candidate));
-  return reader ? items.add(reader) : items;
+  const reader = last && (readerOf(last, (node) => !isOfPlan(node)) ?? readerOf(last, (node) => !isFence(node)));
+  return { own: run.flatMap(withOriginal), around: reader ? [...around, reader] : around };
 }
 
 function producersOf({ inputs }: Node): Node[] {

@@ -1,6 +1,6 @@
 // The places where partitions break. Each side is drawn from its own plan, since a partition's nodes become one call.
 import { OWN_DOMAIN } from "../../analysis/calls";
-import { captionOf, type Highlight } from "../../draw/captions";
+import { captionOf } from "../../draw/captions";
 import { arrange } from "../../draw/arrange";
 import { After, type Item, type Side } from "../../draw/sides";
 import { type Locate, type Role, type Sketch, sketchOf } from "../../draw/sketch";
@@ -8,13 +8,14 @@ import { ChangeLog } from "../../ir/change-log";
 import type { Model } from "../../ir/model";
 import { Node } from "../../ir/node";
 import { Value } from "../../ir/value";
-import { counted, grouped, listed, quoted } from "../../ir/wording";
+import { counted, grouped } from "../../ir/wording";
 import { describePart, type Part, type Plan, planPartitions } from "../../passes/partition";
-import { describeDrop } from "../../passes/partition/describe";
 import { isFolded } from "../../passes/partition/steps";
 import { surveyOf } from "../../passes/partition/summary";
 import type { PassSettings } from "../../passes/pass";
 import type { Illustrator } from "./illustrator";
+import { highlightOf, partitionOf } from "./partition-colours";
+import { partitionPlaces } from "./partition-places";
 
 const MOST_PLACES = 8;
 const MOST_PLACES_OF_ONE_CAUSE = 3;
@@ -22,15 +23,15 @@ const MOST_PLACES_OF_ONE_CAUSE = 3;
 const REACH = 3;
 
 /** A node to draw with its surroundings. `key` finds its like on the other side. */
-interface Place {
+interface Break {
   readonly key: string;
   readonly node: Node;
   readonly title: string;
 }
 
-export const illustratePartitions: Illustrator = ({ model, settings }, _, locate) => {
+export const illustratePartitions: Illustrator = ({ model, settings, locate }) => {
   const before = new Scene(model, new ChangeLog(), settings, locate);
-  const places: (Place & { readonly sketch: Sketch })[] = [];
+  const places: (Break & { readonly sketch: Sketch })[] = [];
   const seen = new Set<Item>();
   for (const place of before.places) {
     if (places.length === MOST_PLACES || seen.has(place.node)) continue;
@@ -41,23 +42,25 @@ export const illustratePartitions: Illustrator = ({ model, settings }, _, locate
   const drawn = [...before.faulted].filter((node) => seen.has(node)).length;
   const notes = drawn < size ? [`Showing ${grouped(drawn)} of the ${counted(size, "node")} at fault.`] : [];
 
-  return ({ log }) => {
-    const after = new Scene(model, log, settings, locate);
+  const listPlaces = partitionPlaces(model, before.plan, locate);
+
+  return (changes) => {
+    const after = new Scene(model, changes.log, settings, locate);
     const excerpts = places.map(({ key, node, title, sketch }) => {
       const stays = after.faulted.has(node);
       const like = stays ? node : (after.places.find((place) => place.key === key)?.node ?? node);
       return { title, ...arrange(sketch, after.sketch(like), { marksArrows: false }) };
     });
-    return { comparison: { excerpts, notes }, charts: [] };
+    return { comparison: { excerpts, notes }, charts: [], places: listPlaces(changes, after.plan) };
   };
 };
 
 /** The model as it is now, with its plan. */
 class Scene {
   /** One place for each cause, the worst first, before a second of any. */
-  readonly places: readonly Place[];
+  readonly places: readonly Break[];
   readonly faulted: ReadonlySet<Node>;
-  private readonly plan: Plan;
+  readonly plan: Plan;
   private readonly side: Side;
 
   constructor(
@@ -72,7 +75,7 @@ class Scene {
     const causes = [...ranked.map(({ failures }) => failures), ...objections.doubts];
     this.faulted = new Set(causes.flatMap((group) => group.map(({ node }) => node)));
 
-    const places = new Map<Node, Place>();
+    const places = new Map<Node, Break>();
     for (let round = 0; round < MOST_PLACES_OF_ONE_CAUSE; round++) {
       for (const objection of causes.flatMap((group) => group[round] ?? [])) {
         const { node, cause, condition } = objection;
@@ -89,7 +92,7 @@ class Scene {
     for (const item of this.side.has(centre) ? this.surroundingsOf(centre) : []) {
       const caption = captionOf(item, this.side, () => false);
       // A partition's call takes the place of the first of its nodes that is drawn.
-      const partition = this.partitionOf(item);
+      const partition = partitionOf(item, this.plan);
       const name = partition?.name ?? `${caption.heading} ${caption.details[0] ?? ""}`;
       const id = ids.has(name) ? `${name} ${ids.size}` : name;
       ids.add(id);
@@ -102,7 +105,7 @@ class Scene {
         caption: {
           ...caption,
           ...(isNewCall && { heading: item.opType, details: [`call of ${size}`] }),
-          highlight: item instanceof Node ? this.highlightOf(item) : undefined,
+          highlight: item instanceof Node ? highlightOf(item, this.plan) : undefined,
         },
       });
     }
@@ -110,7 +113,7 @@ class Scene {
   }
 
   /** For a model in which nothing is at fault. */
-  private startsOfParts({ graph }: Model): Place[] {
+  private startsOfParts({ graph }: Model): Break[] {
     const starts = new Map<Part, Node>();
     for (const node of graph.nodes) {
       const [part] = this.isFolded(node) ? [] : this.plan.placementOf(node).parts;
@@ -131,7 +134,7 @@ class Scene {
       let next = first;
       for (let step = 0; next && step < REACH; step++) {
         items.add(next);
-        next = this.partitionOf(next) ? undefined : neighboursOf(next).find(isData);
+        next = partitionOf(next, this.plan) ? undefined : neighboursOf(next).find(isData);
       }
       if (second) items.add(second);
     }
@@ -140,36 +143,5 @@ class Scene {
 
   private isFolded(item: Item): boolean {
     return item instanceof Node && isFolded(this.plan.placementOf(item).verdict);
-  }
-
-  private partitionOf(item: Item): Part | undefined {
-    const [part, other] = item instanceof Node ? this.plan.placementOf(item).parts : [];
-    return part?.device === "accelerator" && !other ? part : undefined;
-  }
-
-  private highlightOf(node: Node): Highlight | undefined {
-    const { verdict, parts, dropped } = this.plan.placementOf(node);
-    const problem = { colour: "problem", meaning: "Keeps work on the CPU" } as const;
-    if (verdict.kind === "refused") {
-      // The box names the operator already.
-      const titles = verdict.failures.map(({ title }) => title.replace(`${quoted(node.opType)}: `, ""));
-      const reasons = verdict.failures.map(({ condition, actual }) => `${condition} ${actual}`);
-      return {
-        accent: problem,
-        tag: `CPU: ${listed([...new Set(titles)])}`,
-        reasons,
-      };
-    }
-    if (verdict.kind === "cannot-tell") {
-      return { accent: problem, tag: "CPU: cannot tell", reasons: verdict.doubts.map(({ reason }) => reason) };
-    }
-    const partition = this.partitionOf(node);
-    if (partition) {
-      const accent = { colour: partition.number - 1, meaning: `On ${this.plan.target.title}, a colour to a partition` };
-      return { accent, tag: describePart(partition) };
-    }
-    if (dropped)
-      return { tag: "CPU", reasons: [`${quoted(node.label)} is accepted, but ${describeDrop(dropped, this.plan)}.`] };
-    return parts.length === 0 ? undefined : { tag: parts.length === 1 ? "CPU" : `in ${counted(parts.length, "part")}` };
   }
 }

@@ -1,10 +1,17 @@
 import { type Attribute, tensorsIn } from "../../ir/attribute";
 import type { Editor } from "../../ir/editor";
+import { keyOfNode, keyOfValue } from "../../ir/finding";
 import { type SparseTensor, Tensor } from "../../ir/tensor";
 import { allGraphs } from "../../ir/walk";
+import type { PassSettings } from "../pass";
 
-/** Saves the tensors of all initializers and nodes in the model file itself, apart from `exceptions`. */
-export function embedTensors(editor: Editor, exceptions: ReadonlySet<Tensor> = new Set()): void {
+/** Saves the tensors of all initializers and nodes in the model file itself, but for `exceptions` and what is left out. */
+export function embedTensors(
+  editor: Editor,
+  { leftOut }: PassSettings,
+  exceptions: ReadonlySet<Tensor> = new Set(),
+): void {
+  const { model } = editor;
   const moves = (tensor: Tensor): boolean =>
     tensor.external !== undefined && tensor.problem === undefined && !exceptions.has(tensor);
   const dense = (tensor: Tensor): Tensor => (moves(tensor) ? tensor.with({ external: undefined }) : tensor);
@@ -28,8 +35,9 @@ export function embedTensors(editor: Editor, exceptions: ReadonlySet<Tensor> = n
     }
   };
 
-  for (const graph of allGraphs(editor.model)) {
+  for (const graph of allGraphs(model)) {
     for (const value of graph.initializers) {
+      if (leftOut?.has(keyOfValue(model, value))) continue;
       const { initializer } = value;
       if (initializer instanceof Tensor) {
         if (moves(initializer)) editor.setInitializer(value, dense(initializer));
@@ -38,6 +46,7 @@ export function embedTensors(editor: Editor, exceptions: ReadonlySet<Tensor> = n
       }
     }
     for (const node of graph.nodes) {
+      if (leftOut?.has(keyOfNode(model, node))) continue;
       if (node.attributes.flatMap(tensorsIn).some(moves)) editor.setAttributes(node, node.attributes.map(embedded));
     }
   }

@@ -5,12 +5,14 @@ import { attribute } from "../../ir/attribute";
 import type { Editor } from "../../ir/editor";
 import { elementInfo } from "../../ir/element-type";
 import { required } from "../../ir/errors";
+import { keyOfValue } from "../../ir/finding";
 import { GraphBuilder } from "../../ir/graph-builder";
 import { groupsOf } from "../../ir/group-by";
 import { LocalFunction, type Model } from "../../ir/model";
 import { Node } from "../../ir/node";
 import { allNodes } from "../../ir/walk";
 import { schemaAt } from "../../ops/schemas";
+import type { PassSettings } from "../pass";
 import { classify, type Exclusion, isParameter, type Parameter, storedValues } from "./parameters";
 
 const FUNCTIONS_SINCE_IR = 8;
@@ -51,9 +53,17 @@ function isPacked({ value, tensor }: Parameter): boolean {
 }
 
 /** Replaces the parameters by the outputs of one call, and packed quantized weights by those of another. */
-export function holdParameters(editor: Editor, keep: readonly string[]): void {
+export function holdParameters(editor: Editor, { keep, leftOut }: PassSettings): void {
   const { model } = editor;
   const parameters = sortForHolder(model, keep).filter(isParameter);
+  hold(
+    editor,
+    parameters.filter(({ value }) => !leftOut?.has(keyOfValue(model, value))),
+  );
+}
+
+function hold(editor: Editor, parameters: readonly Parameter[]): void {
+  const { model } = editor;
   if (parameters.length === 0) return;
   editor.raiseIrVersion(FUNCTIONS_SINCE_IR);
   editor.setOpset(model, OWN_DOMAIN, 1);
@@ -102,15 +112,19 @@ export function holderCalls(model: Model): Node[] {
   });
 }
 
-/** Makes each output of a holder an initializer again. */
-export function splitHolder(editor: Editor, call: Node): void {
+/** Makes each output of a holder an initializer again. Those that are left out get a smaller holder. */
+export function splitHolder(editor: Editor, call: Node, { leftOut }: PassSettings): void {
   const { model } = editor;
   const fn = required(model.functionCalledBy(call), "the holder's function");
   const tensors = fn.body.outputs.map(({ value }) => storedTensor(value));
+  const held = call.outputs.flatMap((value, index) =>
+    value ? { value, tensor: required(tensors[index], "a held tensor") } : [],
+  );
+  const staying = held.filter(({ value }) => leftOut?.has(keyOfValue(model, value)));
+  if (staying.length > 0 && staying.length === held.length) return;
   editor.removeNode(call);
-  call.outputs.forEach((value, index) => {
-    if (value) editor.setInitializer(value, required(tensors[index], "a held tensor").with({ name: "" }));
-  });
+  for (const { value, tensor } of held) editor.setInitializer(value, tensor.with({ name: "" }));
+  hold(editor, staying);
   const remaining = allNodes(model).filter(({ domain }) => domain === OWN_DOMAIN);
   if (!remaining.some((node) => model.functionCalledBy(node) === fn)) editor.removeFunction(fn);
   if (remaining.length === 0) editor.setOpset(model, OWN_DOMAIN, undefined);

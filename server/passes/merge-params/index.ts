@@ -102,8 +102,9 @@ function onRequest(model: Model, { dataFile, keep }: PassSettings): { key: strin
   ];
 }
 
-function apply(editor: Editor, selection: Selection, { holder, dataFile, keep }: PassSettings): void {
-  if (selection === "all" ? holder === "node" : selection.has(NODE_KEY)) holdParameters(editor, keep);
-  else if (dataFile !== undefined) storeParameters(editor, dataFile, keep);
+function apply(editor: Editor, selection: Selection, settings: PassSettings): void {
+  const { holder, dataFile } = settings;
+  if (selection === "all" ? holder === "node" : selection.has(NODE_KEY)) holdParameters(editor, settings);
+  else if (dataFile !== undefined) storeParameters(editor, dataFile, settings);
   else throw new UserError("Only a binary model can ask for a new data file. Convert this one first.");
 }

@@ -16,14 +16,14 @@ export const embedParams: Pass = {
     const hasExternal = dataFile !== undefined && [...allTensors(model)].some(({ external }) => external);
     return hasExternal ? [{ key: "embed", title: this.title }] : [];
   },
-  apply(editor) {
+  apply(editor, _selection, settings) {
     const bytes = [...allTensors(editor.model)].reduce((sum, { byteLength }) => sum + byteLength, 0);
     if (bytes > PROTOBUF_LIMIT) {
       throw new UserError(
         `The weights have ${formatBytes(bytes)}, so they cannot be embedded: protobuf stops at 2.15 GB.`,
       );
     }
-    embedTensors(editor);
+    embedTensors(editor, settings);
   },
 };
 
@@ -35,7 +35,7 @@ export const splitParams: Pass = {
   onRequest(model) {
     return holderCalls(model).length > 0 ? [{ key: "split", title: this.title }] : [];
   },
-  apply(editor) {
-    for (const call of holderCalls(editor.model)) splitHolder(editor, call);
+  apply(editor, _selection, settings) {
+    for (const call of holderCalls(editor.model)) splitHolder(editor, call, settings);
   },
 };

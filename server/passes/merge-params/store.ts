@@ -1,21 +1,24 @@
 import { attribute } from "../../ir/attribute";
 import type { Editor } from "../../ir/editor";
+import { keyOfValue } from "../../ir/finding";
 import type { Model } from "../../ir/model";
 import type { ExternalPlacement, Tensor } from "../../ir/tensor";
 import type { Value } from "../../ir/value";
 import { allGraphs } from "../../ir/walk";
+import type { PassSettings } from "../pass";
 import { embedTensors } from "./embed";
 import { classify, isParameter, storedValues } from "./parameters";
 
 /** Moves every parameter to the data file `location`, and every other tensor into the model file. */
-export function storeParameters(editor: Editor, location: string, keep: readonly string[]): void {
+export function storeParameters(editor: Editor, location: string, settings: PassSettings): void {
   const { model } = editor;
-  const kept = new Set(keep);
+  const kept = new Set(settings.keep);
   const parameters = allGraphs(model)
     .flatMap(storedValues)
+    .filter((value) => !settings.leftOut?.has(keyOfValue(model, value)))
     .map((value) => classify(model, value))
     .filter(isParameter);
-  embedTensors(editor, new Set(parameters.map(({ tensor }) => tensor)));
+  embedTensors(editor, settings, new Set(parameters.map(({ tensor }) => tensor)));
   for (const { value, tensor } of parameters) {
     const external: ExternalPlacement = { location, repack: true };
     const { producer } = value;

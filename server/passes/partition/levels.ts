@@ -54,6 +54,22 @@ export function assignLevels(
   return stagesOf(steps, best, laneOf, grouping);
 }
 
+/** Gives some partitions to the CPU. The others keep their members, whatever a new assignment would make of them. */
+export function withoutPartitions({ stages, dropped }: Levels, isLeftOut: (stage: Stage) => boolean): Levels {
+  const remaining: Stage[] = [];
+  for (const stage of stages) {
+    if (stage.device === "cpu" || isLeftOut(stage)) addToCpu(remaining, stage.steps);
+    else remaining.push(stage);
+  }
+  return { stages: remaining, dropped };
+}
+
+function addToCpu(stages: Stage[], steps: readonly Step[]): void {
+  const last = stages.at(-1);
+  if (last?.device === "cpu") for (const step of steps) last.steps.push(step);
+  else stages.push({ device: "cpu", class: undefined, steps: [...steps] });
+}
+
 function earliestSlots(steps: readonly Step[], turns: readonly Lane[], laneOf: LaneOf): number[] {
   const slots: number[] = [];
   for (const step of steps) {
@@ -97,11 +113,8 @@ function stagesOf(steps: readonly Step[], slots: readonly number[], laneOf: Lane
     const lane = laneOf(members[0]);
     const reason = lane === "cpu" ? undefined : reasonToDrop(members, grouping);
     if (reason) for (const step of members) dropped.set(step, reason);
-    const last = stages.at(-1);
-    if (lane !== "cpu" && !reason) {
-      stages.push({ device: "accelerator", class: lane === "any" ? undefined : lane, steps: members });
-    } else if (last?.device === "cpu") for (const step of members) last.steps.push(step);
-    else stages.push({ device: "cpu", class: undefined, steps: members });
+    if (lane === "cpu" || reason) addToCpu(stages, members);
+    else stages.push({ device: "accelerator", class: lane === "any" ? undefined : lane, steps: members });
   }
   return { stages, dropped };
 }

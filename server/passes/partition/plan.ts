@@ -1,4 +1,6 @@
 import { currentShapes } from "../../analysis/current-shapes";
+import { required } from "../../ir/errors";
+import { keyOfNode } from "../../ir/finding";
 import type { Model } from "../../ir/model";
 import type { Node } from "../../ir/node";
 import { dependencyOrder } from "../../ir/order";
@@ -10,10 +12,10 @@ import type { Verdict } from "../../targets/verdict";
 import type { PassSettings } from "../pass";
 import { Expansion } from "./expansion";
 import { seatFreeNodes, type Seating } from "./free-nodes";
-import { assignLevels, type DropReason, type Levels, type Stage } from "./levels";
+import { assignLevels, type DropReason, type Levels, type Stage, withoutPartitions } from "./levels";
 import { isFolded, type StepGraph, stepsOf } from "./steps";
 
-export type PlanSettings = Pick<PassSettings, "target" | "minimumPartition" | "splitByClass" | "keep">;
+export type PlanSettings = Pick<PassSettings, "target" | "minimumPartition" | "splitByClass" | "keep" | "leftOut">;
 
 /** A partition, or a stretch of the CPU's work between partitions. */
 export interface Part extends Stage {
@@ -52,12 +54,14 @@ export class Plan {
     readonly expansion: Expansion,
     readonly target: Target,
     readonly grouping: Grouping,
+    leftOut?: ReadonlySet<string>,
   ) {
     const { model } = expansion;
     this.judge = new Judge(model, currentShapes(model), target);
     const sorted = dependencyOrder(model.graph).nodes;
     this.graph = stepsOf(model, sorted, (node) => this.verdictOf(node));
-    this.levels = assignLevels(this.graph.steps, grouping);
+    const levels = assignLevels(this.graph.steps, grouping);
+    this.levels = leftOut ? withoutPartitions(levels, (stage) => leftOut.has(this.keyOfPart(stage))) : levels;
 
     const counts = { accelerator: 0, cpu: 0 };
     this.parts = this.levels.stages.map((stage, index) => {
@@ -72,6 +76,11 @@ export class Plan {
 
   get partitions(): Part[] {
     return this.parts.filter(({ device }) => device === "accelerator");
+  }
+
+  /** By its first node, because its number changes when an earlier partition is left out. */
+  keyOfPart({ steps }: Stage): string {
+    return keyOfNode(this.expansion.model, required(steps[0]?.nodes[0], "a part's first node"));
   }
 
   /** For any node of the user's model. */
@@ -123,12 +132,12 @@ export function planPartitions(model: Model, settings: PlanSettings): Plan {
     mixesClasses: target.grouping.mixesClasses && !settings.splitByClass,
   };
   const modelKey = JSON.stringify([model.revision, settings.keep]);
-  const targetKey = JSON.stringify([target.name, target.definition, grouping]);
+  const targetKey = JSON.stringify([target.name, target.definition, grouping, [...(settings.leftOut ?? [])]]);
   const last = lastPlans.get(model);
   const current = last?.modelKey === modelKey ? last : undefined;
   if (current?.targetKey === targetKey) return current.plan;
   const expansion = current?.expansion ?? new Expansion(model, settings.keep);
-  const plan = new Plan(expansion, target, grouping);
+  const plan = new Plan(expansion, target, grouping, settings.leftOut);
   lastPlans.set(model, { modelKey, expansion, targetKey, plan });
   return plan;
 }

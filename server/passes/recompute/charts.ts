@@ -1,6 +1,6 @@
 import type { Model } from "../../ir/model";
 import type { Node } from "../../ir/node";
-import type { Settings } from "../../messages";
+import type { PassSettings } from "../pass";
 import { decide, keyOfPoint } from "./decision";
 import { hasPlan } from "./names";
 import type { Outcome } from "./outcome";
@@ -38,13 +38,15 @@ export interface MemoryCharts {
  * What the action of `recompute` or `reorder` with this key would do; without a key, what `recompute` would choose.
  * It only reads the model. Call it before the action, which then reuses its search. A model with a plan has no charts.
  */
-export function memoryCharts(model: Model, settings: Settings, key?: string): MemoryCharts | undefined {
+export function memoryCharts(model: Model, settings: PassSettings, key?: string): MemoryCharts | undefined {
   if (hasPlan(model)) return undefined;
   const { problem, before, chosen, curve } = decide(model, settings, key);
+  // A plan with duplicates left out is none of the curve's.
+  const points = curve.includes(chosen) ? curve : [...curve, chosen].sort((a, b) => a.extra - b.extra);
   return {
     before: stepsOf(before),
     after: stepsOf(chosen),
-    curve: curve.map((point) => ({
+    curve: points.map((point) => ({
       key: keyOfPoint(point),
       peak: point.memory.peak,
       extraCompute: point.extra,

@@ -1,7 +1,10 @@
 import { currentDataflow, type Dataflow } from "../../analysis/liveness/dataflow";
+import { keyOfNode } from "../../ir/finding";
 import type { Model } from "../../ir/model";
 import type { Settings } from "../../messages";
-import { type Outcome, outcomeAsItIs } from "./outcome";
+import type { PassSettings } from "../pass";
+import { type Outcome, outcomeAsItIs, outcomeOf } from "./outcome";
+import { NEVER } from "./plan";
 import { cheapestOn, planOrder, planTradeoff, type Tradeoff } from "./planner";
 import { Problem } from "./problem";
 
@@ -22,7 +25,7 @@ export function keyOfPoint({ memory }: Outcome): string {
 const latest = new WeakMap<Dataflow, { inputs: string; decision: Decision }>();
 
 /** Any key but `REORDER_KEY` and those of points leaves the choice to the settings. */
-export function decide(model: Model, settings: Settings, key: string | undefined): Decision {
+export function decide(model: Model, settings: PassSettings, key: string | undefined): Decision {
   const flow = currentDataflow(model, settings.dims);
   const isOrderOnly = key === REORDER_KEY;
   const inputs = JSON.stringify([isOrderOnly, settings.budget, settings.fences]);
@@ -30,7 +33,19 @@ export function decide(model: Model, settings: Settings, key: string | undefined
   const decision = known?.inputs === inputs ? known.decision : search(model, flow, settings, isOrderOnly);
   latest.set(flow, { inputs, decision });
   const [, peak] = /^peak (\S+)$/.exec(key ?? "") ?? [];
-  return peak === undefined ? decision : { ...decision, chosen: cheapestOn(decision.curve, Number(peak)) };
+  const chosen = peak === undefined ? decision.chosen : cheapestOn(decision.curve, Number(peak));
+  const { leftOut } = settings;
+  return { ...decision, chosen: leftOut ? withoutCopies(model, decision.problem, chosen, leftOut) : chosen };
+}
+
+/** The same plan, but that the results of these nodes are held. A new search would change all that the user has seen. */
+function withoutCopies(model: Model, problem: Problem, outcome: Outcome, keys: ReadonlySet<string>): Outcome {
+  const { plan } = outcome;
+  const held = problem.flow.steps.filter(({ node }) => keys.has(keyOfNode(model, node)));
+  if (!plan || held.length === 0) return outcome;
+  const splits = plan.splits.slice();
+  for (const { buffer } of held.flatMap(({ writes }) => writes)) splits[buffer.id] = NEVER;
+  return outcomeOf(problem, { ...plan, splits });
 }
 
 function search(model: Model, flow: Dataflow, settings: Settings, isOrderOnly: boolean): Decision {

@@ -2,6 +2,7 @@ import { currentShapes } from "../../analysis/current-shapes";
 import type { Editor } from "../../ir/editor";
 import { CodeTable } from "../../ir/finding";
 import type { Model } from "../../ir/model";
+import { formatBytes } from "../../ir/wording";
 import type { Pass, PassSettings } from "../pass";
 import { codes } from "./codes";
 import { decide, type Decision, REORDER_KEY } from "./decision";
@@ -31,6 +32,8 @@ export const recompute: Pass = {
     note?.(describePlan(problem, before, curve[0], chosen));
     if (budget !== undefined && curve.every(({ memory }) => memory.peak > budget)) {
       note?.(describeMissedBudget(budget, curve.at(-1) ?? chosen));
+    } else if (budget !== undefined && chosen.memory.peak > budget) {
+      note?.(`This plan is over the budget of ${formatBytes(budget)}.`);
     }
   },
 };

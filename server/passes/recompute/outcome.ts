@@ -12,6 +12,8 @@ const WORTH_CLOSING = 0.97;
 
 /** A plan with its fences, and the memory that it is expected to take. */
 export interface Outcome extends Schedule {
+  /** Absent for the model as it stands. */
+  readonly plan?: Plan;
   readonly gates: Gates;
   /** In the runtime that the plan is for. */
   readonly memory: Liveness;
@@ -36,7 +38,7 @@ export function outcomeOf(problem: Problem, plan: Plan): Outcome {
     (sum, { id, node }) => sum + (copied.has(node) ? (problem.costs[id] ?? 0) : 0),
     0,
   );
-  const common = { ...schedule, filePeak: planned.peak, extra: cost / Math.max(problem.totalCost, 1) };
+  const common = { ...schedule, plan, filePeak: planned.peak, extra: cost / Math.max(problem.totalCost, 1) };
   if (!problem.isForRuntime) return { ...common, gates: new Map(), memory: planned };
 
   const fenced = (closes: boolean): Outcome => {

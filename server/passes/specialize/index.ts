@@ -6,7 +6,7 @@ import { counted, formatBytes, grouped, listed, quoted } from "../../ir/wording"
 import type { Settings } from "../../messages";
 import { nameOfFunction } from "../../rewrite/call-obstacles";
 import { atCalls, refusalsOf } from "../call-findings";
-import type { Pass } from "../pass";
+import type { Pass, PassSettings } from "../pass";
 import type { Binding } from "./binding";
 import { actions, codes } from "./codes";
 import { type Plan, Planner, type Survey, type UnreadGraph, USUAL_CAP } from "./plan";
@@ -21,8 +21,8 @@ export const specialize: Pass = { codes, title: "Specialize all functions", insp
 export const specializeSparingly: Pass = { ...specialize, apply: applier(true) };
 
 function applier(isSparing: boolean): Pass["apply"] {
-  return (editor: Editor, selection: Selection, { keep }: Settings) => {
-    if (editor.model.functions.length > 0) new Specializer(editor, selection, { keep, isSparing }).run();
+  return (editor: Editor, selection: Selection, { keep, leftOut }: PassSettings) => {
+    if (editor.model.functions.length > 0) new Specializer(editor, selection, { keep, leftOut, isSparing }).run();
   };
 }
 

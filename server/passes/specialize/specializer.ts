@@ -2,7 +2,7 @@ import { type Call, callsAmong, nodesOfFunction } from "../../analysis/calls";
 import { Pins } from "../../analysis/pins";
 import { graphsIn } from "../../ir/attribute";
 import type { Editor } from "../../ir/editor";
-import type { Selection } from "../../ir/finding";
+import { keyOfNode, type Selection } from "../../ir/finding";
 import type { LocalFunction } from "../../ir/model";
 import { type Node, operatorName } from "../../ir/node";
 import { allNodes, dependenciesOf } from "../../ir/walk";
@@ -19,6 +19,8 @@ const SPARING_BYTES = 1000;
 
 export interface SpecializeOptions {
   readonly keep: readonly string[];
+  /** The keys of calls that stay as they are. */
+  readonly leftOut: ReadonlySet<string> | undefined;
   /** Multiplies a body only where that adds no nodes, or for graph arguments, which runtimes often cannot load. */
   readonly isSparing: boolean;
 }
@@ -67,7 +69,8 @@ export class Specializer {
     this.calls = new Map(order.map((fn) => [fn, [...planner.graph.callsOf(fn)]]));
     const { revision } = this.editor.model;
     for (const fn of order) {
-      const calls = this.liveCallsOf(fn);
+      // The calls that are left out do not count, so that the others fare as they would have.
+      const calls = this.liveCallsOf(fn).filter((call) => !this.isLeftOut(call));
       const { bindings, unread } = planner.survey(fn, calls);
       const outer = outermost(bindings.filter(({ call }) => this.isChosen(call)));
       const replacesFunction = outer.length === calls.length && this.unused.isRemovable(fn);
@@ -77,6 +80,10 @@ export class Specializer {
       if (this.liveCallsOf(fn).length === 0) this.unused.remove(fn);
     }
     return this.editor.model.revision !== revision;
+  }
+
+  private isLeftOut({ node }: Call): boolean {
+    return this.options.leftOut?.has(keyOfNode(this.editor.model, node)) ?? false;
   }
 
   private isChosen({ node }: Call): boolean {

@@ -1,0 +1,33 @@
+// A call on one side of a change, and the nodes that it stands for on the other. Of many nodes, the ends say the most.
+import { Node } from "../ir/node";
+import type { Value } from "../ir/value";
+import type { Changes } from "./changes";
+import type { Focus } from "./context";
+import type { Item } from "./sides";
+
+/** Up to this many nodes are all drawn. */
+export const FEW_MEMBERS = 8;
+const MOST_VALUES_AT_AN_END = 2;
+
+/** The call, and its members where data enters and leaves them. */
+export function boundaryOf(call: Node, members: ReadonlySet<Node>, { before, after, sides }: Changes): Focus {
+  const [side, opposite] = before.has(call) ? [before, after] : [after, before];
+  const isData = (value: Value): boolean => {
+    const source = side.sourceOf(value);
+    return source instanceof Node ? side.valuesReadBy(source).length > 0 : !side.initializerOf(value);
+  };
+  const inputs = [...new Set(side.valuesReadBy(call))].filter(isData).slice(0, MOST_VALUES_AT_AN_END);
+  const outputs = side.valuesDefinedBy(call).slice(-MOST_VALUES_AT_AN_END);
+  const ends: (Item | undefined)[] = [
+    ...inputs.map((value) => opposite.readersOf(value).find((reader) => members.has(reader))),
+    ...outputs.map((value) => opposite.sourceOf(value)),
+  ];
+  const isOutside = (item: Item): boolean => !(item instanceof Node && members.has(item));
+  const neighbours = sides.flatMap((each) => [
+    ...inputs.map((value) => each.sourceOf(value)),
+    ...outputs.map((value) => each.consumersOf(value).find(isOutside)),
+  ]);
+  const drawn = ends.filter((item) => item !== undefined);
+  const sample = members.size <= FEW_MEMBERS ? [...members] : drawn.length > 0 ? drawn : [...members].slice(0, 1);
+  return { own: [call, ...sample], around: neighbours.filter((item) => item !== undefined) };
+}

@@ -1,0 +1,51 @@
+// Each partition is a place: its nodes before, and its call after.
+import { boundaryOf, FEW_MEMBERS } from "../../draw/call-boundary";
+import type { Changes } from "../../draw/changes";
+import { withContextLevel } from "../../draw/context";
+import { drawExcerpt, type Highlighter } from "../../draw/excerpt";
+import type { Locate } from "../../draw/sketch";
+import { groupBy } from "../../ir/group-by";
+import type { Model } from "../../ir/model";
+import { counted, quoted } from "../../ir/wording";
+import type { Part, Plan } from "../../passes/partition";
+import type { Place } from "./illustrator";
+import { highlightOf } from "./partition-colours";
+
+/** The plan speaks of the model as it is now, so all that it has to say is gathered before the edit. */
+export function partitionPlaces(model: Model, plan: Plan, locate: Locate): (changes: Changes, after: Plan) => Place[] {
+  const { nodes } = model.graph;
+  const highlights = new Map(nodes.map((node) => [node, highlightOf(node, plan)]));
+  const seats = nodes.flatMap((node) => plan.placementOf(node).parts.map((part) => ({ node, part })));
+  const seatsOf = groupBy(seats, ({ part }) => part);
+  const partitions = plan.partitions.map((part) => ({
+    title: describePartition(part),
+    key: plan.keyOfPart(part),
+    members: new Set(seatsOf.get(part)?.map(({ node }) => node)),
+  }));
+
+  return (changes, after) => {
+    const highlighter: Highlighter = (node, side) =>
+      side === "before" ? highlights.get(node) : highlightOf(node, after);
+    const calls = new Map(model.graph.nodes.map((node) => [model.functionCalledBy(node), node]));
+    // The pass adds one function for each partition, in their order.
+    const functions = [...changes.log.functions.added];
+    return partitions.flatMap(({ title, key, members }, index): Place[] => {
+      const fn = functions[index];
+      const call = fn && calls.get(fn);
+      if (!call) return [];
+      const draw: Place["draw"] = (context) => {
+        const items = withContextLevel(boundaryOf(call, members, changes), changes, context);
+        const heading = members.size > FEW_MEMBERS ? `${title}. Those at its ends are drawn.` : title;
+        return { excerpt: { title: heading, ...drawExcerpt(items, changes, locate, highlighter) }, details: [] };
+      };
+      return [{ title, names: [], keys: [key], draw }];
+    });
+  };
+}
+
+/** Without its number, which another takes if it is left out. */
+function describePartition({ steps }: Part): string {
+  const nodes = steps.flatMap((step) => step.nodes);
+  const ends = new Set([nodes[0], nodes.at(-1)].flatMap((node) => (node ? quoted(node.label) : [])));
+  return `Makes a partition of ${counted(nodes.length, "node")}: ${[...ends].join(" to ")}`;
+}

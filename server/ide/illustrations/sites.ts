@@ -1,0 +1,50 @@
+// The usual illustration: each group of connected changes is a place.
+import type { Change, Changes } from "../../draw/changes";
+import { drawComparison } from "../../draw/comparison";
+import { focusOn, withContextLevel } from "../../draw/context";
+import { drawExcerpt, type Highlighter } from "../../draw/excerpt";
+import { describePlace, placesOf } from "../../draw/places";
+import type { Locate } from "../../draw/sketch";
+import { Node } from "../../ir/node";
+import { namesToKeep } from "../leaving-out";
+import { keysOfCalls } from "./calls";
+import type { Illustrator, Place } from "./illustrator";
+
+const FOLLOWS = "This follows from other changes, and goes when they are left out.";
+
+/** For passes that heed the names to keep. A call needs its key too, since it may have no name. */
+export const illustrateRewrites: Illustrator = ({ model, locate }) => {
+  const callKeys = keysOfCalls(model);
+  return (changes) => {
+    const places = placesOf([...changes.byItem.values()], locate).map((site) => {
+      const names = namesToKeep(site, changes);
+      const keys = site.flatMap(({ item, verbs }) =>
+        item instanceof Node && verbs.includes("changed") ? (callKeys.get(item) ?? []) : [],
+      );
+      const objection = names.length + keys.length === 0 ? FOLLOWS : undefined;
+      return { ...placeAt(site, changes, locate), names, keys, objection };
+    });
+    return { comparison: drawComparison(changes, locate), charts: [], places };
+  };
+};
+
+/** For an action that cannot be divided, for the reason given. */
+export function illustrateWhole(objection: string): Illustrator {
+  return ({ locate }) =>
+    (changes) => {
+      const sites = placesOf([...changes.byItem.values()], locate);
+      const places = sites.map((site) => ({ ...placeAt(site, changes, locate), objection }));
+      return { comparison: drawComparison(changes, locate), charts: [], places };
+    };
+}
+
+export function placeAt(site: readonly Change[], changes: Changes, locate: Locate, highlighter?: Highlighter): Place {
+  return {
+    title: describePlace(site, changes),
+    names: [],
+    draw(context) {
+      const items = withContextLevel(focusOn(site, changes), changes, context);
+      return { excerpt: drawExcerpt(items, changes, locate, highlighter), details: [] };
+    },
+  };
+}

@@ -1,0 +1,11 @@
+/** Runs a command when its key is pressed anywhere on the page. Letters are in lower case. */
+export function onKeys(commands: Readonly<Partial<Record<string, () => void>>>): void {
+  document.addEventListener("keydown", (event) => {
+    const command = commands[event.key.toLowerCase()];
+    // Many layouts need AltGr, or Option, for a bracket.
+    const isChord = event.metaKey || (event.ctrlKey && !event.altKey) || (event.altKey && /^\w$/.test(event.key));
+    if (!command || isChord) return;
+    event.preventDefault();
+    command();
+  });
+}
