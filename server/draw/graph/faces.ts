@@ -1,16 +1,26 @@
 import { nodesCost } from "../../analysis/cost";
+import { groupBy } from "../../ir/group-by";
 import type { Model } from "../../ir/model";
 import { type Node, operatorName } from "../../ir/node";
 import type { Value } from "../../ir/value";
 import { counted, grouped } from "../../ir/wording";
 import { formatCount } from "../../ops/amount";
-import { familyOf } from "./families";
+import { type Family, familyOf } from "./families";
 import type { Item } from "./item";
 import type { Opening } from "./opening";
 import type { Origin } from "./scope";
 import type { Shading, Tint } from "./shading";
 import type { Wiring } from "./wiring";
-import { attributeLine, columnsOf, contentText, fitted, operandLines, operatorTally, shapeText } from "./wording";
+import {
+  attributeLine,
+  columnsOf,
+  contentText,
+  fitted,
+  operandLines,
+  operatorTally,
+  shapeText,
+  type Tally,
+} from "./wording";
 
 export const FONT_SIZES = { heading: 12, line: 10 };
 export const HEADING_HEIGHT = 23;
@@ -22,6 +32,8 @@ export const TOGGLE_WIDTH = 13;
 const ADVANCE = 0.605;
 const LONGEST_LINE = 36;
 const MOST_OPERANDS = 4;
+/** The room for the bar of a group's families. */
+export const MIX_HEIGHT = 8;
 
 export interface FaceLine {
   readonly text: string;
@@ -36,6 +48,8 @@ export interface Face {
   /** The shapes that leave the box, written on its arrow. */
   readonly tail: readonly string[];
   readonly tint: Tint | undefined;
+  /** How many operators of each family a closed box hides. */
+  readonly mix: readonly { readonly family: Family; readonly count: number }[];
   readonly tooltip: string;
   readonly width: number;
   readonly height: number;
@@ -51,42 +65,52 @@ export class Faces {
     private readonly opening: Opening,
     private readonly wiring: Wiring,
     private readonly shading: Shading | undefined,
+    private readonly countsParameters: boolean,
   ) {}
 
   of(item: Item): Face {
     const { node, facts } = item;
     const isOpen = this.opening.isOpen(item);
     const shade = isOpen ? undefined : this.shading?.shadeOf(item);
+    const tally = item.canOpen && !isOpen ? operatorTally(this.nodesInside(item)) : [];
     const as = (role: FaceLine["role"], texts: readonly string[]): FaceLine[] =>
       texts.filter(Boolean).map((text) => ({ role, text: fitted(text, LONGEST_LINE) }));
     const lines = [
-      ...as("detail", isOpen ? [] : this.detailsOf(item)),
+      ...as("detail", isOpen ? [] : this.detailsOf(item, tally)),
       ...as("label", isOpen ? [] : labelsOf("←", this.wiring.labelsIn.get(item))),
       ...as("label", isOpen ? [] : labelsOf("→", this.wiring.labelsOut.get(item))),
-      ...as("shade", [shade?.text ?? ""]),
+      ...as("shade", shade?.text.split("\n") ?? []),
     ];
     const heading = fitted(node?.opType ?? facts.title, LONGEST_LINE);
-    const aside = fitted(facts.copies ? `×${grouped(facts.copies.count)}` : node ? facts.title : "", 20);
+    const aside = fitted(facts.copies ? `×${grouped(facts.copies.count)}` : moduleOf(item), 20);
     const headingWidth =
       (item.canOpen ? TOGGLE_WIDTH : 0) + widthOf(heading, "heading") + (aside ? widthOf(` ${aside} `, "line") : 0);
-    const family = node && !this.shading ? familyOf(node) : undefined;
+    const mix = this.shading ? [] : mixOf(tally);
     const names = node ? [operatorName(node), node.label] : [`${item.kind} ${facts.title}`];
     return {
       heading,
       aside,
       lines,
       tail: item.kind === "input" ? [] : tailOf(this.wiring.results.get(item)),
-      tint: shade ?? (family && { hue: family.hue, strength: 0.16 }),
+      tint: this.shading ? shade : node && familyOf(node),
+      mix,
       tooltip: [...names, ...lines.map(({ text }) => text)].map((text) => fitted(text, 300)).join("\n"),
       width: 2 * PADDING + Math.max(headingWidth, ...lines.map(({ text }) => widthOf(text, "line"))),
-      height: HEADING_HEIGHT + lines.length * LINE_HEIGHT + (lines.length > 0 ? 2 : 0),
+      height:
+        HEADING_HEIGHT + lines.length * LINE_HEIGHT + (lines.length > 0 ? 5 : 0) + (mix.length > 0 ? MIX_HEIGHT : 0),
     };
   }
 
-  private detailsOf(item: Item): string[] {
+  private nodesInside({ node, nodes }: Item): readonly Node[] {
+    if (!node) return nodes;
+    return this.model.functionCalledBy(node)?.body.nodes ?? node.subgraphs.flatMap((graph) => graph.nodes);
+  }
+
+  private detailsOf(item: Item, tally: Tally): string[] {
     const { node, scope, facts } = item;
     if (facts.value) return [shapeText({ scope, value: facts.value })];
-    if (!node) return [facts.copies ? `each like ${facts.copies.of}` : tallyLine(item), this.sizeLine(item)];
+    if (item.kind === "function") return [tallyLine(tally), "never called"];
+    if (!node) return [facts.copies ? `each like ${facts.copies.of}` : tallyLine(tally), this.sizeLine(item)];
     const body = this.model.functionCalledBy(node)?.body;
     if (body) return [`function of ${counted(body.nodeCount, "node")}`];
     const [result] = node.outputs;
@@ -101,6 +125,7 @@ export class Faces {
   }
 
   private sizeLine({ allNodes, scope }: Item): string {
+    if (!this.countsParameters) return counted(allNodes.length, "node");
     const { parameters } = nodesCost(this.model, scope.shapes, this.weightBearers(allNodes));
     const weights = parameters >= 1000 ? ` · ${formatCount(parameters)} params` : "";
     return counted(allNodes.length, "node") + weights;
@@ -121,8 +146,20 @@ export class Faces {
   }
 }
 
-function tallyLine({ nodes }: Item): string {
-  const phrases = operatorTally(nodes).map(({ opType, count }) => {
+/** The module that a node makes up alone, unless that only repeats its operator. */
+function moduleOf({ node, facts: { title } }: Item): string {
+  return node && title.toLowerCase() !== node.opType.toLowerCase() ? title : "";
+}
+
+function mixOf(tally: Tally): Face["mix"] {
+  return Array.from(groupBy(tally, familyOf), ([family, operators]) => ({
+    family,
+    count: operators.reduce((sum, { count }) => sum + count, 0),
+  }));
+}
+
+function tallyLine(tally: Tally): string {
+  const phrases = tally.map(({ opType, count }) => {
     const name = opType.replace(/Normalization$/, "Norm");
     return count > 1 ? `${grouped(count)} ${name}` : name;
   });
@@ -132,9 +169,16 @@ function tallyLine({ nodes }: Item): string {
 }
 
 function labelsOf(arrow: string, values: readonly Origin[] = []): string[] {
-  const names = values.slice(0, 2).map(({ value }) => value.name.replace(/_output_0$/, ""));
-  if (values.length <= 2) return names.map((name) => `${arrow} ${fitted(name, 26)}`);
-  return [`${arrow} ${fitted(names[0] ?? "", 18)} +${grouped(values.length - 1)} more`];
+  const nameOf = ({ value }: Origin): string => value.name.replace(/_output_0$/, "");
+  const labelOf = (origin: Origin): string => {
+    const label = `${arrow} ${fitted(nameOf(origin), 26)}`;
+    // An input without a box, such as a parameter of a training graph, has its shape nowhere else.
+    const shape = origin.value.producer || origin.scope.cast.inputs.includes(origin.value) ? "" : shapeText(origin);
+    return shape && label.length + shape.length < LONGEST_LINE - 1 ? `${label}: ${shape}` : label;
+  };
+  const [first] = values;
+  if (!first || values.length <= 2) return values.map(labelOf);
+  return [`${arrow} ${fitted(nameOf(first), 18)} +${grouped(values.length - 1)} more`];
 }
 
 function tailOf(values: readonly Origin[] = []): string[] {

@@ -1,40 +1,53 @@
 import type { Node } from "../../ir/node";
-import type { Hue } from "./palette";
+import type { Tint } from "./shading";
 
-interface Family {
+export interface Family extends Tint {
   readonly label: string;
-  readonly hue: Hue;
   readonly members: RegExp;
 }
 
+const solid = (label: string, hue: Tint["hue"], members: RegExp): Family => ({ label, hue, strength: 1, members });
+
+const MATRIX = solid(
+  "Matrix, convolution",
+  "blue",
+  /^(QLinear|Fused|Deform)?(Conv|MatMul|Gemm)|Attention|^(LSTM|GRU|RNN|Einsum)$/,
+);
+const OTHER: Family = { label: "Other", hue: "grey", strength: 0.32, members: /^/ };
+
 /** The most telling first. Colour only repeats what the operator's name says. */
 export const families: readonly Family[] = [
+  MATRIX,
+  solid("Control, selection", "red", /^(If|Loop|Scan|NonMaxSuppression|TopK|NonZero)$/),
+  solid("Activation", "orange", /(elu|Elu|Sigmoid|Tanh|Softmax|Softplus|Swish|Mish|Erf)$|^Clip$/),
+  solid("Normalization", "green", /Norm(alization)?$|^LRN$/),
+  solid("Pooling, reduction", "purple", /Pool$|^Reduce|^(Resize|Upsample|RoiAlign|GridSample)$/),
+  OTHER,
+  { label: "Quantization", hue: "yellow", strength: 0.25, members: /uantizeLinear$/ },
   {
-    label: "Matrix, convolution",
-    hue: "blue",
-    members: /^(QLinear|Fused)?(Conv|MatMul|Gemm)|Attention|^(LSTM|GRU|RNN|Einsum)$/,
+    label: "Layout",
+    hue: "grey",
+    strength: 0.04,
+    members: /^(Reshape|Transpose|Squeeze|Unsqueeze|Cast|CastLike|Identity|Expand|Flatten|Shape|Constant.*)$/,
   },
-  { label: "Control, selection", hue: "red", members: /^(If|Loop|Scan|NonMaxSuppression|TopK|NonZero)$/ },
-  { label: "Activation", hue: "orange", members: /(elu|Elu|Sigmoid|Tanh|Softmax|Softplus|Swish|Mish|Erf)$|^Clip$/ },
-  { label: "Normalization", hue: "green", members: /Normalization$|^LRN$/ },
-  { label: "Pooling, resizing", hue: "purple", members: /Pool$|^Reduce|^(Resize|Upsample|RoiAlign|GridSample)$/ },
 ];
 
-const MOVEMENT = /^(Reshape|Transpose|Squeeze|Unsqueeze|Cast|CastLike|Identity|Expand|Flatten|Constant.*)$/;
-const known = new Map<string, Family | undefined>();
+type Operator = Pick<Node, "opType">;
 
-export function familyOf({ opType }: Node): Family | undefined {
-  if (!known.has(opType))
-    known.set(
-      opType,
-      families.find(({ members }) => members.test(opType)),
-    );
-  return known.get(opType);
+const known = new Map<string, Family>();
+
+export function familyOf({ opType }: Operator): Family {
+  const family = known.get(opType) ?? families.find((each) => each !== OTHER && each.members.test(opType)) ?? OTHER;
+  known.set(opType, family);
+  return family;
 }
 
-/** Higher for an operator that says more about what a group does. */
-export function weightOf(node: Node): number {
-  const family = familyOf(node);
-  if (family) return families.length - families.indexOf(family);
-  return MOVEMENT.test(node.opType) ? -1 : 0;
+/** Higher for an operator that says more about what a group does: 0 for plain arithmetic, and less for layout. */
+export function weightOf(operator: Operator): number {
+  return families.indexOf(OTHER) - families.indexOf(familyOf(operator));
+}
+
+/** Whether readers find their way by the operator, so that it should stay out of a stretch. */
+export function isLandmark(operator: Operator): boolean {
+  return familyOf(operator) === MATRIX || /Softmax$|^NonMaxSuppression$|^RoiAlign$/.test(operator.opType);
 }

@@ -2,8 +2,11 @@ import type { Node } from "../../ir/node";
 import type { Value } from "../../ir/value";
 import type { Scope } from "./scope";
 
-/** A `stretch` is a run of nodes that no name groups, and a `repeat` stands for copies of the item before it. */
-export type ItemKind = "model" | "module" | "stretch" | "repeat" | "branch" | "node" | "input" | "output";
+/**
+ * A `stretch` is a run of nodes that no name groups, and a `repeat` stands for copies of the item before it.
+ * A `function` is one that nothing calls, or several such. Any other lies inside its calls.
+ */
+export type ItemKind = "model" | "module" | "stretch" | "repeat" | "branch" | "function" | "node" | "input" | "output";
 
 export interface ItemFacts {
   readonly id: string;
@@ -55,6 +58,11 @@ export class Item {
   /** The items around it, outermost first and without the model, and then itself. */
   get path(): Item[] {
     return this.parent ? [...this.parent.path, this] : [];
+  }
+
+  /** Whether it is, or lies in, a function that nothing calls. */
+  get neverRuns(): boolean {
+    return this.path[0]?.kind === "function";
   }
 
   /** Its nodes, together with the helpers that are shown inside them. */

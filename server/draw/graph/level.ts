@@ -1,138 +1,124 @@
-import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel, type Point } from "@dagrejs/dagre";
+import type { Point } from "@dagrejs/dagre";
 import { required } from "../../ir/errors";
-import { groupsOf } from "../../ir/group-by";
+import type { Ranking, Stop, StopPair } from "./ranking";
 import { type Peg, straighten } from "./straightening";
 
-const RANK_GAP = 22;
+/** Rows stand closer where every arrow between them is straight, and further apart the wider an arrow swings. */
+const ROW_GAP = { straight: 13, bent: 18, most: 42, perSwing: 0.1 };
 /** How much each kind of step of an arrow wants to be straight. */
-const STIFFNESS = { betweenBoxes: 4, withinArrow: 2, atBorder: 1.5, atBox: 1 };
+const STIFFNESS = { betweenBoxes: 4, atBorder: 3, withinArrow: 2, atEnd: 1 };
 
-/** A box, or a point on the border at which arrows enter or leave. */
-export interface Slot {
-  readonly border?: "top" | "bottom";
+export interface Extent {
   readonly height: number;
   /** How far it reaches on each side of its axis. Axes are what the layout lines up. */
   readonly left: number;
   readonly right: number;
 }
 
+export interface Edge {
+  readonly ends: StopPair;
+  /** How far from their axes it meets its ends. In an open box, that is where its port lies. */
+  readonly shifts: readonly [from: number, to: number];
+}
+
+interface Row {
+  top: number;
+  bottom: number;
+}
+
 export interface Place {
   readonly axis: number;
   readonly top: number;
-  /** The row that it stands in. Arrows run straight for the whole height of a row, and bend only between rows. */
-  readonly row: { readonly top: number; readonly bottom: number };
+  /** Arrows run straight for the whole height of a row, and bend only between rows. */
+  readonly row: Readonly<Row>;
 }
 
-type Edge = readonly [from: Slot, to: Slot];
-type Dagre = Graph<GraphLabel, NodeLabel, EdgeLabel>;
-
-interface Station extends Peg {
-  /** The middle of its row. */
-  readonly y: number;
+interface Station extends Peg, Extent {
+  readonly row: Row;
 }
 
-/** The layered layout of the members of one open box. Its top left corner is the origin. */
+/** Gives the stops of a ranking their places. Its top left corner is the origin. */
 export class Level {
   readonly width: number;
   readonly height: number;
-  private readonly keys: ReadonlyMap<Slot, string>;
-  private readonly stations = new Map<Slot, Station>();
-  private readonly passes = new Map<string, Station[]>();
-  private readonly rowHeights = new Map<number, number>();
-  private readonly origin: Point;
+  private readonly stations = new Map<Stop, Station>();
+  private readonly left: number;
 
-  constructor(slots: readonly Slot[], edges: readonly Edge[]) {
-    this.keys = new Map(slots.map((slot, index) => [slot, `s${index}`]));
-    const graph = this.layered(edges);
-    for (const [slot, key] of this.keys) {
-      const { x = 0, y = 0 } = graph.node(key);
-      this.stations.set(slot, { x, y, left: slot.left, right: slot.right, ties: [] });
-      this.rowHeights.set(y, Math.max(slot.height, this.rowHeights.get(y) ?? 0));
+  constructor(
+    private readonly ranking: Ranking,
+    extents: ReadonlyMap<Stop, Extent>,
+    edges: readonly Edge[],
+  ) {
+    const rows = ranking.rows.map((stops) => {
+      const row = { top: 0, bottom: 0 };
+      const stations = stops.map((stop) => {
+        const station = { ...(extents.get(stop) ?? { height: 2, left: 0, right: 0 }), x: 0, row, ties: [] };
+        this.stations.set(stop, station);
+        return station;
+      });
+      return { row, stations };
+    });
+    for (const edge of edges) this.tie(edge);
+    straighten(rows.map(({ stations }) => stations));
+
+    let bottom = 0;
+    for (const [index, { row, stations }] of rows.entries()) {
+      row.top = index === 0 ? 0 : bottom + gapAbove(stations, new Set(rows[index - 1]?.stations));
+      row.bottom = bottom = row.top + mostOf(stations.map(({ height }) => height));
     }
-    for (const edge of edges) this.addPasses(graph, edge);
-
-    const all = [...this.stations.values(), ...[...this.passes.values()].flat()].sort((a, b) => a.y - b.y || a.x - b.x);
-    straighten(groupsOf(all, ({ y }) => y));
-    const reachOf = (y: number): number => (this.rowHeights.get(y) ?? 0) / 2;
-    const [left, right] = extentOf(all.flatMap((peg) => [peg.x - peg.left, peg.x + peg.right]));
-    const [top, bottom] = extentOf(all.flatMap(({ y }) => [y - reachOf(y), y + reachOf(y)]));
-    this.origin = { x: left, y: top };
-    [this.width, this.height] = [right - left, bottom - top];
+    const all = [...this.stations.values()];
+    this.left = -mostOf(all.map(({ x, left }) => left - x));
+    this.width = mostOf(all.map(({ x, right }) => x + right)) - this.left;
+    this.height = bottom;
   }
 
-  placeOf(slot: Slot): Place {
-    const { x, y } = this.stationOf(slot);
-    return { axis: x - this.origin.x, top: y - slot.height / 2 - this.origin.y, row: this.rowAt(y) };
+  placeOf(stop: Stop): Place {
+    const { x, row, height } = this.stationOf(stop);
+    return { axis: x - this.left, top: (row.top + row.bottom - height) / 2, row };
   }
 
   /** Where an edge enters and leaves each row that it passes. */
-  routeOf(from: Slot, to: Slot): Point[] {
-    return (this.passes.get(this.keyOf(from) + this.keyOf(to)) ?? []).flatMap(({ x, y }) => {
-      const { top, bottom } = this.rowAt(y);
-      return [top, bottom].map((end) => ({ x: x - this.origin.x, y: end }));
+  routeOf(ends: StopPair): Point[] {
+    const passes = this.ranking.chainOf(ends).slice(1, -1);
+    return passes.flatMap((pass) => {
+      const { axis, row } = this.placeOf(pass);
+      return [row.top, row.bottom].map((y) => ({ x: axis, y }));
     });
   }
 
-  /** Dagre chooses the rows, and the order in each. */
-  private layered(edges: readonly Edge[]): Dagre {
-    const graph: Dagre = new Graph();
-    graph.setGraph({ rankdir: "TB", ranksep: RANK_GAP, nodesep: 16, edgesep: 12 });
-    for (const [{ left, right, height }, key] of this.keys) graph.setNode(key, { width: left + right, height });
-    for (const [from, to] of edges) graph.setEdge(this.keyOf(from), this.keyOf(to), { weight: 4 });
-    this.pinBorder(graph, "top");
-    this.pinBorder(graph, "bottom");
-    if (this.keys.size > 0) layout(graph);
-    return graph;
-  }
-
-  /** Dagre has no fixed ranks, so a hidden node holds a border's slots in one row, beyond all the boxes. */
-  private pinBorder(graph: Dagre, border: "top" | "bottom"): void {
-    if (![...this.keys.keys()].some((slot) => slot.border === border)) return;
-    graph.setNode(border, { width: 1, height: 1 });
-    for (const [slot, key] of this.keys) {
-      const isPort = slot.border === border;
-      const neighbours = border === "top" ? graph.inEdges(key) : graph.outEdges(key);
-      if (!isPort && neighbours?.length) continue;
-      const edge = isPort ? { weight: 50 } : { weight: 1, minlen: 2 };
-      if (border === "top") graph.setEdge(border, key, edge);
-      else graph.setEdge(key, border, edge);
-    }
-  }
-
-  private addPasses(graph: Dagre, [from, to]: Edge): void {
-    const [start, end] = [this.keyOf(from), this.keyOf(to)];
-    if (this.passes.has(start + end)) return;
-    const points = (graph.edge(start, end).points ?? []).slice(1, -1).filter(({ y }) => this.rowHeights.has(y));
-    const passes = points.map(({ x, y }): Station => ({ x, y, left: 0, right: 0, ties: [] }));
-    this.passes.set(start + end, passes);
-
-    const chain = [this.stationOf(from), ...passes, this.stationOf(to)];
-    const kindOf = (step: number): keyof typeof STIFFNESS => {
-      if (passes.length === 0) return (from.border ?? to.border) ? "atBorder" : "betweenBoxes";
-      return (step === 0 && !from.border) || (step === passes.length && !to.border) ? "atBox" : "withinArrow";
-    };
-    chain.forEach((upper, step) => {
-      const [lower, weight] = [chain[step + 1], STIFFNESS[kindOf(step)]];
-      lower?.ties.push({ peg: upper, weight });
-      if (lower) upper.ties.push({ peg: lower, weight });
+  private tie({ ends, shifts }: Edge): void {
+    const chain = this.ranking.chainOf(ends);
+    chain.forEach((stop, step) => {
+      const next = chain[step + 1];
+      if (!next) return;
+      const [upper, lower, weight] = [this.stationOf(stop), this.stationOf(next), stiffnessOf(stop, next)];
+      const shift = (stop === ends[0] ? shifts[0] : 0) - (next === ends[1] ? shifts[1] : 0);
+      // Arrows that share their stops pull as one, or they would outweigh the main flow.
+      if (lower.ties.some((tie) => tie.peg === upper && tie.shift === shift)) return;
+      lower.ties.push({ peg: upper, shift, weight });
+      upper.ties.push({ peg: lower, shift: -shift, weight });
     });
   }
 
-  private rowAt(y: number): Place["row"] {
-    const reach = (this.rowHeights.get(y) ?? 0) / 2;
-    return { top: y - reach - this.origin.y, bottom: y + reach - this.origin.y };
-  }
-
-  private stationOf(slot: Slot): Station {
-    return required(this.stations.get(slot), "a slot's place");
-  }
-
-  private keyOf(slot: Slot): string {
-    return required(this.keys.get(slot), "a slot's key");
+  private stationOf(stop: Stop): Station {
+    return required(this.stations.get(stop), "a stop's place");
   }
 }
 
-function extentOf(values: readonly number[]): [least: number, most: number] {
-  if (values.length === 0) return [0, 0];
-  return [values.reduce((a, b) => Math.min(a, b)), values.reduce((a, b) => Math.max(a, b))];
+function stiffnessOf(...step: StopPair): number {
+  const count = (wanted: Stop["kind"]): number => step.filter(({ kind }) => kind === wanted).length;
+  if (count("pass") > 0) return count("pass") === 2 ? STIFFNESS.withinArrow : STIFFNESS.atEnd;
+  return count("box") === 2 ? STIFFNESS.betweenBoxes : STIFFNESS.atBorder;
+}
+
+function gapAbove(pegs: readonly Peg[], above: ReadonlySet<Peg>): number {
+  const swings = pegs.flatMap(({ x, ties }) =>
+    ties.filter(({ peg }) => above.has(peg)).map(({ peg, shift }) => Math.abs(peg.x + shift - x)),
+  );
+  const swing = mostOf(swings);
+  return swing < 1 ? ROW_GAP.straight : Math.min(ROW_GAP.most, Math.round(ROW_GAP.bent + swing * ROW_GAP.perSwing));
+}
+
+function mostOf(values: readonly number[]): number {
+  return values.reduce((most, value) => Math.max(most, value), values[0] ?? 0);
 }

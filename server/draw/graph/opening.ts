@@ -1,12 +1,18 @@
+import type { Node } from "../../ir/node";
+import { isLandmark, weightOf } from "./families";
 import type { Item } from "./item";
 
 /** Beyond this, layout gets slow and nobody can take the drawing in. */
 export const MOST_BOXES = 200;
 const FIRST_DRAWING_BOXES = 34;
-/** Up to this, even modules of plain operators open. */
-const SMALL_MODEL_BOXES = 20;
+/** A model that needs no more than this opens down to its operators. */
+const SMALL_MODEL_BOXES = 150;
 /** The first of repeated blocks is worth more room, since it explains all the others. */
 const WITH_EXAMPLES_BOXES = 48;
+/** Room that is left goes to the short modules that do the model's real work. */
+const WITH_LAYERS_BOXES = 64;
+const LONGEST_LAYER = 12;
+const LEAST_LAYER_WEIGHT = 128;
 
 /** Which items are open, and so which are on view. */
 export class Opening {
@@ -70,8 +76,45 @@ export function openToDepth(root: Item, depth: number, mostBoxes: number): Openi
   return opening;
 }
 
-/** Opens the modules level by level while the drawing stays small, and the first of each run of repeated blocks. */
 export function firstOpening(root: Item): Opening {
+  return wholeOpening(root) ?? withLayers(outline(root));
+}
+
+/** All but the repeats, if the model is small. */
+function wholeOpening(root: Item): Opening | undefined {
+  if (root.nodes.length > 2 * SMALL_MODEL_BOXES) return undefined;
+  for (let opening: Opening | undefined = new Opening(root, []); opening;) {
+    const closed = closedIn(opening).filter(({ kind }) => kind !== "repeat" && kind !== "function");
+    if (closed.length === 0) return opening;
+    opening = widened(opening, closed, SMALL_MODEL_BOXES);
+  }
+  return undefined;
+}
+
+/** A short module with weights, or any part of the example of a repeat, such as its attention. */
+function isLayer(item: Item): boolean {
+  const { kind, nodes, path } = item;
+  const isInExample = path.some(isExample);
+  if (kind !== "module" && !(kind === "stretch" && isInExample)) return false;
+  if (nodes.length > (isInExample ? SMALL_MODEL_BOXES : LONGEST_LAYER)) return false;
+  // One product with its bias is told well enough by its name.
+  if (!nodes.some(isLandmark) || nodes.filter((node) => weightOf(node) > 0).length < 2) return false;
+  const hasWeight = ({ inputs }: Node): boolean =>
+    inputs.some((input) => (input?.tensor?.elementCount ?? 0) >= LEAST_LAYER_WEIGHT);
+  return isInExample || item.allNodes.some(hasWeight);
+}
+
+function withLayers(outlined: Opening): Opening {
+  let opening = outlined;
+  for (;;) {
+    const wider = widened(opening, closedIn(opening).filter(isLayer).slice(0, 1), WITH_LAYERS_BOXES);
+    if (!wider) return opening;
+    opening = wider;
+  }
+}
+
+/** Opens the modules level by level while the drawing stays small, and the first of each run of repeated blocks. */
+function outline(root: Item): Opening {
   for (let opening = new Opening(root, []); ;) {
     const closed = closedIn(opening);
     const modules = closed.filter(({ kind }) => kind === "module");
@@ -81,8 +124,7 @@ export function firstOpening(root: Item): Opening {
     const wider =
       widened(opening, bulk, WITH_EXAMPLES_BOXES) ??
       widened(opening, examples, WITH_EXAMPLES_BOXES) ??
-      widened(opening, nesting, FIRST_DRAWING_BOXES) ??
-      widened(opening, modules, SMALL_MODEL_BOXES);
+      widened(opening, nesting, FIRST_DRAWING_BOXES);
     if (!wider) return opening;
     opening = wider;
   }

@@ -1,7 +1,16 @@
 import type { Point } from "@dagrejs/dagre";
 import { groupsOf } from "../../ir/group-by";
 import type { Frame, Shape } from "../../messages";
-import { type Face, FONT_SIZES, HEADING_HEIGHT, LINE_HEIGHT, PADDING, TOGGLE_WIDTH, widthOf } from "./faces";
+import {
+  type Face,
+  FONT_SIZES,
+  HEADING_HEIGHT,
+  LINE_HEIGHT,
+  MIX_HEIGHT,
+  PADDING,
+  TOGGLE_WIDTH,
+  widthOf,
+} from "./faces";
 import type { Item } from "./item";
 import type { Palette } from "./palette";
 import { type Placing, STACK_DEPTH, TAIL_GAP } from "./placing";
@@ -11,6 +20,7 @@ import { fitted, shapeText } from "./wording";
 
 const HEAD_LENGTH = 6;
 const ARRIVAL_GAP = 14;
+const THINNEST_SHARE = 4;
 const MOST_TOOLTIP_VALUES = 12;
 
 export function shape(tag: Shape["tag"], attributes: Shape["attributes"], ...children: Shape["children"]): Shape {
@@ -44,11 +54,13 @@ export class Painter {
     const [width, height] = [rounded(frame.width), rounded(frame.height)];
     const isTerminal = item.facts.value !== undefined;
     const outline = { width, height, rx: isTerminal ? 12 : item.canOpen ? 7 : 4 };
-    const edge =
-      face.tint && !isOpen ? palette[face.tint.hue] : item.canOpen || isTerminal ? palette.line : palette.grey;
+    const tint = isOpen ? undefined : face.tint;
+    const isSolid = tint?.strength === 1;
+    const edge = tint ? palette[tint.hue] : item.canOpen || isTerminal ? palette.line : palette.grey;
     const copies = item.kind === "repeat" && !isOpen ? [STACK_DEPTH, STACK_DEPTH / 2] : [];
-    const wash =
-      isOpen || !face.tint ? this.plainWash(item, isOpen) : { fill: edge, "fill-opacity": face.tint.strength };
+    const wash = tint ? { fill: edge, "fill-opacity": tint.strength } : this.plainWash(item, isOpen);
+    // The lines of a solid box stand on paper, under a band with its heading.
+    const page = { x: 1, y: HEADING_HEIGHT - 1, width: width - 2, height: height - HEADING_HEIGHT, rx: 3 };
     return shape(
       "g",
       {
@@ -69,11 +81,14 @@ export class Painter {
         stroke: edge,
         "stroke-width": isTerminal || (item.canOpen && !isOpen) ? 1.4 : 1,
         ...(isOpen && { "stroke-opacity": 0.6 }),
+        ...(item.kind === "function" && { "stroke-dasharray": "2 3" }),
         ...(item.kind === "stretch" && { "stroke-dasharray": "5 3" }),
       }),
-      ...this.heading(item, face, isOpen),
+      ...(isSolid && face.lines.length > 0 ? [shape("rect", { ...page, fill: palette.paper })] : []),
+      ...this.heading(item, face, isOpen, isSolid),
+      ...this.mixBar(face),
       ...face.lines.map(({ text, role }, index) =>
-        this.text(text, PADDING, HEADING_HEIGHT + 7 + index * LINE_HEIGHT, {
+        this.text(text, PADDING, HEADING_HEIGHT + 10 + index * LINE_HEIGHT, {
           fill: role === "detail" ? palette.quiet : palette.ink,
           ...(role === "label" && { "font-style": "italic" }),
           ...(role === "shade" && { "font-weight": 600 }),
@@ -125,17 +140,31 @@ export class Painter {
       "g",
       { class: "arrow", "data-from": from.id, "data-to": to.id, stroke: line, fill: line },
       shape("title", {}, [...carried, ...more].join("\n")),
-      shape("path", { d: curveThrough(points), fill: "none", "stroke-width": values.length > 1 ? 2.2 : 1.2 }),
+      shape("path", { d: curveThrough(points), fill: "none", "stroke-width": values.length > 1 ? 2.4 : 1.4 }),
       shape("path", { d: `M${at(tip)}l-3.2,-${HEAD_LENGTH}h6.4z`, stroke: "none" }),
     );
   }
 
   private plainWash({ canOpen }: Item, isOpen: boolean): Shape["attributes"] {
-    return { fill: this.palette.grey, "fill-opacity": isOpen ? 0.055 : canOpen ? 0.16 : 0.05 };
+    return { fill: this.palette.grey, "fill-opacity": isOpen ? 0.055 : canOpen ? 0.12 : 0.05 };
   }
 
-  private heading({ canOpen }: Item, { heading, aside }: Face, isOpen: boolean): Shape[] {
-    const { ink, quiet } = this.palette;
+  /** What a closed box holds, as a bar in the colours of the families. */
+  private mixBar({ mix, width, height }: Face): Shape[] {
+    const total = mix.reduce((sum, { count }) => sum + count, 0);
+    const room = width - 2 * PADDING - mix.length * THINNEST_SHARE;
+    let x = PADDING;
+    return mix.map(({ family: { hue, strength }, count }) => {
+      const [start, length] = [x, THINNEST_SHARE + (room * count) / total];
+      x += length;
+      const frame = { x: rounded(start), y: height - MIX_HEIGHT - 3, width: rounded(length - 1), height: 5, rx: 1 };
+      return shape("rect", { ...frame, fill: this.palette[hue], "fill-opacity": Math.min(1, strength + 0.2) });
+    });
+  }
+
+  private heading({ canOpen }: Item, { heading, aside }: Face, isOpen: boolean, isSolid: boolean): Shape[] {
+    const { paper } = this.palette;
+    const { ink, quiet } = isSolid ? { ink: paper, quiet: paper } : this.palette;
     const left = PADDING + (canOpen ? TOGGLE_WIDTH : 0);
     const toggle = shape(
       "g",
@@ -150,7 +179,7 @@ export class Painter {
     );
     return [
       ...(canOpen ? [toggle] : []),
-      this.text(heading, left, 15.5, { fill: ink, "font-size": FONT_SIZES.heading, "font-weight": 600 }),
+      this.text(heading, left, 15.5, { fill: ink, "font-size": FONT_SIZES.heading, "font-weight": 700 }),
       ...(aside ? [this.text(aside, left + widthOf(heading, "heading") + 8, 15.5, { fill: quiet })] : []),
     ];
   }

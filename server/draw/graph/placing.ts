@@ -3,53 +3,37 @@ import { required } from "../../ir/errors";
 import type { Frame } from "../../messages";
 import { type Face, HEADING_HEIGHT, LINE_HEIGHT, widthOf } from "./faces";
 import type { Item } from "./item";
-import { Level, type Slot } from "./level";
+import { type Extent, Level } from "./level";
 import type { Opening } from "./opening";
-import { type Link, waysOf } from "./wiring";
+import { legsOf, type Room, roomsOf } from "./room";
+import type { Link } from "./wiring";
 
 const INSET = 12;
-export const TAIL_GAP = 5;
+export const TAIL_GAP = 4;
 /** The copies that show behind a repeat. */
 export const STACK_DEPTH = 8;
 
-/** One open box: its slots and the legs between them, and then their layout. */
-class Room {
-  readonly members = new Map<Item, Slot>();
-  /** By the box that the arrows come from. */
-  readonly entries = new Map<Item, Slot>();
-  readonly exits = new Map<Item, Slot>();
-  readonly legs: Leg[] = [];
-  level = new Level([], []);
-  /** From the box's corner to the level's. */
-  inset: Point = { x: 0, y: 0 };
-
-  port(border: "top" | "bottom", source: Item): Slot {
-    const ports = border === "top" ? this.entries : this.exits;
-    const slot = ports.get(source) ?? { border, height: 2, left: 1, right: 1 };
-    ports.set(source, slot);
-    return slot;
-  }
-
-  slotOf(member: Item): Slot {
-    return required(this.members.get(member), "a member's slot");
-  }
+interface Size {
+  readonly width: number;
+  readonly height: number;
+  /** From its left side to where arrows leave it. */
+  readonly axis: number;
 }
 
-/** One leg of a link, within one room. */
-interface Leg {
-  readonly group: Item;
-  readonly source: Item;
-  /** `undefined` stands for the room's border. */
-  readonly from: Item | undefined;
-  readonly to: Item | undefined;
+interface Interior {
+  readonly room: Room;
+  readonly level: Level;
+  /** From the box's corner to the level's. */
+  readonly inset: Point;
 }
 
 /** Lays out each open box by itself, innermost first, so that its members stay together and the cost stays small. */
 export class Placing {
   readonly width: number;
   readonly height: number;
-  private readonly rooms = new Map<Item, Room>();
-  private readonly sizes = new Map<Item, { width: number; height: number; axis: number }>();
+  private readonly rooms: ReadonlyMap<Item, Room>;
+  private readonly interiors = new Map<Item, Interior>();
+  private readonly sizes = new Map<Item, Size>();
   private readonly frames = new Map<Item, Frame>();
 
   constructor(
@@ -58,10 +42,8 @@ export class Placing {
     private readonly faceOf: (item: Item) => Face,
   ) {
     const { root } = opening;
-    for (const group of [root, ...opening.items]) this.rooms.set(group, new Room());
-    for (const leg of links.flatMap(legsOf)) this.roomOf(leg.group).legs.push(leg);
-    this.measure(root);
-    const { width, height } = required(this.sizes.get(root), "the drawing's size");
+    this.rooms = roomsOf(opening, links);
+    const { width, height } = this.measureRoom(root, undefined);
     [this.width, this.height] = [Math.ceil(width), Math.ceil(height)];
     this.position(root, { x: 0, y: 0, width, height });
   }
@@ -72,7 +54,7 @@ export class Placing {
 
   /** Where arrows leave the box. */
   axisOf(item: Item): number {
-    return this.frameOf(item).x + (this.sizes.get(item)?.axis ?? 0);
+    return this.frameOf(item).x + this.sizeOf(item).axis;
   }
 
   /** The points that a link passes, from under its source to the top of its target's row. It has no last point yet. */
@@ -81,37 +63,32 @@ export class Placing {
     const points = [{ x: this.axisOf(link.from), y: source.y + source.height }];
     let rowTop = 0;
     for (const leg of legsOf(link)) {
-      const { level, inset } = this.roomOf(leg.group);
+      const { room, level, inset } = required(this.interiors.get(leg.group), "an open box");
       const frame = this.frameOf(leg.group);
       const [left, top] = [frame.x + inset.x, frame.y + inset.y];
-      const [from, to] = this.endsOf(leg);
-      const [start, end] = [level.placeOf(from), level.placeOf(to)];
+      const ends = room.endsOf(leg);
+      const [start, end] = [level.placeOf(ends[0]), level.placeOf(ends[1])];
       if (leg.from) points.push({ x: points.at(-1)?.x ?? 0, y: top + start.row.bottom });
       else points.push(...[rowTop, top + start.row.bottom].map((y) => ({ x: left + start.axis, y })));
-      for (const { x, y } of level.routeOf(from, to)) points.push({ x: left + x, y: top + y });
+      for (const { x, y } of level.routeOf(ends)) points.push({ x: left + x, y: top + y });
       if (leg.to) rowTop = top + end.row.top;
       else points.push({ x: left + end.axis, y: frame.y + frame.height });
     }
     return { points, rowTop };
   }
 
-  private roomOf(group: Item): Room {
-    return required(this.rooms.get(group), "an open box");
+  private sizeOf(item: Item): Size {
+    return required(this.sizes.get(item), "a box's size");
   }
 
-  private endsOf({ group, source, from, to }: Leg): [Slot, Slot] {
-    const room = this.roomOf(group);
-    return [from ? room.slotOf(from) : room.port("top", source), to ? room.slotOf(to) : room.port("bottom", source)];
-  }
-
-  private measure(item: Item): Slot {
-    const isRoot = item === this.opening.root;
-    const face = isRoot ? undefined : this.faceOf(item);
-    const size = face && !this.opening.isOpen(item) ? { ...face, axis: face.width / 2 } : this.measureRoom(item, face);
+  private measure(item: Item): Extent {
+    const face = this.faceOf(item);
+    const isOpen = this.opening.isOpen(item);
+    const size = isOpen ? this.measureRoom(item, face) : { ...face, axis: face.width / 2 };
     this.sizes.set(item, size);
-    const tail = face?.tail ?? [];
+    const { tail } = face;
     const reach = Math.max(0, ...tail.map((text) => widthOf(text, "line") / 2));
-    const stack = item.kind === "repeat" && !this.opening.isOpen(item) ? STACK_DEPTH : 0;
+    const stack = item.kind === "repeat" && !isOpen ? STACK_DEPTH : 0;
     return {
       height: size.height + stack + (tail.length > 0 ? TAIL_GAP + tail.length * LINE_HEIGHT : 0),
       left: Math.max(reach, size.axis),
@@ -119,36 +96,48 @@ export class Placing {
     };
   }
 
-  private measureRoom(group: Item, face: Face | undefined): { width: number; height: number; axis: number } {
-    const room = this.roomOf(group);
-    for (const member of group.members) room.members.set(member, this.measure(member));
-    const edges = room.legs.map((leg) => this.endsOf(leg));
-    const [entries, exits] = [[...room.entries.values()], [...room.exits.values()]];
-    const level = (room.level = new Level([...entries, ...room.members.values(), ...exits], edges));
+  private measureRoom(group: Item, face: Face | undefined): Size {
+    const room = required(this.rooms.get(group), "an open box");
+    const extents = new Map([...room.members].map(([member, stop]) => [stop, this.measure(member)]));
+    const edges = room.legs.map((leg) => ({
+      ends: room.endsOf(leg),
+      shifts: [this.portShift(leg.from, "exits", leg.source), this.portShift(leg.to, "entries", leg.source)] as const,
+    }));
+    const level = new Level(room.ranking, extents, edges);
 
-    const axesOf = (ports: readonly Slot[]): number[] => ports.map((port) => level.placeOf(port).axis);
+    const axesOf = (ports: Room["entries"]): number[] => [...ports.values()].map((port) => level.placeOf(port).axis);
+    const [entries, exits] = [axesOf(room.entries), axesOf(room.exits)];
     const titleWidth = face?.width ?? 0;
     // Arrows come in to the right of the title.
-    const x = Math.max(INSET, titleWidth - Math.min(...axesOf(entries)), (titleWidth - level.width) / 2);
+    const x = Math.max(INSET, titleWidth - Math.min(...entries), (titleWidth - level.width) / 2);
     const headroom = entries.length > 0 ? HEADING_HEIGHT - 10 : HEADING_HEIGHT + 4;
-    room.inset = { x, y: face ? headroom : INSET };
+    const inset = { x, y: face ? headroom : INSET };
+    this.interiors.set(group, { room, level, inset });
     const width = Math.max(titleWidth, x + level.width + INSET);
     // The main flow is what leaves the box.
-    const ports = axesOf(exits.length > 0 ? exits : entries);
+    const ports = exits.length > 0 ? exits : entries;
     return {
       width,
-      height: room.inset.y + level.height + (exits.length > 0 ? -INSET / 2 : INSET),
+      height: inset.y + level.height + (exits.length > 0 ? -INSET / 2 : INSET),
       axis: ports.length > 0 ? x + ports.reduce((sum, axis) => sum + axis) / ports.length : width / 2,
     };
   }
 
+  /** From a box's axis to its port for the arrows of `source`. */
+  private portShift(box: Item | undefined, side: "entries" | "exits", source: Item): number {
+    const interior = box && this.interiors.get(box);
+    const port = interior?.room[side].get(source);
+    return box && interior && port ? interior.inset.x + interior.level.placeOf(port).axis - this.sizeOf(box).axis : 0;
+  }
+
   private position(item: Item, frame: Frame): void {
     this.frames.set(item, frame);
-    const room = this.rooms.get(item);
-    for (const [member, slot] of room?.members ?? []) {
-      const { level, inset } = this.roomOf(item);
-      const { width, height, axis } = required(this.sizes.get(member), "a box's size");
-      const place = level.placeOf(slot);
+    const interior = this.interiors.get(item);
+    if (!interior) return;
+    const { room, level, inset } = interior;
+    for (const [member, stop] of room.members) {
+      const { width, height, axis } = this.sizeOf(member);
+      const place = level.placeOf(stop);
       this.position(member, {
         x: frame.x + inset.x + place.axis - axis,
         y: frame.y + inset.y + place.top,
@@ -157,18 +146,4 @@ export class Placing {
       });
     }
   }
-}
-
-/** Out of the boxes around the source, across the one that holds both ends, and into those around the target. */
-function legsOf(link: Link): Leg[] {
-  const [up, down] = waysOf(link);
-  const groupOf = (item: Item | undefined): Item => required(item?.parent, "the box around an arrow");
-  return [
-    ...up
-      .slice(1)
-      .reverse()
-      .map((from) => ({ group: groupOf(from), from, to: undefined })),
-    { group: groupOf(up[0]), from: up[0], to: down[0] },
-    ...down.slice(1).map((to) => ({ group: groupOf(to), from: undefined, to })),
-  ].map((leg) => ({ ...leg, source: link.from }));
 }

@@ -12,10 +12,10 @@ import type { Shading } from "./shading";
 import { wire } from "./wiring";
 
 /** Draws what is on view. The cost is linear in the model, and layout sees only the boxes. */
-export function sceneOf(model: Model, opening: Opening, palette: Palette, shading?: Shading): Scene {
+export function sceneOf(model: Model, opening: Opening, palette: Palette, shading?: Shading, isSketch = false): Scene {
   const { visible } = opening;
   const wiring = wire(opening);
-  const writer = new Faces(model, opening, wiring, shading);
+  const writer = new Faces(model, opening, wiring, shading, !isSketch);
   const faces = new Map(visible.map((item) => [item, writer.of(item)]));
   const faceOf = (item: Item): Face => required(faces.get(item), "a box's face");
   const placing = new Placing(opening, wiring.links, faceOf);
@@ -28,9 +28,8 @@ export function sceneOf(model: Model, opening: Opening, palette: Palette, shadin
   const tails = visible.flatMap((item) =>
     painter.tail(item, faceOf(item), placing.frameOf(item), placing.axisOf(item), opening.isOpen(item)),
   );
-  const hues = new Set([...faces.values()].map(({ tint }) => tint?.hue));
-  const legend =
-    shading?.legend ?? families.filter(({ hue }) => hues.has(hue)).map((one) => ({ ...one, strength: 0.3 }));
+  const tints = new Set([...faces.values()].flatMap(({ tint, mix }) => [tint, ...mix.map(({ family }) => family)]));
+  const legend = shading?.legend ?? families.filter((family) => tints.has(family));
   const boxOf = (item: Item): SceneBox => ({
     ...placing.frameOf(item),
     id: item.id,
@@ -45,5 +44,6 @@ export function sceneOf(model: Model, opening: Opening, palette: Palette, shadin
     legend: legend.map((entry) => ({ swatch: painter.swatch(entry), label: entry.label })),
     open: opening.items.map(({ id }) => id),
     notes: shading?.note ? [shading.note] : [],
+    ...(isSketch && { isSketch, notes: ["Inferring shapes…"] }),
   };
 }

@@ -3,12 +3,12 @@ import type { Hue } from "./palette";
 
 export interface Tint {
   readonly hue: Hue;
-  /** The opacity of the fill. */
+  /** The opacity of the fill. At 1, the box has a solid heading. */
   readonly strength: number;
 }
 
 export interface Shade extends Tint {
-  /** Says in words what the tint says. */
+  /** Says in words what the tint says, in one line or several. */
   readonly text: string;
 }
 

@@ -3,8 +3,8 @@ export interface Peg {
   x: number;
   readonly left: number;
   readonly right: number;
-  /** The pegs that it would like to be in line with, and how much. */
-  readonly ties: { readonly peg: Peg; readonly weight: number }[];
+  /** The pegs that it would like to be in line with, `shift` to their right, and how much. */
+  readonly ties: { readonly peg: Peg; readonly shift: number; readonly weight: number }[];
 }
 
 const GAP = 14;
@@ -37,7 +37,7 @@ function settle(row: readonly Peg[], counts: (peg: Peg) => boolean): void {
   for (const peg of row) {
     offset += peg.left;
     const ties = peg.ties.filter((tie) => counts(tie.peg));
-    const wishes = ties.map((tie) => ({ x: tie.peg.x - offset, weight: tie.weight }));
+    const wishes = ties.map((tie) => ({ x: tie.peg.x + tie.shift - offset, weight: tie.weight }));
     // Of places that are equally good, it keeps its own.
     wishes.push({ x: peg.x - offset, weight: 0.01 });
     let block = { members: [{ peg, offset }], wishes, x: medianOf(wishes) };

@@ -1,6 +1,7 @@
 import { groupsOf } from "../../ir/group-by";
 import { required } from "../../ir/errors";
 import { dependenciesOf } from "../../ir/walk";
+import { isLandmark, weightOf } from "./families";
 import { Item, type ItemFacts } from "./item";
 import { cutNarrowly, findPeriod, signatureOf } from "./sequence";
 
@@ -10,6 +11,8 @@ const STRETCH_LENGTH = 16;
 const MOST_STRETCHES = 12;
 /** Beside modules, fewer loose nodes than this do not crowd them out. */
 const SHORTEST_STRETCH = 7;
+/** Between landmarks, even this few are folded. */
+const SHORTEST_LINK = 2;
 const CROWDED = 14;
 /** One series of blocks in a level, and one on each side of it, as a training graph has for its two directions. */
 const SERIES_LETTERS = "ABC";
@@ -68,7 +71,8 @@ function repeatOf(copies: readonly Item[], original: string): Item {
   return groupOf(copies, { kind: "repeat", title, copies: { count: copies.length, of: original }, unfold });
 }
 
-function foldLong(items: readonly Item[]): Item[] {
+/** `noun` is what the pieces of a series are called, which differs from the box around them. */
+function foldLong(items: readonly Item[], noun = "block"): Item[] {
   const letters = Array.from(SERIES_LETTERS);
   const foldSeries = (run: readonly Item[], depth: number): Item[] | undefined => {
     const period = depth > 0 && run.length > MOST_MEMBERS ? findPeriod(run) : undefined;
@@ -80,11 +84,43 @@ function foldLong(items: readonly Item[]): Item[] {
     const before = rest(run.slice(0, start));
     const letter = letters.shift() ?? "";
     const blocks = chunksOf(run.slice(start, end), length).map((block, index) =>
-      stretchOf(block, `block ${letter}${index + 1}`),
+      stretchOf(block, `${noun} ${letter}${index + 1}`, "step"),
     );
     return [...before, ...withRepeat(blocks), ...rest(run.slice(end))];
   };
-  return foldSeries(items, 2) ?? cutIntoStretches(items);
+  return foldSeries(items, 2) ?? foldBetweenLandmarks(items) ?? cutIntoStretches(items);
+}
+
+/** Leaves the products of an attention, say, in plain view, and folds what lies between them. */
+function foldBetweenLandmarks(items: readonly Item[]): Item[] | undefined {
+  const standsOut = ({ node, kind }: Item): boolean => (node ? isLandmark(node) : kind !== "stretch");
+  const runs = runsOf(items, (a, b) => !standsOut(a) && !standsOut(b));
+  if (runs.length < 3 || runs.length > MOST_MEMBERS) return undefined;
+  const folded = runs.flatMap(connectedParts).flatMap((part) => (part.length < SHORTEST_LINK ? part : stretchOf(part)));
+  return folded.length <= MOST_MEMBERS ? folded : undefined;
+}
+
+/** The parts of a run that read nothing of each other. */
+function connectedParts(run: readonly Item[]): Item[][] {
+  const itemOf = new Map(run.flatMap((item) => item.nodes.map((node) => [node, item])));
+  const neighbours = new Map(run.map((item): [Item, Item[]] => [item, []]));
+  for (const [node, item] of itemOf) {
+    for (const { producer } of dependenciesOf(node)) {
+      const source = producer && itemOf.get(producer);
+      if (!source) continue;
+      neighbours.get(item)?.push(source);
+      neighbours.get(source)?.push(item);
+    }
+  }
+  const partOf = new Map<Item, Item>();
+  for (const start of run) {
+    const reached = new Set(partOf.has(start) ? [] : [start]);
+    for (const item of reached) {
+      partOf.set(item, start);
+      for (const neighbour of neighbours.get(item) ?? []) reached.add(neighbour);
+    }
+  }
+  return groupsOf(run, (item) => partOf.get(item));
 }
 
 function cutIntoStretches(items: readonly Item[]): Item[] {
@@ -92,17 +128,22 @@ function cutIntoStretches(items: readonly Item[]): Item[] {
   return cutNarrowly(items, count).map((piece) => stretchOf(piece));
 }
 
-function stretchOf(items: readonly Item[], title = spanOf(items)): Item {
-  const unfold = (): Item[] => (items.length > MOST_MEMBERS ? foldLong(items) : [...items]);
+function stretchOf(items: readonly Item[], title = spanOf(items), innerNoun?: string): Item {
+  const unfold = (): Item[] =>
+    items.length > MOST_MEMBERS ? (foldBetweenLandmarks(items) ?? foldLong(items, innerNoun)) : [...items];
   return groupOf(items, { kind: "stretch", title, unfold });
 }
 
+/** Named after its first and last members that say something, which a Reshape does only among its like. */
 function spanOf(items: readonly Item[]): string {
-  const endOf = (item: Item | undefined, side: 0 | -1): string => {
+  const saysMuch = ({ kind, nodes }: Item): boolean => kind === "module" || nodes.some((node) => weightOf(node) >= 0);
+  const ends = [items.find(saysMuch) ?? items[0], items.findLast(saysMuch) ?? items.at(-1)];
+  const [first = "", last = ""] = ends.map((item, index) => {
     if (item?.kind === "module") return item.facts.title;
-    return item?.nodes.at(side)?.opType ?? "";
-  };
-  return `${endOf(items[0], 0)} … ${endOf(items.at(-1), -1)}`;
+    const nodes = (index === 0 ? item?.nodes : item?.nodes.toReversed()) ?? [];
+    return (nodes.find((node) => weightOf(node) >= 0) ?? nodes[0])?.opType;
+  });
+  return ends[0] === ends[1] && first === last ? `${first} …` : `${first} … ${last}`;
 }
 
 function groupOf(items: readonly Item[], facts: Omit<ItemFacts, "id" | "scope" | "nodes">): Item {
@@ -117,7 +158,7 @@ function groupOf(items: readonly Item[], facts: Omit<ItemFacts, "id" | "scope" |
   });
 }
 
-function chunksOf(items: readonly Item[], size: number): Item[][] {
+export function chunksOf<Each>(items: readonly Each[], size: number): Each[][] {
   return Array.from({ length: Math.ceil(items.length / size) }, (_, index) =>
     items.slice(index * size, (index + 1) * size),
   );

@@ -1,15 +1,19 @@
 import type { ShapeView } from "../../analysis/shapes";
 import { graphsIn } from "../../ir/attribute";
 import type { Graph } from "../../ir/graph";
-import type { Model } from "../../ir/model";
-import { Node } from "../../ir/node";
+import type { LocalFunction, Model } from "../../ir/model";
+import { Node, operatorName } from "../../ir/node";
 import type { Value } from "../../ir/value";
-import { graphsUnder } from "../../ir/walk";
+import { counted } from "../../ir/wording";
+import { type Calls, callsIn } from "./calls";
 import { Cast } from "./cast";
 import { Item } from "./item";
 import { runsByModule } from "./modules";
 import { Scope } from "./scope";
-import { foldLevel } from "./stretches";
+import { chunksOf, foldLevel } from "./stretches";
+
+const MOST_UNCALLED = 2;
+const MOST_UNCALLED_IN_GROUP = 12;
 
 type Paths = ReadonlyMap<Node, readonly string[]>;
 
@@ -24,19 +28,19 @@ export interface Folding {
 export class Tree {
   readonly root: Item;
   private readonly casts = new Map<Graph, Cast>();
-  private firstCalls: Map<Graph, Node> | undefined;
+  private readonly calls: Calls;
 
   constructor(
     readonly model: Model,
     private readonly folding: Folding,
   ) {
+    this.calls = callsIn(model);
     const scope = new Scope("", model.graph, this.castOf(model.graph), folding.shapes);
-    this.root = this.graphItem("model", model.graph.name, scope);
+    this.root = this.graphItem("model", model.graph.name, scope, () => this.uncalledItems(scope, this.calls.uncalled));
   }
 
   /**
    * The item that shows a node or a value. In a function it is that of a call in `open`, or else of the first call.
-   * There is none in a function that nothing calls.
    */
   itemOf(subject: Node | Value, open: readonly Item[] = []): Item | undefined {
     const holder = this.holderOf(subject.graph, open);
@@ -51,8 +55,24 @@ export class Tree {
     if (graph === this.model.graph) return this.root;
     if (graph.owner) return this.itemOf(graph.owner, open)?.members.find(({ scope }) => scope.graph === graph);
     const openCall = open.findLast(({ node }) => node && this.model.functionCalledBy(node)?.body === graph);
-    const call = (this.firstCalls ??= firstCallsIn(this.model)).get(graph);
-    return openCall ?? (call && this.itemOf(call, open));
+    const call = this.calls.first.get(graph);
+    return openCall ?? (call ? this.itemOf(call, open) : uncalledItemOf(this.root, graph));
+  }
+
+  /** A box for each function that nothing calls, or boxes of several if they are many. */
+  private uncalledItems(scope: Scope, functions: readonly LocalFunction[], most = MOST_UNCALLED): Item[] {
+    if (functions.length <= most) {
+      return functions.map((fn) => {
+        const inner = new Scope(`function:${operatorName(fn)}>`, fn.body, this.castOf(fn.body), scope.shapes);
+        return this.graphItem("function", operatorName(fn), inner);
+      });
+    }
+    const size = Math.ceil(functions.length / (most === MOST_UNCALLED ? 1 : most));
+    return chunksOf(functions, size).map((chunk) => {
+      const unfold = (): Item[] => this.uncalledItems(scope, chunk, MOST_UNCALLED_IN_GROUP);
+      const id = `functions:${chunk[0] ? operatorName(chunk[0]) : ""},${chunk.length}`;
+      return new Item({ id, kind: "function", title: counted(chunk.length, "function"), scope, nodes: [], unfold });
+    });
   }
 
   private castOf(graph: Graph): Cast {
@@ -61,7 +81,7 @@ export class Tree {
     return cast;
   }
 
-  private graphItem(kind: "model" | "branch", title: string, scope: Scope): Item {
+  private graphItem(kind: "model" | "branch" | "function", title: string, scope: Scope, more?: () => Item[]): Item {
     const { inputs, outputs, nodes } = scope.cast;
     const terminal = (side: "input" | "output", value: Value): Item =>
       new Item({ id: `${scope.id}${side}:${value.name}`, kind: side, title: value.name, scope, nodes: [], value });
@@ -69,6 +89,7 @@ export class Tree {
       ...inputs.map((value) => terminal("input", value)),
       ...this.bodyOf(scope),
       ...outputs.map((value) => terminal("output", value)),
+      ...(more?.() ?? []),
     ];
     return new Item({ id: scope.id, kind, title, scope, nodes, unfold });
   }
@@ -142,17 +163,10 @@ function titleOf(names: readonly string[]): string {
   return names.filter((name, index) => !`${names[index + 1] ?? ""}.`.startsWith(`${name}.`)).join("/");
 }
 
-/** For each function's body, the call that is fewest calls away from the main graph. */
-function firstCallsIn(model: Model): Map<Graph, Node> {
-  const calls = new Map<Graph, Node>();
-  const roots = [model.graph];
-  for (const root of roots) {
-    for (const node of graphsUnder(root).flatMap(({ nodes }) => nodes)) {
-      const body = model.functionCalledBy(node)?.body;
-      if (!body || calls.has(body)) continue;
-      calls.set(body, node);
-      roots.push(body);
-    }
+function uncalledItemOf(holder: Item, body: Graph): Item | undefined {
+  for (const member of holder.members.filter(({ kind }) => kind === "function")) {
+    const found = member.scope === holder.scope ? uncalledItemOf(member, body) : member;
+    if (found?.scope.graph === body) return found;
   }
-  return calls;
+  return undefined;
 }

@@ -95,20 +95,34 @@ export function waysOf({ from, to }: Link): [up: Item[], down: Item[]] {
 }
 
 function readsOf(item: Item, isOpen: boolean): Iterable<Value> {
-  const { kind, node, nodes, facts } = item;
+  const {
+    kind,
+    node,
+    nodes,
+    facts,
+    scope: { cast },
+  } = item;
+  if (kind === "function") return [];
   if (kind === "output" && facts.value) return [facts.value];
   // A call's arguments lead straight to their readers inside, but a condition or a trip count has none.
   if (isOpen) return node && node.subgraphs.length > 0 ? node.inputs.filter((input) => input !== undefined) : [];
   const own = new Set(nodes);
   const values = new Set<Value>();
   for (const each of nodes) {
-    for (const value of dependenciesOf(each)) if (!value.producer || !own.has(value.producer)) values.add(value);
+    for (const value of each.subgraphs.length > 0 ? dependenciesOf(each) : each.inputs) {
+      if (value && (!value.producer || !own.has(value.producer)) && !cast.isInside(value)) values.add(value);
+    }
   }
   return values;
 }
 
 function unboxedOutputs(opening: Opening): Origin[] {
-  return [opening.root, ...opening.items.filter(({ kind }) => kind === "branch")].flatMap(({ scope }) =>
+  return [
+    opening.root,
+    ...opening.items.filter(
+      ({ kind, scope }) => kind === "branch" || (kind === "function" && scope !== opening.root.scope),
+    ),
+  ].flatMap(({ scope }) =>
     scope.graph.outputs
       .filter(({ value }) => !scope.cast.outputs.includes(value))
       .map(({ value }) => ({ scope, value })),

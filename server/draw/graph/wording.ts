@@ -110,9 +110,13 @@ export function attributeLine(node: Node): string {
   return phrases.join("  ");
 }
 
+export type Tally = readonly { readonly opType: string; readonly count: number }[];
+
 /** The most telling operators come first. */
-export function operatorTally(nodes: readonly Node[]): { opType: string; count: number }[] {
-  return groupsOf(nodes, ({ opType }) => opType)
-    .sort((a, b) => weightOf(b[0]) - weightOf(a[0]) || b.length - a.length)
-    .map((group) => ({ opType: group[0].opType, count: group.length }));
+export function operatorTally(nodes: readonly Node[]): Tally {
+  const counts = new Map<string, number>();
+  for (const { opType } of nodes) counts.set(opType, (counts.get(opType) ?? 0) + 1);
+  return Array.from(counts, ([opType, count]) => ({ opType, count })).sort(
+    (a, b) => weightOf(b) - weightOf(a) || b.count - a.count,
+  );
 }

@@ -10,7 +10,7 @@ import type { Model } from "../../ir/model";
 import { counted, grouped } from "../../ir/wording";
 import type { GraphFinding, GraphSide } from "../../messages";
 
-const STRENGTH = 0.24;
+const [STRENGTH, FAINT] = [0.3, 0.07];
 
 interface MarkKind {
   readonly hue: Hue;
@@ -62,19 +62,33 @@ export function changesShading(model: Model, changes: readonly Change[], side: G
   return shadingOf(model, marks, Object.values(CHANGES), "");
 }
 
+/**
+ * An operator's box tells its own marks from those of the helpers inside it, which alone give it only a faint tint.
+ * A group counts the two together, as it does its nodes.
+ */
 function shadingOf(model: Model, marks: readonly Mark[], kinds: readonly MarkKind[], note: string): Shading {
   const bySubject = groupBy(marks, ({ subject }) =>
     subject instanceof Node ? subject : (subject.producer ?? subject),
   );
+  const tallyOf = (subjects: Iterable<Node | Value>): { kind: MarkKind; text: string }[] => {
+    const byKind = groupBy(
+      [...subjects].flatMap((subject) => bySubject.get(subject) ?? []),
+      ({ kind }) => kind,
+    );
+    return kinds.flatMap((kind) =>
+      byKind.has(kind) ? { kind, text: kind.describe(byKind.get(kind)?.length ?? 0) } : [],
+    );
+  };
   return {
     shadeOf(item) {
-      const own = groupBy(
-        [...subjectsIn(model, item)].flatMap((subject) => bySubject.get(subject) ?? []),
-        ({ kind }) => kind,
-      );
-      const present = kinds.filter((kind) => own.has(kind));
-      const text = present.slice(0, 2).map((kind) => kind.describe(own.get(kind)?.length ?? 0));
-      return present[0] && { hue: present[0].hue, strength: STRENGTH, text: text.join("  ") };
+      const { node, allNodes, scope } = item;
+      const own = subjectsIn(model, item, node ? [node] : allNodes);
+      const helpers = node ? [...subjectsIn(model, item, scope.cast.helpersOf(node))] : [];
+      const [direct, hidden] = [tallyOf(own), tallyOf(helpers.filter((subject) => !own.has(subject)))];
+      const gravest = kinds.find((kind) => [...direct, ...hidden].some((entry) => entry.kind === kind));
+      const lines = [direct.map(({ text }) => text).join("  "), ...hidden.map(({ text }) => `${text} in helpers`)];
+      const isOwn = direct[0]?.kind === gravest;
+      return gravest && { hue: gravest.hue, strength: isOwn ? STRENGTH : FAINT, text: lines.join("\n") };
     },
     legend: kinds.map(({ hue, label }) => ({ hue, label, strength: STRENGTH })),
     note,
@@ -82,8 +96,8 @@ function shadingOf(model: Model, marks: readonly Mark[], kinds: readonly MarkKin
 }
 
 /** All that a closed box hides: its nodes, their nested graphs and functions, and what no box of its own stands for. */
-function subjectsIn(model: Model, { allNodes, facts, scope }: Item): Set<Node | Value> {
-  const subjects = new Set<Node | Value>(facts.value && !facts.value.producer ? [facts.value] : allNodes);
+function subjectsIn(model: Model, { facts, scope }: Item, nodes: readonly Node[]): Set<Node | Value> {
+  const subjects = new Set<Node | Value>(facts.value && !facts.value.producer ? [facts.value] : nodes);
   const entered = new Set<object>();
   for (const node of subjects) {
     if (!(node instanceof Node)) continue;

@@ -5,20 +5,41 @@ import { currentDataflow, SUPPOSED_SIZE } from "../../analysis/liveness/dataflow
 import { checkStructure } from "../../analysis/validity/structure";
 import type { Item } from "../../draw/graph/item";
 import type { Hue } from "../../draw/graph/palette";
-import type { Shade, Shading } from "../../draw/graph/shading";
+import type { Shade, Shading, Tint } from "../../draw/graph/shading";
 import type { Model } from "../../ir/model";
 import { counted, formatBytes, listed } from "../../ir/wording";
 import type { Overlay, Settings } from "../../messages";
 import { describePart, planPartitions } from "../../passes/partition";
 
 const PARTITION_HUES: readonly Hue[] = ["green", "blue", "purple"];
-const [FAINTEST, STRONGEST] = [0.05, 0.5];
+/** From cold to hot. The steps differ in hue and in strength, so that neighbours are told apart. */
+const HEAT: readonly Tint[] = [
+  { hue: "blue", strength: 0.08 },
+  { hue: "green", strength: 0.2 },
+  { hue: "yellow", strength: 0.34 },
+  { hue: "orange", strength: 0.52 },
+];
+const UNKNOWN: Tint = { hue: "grey", strength: 0.05 };
+const PEAK: Tint = { hue: "red", strength: 1 };
+
+/** Gives a share its heat. Each limit is where the next step starts. */
+function heatScale(...limits: [number, number, number]): { tintOf(share: number): Tint; legend: Shading["legend"] } {
+  return {
+    tintOf: (share) => HEAT[limits.filter((limit) => share >= limit).length] ?? UNKNOWN,
+    legend: HEAT.map((tint, step) => {
+      const from = limits[step - 1];
+      return { ...tint, label: from === undefined ? `Under ${percent(limits[0])}` : `From ${percent(from)}` };
+    }),
+  };
+}
 
 /** The overlays that follow from the model alone. */
 export function overlayOf(overlay: Exclude<Overlay, "none" | "findings">, model: Model, settings: Settings): Shading {
-  if (overlay === "compute") return computeOverlay(model, settings);
-  if (checkStructure(model).length > 0) return unavailable("This overlay needs a model without errors.");
-  return overlay === "memory" ? memoryOverlay(model, settings) : partitionOverlay(model, settings);
+  if (overlay !== "compute" && checkStructure(model).length > 0)
+    return unavailable("This overlay needs a model without errors.");
+  const makers = { compute: computeOverlay, memory: memoryOverlay, partitions: partitionOverlay };
+  const shading = makers[overlay](model, settings);
+  return { ...shading, shadeOf: (item) => (item.neverRuns ? undefined : shading.shadeOf(item)) };
 }
 
 function unavailable(note: string): Shading {
@@ -38,18 +59,18 @@ function computeOverlay(model: Model, { dims }: Settings): Shading {
   const sizes = Object.fromEntries([...flow.supposed].map((symbol) => [symbol, SUPPOSED_SIZE]));
   const all = nodesCost(model, currentShapes(model, dims), model.graph.nodes).multiplyAdds;
   const total = all.at(sizes);
-  const strengthOf = (share: number): number => FAINTEST + (STRONGEST - FAINTEST) * Math.sqrt(Math.min(1, share));
+  const heat = heatScale(0.01, 0.05, 0.2);
   return {
     shadeOf({ scope, allNodes }): Shade | undefined {
       const { multiplyAdds } = nodesCost(model, scope.shapes, allNodes);
       const count = multiplyAdds.at(sizes);
       const isPartial = multiplyAdds.unknownNodes > 0;
-      if (count === 0) return isPartial ? { hue: "grey", strength: FAINTEST, text: "cost unknown" } : undefined;
+      if (count === 0) return isPartial ? { ...UNKNOWN, text: "cost unknown" } : undefined;
       const share = total > 0 ? count / total : 1;
       const text = `${isPartial ? "≥ " : ""}${formatCount(Math.round(count))} MACs · ${percent(share)}`;
-      return { hue: "orange", strength: strengthOf(share), text };
+      return { ...heat.tintOf(share), text };
     },
-    legend: [0.01, 0.1, 0.5].map((share) => ({ hue: "orange", strength: strengthOf(share), label: percent(share) })),
+    legend: heat.legend,
     note: `Share of ${formatCount(Math.round(total))} ${all.unknownNodes > 0 ? "known " : ""}multiply-adds (MACs).${supposing([...flow.supposed])}`,
   };
 }
@@ -58,7 +79,7 @@ function memoryOverlay(model: Model, { dims }: Settings): Shading {
   const flow = currentDataflow(model, dims);
   const { bytes, peak, peakAt } = new Liveness(flow.steps);
   const positions = new Map(flow.steps.map(({ node }, position) => [node, position]));
-  const strengthOf = (share: number): number => FAINTEST + (STRONGEST - FAINTEST) * share ** 2;
+  const heat = heatScale(0.25, 0.5, 0.75);
   const unknown = flow.slots.filter(({ layout }) => layout === undefined).length;
   const leftOut = unknown > 0 ? ` Leaves out ${counted(unknown, "value")} of unknown size.` : "";
   return {
@@ -66,17 +87,10 @@ function memoryOverlay(model: Model, { dims }: Settings): Shading {
       const steps = allNodes.flatMap((node) => positions.get(node) ?? []);
       const most = steps.reduce((found, step) => Math.max(found, bytes[step] ?? 0), 0);
       if (most === 0) return undefined;
-      if (steps.includes(peakAt)) return { hue: "red", strength: 0.35, text: `▲ peak: ${formatBytes(most)} live` };
-      return { hue: "purple", strength: strengthOf(most / peak), text: `${formatBytes(most)} live` };
+      if (steps.includes(peakAt)) return { ...PEAK, text: `▲ peak: ${formatBytes(most)} live` };
+      return { ...heat.tintOf(most / peak), text: `${formatBytes(most)} live · ${percent(most / peak)}` };
     },
-    legend: [
-      ...[0.25, 0.5, 0.9].map((share) => ({
-        hue: "purple" as const,
-        strength: strengthOf(share),
-        label: percent(share),
-      })),
-      { hue: "red", strength: 0.35, label: "▲ Peak" },
-    ],
+    legend: [...heat.legend, { ...PEAK, label: "▲ Peak" }],
     note: `Computed values in memory, against the peak of ${formatBytes(peak)}.${supposing([...flow.supposed])}${leftOut}`,
   };
 }
@@ -93,10 +107,10 @@ function partitionOverlay(model: Model, settings: Settings): Shading {
     const onCpu = placements.filter((placement) => placement.parts.some(({ device }) => device === "cpu")).length;
     const refused = placements.filter(({ verdict }) => verdict.kind === "refused").length;
     const refusals = refused === 0 ? "" : placements.length === 1 ? ", refused" : `, ${refused} refused`;
-    if (parts.every(({ device }) => device === "cpu")) return { hue: "red", strength: 0.2, text: `CPU${refusals}` };
+    if (parts.every(({ device }) => device === "cpu")) return { hue: "red", strength: 1, text: `CPU${refusals}` };
     if (parts.length === 1) return { hue: hueOf(part.number), strength: 0.2, text: describePart(part) };
     const partitions = counted(parts.filter(({ device }) => device !== "cpu").length, "partition");
-    return { hue: "yellow", strength: 0.2, text: onCpu > 0 ? `${partitions}, ${onCpu} on the CPU` : partitions };
+    return { hue: "yellow", strength: 0.3, text: onCpu > 0 ? `${partitions}, ${onCpu} on the CPU` : partitions };
   };
   const count = plan.partitions.length;
   return {
@@ -104,10 +118,10 @@ function partitionOverlay(model: Model, settings: Settings): Shading {
     legend: [
       ...PARTITION_HUES.slice(0, count).map((hue, index) => ({
         hue,
-        strength: 0.3,
+        strength: 0.2,
         label: `Partition ${index + 1}${count > index + PARTITION_HUES.length ? `, ${index + 1 + PARTITION_HUES.length} …` : ""}`,
       })),
-      { hue: "red", strength: 0.3, label: "CPU" },
+      { hue: "red", strength: 1, label: "CPU" },
       { hue: "yellow", strength: 0.3, label: "Mixed" },
     ],
     note: `${plan.target.title} gets ${counted(count, "partition")}.`,

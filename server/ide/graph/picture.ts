@@ -79,7 +79,7 @@ export class Picture {
     const { model } = this;
     const { root } = new Tree(model, { shapes: currentShapes(new Model()), showsHelpers, modulesOf });
     this.last = { model, opening: firstOpening(root) };
-    return { ...sceneOf(model, this.last.opening, palette), isSketch: true, notes: ["Inferring shapes…"] };
+    return sceneOf(model, this.last.opening, palette, undefined, true);
   }
 
   private treeFor(showsHelpers: boolean): Tree {
