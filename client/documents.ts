@@ -15,9 +15,10 @@ import {
 import { type Position as PlainPosition, type Range as PlainRange, VIEW_SCHEME } from "../server/messages";
 import { LANGUAGE_ID, SERVED_SCHEMES } from "./language-server";
 import { textTabs } from "./tabs";
-import { fileOf } from "./view-uri";
+import { fileOf, PROTO_LANGUAGE_IDS } from "./view-uri";
 
 export function isModel({ languageId, uri }: TextDocument): boolean {
+  if (PROTO_LANGUAGE_IDS.includes(languageId)) return uri.scheme === "file";
   return languageId === LANGUAGE_ID && SERVED_SCHEMES.includes(uri.scheme);
 }
 

@@ -9,14 +9,16 @@ import {
   VIEW_SCHEME,
 } from "../server/messages";
 import { AcceleratorPanel } from "./accelerator-panel";
-import { modelInView, showPlaces } from "./documents";
+import { isModel, modelInView, showPlaces } from "./documents";
+import { registerExamples } from "./examples";
 import { GraphViews } from "./graph/graph-views";
-import { LANGUAGE_ID, LanguageServer } from "./language-server";
+import { LanguageServer } from "./language-server";
 import { MODEL_EDITOR, ModelEditor } from "./model-editor";
 import { ModelFileSystem } from "./model-file-system";
 import { complain } from "./notices";
 import { optimize } from "./optimize";
 import { PreviewPanel } from "./preview-panel";
+import { registerProtoForms } from "./proto-forms";
 import { askSize, exportPartitions, extract } from "./questions";
 import { REVISION_SCHEME, Revisions } from "./revisions";
 import { StatusBar } from "./status-bar";
@@ -31,14 +33,17 @@ export function activate(context: ExtensionContext): void {
   const fileSystem = new ModelFileSystem(server);
 
   // The extension loads in every window, so the server waits for the first model.
-  const startIfModel = ({ languageId }: TextDocument): void => {
-    if (languageId === LANGUAGE_ID) server.start();
+  const startIfModel = (document: TextDocument): void => {
+    if (isModel(document)) server.start();
   };
 
   context.subscriptions.push(
     new GraphViews(context.extensionUri, server),
     ...registerCommands(context, server),
+    ...registerProtoForms(fileSystem),
+    registerExamples(context.extensionUri),
     new StatusBar(server),
+    workspace.onDidGrantWorkspaceTrust(() => fileSystem.printAgain()),
     workspace.registerFileSystemProvider(VIEW_SCHEME, fileSystem, { isCaseSensitive: process.platform === "linux" }),
     workspace.registerTextDocumentContentProvider(REVISION_SCHEME, new Revisions(server)),
     window.registerCustomEditorProvider(MODEL_EDITOR, new ModelEditor(context.extensionUri, fileSystem), {

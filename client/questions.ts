@@ -21,7 +21,7 @@ export async function extract(server: LanguageServer, selection: TextSelection):
   const defaultUri = besideModel(Uri.parse(selection.uri), ".part.onnx");
   const file = await window.showSaveDialog({
     title: "Save the selected nodes as a model",
-    filters: { "ONNX model": ["onnx", "onnxtxt"] },
+    filters: { "ONNX model": ["onnx", "onnxtxt", "onnxjson", "txtpb"] },
     ...(defaultUri && { defaultUri }),
   });
   if (!file) return;

@@ -1,6 +1,6 @@
 import { type Disposable, languages, StatusBarAlignment, type TextDocument, window } from "vscode";
-import { VIEW_SCHEME } from "../server/messages";
-import { LANGUAGE_ID, type LanguageServer } from "./language-server";
+import { isModel } from "./documents";
+import type { LanguageServer } from "./language-server";
 
 /** The figures need a walk over the model, which should not come between two keystrokes. */
 const REFRESH_AFTER_MS = 300;
@@ -57,6 +57,5 @@ export class StatusBar implements Disposable {
 
 function activeModel(): TextDocument | undefined {
   const document = window.activeTextEditor?.document;
-  const isServed = ["file", "untitled", VIEW_SCHEME].includes(document?.uri.scheme ?? "");
-  return isServed && document?.languageId === LANGUAGE_ID ? document : undefined;
+  return document && isModel(document) ? document : undefined;
 }

@@ -1,6 +1,17 @@
 import type { Uri } from "vscode";
 import { VIEW_SCHEME, VIEW_SUFFIX } from "../server/messages";
 
+/** The endings of ONNX's JSON and textproto forms, by their language. Most files with these endings are no models. */
+export const PROTO_ENDINGS = {
+  "onnx-json": /\.(onnx)?json$/i,
+  "onnx-textproto": /\.(txtpb|textproto|prototxt|pbtxt)$/i,
+};
+export const PROTO_LANGUAGE_IDS = Object.keys(PROTO_ENDINGS);
+
+export function hasProtoEnding({ path }: Uri): boolean {
+  return Object.values(PROTO_ENDINGS).some((ending) => ending.test(path));
+}
+
 export function isBinaryModel(uri: Uri): boolean {
   return /\.onnx$/i.test(uri.path);
 }
@@ -11,7 +22,16 @@ export function viewOf(model: Uri): Uri {
 
 /** The file behind a URI of the view's scheme. The Save As dialog also makes such URIs, without the suffix. */
 export function fileOf(view: Uri): Uri {
-  const path = view.path.endsWith(VIEW_SUFFIX) ? view.path.slice(0, -VIEW_SUFFIX.length) : view.path;
-  const file = view.with({ scheme: "file", path });
-  return isBinaryModel(file) ? file : view.with({ scheme: "file" });
+  const file = view.with({ scheme: "file" });
+  return isViewOfModel(view) ? withoutSuffix(file) : file;
+}
+
+/** VS Code also looks for files such as `settings.json` in the view's scheme, and those lack the suffix. */
+export function isViewOfModel(view: Uri): boolean {
+  const file = withoutSuffix(view);
+  return isBinaryModel(file) || (file.path !== view.path && hasProtoEnding(file));
+}
+
+function withoutSuffix(uri: Uri): Uri {
+  return uri.path.endsWith(VIEW_SUFFIX) ? uri.with({ path: uri.path.slice(0, -VIEW_SUFFIX.length) }) : uri;
 }

@@ -1,4 +1,3 @@
-import { extname } from "node:path";
 import { UserError } from "../ir/errors";
 import { groupsOf } from "../ir/group-by";
 import type { Model } from "../ir/model";
@@ -8,24 +7,19 @@ import { otherKindOfFile } from "./binary/other-kinds";
 import { readBinaryModel } from "./binary/read-model";
 import { DataFolder } from "./files/data-folder";
 import { SourceFile } from "./files/source-file";
+import { formatOf } from "./format";
+import { LONGEST_TEXT_BYTES } from "./limits";
+import { parseProto } from "./proto/parse-proto";
 import { type ParsedText, parseModel } from "./text/parse-model";
 import { placeOf, type TextProblem } from "./text/problems";
 
-/** Just under the longest string that Node can hold. */
-const LONGEST_TEXT_BYTES = 500e6;
 const MOST_PROBLEMS_SHOWN = 10;
-
-export type Format = "binary" | "text";
-
-export function formatOf(path: string): Format {
-  return [".onnxtxt", ".onnxtext"].includes(extname(path).toLowerCase()) ? "text" : "binary";
-}
 
 /** A model together with the file that it was read from. */
 export interface ModelFile {
   readonly model: Model;
   readonly file: SourceFile;
-  /** Present for a text file. */
+  /** Present unless the file is binary. */
   readonly parsed?: ParsedText;
 }
 
@@ -33,8 +27,10 @@ export interface ModelFile {
 export function readModelFile(path: string, followsLinksOutside: boolean): ModelFile {
   const file = SourceFile.open(path);
   const folder = new DataFolder(file.path, followsLinksOutside);
-  if (formatOf(path) === "binary") return { file, model: readBinaryModel(file, folder, path) };
-  const parsed = parseModel(readText(file, path), { folder });
+  const format = formatOf(path);
+  if (format === "binary") return { file, model: readBinaryModel(file, folder, path) };
+  const text = readText(file, path);
+  const parsed = format === "text" ? parseModel(text, { folder }) : parseProto(text, format, folder);
   return { file, parsed, model: parsed.model };
 }
 
@@ -46,23 +42,24 @@ function readText(file: SourceFile, name: string): string {
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch {
-    throw new UserError(`${name} is not UTF-8 text. If it is a binary model, give it the ending .onnx.`);
+    throw new UserError(`${name} ${otherKindOfFile(file) ?? "is not UTF-8 text. Save it as UTF-8."}`);
   }
 }
 
 /** Reads a file that the user named, and fails unless the whole model is there. */
 export function loadModelFile(path: string): ModelFile {
   const loaded = readModelFile(path, true);
-  const { model, parsed, file } = loaded;
-  if (parsed && parsed.problems.length > 0) {
-    const otherKind = parsed.sourceMap.header ? undefined : otherKindOfFile(file);
-    const isOtherKind = otherKind !== undefined && !otherKind.includes(".onnxtxt");
-    throw new UserError(isOtherKind ? `${path} ${otherKind}` : describeProblems(path, parsed.text, parsed.problems));
-  }
-  for (const { content } of allTensors(model)) {
+  if (loaded.parsed?.problems.length) throw unreadable(path, loaded.file, loaded.parsed);
+  for (const { content } of allTensors(loaded.model)) {
     if (content.problem !== undefined) throw new UserError(`${path}: ${content.problem}`);
   }
   return loaded;
+}
+
+/** The error for a text with problems. `name` is what it calls the file. */
+export function unreadable(name: string, file: SourceFile, { text, problems }: ParsedText): UserError {
+  const otherKind = otherKindOfFile(file);
+  return new UserError(otherKind ? `${name} ${otherKind}` : describeProblems(name, text, problems));
 }
 
 export function loadModel(path: string): Model {

@@ -47,7 +47,7 @@ export function locate(sourceMap: SourceMap, subject: Subject): Location | undef
     }
     case "declaration": {
       const syntax = sourceMap.declarations.get(subject.declaration);
-      return syntax && at({ start: syntax.start, end: syntax.name.end }, syntax);
+      return syntax && at({ start: (syntax.type ?? syntax.name).start, end: syntax.name.end }, syntax);
     }
     case "value":
       return locateDefinition(sourceMap, subject.value);

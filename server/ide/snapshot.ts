@@ -2,12 +2,17 @@ import { TextDocument } from "vscode-languageserver-textdocument";
 import { currentShapes } from "../analysis/current-shapes";
 import type { Shapes } from "../analysis/shapes";
 import { DataFolder, entriesAsRead } from "../formats/files/data-folder";
+import { formatOf, isProtoForm } from "../formats/format";
+import { parseProto } from "../formats/proto/parse-proto";
+import { protoChanges } from "../formats/proto/rewrite";
 import { dataFileFor } from "../formats/save/overflow";
 import { type Dialect, StandardDialect } from "../formats/text/dialect";
 import { type ParsedText, parseModel } from "../formats/text/parse-model";
 import type { SourceMap, Span } from "../formats/text/source-map";
+import { type TextChange, textChanges } from "../formats/text/text-changes";
 import { Storage } from "../formats/view/storage";
 import { parseView } from "../formats/view/view";
+import type { ChangeLog } from "../ir/change-log";
 import { UserError } from "../ir/errors";
 import type { Model } from "../ir/model";
 import type { Position, Range, Settings } from "../messages";
@@ -42,7 +47,8 @@ export class Snapshot {
       const view = parseView(text, path, new Storage(environment.storage));
       [this.parsed, this.dialect] = [view, view.dialect];
     } else {
-      this.parsed = parseModel(text, { folder: new DataFolder(path, environment.trusted) });
+      const [format, folder] = [formatOf(path ?? ""), new DataFolder(path, environment.trusted)];
+      this.parsed = isProtoForm(format) ? parseProto(text, format, folder) : parseModel(text, { folder });
       this.dialect = new StandardDialect(entriesAsRead);
     }
     this.lines = TextDocument.create(uri, "onnx", version, text);
@@ -77,6 +83,12 @@ export class Snapshot {
     const [problem] = this.parsed.problems;
     if (problem) throw new UserError(`The text has errors. Fix those first. ${problem.message}`);
     return this;
+  }
+
+  /** The edit that makes the text say what `log` did to the model. */
+  changesFor(log: ChangeLog): TextChange[] {
+    const { text, proto, model } = this.parsed;
+    return proto ? protoChanges(text, proto, model) : textChanges(this.parsed, log, this.dialect);
   }
 
   offsetAt(position: Position): number {

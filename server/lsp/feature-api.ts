@@ -1,7 +1,9 @@
+import type { FoldingRange } from "vscode-languageserver-types";
 import type { Span } from "../formats/text/source-map";
 import { completionsAt } from "../ide/features/completion";
 import { foldingRangesOf } from "../ide/features/folding";
 import { formattingEdits } from "../ide/features/formatting";
+import { withoutShown } from "../ide/features/hover-findings";
 import { inlayHintsIn } from "../ide/features/inlay-hints";
 import { definitionsAt, highlightsAt, referencesAt } from "../ide/features/navigation";
 import { outlineOf } from "../ide/features/outline";
@@ -11,6 +13,7 @@ import { signatureHelpAt } from "../ide/features/signature-help";
 import { summaryOf } from "../ide/features/summary";
 import { hoverAt } from "../ide/hover";
 import type { Snapshot } from "../ide/snapshot";
+import { UserError } from "../ir/errors";
 import type { Position, Range } from "../messages";
 import { current } from "./open-document";
 
@@ -28,20 +31,37 @@ function inRange<Result>(feature: (snapshot: Snapshot, span: Span) => Result): (
   };
 }
 
+/** For a feature that knows ONNX's own syntax alone. JSON and textproto get `otherwise`. */
+function inOnnxSyntax<Parameters extends unknown[], Result>(
+  feature: (...parameters: Parameters) => Result,
+  otherwise: () => NoInfer<Result>,
+): (...parameters: Parameters) => Result {
+  return (...parameters) => (current().snapshot.parsed.proto ? otherwise() : feature(...parameters));
+}
+
+function refuseRename(): never {
+  throw new UserError('To rename in JSON or textproto, use "Open as ONNX Text", and save that.');
+}
+
 /** The worker's half of `language-features`. */
 export const featureApi = {
-  hover: atPosition((snapshot, offset) => hoverAt(snapshot, current().findings, offset, current().inspection.remarks)),
+  hover: atPosition((snapshot, offset, shownCodes: readonly string[] = []) =>
+    hoverAt(snapshot, withoutShown(current().findings, offset, shownCodes), offset, current().inspection.remarks),
+  ),
   definitions: atPosition(definitionsAt),
   references: atPosition(referencesAt),
   highlights: atPosition(highlightsAt),
-  prepareRename: atPosition(prepareRename),
-  rename: atPosition(renameAt),
-  completions: atPosition(completionsAt),
-  signatureHelp: atPosition(signatureHelpAt),
+  prepareRename: inOnnxSyntax(atPosition(prepareRename), refuseRename),
+  rename: inOnnxSyntax(atPosition(renameAt), refuseRename),
+  completions: inOnnxSyntax(atPosition(completionsAt), () => ({ isIncomplete: false, items: [] })),
+  signatureHelp: inOnnxSyntax(atPosition(signatureHelpAt), () => undefined),
   inlayHints: inRange(inlayHintsIn),
-  semanticTokens: inRange(semanticTokensIn),
-  formatting: inRange(formattingEdits),
+  semanticTokens: inOnnxSyntax(inRange(semanticTokensIn), () => ({ data: [] })),
+  formatting: inOnnxSyntax(inRange(formattingEdits), () => []),
   outline: () => outlineOf(current().snapshot),
-  foldingRanges: () => foldingRangesOf(current().snapshot),
+  foldingRanges: inOnnxSyntax(
+    (): FoldingRange[] | undefined => foldingRangesOf(current().snapshot),
+    () => undefined,
+  ),
   summary: () => summaryOf(current().snapshot),
 };

@@ -121,3 +121,22 @@ export const modelWithEverything = {
     },
   ],
 };
+
+const extremes = ["NaN", "Infinity", "-Infinity", -0, 0.1];
+const everyByte = base64(Uint8Array.from({ length: 256 }, (_, byte) => byte));
+
+/** The ends of every number's range, in the typed fields, which JSON and textproto spell out. */
+export const awkwardNumbers = {
+  graph: {
+    name: "numbers \u0085 \u2028 😀 'it' \\",
+    initializer: [
+      { name: "f", dataType: 1, dims: ["8"], floatData: [...extremes, 1e-45, 3.4028234663852886e38, 7.038531e-26] },
+      { name: "d", dataType: 11, dims: ["8"], doubleData: [...extremes, 5e-324, Number.MAX_VALUE, 1e21] },
+      { name: "i", dataType: 6, dims: ["2"], int32Data: [-(2 ** 31), 2 ** 31 - 1] },
+      { name: "l", dataType: 7, dims: ["2"], int64Data: ["-9223372036854775808", "9007199254740993"] },
+      { name: "u", dataType: 13, dims: ["1"], uint64Data: ["18446744073709551615"] },
+      { name: "b", dataType: 2, dims: ["256"], rawData: everyByte },
+    ],
+    node: [{ opType: "Op", output: ["y"], attribute: [{ name: "all", type: "FLOATS", floats: extremes }] }],
+  },
+};

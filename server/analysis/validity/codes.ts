@@ -33,6 +33,12 @@ const entries = {
   "duplicate-function": warning("Two local functions have the same domain, name and overload."),
   "recursive-function": error("A local function calls itself, directly or through others."),
   "tensor-data": error("A tensor's data does not fit its type and shape."),
+  "graphengine-dump": {
+    kind: "fault",
+    severity: "info",
+    summary:
+      "The file is a dump of GraphEngine, which is read and drawn, but neither judged by ONNX's rules nor changed.",
+  } satisfies CodeEntry,
 };
 
 export type ValidityCode = keyof typeof entries;

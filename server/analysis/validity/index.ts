@@ -1,5 +1,6 @@
 import type { Editor } from "../../ir/editor";
 import type { Finding, Selection } from "../../ir/finding";
+import { isGraphEngineDump } from "../../ir/graphengine-dump";
 import type { Model } from "../../ir/model";
 import type { Node } from "../../ir/node";
 import type { OperatorSchema } from "../../ops/schemas";
@@ -35,6 +36,7 @@ function inspect(model: Model, shapes: Shapes): Report {
   const report = new Report(model);
   const operators = new OperatorLookup(report);
   reportStructure(report);
+  if (isGraphEngineDump(model)) return report;
   reportFunctions(report);
   for (const graph of report.graphs) {
     reportTensors(report, graph);

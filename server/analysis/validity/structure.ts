@@ -1,5 +1,6 @@
 import { atNode, type Finding, keyOfNode, type Subject } from "../../ir/finding";
 import type { Graph } from "../../ir/graph";
+import { isGraphEngineDump } from "../../ir/graphengine-dump";
 import type { Model } from "../../ir/model";
 import type { Node } from "../../ir/node";
 import { dependencyOrder, isSorted } from "../../ir/order";
@@ -9,7 +10,7 @@ import { reportDefinitions } from "./definitions";
 import { Report } from "./report";
 import { reportUndefinedNames } from "./undefined-names";
 
-const structuralCodes = new Set(["undefined-name", "defined-twice", "cycle"]);
+const structuralCodes = new Set(["undefined-name", "defined-twice", "cycle", "graphengine-dump"]);
 
 /**
  * Undefined names, names defined twice, and cycles. With any of these the graph's edges cannot be trusted, even where
@@ -23,6 +24,7 @@ export function checkStructure(model: Model): Finding[] {
 
 /** All that needs no schema and no shape. */
 export function reportStructure(report: Report): void {
+  if (isGraphEngineDump(report.model)) return reportDump(report);
   reportUndefinedNames(report);
   reportDefinitions(report);
   for (const graph of report.graphs) {
@@ -30,6 +32,16 @@ export function reportStructure(report: Report): void {
     reportNodeNames(report, graph);
     reportOuterReturns(report, graph);
   }
+}
+
+/** GraphEngine allows cycles and names that recur. An edge from nowhere is a fault there too. */
+function reportDump(report: Report): void {
+  report.add("graphengine-dump", {
+    cause: "",
+    message: "This is a dump of GraphEngine, for reading only. ONNX's rules and the passes do not apply to it.",
+    subjects: [{ kind: "model" }],
+  });
+  reportUndefinedNames(report);
 }
 
 /** Where `reader` reads a result of `producer`. A capture has no token among the node's inputs. */

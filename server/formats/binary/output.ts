@@ -71,5 +71,9 @@ export function totalLength(pieces: readonly TensorContent[]): number {
 export function serialize(write: (output: Output) => void): Buffer {
   const output = new Output();
   write(output);
-  return Buffer.concat(output.pieces().map((piece) => piece.read(0, piece.byteLength)));
+  return joined(output.pieces());
+}
+
+export function joined(pieces: readonly TensorContent[]): Buffer {
+  return Buffer.concat(pieces.map((piece) => piece.read(0, piece.byteLength)));
 }

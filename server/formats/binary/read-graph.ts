@@ -5,6 +5,7 @@ import { Node } from "../../ir/node";
 import type { ValueType } from "../../ir/type";
 import type { Declaration } from "../../ir/value";
 import type { DataFolder } from "../files/data-folder";
+import type { NodeLimit } from "./node-limit";
 import { readAttribute } from "./read-attribute";
 import { readSparseTensor, readTensor } from "./read-tensor";
 import { readType } from "./read-type";
@@ -16,6 +17,7 @@ export class GraphReader {
   constructor(
     private readonly wire: Wire,
     private readonly folder: DataFolder,
+    private readonly limit?: NodeLimit,
     readonly builder = new GraphBuilder(),
   ) {}
 
@@ -44,6 +46,7 @@ export class GraphReader {
 
   node(): void {
     const { wire, builder } = this;
+    this.limit?.noteNode();
     const outer = wire.enter();
     const node = new Node(builder.graph);
     const inputs: string[] = [];
@@ -92,6 +95,6 @@ export class GraphReader {
 
   private readonly subgraph = (): Graph => {
     if (this.builder.depth >= MAX_NESTING) throw this.wire.malformed(`nests graphs more than ${MAX_NESTING} deep`);
-    return new GraphReader(this.wire, this.folder, new GraphBuilder(this.builder)).graph();
+    return new GraphReader(this.wire, this.folder, this.limit, new GraphBuilder(this.builder)).graph();
   };
 }

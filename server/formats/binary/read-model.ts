@@ -4,6 +4,8 @@ import { UserError } from "../../ir/errors";
 import { LocalFunction, Model, type OpsetImport } from "../../ir/model";
 import type { DataFolder } from "../files/data-folder";
 import type { SourceFile } from "../files/source-file";
+import { TOO_MANY_NODES } from "../limits";
+import { NodeLimit, TooManyNodes } from "./node-limit";
 import { otherKindOfFile } from "./other-kinds";
 import { GraphReader } from "./read-graph";
 import { readEntry } from "./read-tensor";
@@ -13,8 +15,11 @@ import { extrasOf, fieldsOf, fieldsOtherThan, Wire, WireError } from "./wire";
 /** Reads the graph and the small tensors. `name` is what errors call the file. */
 export function readBinaryModel(file: SourceFile, folder: DataFolder, name = file.path): Model {
   try {
-    return readModel(new Wire(file), folder);
+    const { model, lack } = decodeModel(file, folder);
+    if (lack) throw new WireError(lack === "graph" ? "it holds no graph" : "it imports no operator set", true);
+    return model;
   } catch (error) {
+    if (error instanceof TooManyNodes) throw new UserError(`${name} ${TOO_MANY_NODES}`);
     if (!(error instanceof WireError)) throw error;
     const verdict = error.truncated ? "is truncated, or is not an ONNX model" : "is damaged, or is not an ONNX model";
     throw new UserError(`${name} ${otherKindOfFile(file) ?? `${verdict}: ${error.message}.`}`);
@@ -28,8 +33,14 @@ const textFields = new Map<number, "producerName" | "producerVersion" | "domain"
   [ModelTag.docString, "docString"],
 ]);
 
-function readModel(wire: Wire, folder: DataFolder): Model {
-  const main = new GraphReader(wire, folder);
+/** `lack` is what keeps the fields from being a whole model. */
+export function decodeModel(
+  source: SourceFile | Uint8Array,
+  folder: DataFolder,
+): { model: Model; lack?: "graph" | "opsets" } {
+  const wire = new Wire(source);
+  const limit = new NodeLimit(wire);
+  const main = new GraphReader(wire, folder, limit);
   const model = new Model(main.builder.graph);
   const opsets: OpsetImport[] = [];
   const metadata: [string, string][] = [];
@@ -53,16 +64,15 @@ function readModel(wire: Wire, folder: DataFolder): Model {
     } else if (tag === ModelTag.irVersion) model.irVersion = wire.integer();
     else if (tag === ModelTag.modelVersion) model.modelVersion = wire.int64();
     else if (tag === ModelTag.opset) opsets.push(wire.message(readOpset));
-    else if (tag === ModelTag.function) model.linkFunction(wire.message(() => readFunction(wire, folder)));
+    else if (tag === ModelTag.function) model.linkFunction(wire.message(() => readFunction(wire, folder, limit)));
     else wire.keep(tag, kept);
   }
-  if (!hasGraph) throw new WireError("it holds no graph", true);
-  // The imports follow the graph in the file, so a file that was cut just there would otherwise pass for whole.
-  if (opsets.length === 0 && model.irVersion >= 3) throw new WireError("it imports no operator set", true);
   model.opsets = opsets;
   model.metadata = metadata;
   model.extras = extrasOf(kept);
-  return model;
+  if (!hasGraph) return { model, lack: "graph" };
+  // The imports follow the graph in the file, so a file that was cut just there would otherwise pass for whole.
+  return opsets.length === 0 && model.irVersion >= 3 ? { model, lack: "opsets" } : { model };
 }
 
 /** Whether a metadata entry is two UTF-8 strings and nothing more. Others are kept as bytes. */
@@ -84,8 +94,8 @@ function readOpset(wire: Wire): OpsetImport {
   return { domain, version, extras: extrasOf(kept) };
 }
 
-function readFunction(wire: Wire, folder: DataFolder): LocalFunction {
-  const body = new GraphReader(wire, folder);
+function readFunction(wire: Wire, folder: DataFolder, limit: NodeLimit): LocalFunction {
+  const body = new GraphReader(wire, folder, limit);
   const fn = new LocalFunction(body.builder.graph);
   const opsets: OpsetImport[] = [];
   const attributeNames: string[] = [];

@@ -35,6 +35,11 @@ export class Wire {
     this.reader = new BinaryReader(this.window);
   }
 
+  /** Another position in the same data. */
+  fromStart(): Wire {
+    return new Wire(this.file ?? this.window);
+  }
+
   get position(): number {
     return this.windowStart + this.reader.pos;
   }

@@ -8,7 +8,8 @@ import { ModelTag } from "../binary/tags";
 import { asLocation, normalLocation } from "../files/data-folder";
 import { isTemporary } from "../files/replace";
 import { SourceFile, stampAt, versionKey } from "../files/source-file";
-import { formatOf, type ModelFile, readModelFile } from "../load";
+import { formatOf } from "../format";
+import { type ModelFile, readModelFile } from "../load";
 
 /** The model at `path`, unless there is none or it cannot be read. */
 export function readIfModel(path: string): ModelFile | undefined {
@@ -43,7 +44,7 @@ function versionAt(path: string): string | undefined {
 }
 
 export function hasModelEnding(path: string): boolean {
-  return formatOf(path) === "text" || extname(path).toLowerCase() === ".onnx";
+  return formatOf(path) === "text" || [".onnx", ".onnxjson"].includes(extname(path).toLowerCase());
 }
 
 /** Protobuf writes fields in order. Without this test, a long list of labels can parse for a minute. */
@@ -74,13 +75,16 @@ export function otherUsers(
   if (originPath !== undefined && realpathSync(dirname(originPath)) !== realpathSync(folder)) names.push(originPath);
   for (const name of names) {
     const path = resolve(folder, name);
-    if (!stampAt(path)?.size || !(hasModelEnding(name) || beginsLikeModel(path))) continue;
+    if (!stampAt(path)?.size || !(hasModelEnding(name) || formatOf(name) !== "binary" || beginsLikeModel(path)))
+      continue;
     const neighbour = readIfModel(path);
     const isUnreadable = neighbour?.parsed?.problems.some(({ code }) => code === "syntax-error") ?? !neighbour;
+    // Most JSON and textproto files are something else, and those have no IR version.
+    const isMeantAsModel = hasModelEnding(name) || (neighbour?.model.irVersion ?? 0) > 0;
     const needed = neighbour && dataVersionsOf(neighbour.model, path);
     for (const location of locations) {
       const isNeeded = needed?.has(versionAt(resolve(folder, location))) ?? false;
-      if (isNeeded || (hasModelEnding(name) && isUnreadable)) users.set(location, name);
+      if (isNeeded || (isMeantAsModel && isUnreadable)) users.set(location, name);
     }
   }
   return users;

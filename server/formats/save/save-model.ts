@@ -1,6 +1,7 @@
 import { accessSync, constants, linkSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { messageOf, UserError } from "../../ir/errors";
+import { isGraphEngineDump } from "../../ir/graphengine-dump";
 import type { Model } from "../../ir/model";
 import type { TensorContent } from "../../ir/tensor";
 import { quoted } from "../../ir/wording";
@@ -12,9 +13,6 @@ import { type DataPlan, planData, type PlannedFile } from "./data-plan";
 import { modelBody, type Origin } from "./model-body";
 import { hasModelEnding, otherUsers, readIfModel } from "./neighbours";
 import { type StagedFile, Staging } from "./staging";
-
-/** ONNX's own loader takes these endings for JSON and textproto, so it could not read a binary model that had one. */
-const UNWRITTEN_FORMS = /\.(json|onnxjson|textproto|txtpb|prototxt|pbtxt)$/i;
 
 /** Bytes that a save copies from one file to another. */
 export interface Transfer {
@@ -77,6 +75,9 @@ class Save {
     const stamp = this.checkTarget();
     const previous = stamp && readIfModel(path);
     if (stamp && !previous) this.checkNotDataFile();
+    if (previous && isGraphEngineDump(previous.model)) {
+      throw new UserError(`Cannot write ${path}: it is a GraphEngine dump, which is only read.`);
+    }
     const plan = planData(model, path, options.origin, previous);
 
     // Everything is written before anything is replaced, since the old files are the source of the new.
@@ -112,9 +113,9 @@ class Save {
   }
 
   private checkTarget(): FileStamp | undefined {
-    if (UNWRITTEN_FORMS.test(this.path)) {
+    if (isGraphEngineDump(this.model)) {
       throw new UserError(
-        `Cannot write ${this.path}: only binary ONNX (.onnx) and its text syntax (.onnxtxt) are written.`,
+        `Cannot write ${this.path}: a GraphEngine dump is no model that ONNX's tools could run, so it is only read.`,
       );
     }
     accessSync(this.folder, constants.W_OK);

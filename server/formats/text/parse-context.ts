@@ -1,12 +1,9 @@
 import { UserError } from "../../ir/errors";
 import type { DataFolder } from "../files/data-folder";
-import { Abandoned, type TextProblem } from "./problems";
+import { Abandoned, MOST_SYNTAX_ERRORS, type TextProblem } from "./problems";
 import type { ExtrasKind, IdResolver } from "./references";
 import { Scanner } from "./scanner";
 import { SourceMap, type Span } from "./source-map";
-
-/** Past this many syntax errors, the text is something else than a model, and reading on only costs time. */
-const MOST_SYNTAX_ERRORS = 100;
 
 export interface ParseOptions {
   /** Absent in the view of a binary model, whose saves move data, so that a typed offset would go stale. */

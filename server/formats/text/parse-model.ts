@@ -2,6 +2,9 @@ import type { Attribute } from "../../ir/attribute";
 import { GraphBuilder } from "../../ir/graph-builder";
 import { LocalFunction, Model, type OpsetImport } from "../../ir/model";
 import { listed, quoted } from "../../ir/wording";
+import { TOO_MANY_NODES } from "../limits";
+import type { ProtoSource } from "../proto/parse-proto";
+import { hasTooManyNodes } from "./node-limit";
 import { parseAttribute } from "./parse-attribute";
 import { ParseContext, type ParseOptions } from "./parse-context";
 import { GraphParser } from "./parse-graph";
@@ -15,16 +18,21 @@ export interface ParsedText {
   readonly model: Model;
   readonly sourceMap: SourceMap;
   readonly problems: readonly TextProblem[];
+  /** Present if the text is JSON or textproto, and not ONNX's own syntax. */
+  readonly proto?: ProtoSource;
 }
 
 /** Never throws on bad text. */
-export function parseModel(text: string, options: ParseOptions): ParsedText {
+export function parseModel(source: string, options: ParseOptions): ParsedText {
+  // Where lines end in LF or CRLF, a lone CR is a character of some string. Replacing it keeps the offsets.
+  const text = /^[^\r\n]*\r(?!\n)/.test(source) ? source.replace(/\r(?!\n)/g, "\n") : source;
   const context = new ParseContext(text, options);
   const { scanner, sourceMap, problems } = context;
   const main = new GraphParser(context);
   const model = new Model(main.builder.graph);
   try {
     if (scanner.is("end")) scanner.fail("The text is empty, and a model needs a graph.");
+    if (hasTooManyNodes(text)) scanner.fail(`The model ${TOO_MANY_NODES}`);
     if (scanner.at("@")) parseBase(context);
     const { span } = scanner;
     sourceMap.header = parseModelHeader(context, model);

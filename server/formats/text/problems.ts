@@ -2,7 +2,11 @@ import { CodeTable } from "../../ir/finding";
 import type { Span } from "./source-map";
 
 export const textCodes = new CodeTable("validity", {
-  "syntax-error": { kind: "fault", severity: "error", summary: "The text does not follow ONNX's syntax." },
+  "syntax-error": {
+    kind: "fault",
+    severity: "error",
+    summary: "The text does not follow ONNX's syntax, or that of its JSON or textproto form.",
+  },
   "elided-data": {
     kind: "fault",
     severity: "error",
@@ -20,6 +24,9 @@ export const textCodes = new CodeTable("validity", {
   },
 });
 
+/** Past this many syntax errors, the text is something else than a model, and reading on only costs time. */
+export const MOST_SYNTAX_ERRORS = 100;
+
 /** What keeps a text from being a model. */
 export interface TextProblem extends Span {
   readonly code: keyof typeof textCodes.entries;
@@ -33,6 +40,6 @@ export class Abandoned {
 
 /** Line and column, both from 1. */
 export function placeOf(text: string, offset: number): string {
-  const lines = text.slice(0, offset).split("\n");
+  const lines = text.slice(0, offset).split(/\r\n?|\n/);
   return `${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`;
 }

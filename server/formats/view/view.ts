@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { UserError } from "../../ir/errors";
-import { describeProblems, readModelFile } from "../load";
+import { describeProblems, readModelFile, unreadable } from "../load";
+import { notesOnComments } from "../save/model-body";
 import { readIfModel } from "../save/neighbours";
 import { saveModel } from "../save/save-model";
 import { type Dialect, viewDialect } from "../text/dialect";
@@ -11,7 +12,10 @@ import type { Storage } from "./storage";
 import { ViewIds } from "./view-ids";
 
 export function openView(path: string, storage: Storage, trusted: boolean): string {
-  return printView(readModelFile(path, trusted), storage);
+  const loaded = readModelFile(path, trusted);
+  const { file, parsed } = loaded;
+  if (parsed?.problems.some(({ code }) => code === "syntax-error")) throw unreadable(basename(path), file, parsed);
+  return printView(loaded, storage);
 }
 
 /** `dialect` prints parts of this model with the ids that the text has for them. */
@@ -37,5 +41,8 @@ export function saveView(
   const errors =
     parsed.problems.length > 0 ? describeProblems(basename(path), text, parsed.problems) : objections(parsed);
   if (errors !== undefined) throw new UserError(`The model was not saved, because its text has errors.\n${errors}`);
-  return saveModel(parsed.model, path, { beforeReplacing: (replacement) => recordMoves(storage, replacement) }).notes;
+  const { notes } = saveModel(parsed.model, path, {
+    beforeReplacing: (replacement) => recordMoves(storage, replacement),
+  });
+  return [...notes, ...notesOnComments(onDisk)];
 }

@@ -1,6 +1,8 @@
 import { readFileSync, statSync } from "node:fs";
-import { type Node as Json, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { type Node as Json, type ParseError, parseTree } from "jsonc-parser";
 import { explained } from "../../formats/files/file-errors";
+import { describeJsonError } from "../../formats/proto/parse-json";
+import { placeOf } from "../../formats/text/problems";
 import { UserError } from "../../ir/errors";
 import { printable } from "../../ir/wording";
 import { Mistake } from "./readers";
@@ -29,8 +31,7 @@ function parse(text: string): Json {
   }
   const [first] = errors;
   if (json && !first) return json;
-  const words = first ? printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&") : "value expected";
-  throw new Mistake(first ?? { offset: 0 }, `This is not valid JSON: ${words.toLowerCase()}.`);
+  throw new Mistake(first ?? { offset: 0 }, first ? describeJsonError(first.error) : "The file is empty.");
 }
 
 /** Gives `read` the file's JSON, and words any `Mistake` in it as "path:line:column: message". */
@@ -40,8 +41,6 @@ export function withJsonFile<T>(path: string, read: (json: Json) => T): T {
     return read(parse(text));
   } catch (error) {
     if (!(error instanceof Mistake)) throw error;
-    const lines = text.slice(0, error.at.offset).split(/\r\n?|\n/);
-    const column = (lines.at(-1)?.length ?? 0) + 1;
-    throw new UserError(`${printable(path)}:${lines.length}:${column}: ${error.message}`);
+    throw new UserError(`${printable(path)}:${placeOf(text, error.at.offset)}: ${error.message}`);
   }
 }

@@ -1,0 +1,34 @@
+import { UserError } from "../../ir/errors";
+import { isGraphEngineDump } from "../../ir/graphengine-dump";
+import type { Model } from "../../ir/model";
+import { joined } from "../binary/output";
+import { encodeModel } from "../binary/write-model";
+import { entriesAsRead } from "../files/data-folder";
+import type { TextChange } from "../text/text-changes";
+import type { ProtoSource } from "./parse-proto";
+import { printProto } from "./print-proto";
+
+/** The edit that makes a JSON or textproto document say what its model now holds. It lays the text out afresh. */
+export function protoChanges(before: string, { form, hasComments }: ProtoSource, model: Model): TextChange[] {
+  if (model.revision === 0) return [];
+  if (isGraphEngineDump(model)) throw new UserError("A GraphEngine dump is only read.");
+  if (hasComments) {
+    throw new UserError(
+      "An action writes the whole textproto again, and its comments would be lost. Remove them first, or convert the model to .onnxtxt.",
+    );
+  }
+  const { pieces, notes } = printProto(joined(encodeModel(model, entriesAsRead)), form);
+  if (notes.length > 0) throw new UserError(`The action would lose a part of the model. ${notes.join(" ")}`);
+  const printed = Buffer.concat(pieces).toString();
+  const after = before.includes("\r\n") ? printed.replaceAll("\n", "\r\n") : printed;
+
+  const shorter = Math.min(before.length, after.length);
+  let [start, kept] = [0, 0];
+  while (start < shorter && before[start] === after[start]) start++;
+  while (start + kept < shorter && before.at(-1 - kept) === after.at(-1 - kept)) kept++;
+  // Whole lines, so that neither end splits a character or a CRLF.
+  start = start === 0 ? 0 : before.lastIndexOf("\n", start - 1) + 1;
+  const lineEnd = before.indexOf("\n", before.length - kept);
+  kept = lineEnd < 0 ? 0 : before.length - lineEnd - 1;
+  return [{ start, end: before.length - kept, text: after.slice(start, after.length - kept) }];
+}
