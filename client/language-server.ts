@@ -1,14 +1,39 @@
-import { type CancellationToken, type Disposable, type ExtensionContext, workspace } from "vscode";
-import { LanguageClient, TransportKind } from "vscode-languageclient/node";
+import { setTimeout as delay } from "node:timers/promises";
+import { type CancellationToken, type Disposable, type ExtensionContext, window, workspace } from "vscode";
+import {
+  CloseAction,
+  type CloseHandlerResult,
+  ErrorAction,
+  ErrorCodes,
+  LanguageClient,
+  ResponseError,
+  TransportKind,
+} from "vscode-languageclient/node";
 import { type InitializationOptions, type Notifications, type Requests, VIEW_SCHEME } from "../server/messages";
+import { PROTO_LANGUAGE_IDS } from "./view-uri";
 
 export const LANGUAGE_ID = "onnx";
 export const SERVED_SCHEMES = ["file", "untitled", VIEW_SCHEME];
 
-/** The connection to the language server, with its own requests typed. */
+/** A server that stops this often is probably stopped by an open model, and would only stop again. */
+const [MOST_STOPS, WITHIN_MINUTES] = [5, 3];
+/** Lets the client finish with a lost connection before it makes a new one. */
+const RESTART_AFTER_MS = 200;
+const LOST_CONNECTION_CODES: readonly number[] = [
+  ErrorCodes.PendingResponseRejected,
+  ErrorCodes.ConnectionInactive,
+  ErrorCodes.MessageWriteError,
+];
+
+class ServerStopped extends Error {}
+
+/** The connection to the language server, with its own requests typed. The text lives in VS Code, and outlasts it. */
 export class LanguageServer implements Disposable {
   private readonly client: LanguageClient;
   private readonly trustListener: Disposable;
+  private stopTimes: number[] = [];
+  private restart: Promise<void> | undefined;
+  private isLeftStopped = false;
 
   constructor(context: ExtensionContext) {
     this.client = new LanguageClient(
@@ -16,13 +41,22 @@ export class LanguageServer implements Disposable {
       "Graphwright",
       { module: context.asAbsolutePath("dist/server.js"), transport: TransportKind.ipc },
       {
-        documentSelector: SERVED_SCHEMES.map((scheme) => ({ scheme, language: LANGUAGE_ID })),
+        documentSelector: [
+          ...SERVED_SCHEMES.map((scheme) => ({ scheme, language: LANGUAGE_ID })),
+          ...PROTO_LANGUAGE_IDS.map((language) => ({ scheme: "file", language })),
+        ],
         // A function, so that a restarted server learns of trust that was granted in the meantime.
         initializationOptions: (): InitializationOptions => ({
           storage: context.globalStorageUri.fsPath,
           trusted: workspace.isTrusted,
           preview: true,
+          diagnosticsInHover: true,
         }),
+        errorHandler: {
+          // Writing fails only when the server is gone, which `closed` deals with.
+          error: () => ({ action: ErrorAction.Continue, handled: true }),
+          closed: () => this.recover(),
+        },
       },
     );
     this.trustListener = workspace.onDidGrantWorkspaceTrust(() => void this.tell("graphwright/trustGranted"));
@@ -30,16 +64,44 @@ export class LanguageServer implements Disposable {
 
   /** Does nothing if the server runs already. The client shows its own message when a start fails. */
   start(): void {
+    this.isLeftStopped = false;
     this.client.start().catch(() => undefined);
   }
 
-  /** Starts the server if need be. */
-  request<Method extends keyof Requests>(
+  /** Starts the server if need be, unless it has stopped too often. */
+  async request<Method extends keyof Requests>(
     method: Method,
     params: Requests[Method]["params"],
     token?: CancellationToken,
   ): Promise<Requests[Method]["result"]> {
-    return token ? this.client.sendRequest(method, params, token) : this.client.sendRequest(method, params);
+    await this.restart;
+    if (this.isLeftStopped) {
+      throw new ServerStopped("Graphwright's server is not running. Saving or opening a model starts it again.");
+    }
+    try {
+      return await (token ? this.client.sendRequest(method, params, token) : this.client.sendRequest(method, params));
+    } catch (error) {
+      if (error instanceof ResponseError && !LOST_CONNECTION_CODES.includes(error.code)) throw error;
+      throw new ServerStopped("Graphwright's server stopped before it had finished. Try again.", { cause: error });
+    }
+  }
+
+  /** For a request that can safely be made twice: starts the server in any case, and asks again if it stops meanwhile. */
+  async insist<Method extends keyof Requests>(
+    method: Method,
+    params: Requests[Method]["params"],
+  ): Promise<Requests[Method]["result"]> {
+    const attempt = (): Promise<Requests[Method]["result"]> => {
+      if (this.isLeftStopped) this.start();
+      return this.request(method, params);
+    };
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!(error instanceof ServerStopped)) throw error;
+      await delay(RESTART_AFTER_MS);
+      return attempt();
+    }
   }
 
   /** A server that does not run yet needs no news. */
@@ -50,5 +112,20 @@ export class LanguageServer implements Disposable {
   async dispose(): Promise<void> {
     this.trustListener.dispose();
     await this.client.dispose();
+  }
+
+  /** The client's own policy would give up for good, and leave the user unable to save. */
+  private recover(): CloseHandlerResult {
+    const now = Date.now();
+    this.stopTimes = [...this.stopTimes.filter((time) => now - time < WITHIN_MINUTES * 60_000), now];
+    this.isLeftStopped = this.stopTimes.length >= MOST_STOPS;
+    if (this.isLeftStopped) {
+      const message = `Graphwright's server has stopped ${this.stopTimes.length} times in ${WITHIN_MINUTES} minutes, perhaps for lack of memory, so it was not restarted. Unsaved edits are kept, and saving still works.`;
+      void window.showErrorMessage(message, "Restart").then((choice) => choice && this.start());
+    } else {
+      void window.showWarningMessage("Graphwright's server stopped, and is restarting. Unsaved edits are kept.");
+      this.restart = delay(RESTART_AFTER_MS).then(() => this.start());
+    }
+    return { action: CloseAction.DoNotRestart, handled: true, message: "The server stopped." };
   }
 }

@@ -11,13 +11,14 @@ import {
   type FileSystemProvider,
   FileType,
   type Uri,
+  window,
   workspace,
 } from "vscode";
 import type { LanguageServer } from "./language-server";
-import { withoutLinks } from "../server/messages";
-import { inform, messageOf, withPatience } from "./notices";
+import { VIEW_SCHEME, withoutLinks } from "../server/messages";
+import { complain, inform, messageOf, withPatience } from "./notices";
 import { viewStat } from "./view-stat";
-import { fileOf, isBinaryModel } from "./view-uri";
+import { fileOf, isBinaryModel, isViewOfModel } from "./view-uri";
 
 const POLL_MS = 500;
 
@@ -27,6 +28,8 @@ export class ModelFileSystem implements FileSystemProvider {
   readonly onDidChangeFile = this.changes.event;
   /** Save As creates an empty file before it writes the text. That file exists only here. */
   private readonly reserved = new Set<string>();
+  /** Views whose text may have changed although their file has not. */
+  private readonly printedAgain = new Set<string>();
   private prefetched: { readonly version: string; readonly text: string } | undefined;
 
   constructor(private readonly server: LanguageServer) {}
@@ -36,10 +39,22 @@ export class ModelFileSystem implements FileSystemProvider {
     this.prefetched = { version: await this.versionOf(view), text: await this.print(fileOf(view)) };
   }
 
+  /** Reloads the views without unsaved edits. What they could not read in an untrusted workspace, they now can. */
+  printAgain(): void {
+    const views = workspace.textDocuments.filter(({ uri, isDirty }) => uri.scheme === VIEW_SCHEME && !isDirty);
+    for (const { uri } of views) this.printedAgain.add(uri.toString());
+    this.changes.fire(views.map(({ uri }) => ({ type: FileChangeType.Changed, uri })));
+  }
+
   async stat(view: Uri): Promise<FileStat> {
     const file = fileOf(view);
     const stats = await stat(file.fsPath).catch(() => undefined);
-    if (stats) return { type: stats.isDirectory() ? FileType.Directory : FileType.File, ctime: 0, ...viewStat(stats) };
+    if (stats) {
+      const { mtime, size } = viewStat(stats);
+      const type = stats.isDirectory() ? FileType.Directory : FileType.File;
+      // VS Code reloads a document only if its time has changed.
+      return { type, ctime: 0, mtime: this.printedAgain.has(view.toString()) ? mtime + 1 : mtime, size };
+    }
     if (this.reserved.has(file.fsPath)) return { type: FileType.File, ctime: 0, mtime: 0, size: 0 };
     throw FileSystemError.FileNotFound(`${file.fsPath} does not exist.`);
   }
@@ -47,7 +62,7 @@ export class ModelFileSystem implements FileSystemProvider {
   async readFile(view: Uri): Promise<Uint8Array> {
     const file = fileOf(view);
     // VS Code also looks for settings and the like beside an open file.
-    if (!isBinaryModel(file)) throw FileSystemError.FileNotFound(view);
+    if (!isViewOfModel(view)) throw FileSystemError.FileNotFound(view);
     if (this.reserved.has(file.fsPath)) return new Uint8Array();
     const { prefetched } = this;
     this.prefetched = undefined;
@@ -57,7 +72,7 @@ export class ModelFileSystem implements FileSystemProvider {
 
   async writeFile(view: Uri, content: Uint8Array): Promise<void> {
     const file = fileOf(view);
-    if (!isBinaryModel(file)) {
+    if (!isViewOfModel(view)) {
       throw new FileSystemError("A model is saved as a binary, so its name must end in .onnx.");
     }
     if (content.length === 0 && !existsSync(file.fsPath)) {
@@ -75,7 +90,7 @@ export class ModelFileSystem implements FileSystemProvider {
 
   /** Writes a view's text to `file` as a binary model. */
   async save(file: Uri, text: string): Promise<void> {
-    const saving = this.server.request("graphwright/saveModel", { path: file.fsPath, text });
+    const saving = this.server.insist("graphwright/saveModel", { path: file.fsPath, text });
     const { notes } = await withPatience(`Saving ${basename(file.fsPath)}`, saving);
     for (const note of notes) inform(note);
   }
@@ -92,6 +107,7 @@ export class ModelFileSystem implements FileSystemProvider {
 
   /** For the Save As dialog and the breadcrumbs. */
   async readDirectory(folder: Uri): Promise<[string, FileType][]> {
+    this.keepSpare();
     const entries = await workspace.fs.readDirectory(fileOf(folder));
     return entries.filter(
       ([name, type]) => type & FileType.Directory || isBinaryModel(folder.with({ path: `/${name}` })),
@@ -110,12 +126,24 @@ export class ModelFileSystem implements FileSystemProvider {
     throw FileSystemError.NoPermissions("Rename the model's own file in the Explorer.");
   }
 
+  /**
+   * With the Save As dialog's "Show Local", VS Code writes the text over a model with no event that could stop it. The
+   * dialog's listing is the only warning, and a spare lets `convertSavedText` make that model whole again.
+   */
+  private keepSpare(): void {
+    const view = window.activeTextEditor?.document.uri;
+    if (view?.scheme !== VIEW_SCHEME) return;
+    this.server.request("graphwright/keepSpare", { path: fileOf(view).fsPath }).catch((error: unknown) => {
+      complain(`Do not use "Show Local" to save over this model: its weights would be lost. ${messageOf(error)}`);
+    });
+  }
+
   private async versionOf(view: Uri): Promise<string> {
     const { mtime, size } = await this.stat(view);
     return `${mtime} ${size} ${view.toString()}`;
   }
 
   private async print(file: Uri): Promise<string> {
-    return (await this.server.request("graphwright/openModel", { path: file.fsPath })).text;
+    return (await this.server.insist("graphwright/openModel", { path: file.fsPath })).text;
   }
 }

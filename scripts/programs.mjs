@@ -21,7 +21,7 @@ export async function startCodeServer(program, folder, flags, env) {
     "--user-data-dir": join(folder, "user"),
     "--extensions-dir": join(folder, "extensions"),
   };
-  const quiet = ["--disable-telemetry", "--disable-update-check", "--disable-workspace-trust"];
+  const quiet = ["--disable-telemetry", "--disable-update-check"];
   const child = spawn(program, ["--bind-addr", "127.0.0.1:0", ...Object.entries(paths).flat(), ...quiet, ...flags], {
     // Some builds run whichever `node` comes first on PATH, and need the one that lies beside them.
     env: { ...process.env, ...env, PATH: dirname(program) + delimiter + process.env.PATH },

@@ -28,7 +28,8 @@ async function openInCodeServer(program) {
   createProfile(folder);
   // code-server has a terminal, which the machine's other users must not reach.
   const password = randomBytes(6).toString("hex");
-  const { url } = await startCodeServer(program, folder, ["--auth", "password"], { PASSWORD: password });
+  const flags = ["--auth", "password", "--disable-workspace-trust"];
+  const { url } = await startCodeServer(program, folder, flags, { PASSWORD: password });
   console.log(`Open this address in a browser, and enter the password ${password}\n`);
   console.log(`  ${workbenchUrl(url, workspace, model)}\n\n${TOUR}\nPress Ctrl+C to stop.`);
 }

@@ -164,6 +164,8 @@ export interface Requests extends GraphRequests {
   "graphwright/targets": { params: Record<string, never>; result: readonly TargetInfo[] };
   /** How much of the document runs on the target, what keeps the rest off it, and how other targets compare. */
   "graphwright/acceleratorSummary": { params: { uri: string; target?: string | undefined }; result: Report };
+  /** Copies a model's file to storage, so that its view can still be saved if the editor overwrites that file. */
+  "graphwright/keepSpare": { params: { path: string }; result: null };
   /** Writes each partition and each CPU stretch into `folder`. `manifest` is the path of the file that lists them. */
   "graphwright/exportParts": {
     params: { uri: string; folder: string };

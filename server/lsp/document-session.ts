@@ -1,12 +1,21 @@
 import { unwatchFile, watchFile } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
-import { CancellationTokenSource, type Connection } from "vscode-languageserver/node";
+import { basename } from "node:path";
+import {
+  CancellationTokenSource,
+  type Connection,
+  type Diagnostic,
+  MessageType,
+  ShowMessageNotification,
+} from "vscode-languageserver/node";
 import { isView, modelPathOf } from "../ide/document-uri";
+import type { Inspection } from "../ide/inspection";
 import type { DocumentState } from "../ide/snapshot";
 import { messageOf } from "../ir/errors";
+import { type ActionRef, type Position, withoutLinks } from "../messages";
 import type { documentApi } from "./document-api";
 import type { Jobs } from "./jobs";
-import { Cancelled, Thread } from "./threads";
+import { Cancelled, type Parcel, Thread } from "./threads";
 
 const FAULTS_AFTER_MS = 50;
 /** The pause grows with the time that the last inspection took, so that typing in a large model has the cores. */
@@ -18,13 +27,25 @@ const FIRST_OFFERS_WITHIN_MS = 1500;
 
 type DocumentThread = Thread<typeof documentApi>;
 
+/** The search for offers in one version of the text. `done` never rejects: `failure` says why there are no offers. */
+interface Search {
+  readonly done: Promise<void>;
+  readonly cancellation: CancellationTokenSource;
+  failure?: Error;
+}
+
 /** The routing thread's side of one open document: its worker, and when diagnostics are due. */
 export class DocumentSession {
   private worker: DocumentThread | undefined;
   /** The state that the worker has. It is sent when something is asked, and not for each keystroke. */
   private sent: DocumentState | undefined;
   private timers: NodeJS.Timeout[] = [];
-  private inspection: { done: Promise<void>; cancellation: CancellationTokenSource } | undefined;
+  private inspection: Search | undefined;
+  /** The offers for the present version, for the successor of a worker that dies. */
+  private found: Parcel<Inspection> | undefined;
+  private published: readonly Diagnostic[] = [];
+  /** What the user has been told about, so that a failure that follows every keystroke is shown once. */
+  private readonly toldFailures = new Set<string>();
   private previousInspection: Promise<void> | undefined;
   private pauseMs = SHORTEST_PAUSE_MS;
   private isClosed = false;
@@ -48,13 +69,16 @@ export class DocumentSession {
   get thread(): DocumentThread {
     if (this.isClosed) throw new Cancelled();
     if (!this.worker?.isAlive) [this.worker, this.sent] = [new Thread(), undefined];
-    if (this.sent !== this.state) this.worker.call("update", (this.sent = this.state)).catch(this.log);
+    if (this.sent !== this.state) {
+      this.worker.call("update", (this.sent = this.state)).catch(this.log);
+      if (this.found) this.worker.call("setInspection", this.found).catch(this.log);
+    }
     return this.worker;
   }
 
   update(state: DocumentState): void {
     this.stopWork();
-    this.state = state;
+    [this.state, this.found] = [state, undefined];
     this.timers = [
       setTimeout(() => void this.publish(), FAULTS_AFTER_MS),
       setTimeout(() => void this.offers(), this.pauseMs),
@@ -68,9 +92,34 @@ export class DocumentSession {
   offers(): Promise<void> {
     if (!this.inspection) {
       const cancellation = new CancellationTokenSource();
-      this.inspection = { cancellation, done: this.inspect(cancellation).catch(this.log) };
+      const search: Search = {
+        cancellation,
+        done: this.inspect(cancellation).catch((error: Error) => {
+          search.failure = error;
+          this.report("could not be searched for optimizations", error);
+        }),
+      };
+      this.inspection = search;
     }
     return this.inspection.done;
+  }
+
+  /** A search that was cancelled or failed runs again, since its silence would pass for "nothing to offer". */
+  async passActions(): Promise<ActionRef[]> {
+    if (this.inspection?.failure) this.inspection = undefined;
+    const done = this.offers();
+    const search = this.inspection;
+    await done;
+    if (search?.failure && search === this.inspection) throw search.failure;
+    return this.thread.call("passActions");
+  }
+
+  /** The codes of the diagnostics that the editor shows at `position`. */
+  codesAt(position: Position): string[] {
+    const isInOrder = (a: Position, b: Position): boolean => (b.line - a.line || b.character - a.character) >= 0;
+    return this.published
+      .filter(({ range }) => isInOrder(range.start, position) && isInOrder(position, range.end))
+      .map(({ code }) => String(code));
   }
 
   /** Settles when asking the worker is worthwhile. Only a document that was just opened makes anyone wait. */
@@ -101,14 +150,14 @@ export class DocumentSession {
     if (state !== this.state) return;
     const start = performance.now();
     const inspection = await this.jobs
-      .run("Looking for optimizations", token, (job) => job.call("inspect", state))
+      .run("Looking for optimizations", token, (job) => job.callForParcel("inspect", state))
       // Text with a typo is inspected in no time, which says little about the next version.
       .finally(() => {
         const wanted = Math.max(performance.now() - start, PAUSE_DECAY * this.pauseMs, SHORTEST_PAUSE_MS);
         this.pauseMs = Math.min(wanted, LONGEST_PAUSE_MS);
       });
     if (state !== this.state) return;
-    await this.thread.call("setInspection", inspection);
+    await this.thread.call("setInspection", (this.found = inspection));
     void this.publish();
   }
 
@@ -118,12 +167,30 @@ export class DocumentSession {
       await Promise.all([this.thread.call("analyze"), this.firstOffers]);
       if (state !== this.state) return;
       const diagnostics = await this.thread.call("diagnostics");
-      if (state === this.state && !this.isClosed) {
-        await this.connection.sendDiagnostics({ uri: state.uri, version: state.version, diagnostics });
-      }
+      await this.show(state, diagnostics);
     } catch (error) {
-      this.log(error);
+      this.report("could not be checked", error);
+      // Those of an earlier version would pass for the present ones.
+      await this.show(state, []).catch(this.log);
     }
+  }
+
+  private async show(state: DocumentState, diagnostics: Diagnostic[]): Promise<void> {
+    if (state !== this.state || this.isClosed) return;
+    this.published = diagnostics;
+    await this.connection.sendDiagnostics({ uri: state.uri, version: state.version, diagnostics });
+  }
+
+  /** For work that the user did not ask for, and whose failure no request can carry. */
+  private report(what: string, error: unknown): void {
+    this.log(error);
+    const name = basename(modelPathOf(this.state.uri) ?? this.state.uri);
+    const message = withoutLinks(`${name} ${what}. ${messageOf(error)} Your text is unchanged.`);
+    if (error instanceof Cancelled || this.toldFailures.has(message)) return;
+    this.toldFailures.add(message);
+    this.connection
+      .sendNotification(ShowMessageNotification.type, { type: MessageType.Error, message })
+      .catch(this.log);
   }
 
   private readonly log = (error: unknown): void => {

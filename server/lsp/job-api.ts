@@ -1,3 +1,4 @@
+import { keepSpare } from "../formats/view/places";
 import { Storage } from "../formats/view/storage";
 import { openView } from "../formats/view/view";
 import { acceleratorReport, builtInTargets, exportDocumentParts } from "../ide/accelerator";
@@ -12,6 +13,7 @@ import { verifyDocument } from "../ide/verification";
 export const jobApi = {
   openModel: (path: string, { storage, trusted }: Environment) => openView(path, new Storage(storage), trusted),
   saveModel: saveDocument,
+  keepSpare: (path: string, storage: string) => keepSpare(new Storage(storage), path),
   inspect: (state: DocumentState) => inspectDocument(new Snapshot(state)),
   editsFor,
   previewOf,

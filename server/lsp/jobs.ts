@@ -5,6 +5,8 @@ import { Cancelled, Thread } from "./threads";
 export type JobThread = Thread<typeof jobApi>;
 
 const PROGRESS_AFTER_MS = 1000;
+/** A job that runs longer gives way to typing and hovers where cores are short. */
+const FULL_PRIORITY_MS = 3000;
 const IDLE_WORKER_KEPT_MS = 120_000;
 
 /** Gives each long job a worker of its own. One is kept warm between jobs, and cancelling a job ends its worker. */
@@ -33,11 +35,13 @@ export class Jobs {
     const subscription = token?.onCancellationRequested(cancel);
     let progress: Promise<WorkDoneProgressServerReporter | undefined> | undefined;
     const timer = setTimeout(() => void (progress = this.showProgress(title, token && cancel)), PROGRESS_AFTER_MS);
+    const demotion = setTimeout(() => thread.lowerPriority(), FULL_PRIORITY_MS);
     try {
       return await work(thread);
     } finally {
       isRunning = false;
       clearTimeout(timer);
+      clearTimeout(demotion);
       subscription?.dispose();
       void progress?.then((reporter) => reporter?.done());
       this.release(thread);

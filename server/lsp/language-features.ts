@@ -29,6 +29,9 @@ export const languageCapabilities = {
   documentRangeFormattingProvider: true,
 } satisfies ServerCapabilities;
 
+/** Of a longer text, the editor asks for what is on screen. Megabytes of tokens would hold up every other document. */
+const LONGEST_TEXT_COLOURED_WHOLE = 2_000_000;
+
 interface InDocument {
   readonly textDocument: TextDocumentIdentifier;
 }
@@ -39,6 +42,7 @@ export function registerLanguageFeatures(workspace: Workspace): void {
   const { inlayHint, semanticTokens } = connection.languages;
   const takesSnippets = capabilities.textDocument?.completion?.completionItem?.snippetSupport === true;
   const takesTree = capabilities.textDocument?.documentSymbol?.hierarchicalDocumentSymbolSupport === true;
+  const asksForRanges = Boolean(capabilities.textDocument?.semanticTokens?.requests.range);
   const ask = <Params extends InDocument, Result>(
     question: (thread: DocumentSession["thread"], params: Params) => Promise<Result>,
   ): ((params: Params) => Promise<Result>) =>
@@ -46,9 +50,11 @@ export function registerLanguageFeatures(workspace: Workspace): void {
 
   // Only a hover shows findings, so only it waits for the first ones.
   connection.onHover(
-    handled(async ({ textDocument, position }) =>
-      (await workspace.session(textDocument.uri).ready()).call("hover", position),
-    ),
+    handled(async ({ textDocument, position }) => {
+      const session = workspace.session(textDocument.uri);
+      const thread = await session.ready();
+      return thread.call("hover", position, workspace.hasDiagnosticsInHover ? session.codesAt(position) : []);
+    }),
   );
   connection.onDefinition(ask((thread, { position }) => thread.call("definitions", position)));
   connection.onReferences(
@@ -77,7 +83,12 @@ export function registerLanguageFeatures(workspace: Workspace): void {
   connection.onDocumentFormatting(ask((thread) => thread.call("formatting")));
   connection.onDocumentRangeFormatting(ask((thread, { range }) => thread.call("formatting", range)));
   inlayHint.on(ask((thread, { range }) => thread.call("inlayHints", range)));
-  semanticTokens.on(ask((thread) => thread.call("semanticTokens")));
+  semanticTokens.on(
+    ask(async (thread, { textDocument }) => {
+      const isLong = workspace.session(textDocument.uri).state.text.length > LONGEST_TEXT_COLOURED_WHOLE;
+      return isLong && asksForRanges ? null : thread.call("semanticTokens");
+    }),
+  );
   semanticTokens.onRange(ask((thread, { range }) => thread.call("semanticTokens", range)));
 
   const summary = "graphwright/summary" satisfies keyof Requests;

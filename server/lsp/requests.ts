@@ -37,6 +37,12 @@ export function registerRequests(workspace: Workspace): void {
     save(path, (job) => job.call("saveModel", text, path, workspace.environment.storage)),
   );
 
+  on("graphwright/keepSpare", async ({ path }, token) => {
+    const { storage } = workspace.environment;
+    await jobs.run(`Keeping a spare of ${basename(path)}`, token, (job) => job.call("keepSpare", path, storage));
+    return null;
+  });
+
   on("graphwright/preview", (action, token) => {
     const { state } = workspace.sessionFor(action);
     return jobs.run(action.title, token, (job) => job.call("previewOf", state, action));
@@ -57,11 +63,7 @@ export function registerRequests(workspace: Workspace): void {
     return save(path, (job) => job.call("extractSelection", state, range, path));
   });
 
-  on("graphwright/passActions", async ({ uri }) => {
-    const session = workspace.session(uri);
-    await session.offers();
-    return session.thread.call("passActions");
-  });
+  on("graphwright/passActions", ({ uri }) => workspace.session(uri).passActions());
 
   on("graphwright/targets", (_, token) => jobs.run("Listing the targets", token, (job) => job.call("builtInTargets")));
 

@@ -1,41 +1,76 @@
 import { join } from "node:path";
-import { type MessagePort, Worker } from "node:worker_threads";
+import { deserialize, serialize } from "node:v8";
+import { type MessagePort, Worker, workerData } from "node:worker_threads";
 import { messageOf, UserError } from "../ir/errors";
+import { ChildProcesses } from "./child-processes";
+import { lowerPriorityOf, systemThreadId } from "./priority";
 
 /** Functions whose arguments and results are plain data. */
 type Api = Record<string, (...parameters: never[]) => unknown>;
 
+/** A result that goes on to another worker. As bytes, it costs the routing thread nothing however many objects it has. */
+export interface Parcel<Content> {
+  readonly parcel: Uint8Array;
+  /** Never present. It only carries the type. */
+  readonly content?: Content;
+}
+
+type ResultOf<Method extends Api[string]> = Awaited<ReturnType<Method>>;
+type OrParcels<List extends unknown[]> = { [Index in keyof List]: List[Index] | Parcel<List[Index]> };
+
 interface Call {
   readonly id: number;
   readonly method: string;
-  readonly parameters: never[];
+  readonly parameters: readonly unknown[];
+  readonly wantsParcel: boolean;
 }
 
 type Reply = { readonly id: number; readonly result: unknown } | { readonly id: number; readonly error: string };
 
+/** What the routing thread must know of a worker that is too busy to answer. Each is one number in shared memory. */
+type SharedState = Record<"childCount" | "systemId", Int32Array>;
+
+const sharedNumber = (): Int32Array => new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
+
 /** Room for a whole snapshot, which can then die young at the next edit and not be copied to the old generation. */
 const resourceLimits = { maxYoungGenerationSizeMb: 192 };
+/** How long a worker that is busy may take to end its child processes. */
+const LAST_WORK_MS = 30_000;
 
 /** The thread was ended on purpose while it had calls to answer. */
 export class Cancelled extends Error {}
 
 /** The worker's side: answers calls one at a time, in their order. */
 export function serve(port: MessagePort, api: Api): void {
-  const answer = async ({ id, method, parameters }: Call): Promise<void> => {
+  const shared = workerData as SharedState;
+  const children = new ChildProcesses(shared.childCount);
+  Atomics.store(shared.systemId, 0, systemThreadId() ?? 0);
+  const answer = async ({ id, method, parameters, wantsParcel }: Call): Promise<void> => {
     try {
-      port.postMessage({ id, result: await api[method]?.(...parameters) } satisfies Reply);
+      const result: unknown = await api[method]?.(...(parameters.map(unwrapped) as never[]));
+      port.postMessage({ id, result: wantsParcel ? { parcel: serialize(result) } : result } satisfies Reply);
     } catch (error) {
       if (!(error instanceof UserError)) console.error(error);
       const prefix = error instanceof UserError ? "" : "Graphwright failed unexpectedly: ";
       port.postMessage({ id, error: prefix + messageOf(error) } satisfies Reply);
     }
   };
-  port.on("message", (call: Call) => void answer(call));
+  port.on("message", (call: Call | "end") => (call === "end" ? children.endWithThread() : void answer(call)));
+}
+
+function unwrapped(parameter: unknown): unknown {
+  const bytes = typeof parameter === "object" && parameter && "parcel" in parameter && parameter.parcel;
+  return bytes instanceof Uint8Array ? deserialize(bytes) : parameter;
 }
 
 /** The routing thread's handle on a worker. */
 export class Thread<Served extends Api> {
-  private readonly worker = new Worker(join(__dirname, "worker.js"), { stdout: true, resourceLimits });
+  private readonly shared: SharedState = { childCount: sharedNumber(), systemId: sharedNumber() };
+  private readonly worker = new Worker(join(__dirname, "worker.js"), {
+    stdout: true,
+    resourceLimits,
+    workerData: this.shared,
+  });
   private readonly pending = new Map<number, { resolve(result: unknown): void; reject(error: Error): void }>();
   private nextId = 0;
   private failure: Error | undefined;
@@ -49,7 +84,7 @@ export class Thread<Served extends Api> {
       if ("error" in reply) caller?.reject(new UserError(reply.error));
       else caller?.resolve(reply.result);
     });
-    this.worker.on("error", (error) => this.fail(new UserError(`Graphwright's worker stopped: ${messageOf(error)}`)));
+    this.worker.on("error", (error) => this.fail(new UserError(describeDeath(error))));
     this.worker.on("exit", () => this.fail(new UserError("Graphwright's worker stopped.")));
   }
 
@@ -59,19 +94,38 @@ export class Thread<Served extends Api> {
 
   call<Method extends keyof Served & string>(
     method: Method,
+    ...parameters: OrParcels<Parameters<Served[Method]>>
+  ): Promise<ResultOf<Served[Method]>> {
+    return this.send(method, parameters, false);
+  }
+
+  callForParcel<Method extends keyof Served & string>(
+    method: Method,
     ...parameters: Parameters<Served[Method]>
-  ): Promise<Awaited<ReturnType<Served[Method]>>> {
-    if (this.failure) return Promise.reject(this.failure);
-    return new Promise((resolve, reject) => {
-      const id = this.nextId++;
-      this.pending.set(id, { resolve, reject });
-      this.worker.postMessage({ id, method, parameters } satisfies Call);
-    });
+  ): Promise<Parcel<ResultOf<Served[Method]>>> {
+    return this.send(method, parameters, true);
+  }
+
+  lowerPriority(): void {
+    const systemId = Atomics.load(this.shared.systemId, 0);
+    if (this.isAlive && systemId !== 0) lowerPriorityOf(systemId);
   }
 
   end(): void {
     this.fail(new Cancelled());
-    void this.worker.terminate();
+    const terminate = (): void => void this.worker.terminate();
+    if (Atomics.load(this.shared.childCount, 0) === 0) return terminate();
+    this.worker.postMessage("end");
+    setTimeout(terminate, LAST_WORK_MS);
+  }
+
+  private send<Result>(method: string, parameters: readonly unknown[], wantsParcel: boolean): Promise<Result> {
+    if (this.failure) return Promise.reject(this.failure);
+    return new Promise((resolve, reject) => {
+      const id = this.nextId++;
+      this.pending.set(id, { resolve, reject });
+      this.worker.postMessage({ id, method, parameters, wantsParcel } satisfies Call);
+    });
   }
 
   private fail(error: Error): void {
@@ -79,4 +133,10 @@ export class Thread<Served extends Api> {
     for (const caller of this.pending.values()) caller.reject(this.failure);
     this.pending.clear();
   }
+}
+
+function describeDeath(error: Error): string {
+  if (!("code" in error) || error.code !== "ERR_WORKER_OUT_OF_MEMORY")
+    return `Graphwright's worker stopped: ${messageOf(error)}`;
+  return "Graphwright's worker ran out of memory.";
 }

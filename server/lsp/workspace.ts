@@ -1,4 +1,5 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import {
@@ -11,6 +12,7 @@ import {
 } from "vscode-languageserver/node";
 import { TextDocument } from "vscode-languageserver-textdocument";
 import { URI } from "vscode-uri";
+import { ignoringFileErrors } from "../formats/files/file-errors";
 import type { Environment } from "../ide/snapshot";
 import { messageOf } from "../ir/errors";
 import type { ActionRef, InitializationOptions } from "../messages";
@@ -24,6 +26,7 @@ export class Workspace {
   readonly jobs: Jobs;
   readonly capabilities: ClientCapabilities;
   readonly hasPreview: boolean;
+  readonly hasDiagnosticsInHover: boolean;
   /** The folder to which paths in the settings are relative. */
   readonly root: string;
   environment: Environment;
@@ -39,6 +42,7 @@ export class Workspace {
     this.jobs = new Jobs(connection);
     this.capabilities = capabilities;
     this.hasPreview = option("preview") === true;
+    this.hasDiagnosticsInHover = option("diagnosticsInHover") === true;
     this.environment = {
       storage: typeof storage === "string" ? storage : temporaryStorage(),
       trusted: option("trusted") === true,
@@ -87,9 +91,10 @@ export class Workspace {
   }
 }
 
+/** It is made when it is first written to. Text files never need it, and so work where it cannot be made. */
 function temporaryStorage(): string {
-  const folder = mkdtempSync(join(tmpdir(), "graphwright-"));
-  process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+  const folder = join(tmpdir(), `graphwright-${randomUUID()}`);
+  process.on("exit", () => ignoringFileErrors(() => rmSync(folder, { recursive: true, force: true })));
   return folder;
 }
 

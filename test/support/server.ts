@@ -20,9 +20,10 @@ const modernClient: ClientCapabilities = {
 };
 
 /** Runs `graphwright lsp --stdio` and talks to it as an editor does. */
-export async function startServer(options: InitializationOptions = {}, capabilities = modernClient) {
+export async function startServer(options: InitializationOptions = {}, capabilities = modernClient, env = {}) {
   const child = spawn(process.execPath, [resolve("dist/graphwright.js"), "lsp", "--stdio"], {
     stdio: ["pipe", "pipe", "inherit"],
+    env: { ...process.env, ...env },
   });
   const exited = new Promise((done) => child.on("exit", done));
   const connection = createMessageConnection(
@@ -116,7 +117,13 @@ export async function startServer(options: InitializationOptions = {}, capabilit
   return {
     connection,
     pid: child.pid!,
+    exited,
     open,
+    async kill() {
+      child.kill("SIGKILL");
+      await exited;
+      connection.dispose();
+    },
     async stop() {
       await connection.sendRequest("shutdown");
       await connection.sendNotification("exit");

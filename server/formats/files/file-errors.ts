@@ -4,6 +4,7 @@ const causes: Record<string, string> = {
   ENOENT: "there is no such file or folder",
   ENOTDIR: "part of its path is not a folder",
   EISDIR: "it is a folder",
+  EEXIST: "another file is in the way",
   EACCES: "permission is denied",
   EPERM: "the operation is not permitted",
   EROFS: "the file system is read-only",

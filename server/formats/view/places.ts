@@ -69,6 +69,12 @@ function copyToStorage(storage: Storage, range: FileRange): FileRange {
   return { file: storage.add("items", digestOf(pieces, "bytes"), pieces), offset: 0, length: range.length };
 }
 
+/** Lets the ids into a model's file outlive that file, for when the editor itself may be about to overwrite it. */
+export function keepSpare(storage: Storage, path: string): void {
+  const file = SourceFile.open(path);
+  storage.add("spares", versionKey(file.stamp), [new FileContent({ file, offset: 0, length: file.size })]);
+}
+
 /** Follows places through the saves that moved them. It looks at each file once, so it serves one parse. */
 export class PlaceFinder {
   private readonly files = new Map<string, SourceFile | undefined>();
@@ -90,6 +96,10 @@ export class PlaceFinder {
       const file = this.fileOf(place);
       if (file) return { range: { file, offset: place.offset, length: place.length }, isVarints: place.isVarints };
       pending.push(...(this.movesOf(place.stamp)?.places[rangeKey(place)] ?? []).toReversed());
+    }
+    for (const { stamp, offset, length, isVarints } of seen) {
+      const file = this.storage.find("spares", versionKey(stamp));
+      if (file) return { range: { file, offset, length }, isVarints };
     }
     const fate = stampAt(first.path) ? "has changed on disk" : "has been removed";
     return `${quoted(basename(first.path))} ${fate} since this text was made from it, so its tensors are gone. Revert the file to see it as it is now.`;

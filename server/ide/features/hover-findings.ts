@@ -6,6 +6,17 @@ import { code, messageToMarkdown, paragraph } from "../markdown";
 const MOST_FINDINGS = 4;
 const kindOrder: readonly LocatedFinding["kind"][] = ["fault", "refusal", "offer"];
 
+/** For an editor whose hover begins with the diagnostics at `offset`, which have these codes. */
+export function withoutShown(
+  findings: readonly LocatedFinding[],
+  offset: number,
+  codes: readonly string[],
+): readonly LocatedFinding[] {
+  if (codes.length === 0) return findings;
+  const isHere = ({ token }: Location): boolean => token.start <= offset && offset <= token.end;
+  return findings.filter((finding) => !codes.includes(finding.code) || !finding.subjects.some(isHere));
+}
+
 /** A paragraph for each finding that has a subject here. A reason is harder to guess than an offer, so it goes first. */
 export function describeFindings(
   findings: readonly LocatedFinding[],

@@ -11,25 +11,31 @@ import { Editor } from "./editor.mjs";
 const VIEWPORT = { width: 1440, height: 860 };
 
 /** Starts a real editor on an empty workspace, with the built extension installed. Call `close` on the result. */
-export async function launchEditor(settings = {}) {
+export async function launchEditor(settings = {}, { install, isTrusted = true } = {}) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "graphwright-")));
   const workspace = join(folder, "models");
   mkdirSync(workspace);
-  createProfile(folder, {
-    "files.simpleDialog.enable": true,
-    "window.dialogStyle": "custom",
-    "workbench.reduceMotion": "on",
-    ...settings,
-  });
   cpSync(new URL("bridge", import.meta.url), join(folder, "extensions/bridge"), { recursive: true });
+  createProfile(
+    folder,
+    {
+      "files.simpleDialog.enable": true,
+      "window.dialogStyle": "custom",
+      "workbench.reduceMotion": "on",
+      "security.workspace.trust.startupPrompt": "never",
+      ...settings,
+    },
+    install,
+  );
 
   const bridge = new Bridge(folder);
   const connected = bridge.nextHost();
   const env = { GRAPHWRIGHT_TEST_BRIDGE: bridge.address };
+  const flags = isTrusted ? ["--disable-workspace-trust"] : [];
   const codeServer = findCodeServer();
   const { page, stop } = await (codeServer
-    ? launchCodeServer(codeServer, folder, workspace, env)
-    : launchDesktop(folder, workspace, env));
+    ? launchCodeServer(codeServer, folder, workspace, flags, env)
+    : launchDesktop(folder, workspace, flags, env));
   page.setDefaultTimeout(20_000);
   await connected;
 
@@ -40,13 +46,13 @@ export async function launchEditor(settings = {}) {
   });
 }
 
-async function launchCodeServer(program, folder, workspace, env) {
+async function launchCodeServer(program, folder, workspace, flags, env) {
   const executablePath = findProgram("GRAPHWRIGHT_CHROMIUM", "chromium", "chromium-browser", "google-chrome");
   if (!executablePath) throw new Error("Put chromium on PATH, or name it in GRAPHWRIGHT_CHROMIUM.");
   const args = ["--disable-background-networking", "--disable-component-update", "--disable-sync"];
   const [server, browser] = await Promise.all([
     // An empty gallery keeps the editor from asking a marketplace about anything.
-    startCodeServer(program, folder, ["--auth", "none"], { ...env, EXTENSIONS_GALLERY: "{}" }),
+    startCodeServer(program, folder, ["--auth", "none", ...flags], { ...env, EXTENSIONS_GALLERY: "{}" }),
     chromium.launch({ executablePath, args, handleSIGTERM: false, handleSIGHUP: false }),
   ]);
   const page = await browser.newPage({ viewport: VIEWPORT });
@@ -61,11 +67,11 @@ async function launchCodeServer(program, folder, workspace, env) {
   };
 }
 
-async function launchDesktop(folder, workspace, env) {
+async function launchDesktop(folder, workspace, flags, env) {
   const application = await _electron.launch({
     executablePath: await downloadAndUnzipVSCode(),
     args: [
-      ...["--no-sandbox", "--disable-updates", "--skip-welcome", "--skip-release-notes", "--disable-workspace-trust"],
+      ...["--no-sandbox", "--disable-updates", "--skip-welcome", "--skip-release-notes", ...flags],
       `--user-data-dir=${join(folder, "user")}`,
       `--extensions-dir=${join(folder, "extensions")}`,
       workspace,
