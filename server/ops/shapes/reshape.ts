@@ -1,6 +1,6 @@
 import { grouped } from "../../ir/wording";
 import { add, product } from "../symbolic/arithmetic";
-import { type Dim, doubtOf, lowOf, ofAtom, sameDim, UNKNOWN, unknownFrom, within } from "../symbolic/dim";
+import { type Dim, doubtOf, lowOf, ofAtom, sameDim, termsOf, UNKNOWN, unknownFrom, within } from "../symbolic/dim";
 import { floorDivide } from "../symbolic/division";
 import { min, select } from "../symbolic/extremes";
 import { formatDim } from "../symbolic/format";
@@ -18,16 +18,52 @@ function isPositiveOnFullInputs(dim: Dim): boolean {
   return rangeOf(substitute(dim, (atom) => (atom.kind === "symbol" ? add(ofAtom(atom), 1) : undefined))).low >= 1;
 }
 
+/** `dim` when the symbol `empty` is 0, and no other is. */
+function whenEmpty(dim: Dim, empty: string): Dim {
+  return substitute(dim, (atom) => {
+    if (atom.kind !== "symbol") return undefined;
+    return atom.name === empty ? 0 : within(ofAtom(atom), 1, Infinity);
+  });
+}
+
+function symbolsIn(dim: Dim): string[] {
+  return termsOf(dim)
+    .flatMap(({ factors }) => factors)
+    .flatMap((atom) =>
+      atom.kind === "symbol" ? [atom.name] : "operands" in atom ? atom.operands.flatMap(symbolsIn) : [],
+    );
+}
+
+/**
+ * Whether one symbol that is 0 can make the entry at `axis` copy another size, in a run that goes on. The tensor is
+ * empty then, so the run fails unless some other size of the result is 0, as a -1 can be.
+ */
+function copiesWhenEmpty(target: Shape, axis: number, source: Shape, copied: Dim): boolean {
+  const entry = known(target[axis]);
+  return symbolsIn(entry).some((empty) => {
+    const isPositive = (dim: Dim): boolean => lowOf(whenEmpty(dim, empty)) >= 1;
+    if (isPositive(entry) || whenEmpty(copied, empty) === 0) return false;
+    return target.some(
+      (other, index) => index !== axis && (other === -1 || !(isPositive(other) || isPositive(source[index] ?? 1))),
+    );
+  });
+}
+
 /**
  * The size that the computed entry at `axis` gives. Should it come out as -1 or 0, it would mean "the rest" or "as in
- * the input". An entry that only an empty input of the model could make 0 is taken to mean itself.
+ * the input". It is taken to mean itself where it would take two empty dimensions of the inputs for that to show.
  */
 function computedSize(target: Shape, axis: number, source: Shape | undefined, copied: Dim | undefined): Dim {
   const entry = known(target[axis]);
   if (copied !== undefined && sameDim(entry, copied)) return copied;
   const { low } = rangeOf(entry);
   if (low >= 1 || (low >= 0 && copied === undefined)) return entry;
-  if (isPositiveOnFullInputs(entry)) return within(entry, 0, Infinity);
+  if (isPositiveOnFullInputs(entry)) {
+    const size = within(entry, 0, Infinity);
+    // An unknown size to copy would spoil what is known of every run that is not empty.
+    const mayCopy = source && copied !== undefined && !doubtOf(copied) && copiesWhenEmpty(target, axis, source, copied);
+    return mayCopy ? select(min(size, 1), size, copied) : size;
+  }
   if (low < 0) return unknownFrom([entry]);
   // If a 0 here means an empty tensor, then copying another size in its place gives too many elements, and fails.
   const othersArePositive = target.every((other, index) => index === axis || isPositiveOnFullInputs(other));

@@ -7,7 +7,7 @@ import { defineRule, inputOf, type Match, offer, outputOf } from "../rule";
 import { op, type Term } from "../term";
 import { elementwiseOperators, paddedTo, sameList } from "./operands";
 import { isAscending, permutationOf } from "./transposes";
-import { viewBehind, viewOperators } from "./views";
+import { keepsLastAxes, viewBehind, viewOperators } from "./views";
 
 /** A change of layout at the root that may undo earlier ones, if the nodes in between work in either layout. */
 interface Relayout {
@@ -124,7 +124,7 @@ const unflattenTranspose = defineRule({
     const fixed = perm?.findIndex((axis, index) => axis !== index) ?? -1;
     if (!perm || !source || !flat || fixed < 0) return undefined;
     const shift = source.length - flat.length;
-    if (fixed + shift < 0 || !sameShape(source.slice(fixed + shift), flat.slice(fixed))) return undefined;
+    if (fixed + shift < 0 || !keepsLastAxes(view, flat.length - fixed, context)) return undefined;
     const wider = source.map((_, axis) => (axis < fixed + shift ? axis : (perm[axis - shift] ?? 0) + shift));
     const isSame = sameShape(
       result,

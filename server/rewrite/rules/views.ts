@@ -4,6 +4,7 @@ import type { Value } from "../../ir/value";
 import { rangeOf } from "../../ops/symbolic/range";
 import { withAxes } from "../builders";
 import type { Context } from "../context";
+import { inputOf, outputOf } from "../rule";
 import { int64s, op, type Term } from "../term";
 
 /** The operators that keep the elements in their order, and change only the shape. */
@@ -13,6 +14,21 @@ export const viewBehind = (value: Value | undefined, context: Context): Node | u
   context.producer(value, ...viewOperators);
 
 export const isNeverZero = (dim: Shape[number]): boolean => rangeOf(dim).low >= 1;
+
+/**
+ * Whether the last `count` sizes stay, in any tensor that has elements. An empty one may have a 0 among them, which
+ * copies another size if it stands in a Reshape's target.
+ */
+export function keepsLastAxes(view: Node, count: number, context: Context): boolean {
+  const [from, to] = [context.shape(inputOf(view))?.slice(-count), context.shape(outputOf(view))?.slice(-count)];
+  const target = view.is("Reshape") ? view.inputs[1] : undefined;
+  const entries = target && context.shapes.contentsOf(target)?.slice(-count);
+  return (
+    from?.length === count &&
+    to?.length === count &&
+    from.every((dim, axis) => sameDim(dim, to[axis] ?? NaN) || sameDim(dim, entries?.[axis] ?? NaN))
+  );
+}
 
 /**
  * A constant target that reshapes `from` to `to`, with 0 for a size that is copied and -1 for the rest. A runtime
