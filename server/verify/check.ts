@@ -99,7 +99,8 @@ class Verification {
     }
     const outputs = judgements.map(({ report }) => report);
 
-    const fault = judgements.find(({ trial }) => trial);
+    const differing = judgements.filter(({ trial }) => trial);
+    const fault = differing.find(({ report }) => report.verdict === "different") ?? differing[0];
     if (fault?.trial) {
       this.options.onProgress?.("Looking for the first value that diverges");
       const subjects = [this.fresh(this.original), this.fresh(this.result)] as const;

@@ -1,9 +1,10 @@
-import { quoted } from "../ir/wording";
+import { printable, quoted } from "../ir/wording";
 import { elementCount, elementOf, isFloat, readerOf } from "./data";
 import type { Mismatch } from "./report";
-import type { Data } from "./runtime/protocol";
+import type { Data, Layout } from "./runtime/protocol";
 
 const MOST_SAMPLES = 1 << 16;
+const MOST_ENTRIES_SHOWN = 5;
 /** An output that is zero throughout has no magnitude of its own. */
 const SCALE_OF_ZEROS = 0.01;
 
@@ -59,8 +60,24 @@ export function isBlank(data: Data): boolean {
 
 function outlineMismatch(before: Data, after: Data): Mismatch | undefined {
   if (before.type !== after.type) return { kind: "type", before: before.type, after: after.type };
+  const layouts = before.layout && after.layout && layoutMismatch(before.layout, after.layout);
+  if (layouts) return layouts;
   const shapes = { before: `[${before.dims.join(",")}]`, after: `[${after.dims.join(",")}]` };
   return shapes.before === shapes.after ? undefined : { kind: "shape", ...shapes };
+}
+
+/** Long lists are shown from their first difference. */
+function layoutMismatch(before: Layout, after: Layout): Mismatch | undefined {
+  const longer = before.entries.length > after.entries.length ? before : after;
+  const first = longer.entries.findIndex((_, index) => before.entries[index] !== after.entries[index]);
+  if (first < 0) return undefined;
+  const start = first < MOST_ENTRIES_SHOWN ? 0 : first;
+  const textOf = ({ entries }: Layout): string => {
+    const shown = entries.slice(start, start + MOST_ENTRIES_SHOWN).map((entry) => printable(entry));
+    const rest = entries.length > start + MOST_ENTRIES_SHOWN ? ["…"] : [];
+    return `(${[...(start > 0 ? ["…"] : []), ...shown, ...rest].join(", ")})`;
+  };
+  return { kind: before.kind, before: textOf(before), after: textOf(after) };
 }
 
 function distance(a: number | bigint | string, b: number | bigint | string): number {

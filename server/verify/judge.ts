@@ -35,7 +35,7 @@ export interface Judgement {
   readonly reason?: string;
   readonly warning?: string;
   /** The run in which the output first differs. */
-  readonly trial?: Trial;
+  readonly trial?: Trial | undefined;
 }
 
 export function observe(trial: Trial, actual: Values, toleranceOf: ToleranceOf): Observation[] {
@@ -65,7 +65,7 @@ export async function excuseRounding(original: Subject, observations: readonly O
 }
 
 function explains(noise: Comparison, { mismatch, isCategorical, error }: Comparison): boolean {
-  if (!noise.mismatch || mismatch?.kind === "type") return false;
+  if (!noise.mismatch || mismatch?.kind === "type" || mismatch?.kind === "keys") return false;
   if (noise.mismatch.kind !== "elements") return true;
   if (mismatch?.kind !== "elements") return false;
   if (!isCategorical) return error <= ROUNDING_MARGIN * noise.error;
@@ -79,7 +79,7 @@ export function judge(name: string, observations: readonly Observation[], random
     report: summary(name, "unchecked", observations),
     reason: `${subject} ${why}.`,
   });
-  if (observations.length === 0) return unchecked("is no tensor of a type that the runtime can hand back");
+  if (observations.length === 0) return unchecked("has a type that the runtime cannot hand back");
   if (randomness.unseeded.has(name)) return unchecked("depends on a random node that cannot be given a seed");
 
   const faults = observations.filter(({ comparison, isRounding }) => comparison.mismatch && !isRounding);
@@ -96,7 +96,10 @@ export function judge(name: string, observations: readonly Observation[], random
   const telling = observations.filter((observation) => !isUnstable(observation));
   const unstable = observations.length - telling.length;
   const why = `differs in ${unstable} of ${observations.length} runs, but rounding alone moves the original as far`;
-  if (unstable > telling.length) return unchecked(why);
+  if (unstable > telling.length) {
+    const advice = "The model magnifies rounding, so only a rewrite that rounds exactly alike can be checked on it";
+    return { ...unchecked(`${why}. ${advice}`), trial: observations.find(isUnstable)?.trial };
+  }
   const report = summary(name, "same", telling);
   return unstable > 0 ? { report, warning: `${subject} ${why}. Those runs do not count.` } : { report };
 }

@@ -29,7 +29,7 @@ export interface OutputReport {
 }
 
 export type Mismatch =
-  | { readonly kind: "type" | "shape"; readonly before: string; readonly after: string }
+  | { readonly kind: "type" | "shape" | "keys" | "item shapes"; readonly before: string; readonly after: string }
   | {
       readonly kind: "elements";
       /** The first element that differs, and its two values. */

@@ -25,10 +25,9 @@ test.each([
   ["an unknown operator", /does not load.*Magic/, `${withDomain} ${plain.replace("Neg", "house.Magic")}`],
   ["a newer IR", /does not load.*IR version/, `<ir_version: 99, opset_import: ["" : 21]> ${plain}`],
   ["a type with no kernel", /does not load/, "g (uint16[1] x) => (uint16[1] y) { y = Neg (x) }"],
-  ["a sequence input", /`s` has the type seq\(float\)/, "g (seq(float[2]) s) => (int64 y) { y = SequenceLength (s) }"],
   ["a map input", /`m` has the type map/, "g (map(int64, float) m) => (map(int64, float) m) { }"],
   ["a bfloat16 input", /type bfloat16/, "g (bfloat16[1] x) => (float[1] y) { y = Cast <to = 1> (x) }"],
-  ["a sequence output", /`y` is no tensor/, "g (float[2] x) => (seq(float[2]) y) { y = SequenceConstruct (x) }"],
+  ["an optional output", /`y` has a type that/, "g (float[2] x) => (optional(float[2]) y) { y = Optional (x) }"],
   [
     "no inputs that suit",
     /none of the generated.*N=3: .*cannot be reshaped/,
@@ -62,7 +61,7 @@ test("models with nothing in common cannot be checked", async () => {
 
 test("an output that cannot be compared does not hide one that differs", async () => {
   const model = (op: string) =>
-    `g (float[2] x) => (seq(float[2]) s, float[2] y) { s = SequenceConstruct (x)  y = ${op} (x) }`;
+    `g (float[2] x) => (optional(float[2]) s, float[2] y) { s = Optional (x)  y = ${op} (x) }`;
   expect((await verifyWarm(model("Neg"), model("Abs"))).verdict).toBe("different");
 });
 

@@ -1,11 +1,12 @@
 import { storedTensor } from "../../analysis/literals";
 import type { Model } from "../../ir/model";
-import type { DeclaredDim } from "../../ir/type";
+import type { DeclaredDim, ValueType } from "../../ir/type";
 import type { Declaration, Value } from "../../ir/value";
 import { quoted } from "../../ir/wording";
 import { dataOf } from "../data";
 import { valuesByName } from "../dependence";
 import { inputsOf, isFixed, typeText } from "../interface";
+import { inputStandIn } from "../runtime/containers";
 import { type Data, isPortable, type PortableType } from "../runtime/protocol";
 
 /** An input of the original that is to be fed. */
@@ -36,11 +37,16 @@ export function portsOf(before: Model, after: Model): Ports | string {
   const [required, optional]: [Port[], Port[]] = [[], []];
   const frozen = new Map<string, Data>();
   const fixedSizes = new Map<string, number>();
-  for (const { value, type } of inputsOf(before)) {
+  for (const input of inputsOf(before)) {
+    const { value } = input;
     const counterpart = counterparts.get(value.name);
+    const type = fedType(input);
     if (type?.kind !== "tensor" || !isPortable(type.elementType)) {
       if (value.initializer) continue;
-      return `The input ${quoted(value.name)} has the type ${typeText(type, false)}, which cannot be fed to the runtime.`;
+      return `The input ${quoted(value.name)} has the type ${typeText(input.type, false)}, which cannot be fed to the runtime.`;
+    }
+    if (counterpart && keysRead(input) !== keysRead(counterpart)) {
+      return `The models read the map ${quoted(value.name)} in different ways, and a map cannot be fed to the runtime.`;
     }
     const port = { value, type: type.elementType, shape: narrowed(type.shape, counterpart, fixedSizes) };
     if (value.initializer && (!counterpart || counterpart.value.initializer)) {
@@ -54,6 +60,14 @@ export function portsOf(before: Model, after: Model): Ports | string {
   return { required, optional, frozen, fixedSizes };
 }
 
+function fedType(input: Declaration): ValueType | undefined {
+  return inputStandIn(input)?.type ?? input.type;
+}
+
+function keysRead(input: Declaration): string | undefined {
+  return inputStandIn(input)?.vectorizer?.keys.join();
+}
+
 function constantOf(value: Value | undefined): Data | undefined {
   const tensor = value && storedTensor(value);
   return tensor && dataOf(tensor);
@@ -64,7 +78,8 @@ function narrowed(
   counterpart: Declaration | undefined,
   fixedSizes: Map<string, number>,
 ): Port["shape"] {
-  const other = counterpart?.type?.kind === "tensor" ? counterpart.type.shape : undefined;
+  const type = counterpart && fedType(counterpart);
+  const other = type?.kind === "tensor" ? type.shape : undefined;
   if (!shape || !other) return shape ?? other;
   return shape.map((dim, axis) => {
     const size = other[axis];

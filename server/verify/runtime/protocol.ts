@@ -24,10 +24,17 @@ export function isPortable(type: string): type is PortableType {
   return portableTypes.some((portable) => portable === type);
 }
 
+/** What the elements of a sequence leave unsaid: the keys of its maps, or the shapes of its tensors. */
+export interface Layout {
+  readonly kind: "keys" | "item shapes";
+  readonly entries: readonly string[];
+}
+
 /** An input or an output. Numbers are in ONNX's raw layout. */
-export type Data =
+export type Data = { readonly layout?: Layout } & (
   | { readonly type: "string"; readonly dims: readonly number[]; readonly strings: readonly string[] }
-  | { readonly type: Exclude<PortableType, "string">; readonly dims: readonly number[]; readonly bytes: Uint8Array };
+  | { readonly type: Exclude<PortableType, "string">; readonly dims: readonly number[]; readonly bytes: Uint8Array }
+);
 
 /** Inputs or outputs, by name. */
 export type Values = ReadonlyMap<string, Data>;

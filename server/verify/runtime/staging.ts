@@ -7,11 +7,13 @@ import { LocalFunction, Model } from "../../ir/model";
 import { Node } from "../../ir/node";
 import type { Tensor } from "../../ir/tensor";
 import { Value } from "../../ir/value";
+import { declare, inputStandIn, type OutputStandIn, packInput } from "./containers";
 import { isPortable } from "./protocol";
 
 export interface Staging {
   /** Values of the main graph that become outputs. */
   readonly exposed: readonly string[];
+  readonly standIns: readonly OutputStandIn[];
   /** Inputs that lose their defaults, because the runtime's JavaScript interface cannot override one. */
   readonly overridden: ReadonlySet<string>;
   /** The `seed` attribute to give each random node. */
@@ -25,12 +27,10 @@ export interface Staging {
 export function stage(model: Model, staging: Staging): Model {
   const stager = new Stager(model, staging);
   const graph = stager.graph(model.graph);
+  for (const standIn of staging.standIns) standIn.unpack?.(graph);
   const outputs = new Set(graph.outputs.map(({ value }) => value.name));
-  const added = staging.exposed.filter((name) => !outputs.has(name)).map((name) => new Value(name, graph));
-  graph.outputs = [
-    ...graph.outputs,
-    ...added.map((value) => ({ role: "output" as const, graph, value, type: undefined, extras: undefined })),
-  ];
+  const added = staging.exposed.filter((name) => !outputs.has(name));
+  graph.outputs = [...graph.outputs, ...added.map((name) => declare(graph, "output", name))];
 
   const staged = new Model(graph);
   staged.irVersion = model.irVersion;
@@ -51,7 +51,12 @@ class Stager {
   graph(source: Graph): Graph {
     const graph = new Graph();
     graph.name = source.name;
-    graph.inputs = source.inputs;
+    const replaced = new Set<Node>();
+    graph.inputs = source.inputs.map((input) => {
+      const standIn = source === this.model.graph ? inputStandIn(input) : undefined;
+      if (standIn?.vectorizer) replaced.add(standIn.vectorizer.node);
+      return standIn ? packInput(graph, input, standIn) : input;
+    });
     graph.outputs = source.outputs;
     for (const info of source.valueInfos) graph.valueInfos.add(info);
     for (const { name, tensor, initializer } of source.initializers) {
@@ -60,7 +65,7 @@ class Stager {
       value.initializer = tensor ? this.staging.weight(tensor) : initializer;
       graph.initializers.add(value);
     }
-    for (const node of source.nodes) this.addNode(graph, node);
+    for (const node of source.nodes) if (!replaced.has(node)) this.addNode(graph, node);
     return graph;
   }
 

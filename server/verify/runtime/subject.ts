@@ -7,6 +7,7 @@ import type { Tensor } from "../../ir/tensor";
 import { allTensors } from "../../ir/walk";
 import { formatBytes } from "../../ir/wording";
 import { inputsOf } from "../interface";
+import { inputStandIn, type OutputStandIn, outputStandIns } from "./containers";
 import type { Request, Values } from "./protocol";
 import { type Limits, RunFailure, type Runtime } from "./runtime";
 import { stage } from "./staging";
@@ -30,12 +31,18 @@ export interface Setup {
 /** A model that can be run. The runtime holds one model at a time, so alternating between two is slow. */
 export class Subject {
   private session: { readonly overridden: string } | undefined;
+  private readonly standIns: ReadonlyMap<string, OutputStandIn>;
+  /** What the runtime is asked for. */
+  private readonly tensors: readonly string[];
 
   constructor(
     private readonly runtime: Runtime,
     private readonly limits: Limits,
     readonly setup: Setup,
-  ) {}
+  ) {
+    this.standIns = outputStandIns(setup.model, setup.fetched);
+    this.tensors = [...new Set(setup.fetched.flatMap((name) => this.standIns.get(name)?.parts ?? name))];
+  }
 
   with(changes: Partial<Setup>): Subject {
     return new Subject(this.runtime, this.limits, { ...this.setup, ...changes });
@@ -62,17 +69,22 @@ export class Subject {
     const { model, fetched, reloads } = this.setup;
     await this.load(feed);
     if (reloads) this.session = undefined;
-    const names = new Set(inputsOf(model).map(({ value }) => value.name));
-    return this.request({
-      kind: "run",
-      feed: new Map([...feed].filter(([name]) => names.has(name))),
-      outputs: fetched,
+    const fed = inputsOf(model).flatMap((input) => {
+      const data = feed.get(input.value.name);
+      return data ? [[inputStandIn(input)?.name ?? input.value.name, data] as const] : [];
     });
+    const values = await this.request({ kind: "run", feed: new Map(fed), outputs: this.tensors });
+    return new Map(
+      fetched.flatMap((name) => {
+        const data = this.standIns.get(name)?.join(values) ?? values.get(name);
+        return data ? [[name, data] as const] : [];
+      }),
+    );
   }
 
   /** Each large weight is a data file of its own, so that no message comes near protobuf's limit of 2 GB. */
   private encode(overridden: ReadonlySet<string>): { bytes: Uint8Array; weights: Map<Tensor, string> } {
-    const { model, fetched, seeds, optimized } = this.setup;
+    const { model, seeds, optimized } = this.setup;
     let total = 0;
     for (const { byteLength } of allTensors(model)) total += byteLength;
     if (total > RUNTIME_MEMORY_BYTES) {
@@ -86,7 +98,15 @@ export class Subject {
       if (isLarge && !weights.has(tensor)) weights.set(tensor, `${weights.size}.data`);
       return tensor;
     };
-    const staged = stage(model, { exposed: fetched, overridden, seeds, separatesCasts: !optimized, weight });
+    const standIns = [...this.standIns.values()];
+    const staged = stage(model, {
+      exposed: this.tensors,
+      standIns,
+      overridden,
+      seeds,
+      separatesCasts: !optimized,
+      weight,
+    });
     const pieces = encodeModel(staged, (tensor) => {
       const path = weights.get(tensor);
       return path === undefined ? undefined : Object.entries({ location: path, length: String(tensor.byteLength) });
