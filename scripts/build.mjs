@@ -1,13 +1,19 @@
 // Bundles every entry point into dist/.
+import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { bundles, runtime } from "./bundles.mjs";
-import { withBytecode } from "./bytecode.mjs";
 
 /** A running editor or test may load a file at any moment, so none is ever half written. */
 function replace(path, contents, mode = 0o644) {
   writeFileSync(`${path}.${process.pid}`, contents, { mode });
   renameSync(`${path}.${process.pid}`, path);
+}
+
+function storeBytecode(source) {
+  const temporary = `dist/command.bytecode.${process.pid}`;
+  execFileSync(process.execPath, ["scripts/bytecode.mjs", temporary], { input: source });
+  renameSync(temporary, "dist/command.bytecode");
 }
 
 mkdirSync("dist", { recursive: true });
@@ -33,7 +39,7 @@ await Promise.all(
       logLevel: "warning",
     });
     const [{ path, contents }] = outputFiles;
-    if (name === "command") replace("dist/command.bytecode", withBytecode(contents));
+    if (name === "command") storeBytecode(contents);
     replace(path, contents, name === "graphwright" ? 0o755 : 0o644);
   }),
 );

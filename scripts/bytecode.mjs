@@ -1,13 +1,23 @@
-// Makes the file that server/cli/launch.ts loads.
+// Usage: node scripts/bytecode.mjs OUT < dist/command.js
+// Runs the command once, and writes what server/cli/launch.ts loads: the source, followed by V8's bytecode for the
+// functions that ran. Loading the bytecode of all functions would cost more than compiling the few others does.
 import { Buffer } from "node:buffer";
-import { setFlagsFromString } from "node:v8";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { buffer } from "node:stream/consumers";
 import { Script } from "node:vm";
 
-/** The source, followed by V8's bytecode for every function in it. */
-export function withBytecode(source) {
-  setFlagsFromString("--no-lazy");
-  const script = new Script(Buffer.from(source).toString());
-  // Bytecode is accepted only under the flags that were in force when it was stored.
-  setFlagsFromString("--lazy");
-  return Buffer.concat([source, script.createCachedData()]);
-}
+const [node, , output] = process.argv;
+const source = await buffer(process.stdin);
+const script = new Script(source.toString());
+const folder = mkdtempSync(join(tmpdir(), "graphwright-build-"));
+const filename = resolve("dist/command.js");
+
+process.argv = [node, filename, "optimize", "media/examples/tiny_lm.onnx", "-o", join(folder, "result.onnx")];
+script.runInThisContext()(createRequire(filename), filename, resolve("dist"));
+process.once("exit", () => {
+  rmSync(folder, { recursive: true });
+  writeFileSync(output, Buffer.concat([source, script.createCachedData()]));
+});
