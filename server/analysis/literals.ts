@@ -55,6 +55,7 @@ export function storedTensor(value: Value): Tensor | undefined {
 
 /** The readable tensor that `value` holds on every run. This does no I/O and evaluates nothing. */
 export function literalOf(model: Model, value: Value): Tensor | undefined {
+  if (value.producer && value.producer.opType !== "Constant") return undefined;
   const tensor = isOverridable(model, value) ? undefined : storedTensor(value);
   return tensor?.problem === undefined ? tensor : undefined;
 }

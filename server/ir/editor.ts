@@ -114,7 +114,8 @@ export class Editor {
     this.touch(node);
     const before = node.inputs;
     node.connect(inputs);
-    if (this.observer) for (const value of [...before, ...inputs]) if (value) this.observer.value(value);
+    this.tellOfReaders(before);
+    this.tellOfReaders(inputs);
   }
 
   setInput(node: Node, index: number, value: Value | undefined): void {
@@ -224,8 +225,7 @@ export class Editor {
     extras?: Uint8Array,
   ): Declaration {
     const declaration = declare(role, graph, value, type, extras);
-    if (role === "info") graph.valueInfos.add(declaration);
-    else graph[listOf(role)] = [...graph[listOf(role)], declaration];
+    graph.listOf(role).add(declaration);
     if (role === "input") this.define(value, graph);
     this.log.declarations.add(declaration);
     this.reshape(graph);
@@ -234,8 +234,7 @@ export class Editor {
 
   removeDeclaration(declaration: Declaration): void {
     const { role, graph, value } = declaration;
-    if (role === "info") graph.valueInfos.delete(declaration);
-    else graph[listOf(role)] = graph[listOf(role)].filter((other) => other !== declaration);
+    graph.listOf(role).delete(declaration);
     undeclare(declaration);
     this.log.declarations.remove(declaration);
     this.reshape(graph);
@@ -333,7 +332,12 @@ export class Editor {
   private release(node: Node): void {
     node.disconnect();
     node.removed = true;
-    if (this.observer) for (const input of node.inputs) if (input) this.observer.value(input);
+    this.tellOfReaders(node.inputs);
+  }
+
+  private tellOfReaders(values: readonly (Value | undefined)[]): void {
+    const { observer } = this;
+    if (observer) values.forEach((value) => value && observer.value(value));
   }
 
   private releaseGraph(graph: Graph): void {
@@ -350,8 +354,4 @@ export class Editor {
 function resolve(place: Place): [graph: Graph, next: Node | undefined] {
   if ("before" in place) return [place.before.graph, place.before];
   return "after" in place ? [place.after.graph, place.after.next] : [place.endOf, undefined];
-}
-
-function listOf(role: "input" | "output"): "inputs" | "outputs" {
-  return role === "input" ? "inputs" : "outputs";
 }

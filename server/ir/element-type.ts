@@ -53,6 +53,7 @@ function isKnown(name: string): name is KnownElementType {
 
 export const knownElementTypes: readonly KnownElementType[] = Object.keys(knownTypes).filter(isKnown);
 
+const infos = new Map<ElementType, ElementInfo>(knownElementTypes.map((type) => [type, knownTypes[type]]));
 const byCode = new Map<number, ElementType>(knownElementTypes.map((type) => [knownTypes[type].code, type]));
 
 export function isElementType(name: string): name is ElementType {
@@ -64,7 +65,7 @@ export function elementTypeOfCode(code: number): ElementType {
 }
 
 export function elementInfo(type: ElementType): ElementInfo {
-  return isKnown(type) ? knownTypes[type] : { code: Number(type.slice(NEWER_PREFIX.length)), bits: 0, kind: "unknown" };
+  return infos.get(type) ?? { code: Number(type.slice(NEWER_PREFIX.length)), bits: 0, kind: "unknown" };
 }
 
 /** The size of `count` elements in raw data, where types narrower than a byte are packed. */

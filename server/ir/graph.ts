@@ -1,4 +1,5 @@
 import type { Node } from "./node";
+import { PortList } from "./port-list";
 import type { ValueType } from "./type";
 import type { Declaration, Value } from "./value";
 
@@ -9,8 +10,6 @@ export class Graph {
   parent: Graph | undefined = undefined;
   /** The node in whose attribute it stands. A function's default attribute has a parent but no owner. */
   owner: Node | undefined = undefined;
-  inputs: readonly Declaration[] = [];
-  outputs: readonly Declaration[] = [];
   readonly valueInfos = new Set<Declaration>();
   readonly initializers = new Set<Value>();
   /** Protobuf fields that we do not model, such as the doc string and quantization annotations. */
@@ -18,6 +17,28 @@ export class Graph {
   first: Node | undefined = undefined;
   last: Node | undefined = undefined;
   nodeCount = 0;
+  private readonly ports = { input: new PortList(), output: new PortList() };
+
+  get inputs(): readonly Declaration[] {
+    return this.ports.input.items;
+  }
+
+  set inputs(inputs: readonly Declaration[]) {
+    this.ports.input = new PortList(inputs);
+  }
+
+  get outputs(): readonly Declaration[] {
+    return this.ports.output.items;
+  }
+
+  set outputs(outputs: readonly Declaration[]) {
+    this.ports.output = new PortList(outputs);
+  }
+
+  /** The list that holds the declarations of this role. */
+  listOf(role: Declaration["role"]): Pick<PortList, "add" | "delete"> {
+    return role === "info" ? this.valueInfos : this.ports[role];
+  }
 
   /** The nodes in the file's order, which need not be sorted. It is a copy, so editing while iterating is safe. */
   get nodes(): Node[] {

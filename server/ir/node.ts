@@ -20,6 +20,8 @@ export function operatorName({ opType, domain, overload }: Operator): string {
 }
 
 const none: readonly never[] = [];
+const holdsGraphs = ({ kind }: Attribute): boolean => kind === "graph" || kind === "graphs";
+const isUnknown = ({ kind }: Attribute): boolean => kind === "reference" || kind === "opaque";
 
 /** One call of an operator. Only readers of files and the editor change it. */
 export class Node implements Operator {
@@ -37,8 +39,14 @@ export class Node implements Operator {
   removed = false;
   /** Scratch space for `isSorted`, which runs after every keystroke and cannot afford a set of all nodes. */
   visit = 0;
+  /** Follows from `attributes`. */
+  subgraphs: readonly Graph[] = none;
+  /**
+   * Follows from `attributes`. If it is true, the typed getters below cannot tell an absent attribute from one whose
+   * value is not known here.
+   */
+  hasUnknownAttribute = false;
   private ownAttributes: readonly Attribute[] = none;
-  private ownSubgraphs: readonly Graph[] = none;
   private uses: readonly (Use | undefined)[] = none;
 
   constructor(public graph: Graph) {}
@@ -58,18 +66,9 @@ export class Node implements Operator {
   }
 
   set attributes(attributes: readonly Attribute[]) {
-    const hasGraph = attributes.some(({ kind }) => kind === "graph" || kind === "graphs");
     this.ownAttributes = attributes;
-    this.ownSubgraphs = hasGraph ? attributes.flatMap(graphsIn) : none;
-  }
-
-  get subgraphs(): readonly Graph[] {
-    return this.ownSubgraphs;
-  }
-
-  /** If so, the typed getters below cannot tell an absent attribute from one whose value is not known here. */
-  get hasUnknownAttribute(): boolean {
-    return this.attributes.some(({ kind }) => kind === "reference" || kind === "opaque");
+    this.subgraphs = attributes.some(holdsGraphs) ? attributes.flatMap(graphsIn) : none;
+    this.hasUnknownAttribute = attributes.some(isUnknown);
   }
 
   attribute(name: string): Attribute | undefined {

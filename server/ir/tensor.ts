@@ -87,6 +87,9 @@ export class Tensor implements TensorFields {
   readonly name: string;
   /** Protobuf fields that we do not model, kept as they were read. */
   readonly extras: Uint8Array | undefined;
+  readonly elementCount: number;
+  /** Why the tensor's value is not known. Check this before reading it. */
+  readonly problem: string | undefined;
 
   constructor(fields: TensorFields) {
     this.elementType = fields.elementType;
@@ -95,6 +98,8 @@ export class Tensor implements TensorFields {
     this.external = fields.external;
     this.name = fields.name ?? "";
     this.extras = fields.extras;
+    this.elementCount = fields.dims.reduce((product, dim) => product * dim, 1);
+    this.problem = fields.content.problem ?? this.mismatch();
   }
 
   /** `data` must already be in the raw layout of `elementType`, and is not copied. */
@@ -115,10 +120,6 @@ export class Tensor implements TensorFields {
     return new Tensor({ elementType, dims, content, external, name, extras, ...changes });
   }
 
-  get elementCount(): number {
-    return this.dims.reduce((product, dim) => product * dim, 1);
-  }
-
   get byteLength(): number {
     return this.content.byteLength;
   }
@@ -129,19 +130,6 @@ export class Tensor implements TensorFields {
 
   get strings(): readonly Uint8Array[] | undefined {
     return this.content instanceof StringContent ? this.content.strings : undefined;
-  }
-
-  /** Why the tensor's value is not known. Check this before reading it. */
-  get problem(): string | undefined {
-    if (this.content.problem !== undefined) return this.content.problem;
-    if (this.dims.some((dim) => dim < 0)) return `Its shape [${this.dims.join(",")}] has a negative size.`;
-    if (elementInfo(this.elementType).kind === "unknown") return undefined;
-    const [unit, actual, expected] =
-      this.elementType === "string"
-        ? ["strings", this.strings?.length ?? 0, this.elementCount]
-        : ["bytes", this.byteLength, rawByteLength(this.elementType, this.elementCount)];
-    if (actual === expected) return undefined;
-    return `It holds ${actual} ${unit}, but ${this.elementType}[${this.dims.join(",")}] needs ${expected}.`;
   }
 
   /** Reads the whole tensor into memory. For a weight, prefer `content.chunks()`. */
@@ -161,9 +149,23 @@ export class Tensor implements TensorFields {
     if (kind !== "signed" && kind !== "unsigned" && kind !== "bool") return undefined;
     if (bits < 64) return this.numbers()?.map(BigInt);
     const view = dataViewOf(this.bytes());
-    return Array.from({ length: this.elementCount }, (_, index) =>
-      kind === "signed" ? view.getBigInt64(8 * index, true) : view.getBigUint64(8 * index, true),
-    );
+    const integers: bigint[] = [];
+    for (let at = 0; at < 8 * this.elementCount; at += 8) {
+      integers.push(kind === "signed" ? view.getBigInt64(at, true) : view.getBigUint64(at, true));
+    }
+    return integers;
+  }
+
+  /** How the content fails to fit the type and the shape, if it does. */
+  private mismatch(): string | undefined {
+    if (this.dims.some((dim) => dim < 0)) return `Its shape [${this.dims.join(",")}] has a negative size.`;
+    if (elementInfo(this.elementType).kind === "unknown") return undefined;
+    const isText = this.elementType === "string";
+    const actual = isText ? (this.strings?.length ?? 0) : this.byteLength;
+    const expected = isText ? this.elementCount : rawByteLength(this.elementType, this.elementCount);
+    if (actual === expected) return undefined;
+    const type = `${this.elementType}[${this.dims.join(",")}]`;
+    return `It holds ${actual} ${isText ? "strings" : "bytes"}, but ${type} needs ${expected}.`;
   }
 }
 

@@ -21,6 +21,8 @@ export interface Declaration {
 }
 
 const noDeclarations: readonly Declaration[] = [];
+const isInputDeclaration = ({ role }: Declaration): boolean => role === "input";
+const isOutputDeclaration = ({ role }: Declaration): boolean => role === "output";
 
 /** A name in a graph, with its definition and its readers. Only readers of files and the editor change it. */
 export class Value {
@@ -36,12 +38,12 @@ export class Value {
   ) {}
 
   get isInput(): boolean {
-    return this.declarations.some(({ role }) => role === "input");
+    return this.declarations.length > 0 && this.declarations.some(isInputDeclaration);
   }
 
   /** Whether its own graph, or one nested in that, returns it. */
   get isOutput(): boolean {
-    return this.declarations.some(({ role }) => role === "output");
+    return this.declarations.length > 0 && this.declarations.some(isOutputDeclaration);
   }
 
   /** False for a name that is read or declared, and that nothing in scope defines. */
@@ -54,7 +56,7 @@ export class Value {
   }
 
   get declaredType(): ValueType | undefined {
-    const input = this.declarations.find(({ role }) => role === "input");
+    const input = this.declarations.find(isInputDeclaration);
     return input?.type ?? this.declarations.find(({ type }) => type !== undefined)?.type;
   }
 

@@ -1,4 +1,4 @@
-import { graphsIn, tensorsIn } from "./attribute";
+import { type Attribute, graphsIn, tensorsIn } from "./attribute";
 import type { Graph } from "./graph";
 import type { Model } from "./model";
 import type { Node } from "./node";
@@ -9,7 +9,7 @@ import type { Value } from "./value";
 export function graphsUnder(graph: Graph, found: Graph[] = []): Graph[] {
   found.push(graph);
   for (let node = graph.first; node; node = node.next) {
-    for (const subgraph of node.subgraphs) graphsUnder(subgraph, found);
+    if (node.subgraphs.length > 0) for (const subgraph of node.subgraphs) graphsUnder(subgraph, found);
   }
   return found;
 }
@@ -60,15 +60,16 @@ export function dependenciesOf(node: Node): Value[] {
 }
 
 /** Every tensor in the model, in initializers and in attributes. */
-export function* allTensors(model: Model): Iterable<Tensor> {
+export function allTensors(model: Model): Tensor[] {
+  const tensors: Tensor[] = [];
+  const addFrom = (attribute: Attribute): void => tensorsIn(attribute).forEach((tensor) => tensors.push(tensor));
   for (const graph of allGraphs(model)) {
     for (const { initializer } of graph.initializers) {
-      if (initializer instanceof Tensor) yield initializer;
-      else if (initializer) yield* [initializer.values, initializer.indices];
+      if (initializer instanceof Tensor) tensors.push(initializer);
+      else if (initializer) tensors.push(initializer.values, initializer.indices);
     }
-    for (let node = graph.first; node; node = node.next) {
-      for (const attribute of node.attributes) yield* tensorsIn(attribute);
-    }
+    for (let node = graph.first; node; node = node.next) node.attributes.forEach(addFrom);
   }
-  for (const fn of model.functions) yield* fn.attributeDefaults.flatMap(tensorsIn);
+  for (const fn of model.functions) fn.attributeDefaults.forEach(addFrom);
+  return tensors;
 }

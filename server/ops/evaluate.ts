@@ -1,6 +1,6 @@
 import { UserError } from "../ir/errors";
 import { canonicalDomain, type Node } from "../ir/node";
-import type { Tensor } from "../ir/tensor";
+import { Tensor } from "../ir/tensor";
 import { activationKernels } from "./kernels/activations";
 import { binaryKernels } from "./kernels/binary";
 import { Call, Declined, type Kernel } from "./kernels/call";
@@ -64,7 +64,8 @@ export function evaluate(
   if (!kernel || opset === undefined) return undefined;
   const call = new Call(node, inputs, opset, maxElements);
   try {
-    const results = [kernel.run(call)].flat();
+    const result = kernel.run(call);
+    const results = result instanceof Tensor ? [result] : result;
     if (!call.isFullyRead || results.length < node.outputs.length) return undefined;
     return results.every(({ elementCount }) => elementCount <= maxElements)
       ? results.slice(0, node.outputs.length)

@@ -1,7 +1,9 @@
 import type { Model } from "../ir/model";
 import type { DriverOptions } from "../rewrite/driver";
 import { keepNestedResizesValid } from "../rewrite/nested-resizes";
+import { liftPlainConstants } from "../rewrite/plain-constants";
 import { simplifyRules } from "../rewrite/rules";
+import { liftConstant } from "../rewrite/rules/folding";
 import type { Pass, PassSettings } from "./pass";
 import { targetVeto } from "./target-veto";
 
@@ -17,6 +19,7 @@ export const simplify: Pass = {
   title: "Simplify the model",
   inspect: (model, settings) => simplifyRules.inspect(model, optionsOf(model, settings)),
   apply(editor, selection, settings) {
+    if (selection === "all" && !settings.skip.includes(liftConstant.id)) liftPlainConstants(editor, settings.keep);
     simplifyRules.apply(editor, selection, optionsOf(editor.model, settings));
     keepNestedResizesValid(editor);
   },

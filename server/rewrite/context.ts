@@ -7,7 +7,7 @@ import type { Node } from "../ir/node";
 
 import type { Tensor } from "../ir/tensor";
 import type { Value } from "../ir/value";
-import { numbersOf } from "../ops/evaluate";
+import { type NumberArray, numbersOf } from "../ops/evaluate";
 import { type OperatorSchema, parameterAt } from "../ops/schemas";
 import { ifReadable } from "../ops/shapes/constants";
 import { type Facts, isReserved } from "./facts";
@@ -55,7 +55,8 @@ export class Context {
       inputs.length <= schema.maxInputs &&
       outputs.length <= schema.maxOutputs &&
       (outputs[0] !== undefined || schema.outputs[0]?.option === "optional") &&
-      inputs.every((input, index) => input !== undefined || parameterAt(schema.inputs, index)?.option === "optional")
+      (!inputs.includes(undefined) ||
+        inputs.every((input, index) => input !== undefined || parameterAt(schema.inputs, index)?.option === "optional"))
     );
   }
 
@@ -99,15 +100,20 @@ export class Context {
   }
 
   /** The elements of a constant that is no weight. Integers beyond 2^53 are rounded. */
-  numbers(value: Maybe): number[] | undefined {
+  elements(value: Maybe): NumberArray | undefined {
     const tensor = this.constant(value);
-    const numbers = tensor && tensor.elementCount <= MOST_ELEMENTS_READ && ifReadable(() => numbersOf(tensor));
-    return numbers ? [...numbers] : undefined;
+    return tensor && tensor.elementCount <= MOST_ELEMENTS_READ ? ifReadable(() => numbersOf(tensor)) : undefined;
+  }
+
+  /** `elements`, as a plain array. */
+  numbers(value: Maybe): number[] | undefined {
+    const elements = this.elements(value);
+    return elements && [...elements];
   }
 
   /** The element of a constant that has just one, whatever its rank. */
   scalar(value: Maybe): number | undefined {
-    return this.constant(value)?.elementCount === 1 ? this.numbers(value)?.[0] : undefined;
+    return this.constant(value)?.elementCount === 1 ? this.elements(value)?.[0] : undefined;
   }
 
   /**

@@ -12,15 +12,21 @@ import type { Value } from "../ir/value";
 import { allGraphs, valuesDefinedIn } from "../ir/walk";
 import { newestOpset, type OperatorSchema, schemaAt } from "../ops/schemas";
 import { isQuantizationBoundary, isRandom } from "../ops/traits";
+import { witnessesByFunction } from "./called-search";
 
 export const RECOMPUTE_PREFIX = "gw_recompute_";
 
+const isRecomputed = (value: Value | undefined): boolean => value?.name.startsWith(RECOMPUTE_PREFIX) ?? false;
+
 /** Partitions, holders, duplicates and fences: other passes put them there on purpose. */
 export function isReserved(node: Node): boolean {
-  return node.domain === OWN_DOMAIN || node.outputs.some((output) => output?.name.startsWith(RECOMPUTE_PREFIX));
+  return node.domain === OWN_DOMAIN || node.outputs.some(isRecomputed);
 }
 
 export const isReservedFunction = (fn: LocalFunction): boolean => fn.domain === OWN_DOMAIN;
+
+/** Answers are remembered for each test, so it should be a function that stands at the top of a module. */
+export type NodeTest = (node: Node, facts: Facts) => boolean;
 
 /** What the rules and their guards know of the whole model, for one round of rewriting. */
 export class Facts {
@@ -34,6 +40,7 @@ export class Facts {
   private readonly kept: ReadonlySet<string>;
   private readonly orders = new Map<Graph, readonly Node[]>();
   private readonly nodesByFunction = new Map<LocalFunction, readonly Node[]>();
+  private readonly witnesses = new Map<NodeTest, ReadonlyMap<LocalFunction, Node>>();
   private readonly namesakes = new Map<Graph, ReadonlySet<string>>();
 
   constructor(
@@ -104,6 +111,15 @@ export class Facts {
     return isQuantizationBoundary(node) || this.isRandom(node);
   }
 
+  /** A node that passes `test` in the function that `node` calls, or in those that it calls in turn. */
+  findCalled(node: Node, test: NodeTest): Node | undefined {
+    const fn = this.model.functionCalledBy(node);
+    if (!fn) return undefined;
+    const witnesses = this.witnesses.get(test) ?? witnessesByFunction(this.model, (each) => test(each, this));
+    this.witnesses.set(test, witnesses);
+    return witnesses.get(fn);
+  }
+
   /** The nodes of the function that `node` calls, and of all that those call in turn. */
   calledNodes(node: Node): readonly Node[] {
     const fn = this.model.functionCalledBy(node);
@@ -125,7 +141,7 @@ export class Facts {
 }
 
 /** The names that several scopes of one main graph or function define. */
-function namesakesIn(scopes: readonly Graph[]): Set<string> {
+export function namesakesIn(scopes: readonly Graph[]): Set<string> {
   const [seen, repeated] = [new Set<string>(), new Set<string>()];
   for (const { name } of scopes.flatMap(valuesDefinedIn)) (seen.has(name) ? repeated : seen).add(name);
   return repeated;

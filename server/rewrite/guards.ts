@@ -7,8 +7,9 @@ import { formatBytes, quoted } from "../ir/wording";
 import { parameterAt, schemaAt } from "../ops/schemas";
 import { isQuantizationBoundary } from "../ops/traits";
 import type { Context } from "./context";
+import type { NodeTest } from "./facts";
 import type { GrowthCap } from "./growth";
-import { bytesSaved, forwarding, needsConstantNode, nodesInside, type Plan } from "./plan";
+import { bytesSaved, findRunBy, forwarding, needsConstantNode, nodesInside, type Plan } from "./plan";
 import { refuse, type Refusal } from "./rule";
 import { isNewOutput, type Term } from "./term";
 import { askVeto, type Veto } from "./veto";
@@ -53,7 +54,8 @@ function pinnedName(plan: Plan, context: Context): GuardRefusal | undefined {
   if (kept) return refuse("name-must-stay", kept, `${quoted(kept.label)} ${pinReasons.kept}.`);
   for (const value of replaced.size > 1 ? [...replaced].flatMap(({ outputs }) => outputs) : root.outputs) {
     if (!value) continue;
-    const [pin, term] = [facts.pins.of(value), replacements.get(value)];
+    const pin = facts.pins.of(value);
+    const term = replacements.get(value);
     const isCopyAgain = root.is("Identity") && term instanceof Value && forwarding(value, term, context) === "copy";
     if (isCopyAgain || (pin && (pin !== "output" || !term))) {
       const reason = pin ? pinReasons[pin] : "is read where another value hides the name of its source";
@@ -65,7 +67,8 @@ function pinnedName(plan: Plan, context: Context): GuardRefusal | undefined {
 }
 
 function sharedValue({ offer, removed, parts }: Plan, { facts }: Context): GuardRefusal | undefined {
-  const staying = offer.absorbs?.filter((node) => !removed.has(node)) ?? [];
+  if (!offer.absorbs) return undefined;
+  const staying = offer.absorbs.filter((node) => !removed.has(node));
   for (const value of staying.flatMap(({ outputs }) => outputs)) {
     if (!value || parts.values.has(value)) continue;
     const pin = facts.pins.of(value);
@@ -82,6 +85,8 @@ function sharedValue({ offer, removed, parts }: Plan, { facts }: Context): Guard
   return node && refuse("value-is-shared", node, `The result of ${quoted(node.label)} is still needed.`);
 }
 
+const mustSurvive: NodeTest = (node, facts) => facts.mustSurvive(node);
+
 function lostNode({ removed, replacements, stranded, offer }: Plan, { facts }: Context): GuardRefusal | undefined {
   // With nothing to replace, all of them were dead already.
   if (replacements.size === 0) return undefined;
@@ -89,10 +94,7 @@ function lostNode({ removed, replacements, stranded, offer }: Plan, { facts }: C
     return refuse("strands-node", stranded, `Nothing would read ${quoted(stranded.label)}, which has to stay.`);
   }
   for (const node of removed) {
-    let lost: Node | undefined;
-    for (const going of [node, ...nodesInside(node, offer)]) {
-      lost ??= facts.mustSurvive(going) ? going : facts.calledNodes(going).find((each) => facts.mustSurvive(each));
-    }
+    const lost = findRunBy(node, mustSurvive, facts, offer);
     if (!lost) continue;
     const name = `${lost.opType} ${quoted(lost.label)}`;
     return isQuantizationBoundary(lost)
@@ -117,11 +119,13 @@ function isInQuantizedUnit(node: Node): boolean {
 
 /** The operator of a unit may get other arguments, such as a constant shape, but must stay between its DQ and Q. */
 function brokenUnit({ root, removed, replacements }: Plan): GuardRefusal | undefined {
+  const inUnits = [...removed].filter(isInQuantizedUnit);
+  if (inUnits.length === 0) return undefined;
   const [term] = replacements.values();
   if (!term) return undefined;
   const heir = isNewOutput(term) && term.node.opType === root.opType ? term.node : undefined;
   const isIntact = heir && root.inputs.every((input, index) => !isDequantized(input) || heir.inputs[index] === input);
-  const broken = [...removed].find((node) => isInQuantizedUnit(node) && !(node === root && isIntact));
+  const broken = inUnits.find((node) => !(node === root && isIntact));
   if (!broken) return undefined;
   const message = `${quoted(broken.label)} forms a unit with its Q and DQ nodes, which a runtime turns into one integer kernel.`;
   return refuse("keeps-quantization", broken, message);
@@ -145,7 +149,7 @@ function missingOperator({ root, parts, replacements }: Plan, context: Context):
     }
   }
   const asNodes: Term[] = context.holdsInitializers ? [] : [...parts.tensors];
-  for (const [value, term] of replacements) if (needsConstantNode(value, context)) asNodes.push(term);
+  replacements.forEach((term, value) => needsConstantNode(value, context) && asNodes.push(term));
   for (const term of asNodes) {
     const types = schemaAt("Constant", "", opset)?.outputs[0]?.allowedTypes;
     if (term instanceof Tensor && !allows(types, term.elementType)) return lacks(`Constant for ${term.elementType}`);

@@ -5,7 +5,7 @@ import { Tensor } from "../ir/tensor";
 import { Value } from "../ir/value";
 import { graphsUnder } from "../ir/walk";
 import type { Context } from "./context";
-import { isReserved } from "./facts";
+import { type Facts, isReserved, type NodeTest } from "./facts";
 import type { Offer } from "./rule";
 import { isNewOutput, type Parts, partsOf, type Term } from "./term";
 
@@ -28,7 +28,7 @@ export interface Plan {
 /** The search for nodes that become dead stops at `mostRemoved`, which keeps listing all offers linear. */
 export function planOf(root: Node, offer: Offer, context: Context, mostRemoved = Infinity): Plan {
   const replacements = new Map<Value, Term>();
-  const replaced = new Set([root]);
+  const replaced = new Set<Node>().add(root);
   (offer.replaces ?? root.outputs).forEach((value, index) => {
     const term = offer.results[index];
     if (value?.producer) replaced.add(value.producer);
@@ -60,12 +60,19 @@ export function planOf(root: Node, offer: Offer, context: Context, mostRemoved =
 }
 
 /** An operator that we do not know may print, count or send, and be there for that alone. */
-export function mayHaveEffects(node: Node, context: Context): boolean {
-  const isForeign = (each: Node): boolean =>
-    !context.facts.schemaOf(each) && !context.model.functionCalledBy(each) && each.domain !== "com.microsoft";
-  return [node, ...nodesInside(node)].some(
-    (each) => isForeign(each) || context.facts.calledNodes(each).some(isForeign),
-  );
+export function mayHaveEffects(node: Node, { facts }: Context): boolean {
+  return findRunBy(node, isForeign, facts) !== undefined;
+}
+
+const isForeign = (node: Node, facts: Facts): boolean =>
+  !facts.schemaOf(node) && !facts.model.functionCalledBy(node) && node.domain !== "com.microsoft";
+
+/** The node itself if it passes `test`, or else one that does among those that go with it and those that they call. */
+export function findRunBy(node: Node, test: NodeTest, facts: Facts, offer?: Offer): Node | undefined {
+  let found = test(node, facts) ? node : facts.findCalled(node, test);
+  if (node.subgraphs.length === 0) return found;
+  for (const inner of nodesInside(node, offer)) found ??= test(inner, facts) ? inner : facts.findCalled(inner, test);
+  return found;
 }
 
 /** The nodes of the subgraphs that go with `node`. */

@@ -47,7 +47,9 @@ export interface Parts {
 }
 
 export function partsOf(terms: readonly Term[]): Parts {
-  const [nodes, tensors, values] = [new Set<NewNode>(), new Set<Tensor>(), new Set<Value>()];
+  const nodes = new Set<NewNode>();
+  const tensors = new Set<Tensor>();
+  const values = new Set<Value>();
   const entered = new Set<NewNode>();
   const pending = terms.toReversed();
   for (let term = pending.pop(); term; term = pending.pop()) {

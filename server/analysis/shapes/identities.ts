@@ -7,10 +7,8 @@ import {
   type Dim,
   type Doubt,
   doubtOf,
-  highOf,
   isAnonymous,
   LARGEST_SIZE,
-  lowOf,
   mentions,
   opaque,
   type Range,
@@ -18,7 +16,8 @@ import {
   within,
 } from "../../ops/symbolic/dim";
 
-const isSize = (dim: Dim): boolean => lowOf(dim) >= 0 && highOf(dim) <= LARGEST_SIZE;
+const isSize = (dim: Dim): boolean =>
+  typeof dim === "number" ? dim >= 0 && dim <= LARGEST_SIZE : dim.low >= 0 && dim.high <= LARGEST_SIZE;
 
 /** A chain of nodes can double the rank at each step. */
 const HIGHEST_RANK = 64;
@@ -54,8 +53,10 @@ export class Identities {
 
   private elements(value: Value, { type, contents, isFromData }: Inferred): readonly Dim[] | undefined {
     if (!("shape" in type) || contents?.some(isAnonymous) === false) return contents;
-    const [count, range] = [smallCount(type.shape), rangeOfType(type.elementType)];
-    if (count === undefined || !range || (!contents && count > MOST_UNKNOWN_ELEMENTS)) return undefined;
+    const count = smallCount(type.shape);
+    if (count === undefined) return undefined;
+    const range = rangeOfType(type.elementType);
+    if (!range || (!contents && count > MOST_UNKNOWN_ELEMENTS)) return undefined;
     return Array.from({ length: count }, (_, index) => {
       const element = contents?.[index];
       if (element !== undefined && !isAnonymous(element)) return element;

@@ -28,8 +28,11 @@ const kindOfTag = new Map<number, AttributeKind>([
 
 export function readAttribute(wire: Wire, folder: DataFolder, readSubgraph: () => Graph): Attribute {
   const start = wire.position;
-  const [singles, lists]: [Found, Found] = [{}, {}];
-  let [name, reference, kindCode] = ["", "", 0];
+  const singles: Found = {};
+  const lists: Found = {};
+  let name = "";
+  let reference = "";
+  let kindCode = 0;
   let lastKind: AttributeKind | undefined;
   let kept: Buffer[] | undefined;
   while (wire.more()) {

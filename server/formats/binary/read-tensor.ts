@@ -22,7 +22,8 @@ export function readTensor(wire: Wire, folder: DataFolder): Tensor {
   const strings: Uint8Array[] = [];
   const entries: [string, string][] = [];
   let elementType: ElementType = "undefined";
-  let [name, isExternal] = ["", false];
+  let name = "";
+  let isExternal = false;
   let kept: Buffer[] | undefined;
   while (wire.more()) {
     const tag = wire.tag();
@@ -75,7 +76,7 @@ function contentOf(wire: Wire, all: DataPiece[], type: ElementType, count: numbe
   const pieces = usesRaw ? [raw] : all.filter((piece) => piece.tag === tag);
   const isRawLayout = usesRaw || tag === TensorTag.floats || tag === TensorTag.doubles || elementInfo(type).bits === 0;
 
-  const [only] = pieces.length === 1 ? pieces : [];
+  const only = pieces.length === 1 ? pieces[0] : undefined;
   if (only && wire.file && only.end - only.start > SMALL_TENSOR_BYTES) {
     const range = { file: wire.file, offset: only.start, length: only.end - only.start };
     if (isRawLayout) return new FileContent(range);

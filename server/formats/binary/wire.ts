@@ -46,8 +46,9 @@ export class Wire {
 
   /** Whether the open message has another field. */
   more(): boolean {
-    if (this.position > this.limit) throw this.overrun(0);
-    return this.position < this.limit;
+    const { position } = this;
+    if (position > this.limit) throw this.overrun(0);
+    return position < this.limit;
   }
 
   tag(): number {
@@ -83,6 +84,18 @@ export class Wire {
   }
 
   uint32(): number {
+    return this.singleByte() ?? this.longUint32();
+  }
+
+  /** Nearly all tags, lengths and attributes are varints of one byte. */
+  private singleByte(): number | undefined {
+    const byte = this.window[this.reader.pos];
+    if (byte === undefined || byte > 0x7f) return undefined;
+    this.reader.pos++;
+    return byte;
+  }
+
+  private longUint32(): number {
     this.want(LONGEST_VARINT);
     try {
       return this.reader.uint32() >>> 0;
@@ -92,6 +105,8 @@ export class Wire {
   }
 
   int64(): bigint {
+    const small = this.singleByte();
+    if (small !== undefined) return BigInt(small);
     this.want(LONGEST_VARINT);
     try {
       return BigInt(this.reader.int64());
@@ -102,7 +117,7 @@ export class Wire {
 
   /** An int64 that is a size or a version, so rounding beyond 2^53 does no harm. */
   integer(): number {
-    return Number(this.int64());
+    return this.singleByte() ?? Number(this.int64());
   }
 
   string(): string {
@@ -163,16 +178,19 @@ export class Wire {
   }
 
   private length(): number {
-    this.want(LONGEST_VARINT);
-    const start = this.reader.pos;
-    let length = this.uint32();
-    if (this.reader.pos - start > 4) {
-      // Protobuf stops at 2 GB, but some writers do not.
-      this.reader.pos = start;
-      length = this.integer();
-    }
+    const length = this.singleByte() ?? this.longLength();
     if (length < 0 || this.position + length > this.limit) throw this.overrun(length);
     return length;
+  }
+
+  private longLength(): number {
+    this.want(LONGEST_VARINT);
+    const start = this.reader.pos;
+    const length = this.longUint32();
+    if (this.reader.pos - start <= 4) return length;
+    // Protobuf stops at 2 GB, but some writers do not.
+    this.reader.pos = start;
+    return this.integer();
   }
 
   private want(count: number): void {
@@ -200,8 +218,9 @@ export class Wire {
 
 /** Joins kept fields into the `extras` of an item. An empty doc string, which many exporters write, is nothing. */
 export function extrasOf(kept: Buffer[] | undefined, docStringTag?: number): Uint8Array | undefined {
-  const fields = kept?.filter((field) => field.length !== 2 || field[0] !== docStringTag);
-  return fields && fields.length > 1 ? Buffer.concat(fields) : fields?.[0];
+  if (!kept) return undefined;
+  const fields = kept.filter((field) => field.length !== 2 || field[0] !== docStringTag);
+  return fields.length > 1 ? Buffer.concat(fields) : fields[0];
 }
 
 /** The values of each field with this tag in a serialized message, such as an item's `extras`. */

@@ -74,7 +74,8 @@ export function strided(source: Tensor, dims: Dims, strides: Dims, first = 0): T
   const from = layout.load(source);
   for (let row = 0, at = 0; at < to.length; row++) {
     let start = (first + offsetAt(row, outerDims, strides)) * width;
-    if (length === 1) for (const end = at + size; at < end; at++, start += step) to[at] = from[start] ?? 0;
+    if (length === 1 && step === 0) to.fill(from[start] ?? 0, at, (at += size));
+    else if (length === 1) for (const end = at + size; at < end; at++, start += step) to[at] = from[start] ?? 0;
     else for (let index = 0; index < size; index++, at += length, start += step) copyRun(from, start, to, at, length);
   }
   return layout.store(dims, to);

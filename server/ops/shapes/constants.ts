@@ -45,9 +45,10 @@ export function numbersIn({ contents, fractions, constant }: Inferred): readonly
 /** The value of a small tensor that is the same on every run. */
 export function tensorIn(inferred: Inferred): Tensor | undefined {
   if (inferred.constant) return inferred.constant;
-  const [shape, elementType] = [shapeIn(inferred.type), elementTypeIn(inferred.type)];
   const numbers = numbersIn(inferred);
+  const shape = shapeIn(inferred.type);
   if (!numbers || !isStatic(shape)) return undefined;
+  const elementType = elementTypeIn(inferred.type);
   if (!rangeOfType(elementType)) return tensorOfNumbers(elementType, shape, numbers);
   return tensorOfIntegers(elementType, shape, numbers.map(BigInt));
 }

@@ -71,8 +71,12 @@ export function isStatic(dims: readonly Dim[] | undefined): dims is readonly num
 
 /** The number of elements, if the shape is static and small enough for them to be followed. */
 export function smallCount(shape: Shape | undefined): number | undefined {
-  if (!isStatic(shape) || shape.some((dim) => dim < 0)) return undefined;
-  const count = shape.reduce((product, dim) => product * dim, 1);
+  if (!shape) return undefined;
+  let count = 1;
+  for (const dim of shape) {
+    if (typeof dim !== "number" || dim < 0) return undefined;
+    count *= dim;
+  }
   return count <= MOST_ELEMENTS ? count : undefined;
 }
 

@@ -13,6 +13,7 @@ import {
   type Term,
   term,
   termsOf,
+  UNKNOWN,
   unknownFrom,
   within,
 } from "./dim";
@@ -38,9 +39,13 @@ export function collect(terms: readonly Term[], constant: number, known?: Range)
   );
 }
 
+/** Adding 0 turns -0 into 0. */
+const ifExact = (number: number): Dim => (Number.isSafeInteger(number) ? number + 0 : UNKNOWN);
+
 export function add(a: Dim, b: Dim): Dim {
   if (a === 0) return b;
   if (b === 0) return a;
+  if (typeof a === "number" && typeof b === "number") return ifExact(a + b);
   if (isAnonymous(a) || isAnonymous(b)) return unknownFrom([a, b]);
   const known = { low: lowOf(a) + lowOf(b), high: highOf(a) + highOf(b) };
   return withoutOpposites(collect([...termsOf(a), ...termsOf(b)], constantOf(a) + constantOf(b), known));
@@ -50,7 +55,7 @@ export function add(a: Dim, b: Dim): Dim {
 function withoutOpposites(dim: Dim): Dim {
   const terms = termsOf(dim);
   for (const least of terms) {
-    const [atom] = least.factors;
+    const atom = least.factors[0];
     if (atom?.kind !== "min" || atom.operands.length !== 2 || least.factors.length > 1) continue;
     const opposite = operationKey("max", atom.operands);
     const most = terms.find(({ key, coefficient }) => key === opposite && coefficient === least.coefficient);
@@ -65,6 +70,7 @@ export function multiply(a: Dim, b: Dim): Dim {
   if (a === 0 || b === 0) return 0;
   if (a === 1) return b;
   if (b === 1) return a;
+  if (typeof a === "number" && typeof b === "number") return ifExact(a * b);
   if (isAnonymous(a) || isAnonymous(b)) return unknownFrom([a, b]);
   const scaled = (dim: Dim, factor: number): Term[] =>
     factor === 0 ? [] : termsOf(dim).map((each) => ({ ...each, coefficient: each.coefficient * factor }));

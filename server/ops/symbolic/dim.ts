@@ -115,7 +115,10 @@ export function term(coefficient: number, factors: readonly Atom[]): Term {
 
 /** `terms` are sorted, distinct and not zero. `known` is a range that the sum is known to lie in. */
 export function polynomial(terms: readonly Term[], constant: number, known: Range = ANY_INTEGER): Dim {
-  let [low, high, weight, key] = [constant, constant, 0, ""];
+  let low = constant;
+  let high = constant;
+  let weight = 0;
+  let key = "";
   let doubt: Doubt | undefined;
   let isExact = Number.isSafeInteger(constant);
   for (const { coefficient, factors, key: factorsKey } of terms) {
@@ -150,7 +153,7 @@ export function ofAtom(atom: Atom): Dim {
 /** The atom, if `dim` is one atom plus a constant. */
 export function soleAtom(dim: Dim): Atom | undefined {
   const terms = termsOf(dim);
-  const [first] = terms;
+  const first = terms[0];
   return terms.length === 1 && first?.coefficient === 1 && first.factors.length === 1 ? first.factors[0] : undefined;
 }
 

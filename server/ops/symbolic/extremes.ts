@@ -1,5 +1,17 @@
 import { add, multiply, subtract } from "./arithmetic";
-import { constantOf, type Dim, isAnonymous, keyOf, operation, soleAtom, unknownFrom, within } from "./dim";
+import {
+  constantOf,
+  type Dim,
+  highOf,
+  isAnonymous,
+  keyOf,
+  lowOf,
+  operation,
+  sameDim,
+  soleAtom,
+  unknownFrom,
+  within,
+} from "./dim";
 import { isAtMost, rangeOf } from "./range";
 
 /** The operands of `dim` if it is such an extreme plus a constant, with the constant moved inside; or else itself. */
@@ -44,7 +56,12 @@ export const max = (...dims: readonly [Dim, ...Dim[]]): Dim => extreme("max", di
 
 export const less = (a: Dim, b: Dim): Dim => min(max(subtract(b, a), 0), 1);
 export const not = (truth: Dim): Dim => subtract(1, truth);
-export const equal = (a: Dim, b: Dim): Dim => not(max(less(a, b), less(b, a)));
+
+export function equal(a: Dim, b: Dim): Dim {
+  // Exporters compare each size with -1, which its bounds settle.
+  if (highOf(a) < lowOf(b) || highOf(b) < lowOf(a)) return 0;
+  return sameDim(a, b) ? 1 : not(max(less(a, b), less(b, a)));
+}
 
 export function select(truth: Dim, whenTrue: Dim, whenFalse: Dim): Dim {
   if (typeof truth === "number") return truth === 0 ? whenFalse : whenTrue;

@@ -9,12 +9,12 @@ import { quoted } from "../../ir/wording";
 import { canEvaluate, evaluate } from "../../ops/evaluate";
 import type { Context } from "../context";
 import { needsConstantNode } from "../plan";
-import { defineRule, offer, outputOf, refuse } from "../rule";
+import { defineRule, offer, outputOf, type Refusal, refuse } from "../rule";
 import { transposedMatrix } from "./derived-content";
 import { allDefined } from "./operands";
 import { Spill } from "./spill";
 
-const liftConstant = defineRule({
+export const liftConstant = defineRule({
   id: "constant-to-initializer",
   title: "Turn the Constant nodes into initializers",
   summary: "A Constant node can be an initializer.",
@@ -34,11 +34,12 @@ const foldShape = defineRule({
   roots: "any",
   since: 1,
   match(node, context) {
-    const isKnown = (value: Value | undefined): Tensor | undefined => value && context.shapes.constantOf(value);
-    if (!isKnown(node.outputs[0]) || !context.isPlain(node) || node.subgraphs.length > 0) return undefined;
+    const first = node.outputs[0];
+    if (!first || !isStatic(context.shape(first)) || node.subgraphs.length > 0) return undefined;
     if (node.inputs.every((input) => !input || literalOf(context.model, input))) return undefined;
-    const results = allDefined(node.outputs.map(isKnown));
-    return results && offer("Replace it with its value, which follows from static sizes", results);
+    const results = allDefined(node.outputs.map((value) => value && context.shapes.constantOf(value)));
+    if (!results || !context.isPlain(node)) return undefined;
+    return offer("Replace it with its value, which follows from static sizes", results);
   },
 });
 
@@ -96,18 +97,42 @@ function placeholderFor(value: Value | undefined, context: Context): Tensor | un
   return new Tensor({ elementType, dims, content: new UnavailableContent(byteLength, "It is not worked out yet.") });
 }
 
+const foldRefusals = {
+  "fold-overridable": "A node would be constant, but a caller can override one of its inputs.",
+  "fold-quantization": "A Q or DQ node of constants stays, because runtimes choose integer kernels by it.",
+  "fold-random": "A node has constant inputs, but draws new numbers on each run.",
+  "fold-not-evaluated": "A node has constant inputs, but its result cannot be worked out here.",
+};
+
+type FoldRefusal = Refusal<keyof typeof foldRefusals>;
+
+const because = (node: Node, reason: string): string => `${quoted(node.label)} is not folded, because ${reason}.`;
+
+const notEvaluated = (node: Node): FoldRefusal =>
+  refuse("fold-not-evaluated", node, because(node, `this ${quoted(node.opType)} cannot be run here`));
+
+/** Why a node stays, although each of its inputs is a constant or has a default. */
+function obstacleTo(node: Node, context: Context): FoldRefusal | undefined {
+  const overridable = node.inputs.find((input) => input && isOverridable(context.model, input));
+  if (overridable) {
+    const message = because(node, `a caller can override ${quoted(overridable.name)}`);
+    return refuse("fold-overridable", overridable, message, "If no caller does, freeze that initializer.");
+  }
+  if (context.facts.isRandom(node))
+    return refuse("fold-random", node, because(node, "it draws new numbers on each run"));
+  if (context.facts.mustSurvive(node)) {
+    return refuse("fold-quantization", node, because(node, "runtimes choose integer kernels by it"));
+  }
+  return context.isPlain(node) && canEvaluate(node, context.opset) ? undefined : notEvaluated(node);
+}
+
 const foldConstant = defineRule({
   id: "fold-constant",
   title: "Fold the constant nodes",
   summary: "A node depends on constants alone, so its result can be stored instead.",
   roots: "any",
   since: 1,
-  refusals: {
-    "fold-overridable": "A node would be constant, but a caller can override one of its inputs.",
-    "fold-quantization": "A Q or DQ node of constants stays, because runtimes choose integer kernels by it.",
-    "fold-random": "A node has constant inputs, but draws new numbers on each run.",
-    "fold-not-evaluated": "A node has constant inputs, but its result cannot be worked out here.",
-  },
+  refusals: foldRefusals,
   match(node, context) {
     const constantNodes = context.memo(ConstantNodes).seen;
     const isConstant = (input: Value): boolean =>
@@ -116,34 +141,24 @@ const foldConstant = defineRule({
       !input || isConstant(input) || isOverridable(context.model, input);
     if (!node.inputs.every(isFixed) || node.opType === "Constant" || node.subgraphs.length > 0) return undefined;
 
-    const stays = `${quoted(node.label)} is not folded, because`;
-    const overridable = node.inputs.find((input) => input && isOverridable(context.model, input));
-    if (overridable) {
-      const message = `${stays} a caller can override ${quoted(overridable.name)}.`;
-      return refuse("fold-overridable", overridable, message, "If no caller does, freeze that initializer.");
-    }
-    if (context.facts.isRandom(node)) return refuse("fold-random", node, `${stays} it draws new numbers on each run.`);
-    if (context.facts.mustSurvive(node)) {
-      return refuse("fold-quantization", node, `${stays} runtimes choose integer kernels by it.`);
-    }
-    const notEvaluated = refuse("fold-not-evaluated", node, `${stays} this ${quoted(node.opType)} cannot be run here.`);
-    if (!context.isPlain(node) || !canEvaluate(node, context.opset)) return notEvaluated;
+    const obstacle = obstacleTo(node, context);
+    if (obstacle) return obstacle;
 
     constantNodes.add(node);
+    const title = "Replace it with its constant result";
     const cone = coneOf(node, context);
     if (!cone) return undefined;
-    const title = "Replace it with its constant result";
     const isSmall = (value: Value | undefined): boolean =>
       (context.constant(value) ?? placeholderFor(value, context) ?? { elementCount: 0 }).elementCount <=
       MOST_ELEMENTS_WHILE_MATCHING;
     if (cone.every(({ inputs, outputs }) => inputs.every(isSmall) && outputs.every(isSmall))) {
       const results = evaluateCone(cone, context, MOST_ELEMENTS_WHILE_MATCHING);
-      return results ? offer(title, results) : notEvaluated;
+      return results ? offer(title, results) : notEvaluated(node);
     }
     const placeholders = allDefined(node.outputs.map((output) => placeholderFor(output, context)));
     const settle = (): Tensor[] | undefined =>
       evaluateCone(cone, context, MOST_ELEMENTS)?.map((tensor) => context.memo(Spill).hold(tensor));
-    return placeholders ? offer(title, placeholders, { settle }) : notEvaluated;
+    return placeholders ? offer(title, placeholders, { settle }) : notEvaluated(node);
   },
 });
 

@@ -45,17 +45,17 @@ const dropNoOpArithmetic = defineRule({
   match(node, context) {
     const neutral = neutralElements[node.opType];
     for (const [value, other] of operandOrders(node)) {
-      const name = quoted(other.name);
       if (isOverridable(context.model, other)) {
         const fallback = storedTensor(other);
         if (fallback?.elementCount !== 1 || fallback.problem || fallback.numbers()?.[0] !== neutral) continue;
-        return refuse("neutral-operand-overridable", other, `${name} is ${neutral} only until a caller overrides it.`);
+        const message = `${quoted(other.name)} is ${neutral} only until a caller overrides it.`;
+        return refuse("neutral-operand-overridable", other, message);
       }
       const element = uniformValue(other, context);
       if (element === undefined || element !== neutral) continue;
       if (!fitsInto(other, value, context) && !keepsShape(node, value, context)) {
         if (context.constant(value)) continue;
-        const message = `${name} is all ${neutral}, but its shape may enlarge that of ${quoted(value.name)}.`;
+        const message = `${quoted(other.name)} is all ${neutral}, but its shape may enlarge that of ${quoted(value.name)}.`;
         return refuse("neutral-operand-broadcasts", other, message);
       }
       const changesZero = node.is("Add") ? Object.is(element, 0) : node.is("Sub") && Object.is(element, -0);

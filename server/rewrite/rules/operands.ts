@@ -9,9 +9,14 @@ import { inputOf, outputOf } from "../rule";
 /** Both orders of a commutative operator's two inputs, and the one order of any other's. */
 export function operandOrders(node: Node): (readonly [Value, Value])[] {
   if (node.inputs.length !== 2) return [];
-  const [first, second] = [inputOf(node, 0), inputOf(node, 1)];
-  const orders = [[first, second] as const, [second, first] as const];
-  return isCommutative(node) ? orders : orders.slice(0, 1);
+  const first = inputOf(node, 0);
+  const second = inputOf(node, 1);
+  return isCommutative(node)
+    ? [
+        [first, second],
+        [second, first],
+      ]
+    : [[first, second]];
 }
 
 const commutativeOperators = new Set(["Add", "Mul", "And", "Or", "Xor", "Equal"]);
@@ -32,7 +37,7 @@ export function uniformValue(value: Value | undefined, context: Context): number
   const tensor = context.constant(source);
   if (!tensor) return undefined;
   if (!uniformValues.has(tensor)) {
-    const numbers = context.numbers(source);
+    const numbers = context.elements(source);
     uniformValues.set(tensor, numbers?.every((each) => Object.is(each, numbers[0])) ? numbers[0] : undefined);
   }
   return uniformValues.get(tensor);

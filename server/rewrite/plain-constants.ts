@@ -1,0 +1,30 @@
+import { literalOf } from "../analysis/literals";
+import { Pins } from "../analysis/pins";
+import type { Editor } from "../ir/editor";
+import { graphsUnder } from "../ir/walk";
+import { newestOpset } from "../ops/schemas";
+import { isReserved, namesakesIn } from "./facts";
+
+/**
+ * Turns the main graph's `Constant` nodes into initializers, where there is nothing to weigh up. They are a third of a
+ * typical export, and this spares each a shape rule, a plan and its guards. The rule for them sees to the rest.
+ */
+export function liftPlainConstants(editor: Editor, keep: readonly string[]): void {
+  const { model } = editor;
+  const { graph } = model;
+  const opset = model.opset() ?? 0;
+  if (opset < 1 || opset > (newestOpset() ?? 0)) return;
+  const pins = new Pins(model, keep);
+  const scopes = graphsUnder(graph);
+  const namesakes = scopes.length > 1 ? namesakesIn(scopes) : undefined;
+
+  for (const node of graph.nodes) {
+    if (node.opType !== "Constant" || node.inputs.length > 0 || node.outputs.length !== 1) continue;
+    const value = node.outputs[0];
+    if (!value || value.uses.length === 0 || pins.of(value) || namesakes?.has(value.name)) continue;
+    const tensor = literalOf(model, value);
+    if (!tensor || isReserved(node) || model.functionCalledBy(node)) continue;
+    editor.removeNode(node);
+    editor.setInitializer(value, tensor, graph);
+  }
+}
