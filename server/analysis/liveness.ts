@@ -36,7 +36,11 @@ export class Liveness {
         this.lifetimes.push(lifetime);
       }
     });
-    this.bytes = totalsOver(steps.length, recycles ? recycled(this.lifetimes) : this.lifetimes, ({ bytes }) => bytes);
+    this.bytes = totalsOver(
+      steps.length,
+      recycles ? recycled(steps.length, this.lifetimes) : this.lifetimes,
+      ({ bytes }) => bytes,
+    );
     this.peak = this.bytes.reduce((most, bytes) => Math.max(most, bytes), 0);
     this.peakAt = this.bytes.indexOf(this.peak);
   }
@@ -70,22 +74,24 @@ export function totalsOver(
  * ONNX Runtime does not free a buffer that a later value of the same shape can take over, however much later that is.
  * These are the lifetimes of its buffers, each under its first occupant.
  */
-function recycled(lifetimes: readonly Lifetime[]): Lifetime[] {
+function recycled(length: number, lifetimes: readonly Lifetime[]): Lifetime[] {
   const buffers: Lifetime[] = [];
-  const endingAt = new Map<number, Lifetime[]>();
+  const endingAt = new Array<Lifetime[] | undefined>(length);
   const vacant = new Map<string | undefined, Lifetime[]>();
   let swept = 0;
   for (const lifetime of lifetimes) {
     const { slot, first, last } = lifetime;
     if (slot.bytes === 0) continue;
     for (; swept < first; swept++) {
-      for (const buffer of endingAt.get(swept) ?? []) append(vacant, buffer.slot.layout, buffer);
+      for (const buffer of endingAt[swept] ?? []) append(vacant, buffer.slot.layout, buffer);
     }
     const taken = slot.isResult ? undefined : vacant.get(slot.layout)?.pop();
     const buffer = taken ?? { ...lifetime };
     if (!taken) buffers.push(buffer);
     buffer.last = last;
-    append(endingAt, last, buffer);
+    const ending = endingAt[last];
+    if (ending) ending.push(buffer);
+    else endingAt[last] = [buffer];
   }
   return buffers;
 }

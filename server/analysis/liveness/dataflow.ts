@@ -25,7 +25,8 @@ export interface Step {
   readonly node: Node;
   /** Captures included. */
   readonly reads: readonly Slot[];
-  readonly writes: Slot[];
+  /** Set once, after the step is made, since they refer to it. */
+  writes: readonly Slot[];
 }
 
 export interface Size {
@@ -89,12 +90,14 @@ export class Dataflow {
   private addStep(node: Node): void {
     const dependencies = dependenciesOf(node);
     const reads = dependencies.map((value) => this.slotsByValue.get(value)).filter((slot) => slot !== undefined);
-    const step: Step = { id: this.steps.length, node, reads, writes: [] };
+    // Copies are a quarter of the size of arrays that grew.
+    const step: Step = { id: this.steps.length, node, reads: reads.slice(), writes: [] };
     this.steps.push(step);
     const isFolded = dependencies.every((value) => this.isConstant(value)) && this.folds(node);
     if (isFolded) this.folded.add(node);
 
     const viewed = viewOperators.some((opType) => node.is(opType)) ? node.inputs[0] : undefined;
+    const firstSlot = this.slots.length;
     for (const value of node.outputs) {
       if (!value) continue;
       const isResult = value.declarations.some(({ role, graph }) => role === "output" && graph === value.graph);
@@ -105,8 +108,8 @@ export class Dataflow {
       const slot = new Slot(this.slots.length, value, step, size, isResult, source);
       this.slots.push(slot);
       this.slotsByValue.set(value, slot);
-      step.writes.push(slot);
     }
+    step.writes = this.slots.slice(firstSlot);
   }
 
   private folds(node: Node): boolean {

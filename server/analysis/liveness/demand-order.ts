@@ -19,7 +19,11 @@ export function demandOrder<Item extends { readonly id: number }>(
     } else {
       states[item.id] = ENTERED;
       stack.push(item);
-      for (const need of needsOf(item).toReversed()) if (!states[need.id]) stack.push(need);
+      const needs = needsOf(item);
+      for (let index = needs.length - 1; index >= 0; index--) {
+        const need = needs[index];
+        if (need && !states[need.id]) stack.push(need);
+      }
     }
   }
   return order;
@@ -35,15 +39,25 @@ export function leavesOf(steps: readonly Step[]): Step[] {
 /** Sorts steps as ONNX Runtime takes them up: the last in its list of nodes first. */
 export type Precedence = (a: Step, b: Step) => number;
 
-export function producersOf({ reads }: Step): Step[] {
-  return reads.map(({ producer }) => producer);
+/** As `toSorted`, which costs a call more than the rest of a visit to a step, where most lists have one entry or two. */
+export function sortedSteps(steps: readonly Step[], precedence: Precedence): readonly Step[] {
+  const [first, second] = steps;
+  if (steps.length > 2) return steps.toSorted(precedence);
+  return first && second && precedence(first, second) > 0 ? [second, first] : steps;
+}
+
+export function producersOf({ reads }: Step, precedence: Precedence): readonly Step[] {
+  return sortedSteps(
+    reads.map(({ producer }) => producer),
+    precedence,
+  );
 }
 
 /** ONNX Runtime follows the file's order only in ties: it works back from the leaves, the latest node first. */
 export function runtimeOrder(steps: readonly Step[]): Step[] {
   const leaves = leavesOf(steps);
   return afterFusion(steps, (precedence) =>
-    demandOrder(steps.length, leaves.toSorted(precedence), (step) => producersOf(step).sort(precedence)),
+    demandOrder(steps.length, leaves.toSorted(precedence), (step) => producersOf(step, precedence)),
   );
 }
 
@@ -52,7 +66,7 @@ export function runtimeOrder(steps: readonly Step[]): Step[] {
  * end of its list. That is every weight gradient of a dense layer, so it changes the order of a whole backward pass.
  */
 export function afterFusion(steps: readonly Step[], orderBy: (precedence: Precedence) => Step[]): Step[] {
-  const ranks = Int32Array.from(steps, ({ id }) => id);
+  const ranks = new Int32Array(steps.map(({ id }) => id));
   const precedence: Precedence = (a, b) => (ranks[b.id] ?? 0) - (ranks[a.id] ?? 0);
   const unfused = orderBy(precedence);
   const fused = unfused.filter(

@@ -26,14 +26,16 @@ export type Gates = ReadonlyMap<Step, Fence>;
 export function placeFences(problem: Problem, schedule: Schedule, planned: Liveness, closes: boolean): Gates {
   const { steps, copies } = schedule;
   const gates = new Map<Step, Fence>();
+  if (copies.size === 0 && !closes) return gates;
   const debts = new Debts(problem, steps, planned);
   let fence: Fence | undefined;
   let runStart = 0;
   for (const step of steps) {
     const original = copies.get(step);
-    const isApart = step.reads.some((slot, index) => copies.has(slot.producer) && slot !== original?.reads[index]);
+    const needsGate =
+      original && !step.reads.some((slot, index) => copies.has(slot.producer) && slot !== original.reads[index]);
     const isClosing = closes && step === steps.at(-1);
-    if (((original && !isApart) || isClosing) && problem.gatedInputOf(step)) {
+    if ((needsGate || isClosing) && problem.gatedInputOf(step)) {
       const awaited = debts.collect(isClosing ? step.id : runStart);
       const fallback = original && !fence && awaited.length === 0 ? problem.tokenSourceOf(original) : undefined;
       if (fallback) awaited.push(fallback);
@@ -56,14 +58,17 @@ class Debts {
     steps: readonly Step[],
     { lifetimes, peak }: Liveness,
   ) {
-    const significant = lifetimes.filter(({ slot }) => slot.bytes >= SIGNIFICANT * peak && !slot.isResult);
-    const lastUses = new Map(significant.map(({ slot, last }) => [slot, last]));
+    /** By slot, where it is significant. */
+    const lastUses = new Float64Array((lifetimes.at(-1)?.slot.id ?? 0) + 1).fill(Infinity);
+    for (const { slot, last } of lifetimes) {
+      if (slot.bytes >= SIGNIFICANT * peak && !slot.isResult) lastUses[slot.id] = last;
+    }
     const leaves = new Set(leavesOf(steps));
     const deadlineOf = (step: Step): number => {
       // The runtime starts from the leaves, so one that no fence waits for could upset the whole order.
       if (leaves.has(step)) return step.id;
       if (step.writes.some((slot) => slot.buffer !== slot)) return Infinity;
-      return step.reads.reduce((soonest, { buffer }) => Math.min(soonest, lastUses.get(buffer) ?? Infinity), Infinity);
+      return step.reads.reduce((soonest, { buffer }) => Math.min(soonest, lastUses[buffer.id] ?? Infinity), Infinity);
     };
     this.open = steps
       .map((step) => ({ step, deadline: deadlineOf(step) }))
@@ -103,8 +108,7 @@ export function fencedOrder(steps: readonly Step[], gates: Gates): Step[] {
   return afterFusion(steps, (precedence) => {
     const order = demandOrder<Step | Fence>(steps.length + fences.length, roots.toSorted(precedence), (item) => {
       const gate = "node" in item ? gates.get(item) : item.previous;
-      const producers =
-        "node" in item ? producersOf(item).sort(precedence) : item.awaited.map(({ producer }) => producer);
+      const producers = "node" in item ? producersOf(item, precedence) : item.awaited.map(({ producer }) => producer);
       return gate ? [gate, ...producers] : producers;
     });
     return order.filter((item) => "node" in item);

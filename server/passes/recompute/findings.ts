@@ -49,7 +49,7 @@ export function* inspect(model: Model, settings: Settings): Iterable<Finding> {
   if (budget === undefined ? !isWorthALook : peak <= budget) return;
 
   const problem = new Problem(model, flow, settings);
-  const lowered = sketchPlan(problem, budget).memory.peak;
+  const lowered = sketchPlan(problem, budget).peak;
   const situation = `Memory peaks at ${quoted(node.label)}, at an estimated ${formatBytes(peak)}: ${valuesAtPeak(before)}.`;
   const common = { key: "", subjects: [atNode(node)] };
   if (lowered <= Math.max((1 - NOTICEABLE) * peak, budget ?? 0)) {

@@ -1,8 +1,8 @@
 import { Liveness } from "../../analysis/liveness";
-import type { Dataflow } from "../../analysis/liveness/dataflow";
+import type { Dataflow, Step } from "../../analysis/liveness/dataflow";
 import { runtimeOrder } from "../../analysis/liveness/demand-order";
 import type { Settings } from "../../messages";
-import { fencedOrder, type Gates, placeFences } from "./fences";
+import { type Fence, fencedOrder, type Gates, placeFences } from "./fences";
 import type { Plan } from "./plan";
 import type { Problem } from "./problem";
 import { type Schedule, scheduleOf } from "./schedule";
@@ -10,38 +10,92 @@ import { type Schedule, scheduleOf } from "./schedule";
 /** A closing fence adds nodes, so it has to lower the estimate by this factor. */
 const WORTH_CLOSING = 0.97;
 
-/** A plan with its fences, and the memory that it is expected to take. */
-export interface Outcome extends Schedule {
-  /** Absent for the model as it stands. */
-  readonly plan?: Plan;
+/** A plan, step by step and with its fences. */
+interface Details extends Schedule {
   readonly gates: Gates;
   /** In the runtime that the plan is for. */
   readonly memory: Liveness;
   /** In a runtime that follows the file's order. */
   readonly filePeak: number;
-  /** The cost of the copies, as a share of the model's. */
-  readonly extra: number;
+}
+
+/**
+ * What a plan is expected to take. Its details are half the size of the model, and a search weighs dozens of plans, so
+ * only the figures are kept, and the details are worked out again for a plan that is asked for them.
+ */
+export class Outcome {
+  /** In the runtime that the plan is for. */
+  readonly peak: number;
+  /** In a runtime that follows the file's order. */
+  readonly filePeak: number;
+  readonly copyCount: number;
+  readonly gateCount: number;
+  private known: Details | undefined;
+
+  constructor(
+    /** Absent for the model as it stands. */
+    readonly plan: Plan | undefined,
+    /** The cost of the copies, as a share of the model's. */
+    readonly extra: number,
+    { memory, filePeak, copies, gates }: Details,
+    private readonly workOut: () => Details,
+  ) {
+    [this.peak, this.filePeak, this.copyCount, this.gateCount] = [memory.peak, filePeak, copies.size, gates.size];
+  }
+
+  get steps(): Details["steps"] {
+    return this.details.steps;
+  }
+
+  get copies(): Details["copies"] {
+    return this.details.copies;
+  }
+
+  get gates(): Gates {
+    return this.details.gates;
+  }
+
+  get memory(): Liveness {
+    return this.details.memory;
+  }
+
+  private get details(): Details {
+    return (this.known ??= this.workOut());
+  }
 }
 
 /** The model as it stands. */
 export function outcomeAsItIs({ steps }: Dataflow, { fences }: Settings): Outcome {
   const inFile = new Liveness(steps);
   const memory = fences === false ? inFile : new Liveness(runtimeOrder(steps), { recycles: true });
-  return { steps, copies: new Map(), gates: new Map(), memory, filePeak: inFile.peak, extra: 0 };
+  const details = {
+    steps,
+    copies: new Map<Step, Step>(),
+    gates: new Map<Step, Fence>(),
+    memory,
+    filePeak: inFile.peak,
+  };
+  return new Outcome(undefined, 0, details, () => details);
 }
 
 export function outcomeOf(problem: Problem, plan: Plan): Outcome {
+  const details = detailsOf(problem, plan);
+  return new Outcome(plan, extraOf(problem, details), details, () => detailsOf(problem, plan));
+}
+
+function extraOf({ flow, costs, totalCost }: Problem, { copies }: Schedule): number {
+  const copied = new Set([...copies.keys()].map(({ node }) => node));
+  const cost = flow.steps.reduce((sum, { id, node }) => sum + (copied.has(node) ? (costs[id] ?? 0) : 0), 0);
+  return cost / Math.max(totalCost, 1);
+}
+
+function detailsOf(problem: Problem, plan: Plan): Details {
   const schedule = scheduleOf(plan);
   const planned = new Liveness(schedule.steps);
-  const copied = new Set([...schedule.copies.keys()].map(({ node }) => node));
-  const cost = problem.flow.steps.reduce(
-    (sum, { id, node }) => sum + (copied.has(node) ? (problem.costs[id] ?? 0) : 0),
-    0,
-  );
-  const common = { ...schedule, plan, filePeak: planned.peak, extra: cost / Math.max(problem.totalCost, 1) };
+  const common = { ...schedule, filePeak: planned.peak };
   if (!problem.isForRuntime) return { ...common, gates: new Map(), memory: planned };
 
-  const fenced = (closes: boolean): Outcome => {
+  const fenced = (closes: boolean): Details => {
     const gates = placeFences(problem, schedule, planned, closes);
     return { ...common, gates, memory: new Liveness(fencedOrder(schedule.steps, gates), { recycles: true }) };
   };

@@ -1,15 +1,28 @@
-import type { Slot, Step } from "../../analysis/liveness/dataflow";
+import type { Dataflow, Step } from "../../analysis/liveness/dataflow";
 import type { Problem } from "./problem";
+import { Wiring } from "./wiring";
 
 export const NEVER = 0x7fffffff;
 
-/** An order, with each step's position in it. */
+/** An order of a dataflow's steps. */
 export class Order {
-  private readonly positions: Int32Array;
+  readonly wiring: Wiring;
+  /** By position. */
+  readonly ids: Int32Array;
+  /** By step. */
+  readonly positions: Int32Array;
 
-  constructor(readonly steps: readonly Step[]) {
+  constructor(
+    readonly flow: Dataflow,
+    readonly steps: readonly Step[],
+  ) {
+    this.wiring = Wiring.of(flow);
+    this.ids = new Int32Array(steps.length);
     this.positions = new Int32Array(steps.length);
-    steps.forEach(({ id }, position) => (this.positions[id] = position));
+    steps.forEach(({ id }, position) => {
+      this.ids[position] = id;
+      this.positions[id] = position;
+    });
   }
 
   positionOf({ id }: Step): number {
@@ -28,36 +41,48 @@ export function keepingAll({ flow }: Problem, order: Order): Plan {
   return { order, splits: new Int32Array(flow.slots.length).fill(NEVER) };
 }
 
-/** Whether a step at `time` reads `slot` from a copy of its producer. A view made after the split needs none. */
-export function readsCopy({ order, splits }: Plan, slot: Slot, time: number): boolean {
-  const split = splits[slot.buffer.id] ?? NEVER;
-  return split <= time && order.positionOf(slot.producer) < split;
+export function isSamePlan(a: Plan, b: Plan): boolean {
+  return a.order === b.order && a.splits.every((split, buffer) => split === b.splits[buffer]);
+}
+
+/** Whether a step at `time` reads that slot from a copy of its producer. A view made after the split needs none. */
+export function readsCopy({ order, splits }: Plan, slot: number, time: number): boolean {
+  const { buffers, producers } = order.wiring;
+  const split = splits[buffers[slot] ?? 0] ?? NEVER;
+  return split <= time && (order.positions[producers[slot] ?? 0] ?? 0) < split;
 }
 
 const [ENTERED, COPIED] = [1, 2];
 
 /** Visits the steps in order, each after the copies that it is the first to need. `time` is the position in the order. */
-export function runPlan(plan: Plan, visit: (step: Step, isCopy: boolean, time: number) => void): void {
-  const states = new Uint8Array(plan.order.steps.length);
-  const stack: Step[] = [];
-  const pushNeeds = ({ reads }: Step, time: number): void => {
-    for (const slot of reads) if (readsCopy(plan, slot, time) && !states[slot.producer.id]) stack.push(slot.producer);
+export function runPlan(plan: Plan, visit: (step: number, isCopy: boolean, time: number) => void): void {
+  const { ids, wiring } = plan.order;
+  const { firstReads, reads, producers } = wiring;
+  const states = new Uint8Array(ids.length);
+  const stack: number[] = [];
+  const pushNeeds = (step: number, time: number): void => {
+    for (let read = firstReads[step] ?? 0; read < (firstReads[step + 1] ?? 0); read++) {
+      const slot = reads[read] ?? 0;
+      const producer = producers[slot] ?? 0;
+      if (readsCopy(plan, slot, time) && !states[producer]) stack.push(producer);
+    }
   };
-  plan.order.steps.forEach((step, time) => {
+  for (let time = 0; time < ids.length; time++) {
+    const step = ids[time] ?? 0;
     pushNeeds(step, time);
-    for (let copy = stack.pop(); copy; copy = stack.pop()) {
-      if (states[copy.id] === COPIED) continue;
-      if (states[copy.id] === ENTERED) {
-        states[copy.id] = COPIED;
+    for (let copy = stack.pop(); copy !== undefined; copy = stack.pop()) {
+      if (states[copy] === COPIED) continue;
+      if (states[copy] === ENTERED) {
+        states[copy] = COPIED;
         visit(copy, true, time);
       } else {
-        states[copy.id] = ENTERED;
+        states[copy] = ENTERED;
         stack.push(copy);
         pushNeeds(copy, time);
       }
     }
     visit(step, false, time);
-  });
+  }
 }
 
 export interface Score {
@@ -97,13 +122,17 @@ export class Scorer {
     lastUses.fill(-1);
     changes.fill(0);
     let [length, cost] = [0, 0];
-    runPlan(plan, ({ id, reads, writes }, isCopy, time) => {
-      for (const { buffer } of reads) lastUses[2 * buffer.id + Number(readsCopy(plan, buffer, time))] = length;
-      for (const slot of writes) {
-        lastUses[2 * slot.id + Number(isCopy)] = length;
-        changes[length] = (changes[length] ?? 0) + slot.bytes;
+    const { firstReads, firstWrites, reads, buffers, bytes: slotBytes } = plan.order.wiring;
+    runPlan(plan, (step, isCopy, time) => {
+      for (let read = firstReads[step] ?? 0; read < (firstReads[step + 1] ?? 0); read++) {
+        const buffer = buffers[reads[read] ?? 0] ?? 0;
+        lastUses[2 * buffer + (readsCopy(plan, buffer, time) ? 1 : 0)] = length;
       }
-      if (isCopy) cost += problem.costs[id] ?? 0;
+      for (let slot = firstWrites[step] ?? 0; slot < (firstWrites[step + 1] ?? 0); slot++) {
+        lastUses[2 * slot + (isCopy ? 1 : 0)] = length;
+        changes[length] = (changes[length] ?? 0) + (slotBytes[slot] ?? 0);
+      }
+      if (isCopy) cost += problem.costs[step] ?? 0;
       times[length++] = time;
     });
     for (let instance = 0; instance < lastUses.length; instance++) {

@@ -1,5 +1,5 @@
 import { type Outcome, outcomeOf } from "./outcome";
-import type { Score } from "./plan";
+import { isSamePlan, type Score } from "./plan";
 import type { Problem } from "./problem";
 import { least, Search } from "./search";
 
@@ -28,9 +28,9 @@ export function planOrder(problem: Problem, before: Outcome, search = new Search
 }
 
 function isBetter(order: Outcome, other: Outcome): boolean {
-  const [peak, otherPeak] = [order.memory.peak, other.memory.peak];
-  if (order.gates.size > other.gates.size) return peak < otherPeak * WORTH_A_FENCE;
-  if (order.gates.size < other.gates.size) return peak * WORTH_A_FENCE <= otherPeak;
+  const [peak, otherPeak] = [order.peak, other.peak];
+  if (order.gateCount > other.gateCount) return peak < otherPeak * WORTH_A_FENCE;
+  if (order.gateCount < other.gateCount) return peak * WORTH_A_FENCE <= otherPeak;
   return peak < otherPeak * WORTH_MORE || (peak <= otherPeak && order.filePeak < other.filePeak * WORTH_MORE);
 }
 
@@ -44,7 +44,10 @@ export function planTradeoff(problem: Problem, before: Outcome, budget: number |
   const ordered = planOrder(problem, before, search);
   const outcomes = new Map<Score, Outcome>();
   const workOut = (scores: readonly Score[]): void => {
-    for (const score of scores) if (!outcomes.has(score)) outcomes.set(score, outcomeOf(problem, score.plan));
+    for (const score of scores) {
+      const [, same] = [...outcomes].find(([{ plan }]) => isSamePlan(plan, score.plan)) ?? [];
+      outcomes.set(score, same ?? outcomeOf(problem, score.plan));
+    }
   };
   if (problem.droppable.length > 0) {
     workOut(search.explore());
@@ -54,11 +57,11 @@ export function planTradeoff(problem: Problem, before: Outcome, budget: number |
   }
 
   // The search knows a plan's own peak, and the budget is for the runtime's. Each round corrects for the difference.
-  if (budget !== undefined && ordered.memory.peak > budget) {
+  if (budget !== undefined && ordered.peak > budget) {
     const tried = new Set<number>();
     for (let round = 0; round < BUDGET_ROUNDS; round++) {
       const [nearest] = [...outcomes].sort(([, a], [, b]) => missOf(a, budget) - missOf(b, budget));
-      const target = nearest && nearest[0].peak + budget - nearest[1].memory.peak;
+      const target = nearest && nearest[0].peak + budget - nearest[1].peak;
       if (target === undefined || tried.has(target)) break;
       tried.add(target);
       workOut(search.cheapestUnder(target));
@@ -72,11 +75,11 @@ export function planTradeoff(problem: Problem, before: Outcome, budget: number |
 
 /** The cheapest point that fits, or else the lowest. */
 export function cheapestOn(curve: Tradeoff["curve"], budget: number): Outcome {
-  return curve.find(({ memory }) => memory.peak <= budget) ?? least(curve[0], curve, ({ memory }) => memory.peak);
+  return curve.find(({ peak }) => peak <= budget) ?? least(curve[0], curve, ({ peak }) => peak);
 }
 
-function missOf({ memory }: Outcome, budget: number): number {
-  return Math.abs(memory.peak - budget);
+function missOf({ peak }: Outcome, budget: number): number {
+  return Math.abs(peak - budget);
 }
 
 /** Up to `count` plans whose peaks are spread evenly over the frontier's. */
@@ -88,11 +91,11 @@ function spread(frontier: readonly Score[], count: number): Score[] {
 
 function curveOf(ordered: Outcome, outcomes: readonly Outcome[], budget: number | undefined): Tradeoff["curve"] {
   const curve: [Outcome, ...Outcome[]] = [ordered];
-  let lowest = ordered.memory.peak;
-  for (const outcome of outcomes.toSorted((a, b) => a.extra - b.extra || a.memory.peak - b.memory.peak)) {
-    const { peak } = outcome.memory;
+  let lowest = ordered.peak;
+  for (const outcome of outcomes.toSorted((a, b) => a.extra - b.extra || a.peak - b.peak)) {
+    const { peak } = outcome;
     const servesBudget = budget !== undefined && lowest > budget && peak < lowest;
-    const worth = outcome.copies.size === 0 ? WORTH_A_FENCE : WORTH_MORE;
+    const worth = outcome.copyCount === 0 ? WORTH_A_FENCE : WORTH_MORE;
     if (peak >= lowest * worth && !servesBudget) continue;
     curve.push(outcome);
     lowest = peak;

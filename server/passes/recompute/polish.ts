@@ -71,7 +71,10 @@ class Changer {
     const first = between.filter((step) => moved.has(step) === isEarlier);
     const second = between.filter((step) => moved.has(step) !== isEarlier);
     if (first.length === 0 || second.length === 0) return undefined;
-    return { order: new Order(order.steps.slice(0, from).concat(first, second, order.steps.slice(to))), splits };
+    return {
+      order: new Order(order.flow, order.steps.slice(0, from).concat(first, second, order.steps.slice(to))),
+      splits,
+    };
   }
 
   /** Drops a buffer, mostly around the peak, and now and then some of those that it is computed from. */

@@ -29,7 +29,7 @@ export function valuesAtPeak({ memory }: Outcome): string {
   return listed(alive.map(({ slot }) => `${quoted(slot.value.name)} (${formatBytes(slot.bytes)})`));
 }
 
-const peakOf = ({ memory }: Outcome): string => formatBytes(memory.peak);
+const peakOf = ({ peak }: Outcome): string => formatBytes(peak);
 
 function heading({ isForRuntime }: Problem): string {
   return `Estimated peak memory ${isForRuntime ? "in ONNX Runtime" : "in the file's order"}`;

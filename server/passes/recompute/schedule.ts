@@ -29,16 +29,16 @@ export function scheduleOf(plan: Plan): Schedule {
   for (const { source, time, isSecond } of neededRuns(plan)) {
     const reads = source.reads.map((slot) => {
       const { id, writes } = slot.producer;
-      const producer = (readsCopy(plan, slot, time) ? seconds : firsts)[id];
+      const producer = (readsCopy(plan, slot.id, time) ? seconds : firsts)[id];
       return required(producer?.writes[slot.id - (writes[0]?.id ?? 0)], "a planned value");
     });
-    const step: Step = { id: steps.length, node: source.node, reads, writes: [] };
+    const step: Step = { id: steps.length, node: source.node, reads, writes: source.writes };
     const original = firsts[source.id];
     if (original) copies.set(step, original);
-    for (const slot of source.writes) {
+    step.writes = source.writes.map((slot) => {
       const viewed = slot.buffer === slot ? undefined : reads[0];
-      step.writes.push(new Slot(slotCount++, slot.value, step, slot, slot.isResult && !original, viewed));
-    }
+      return new Slot(slotCount++, slot.value, step, slot, slot.isResult && !original, viewed);
+    });
     (isSecond ? seconds : firsts)[source.id] = step;
     steps.push(step);
   }
@@ -48,14 +48,15 @@ export function scheduleOf(plan: Plan): Schedule {
 /** Where every reader takes the copy, the first run is left out, so that the node is moved and not duplicated. */
 function neededRuns(plan: Plan): Run[] {
   const runs: Run[] = [];
-  runPlan(plan, (source, isSecond, time) => runs.push({ source, time, isSecond }));
+  const { steps } = plan.order.flow;
+  runPlan(plan, (id, isSecond, time) => runs.push({ source: required(steps[id], "a planned step"), time, isSecond }));
   const isCopied = new Uint8Array(plan.order.steps.length);
   const isRead = new Uint8Array(plan.order.steps.length);
   const needed = runs.reverse().filter(({ source, time, isSecond }) => {
     const { id, reads, writes } = source;
     if (isSecond) isCopied[id] = 1;
     else if (isCopied[id] && !isRead[id] && !writes.some(({ isResult }) => isResult)) return false;
-    for (const slot of reads) if (!readsCopy(plan, slot, time)) isRead[slot.producer.id] = 1;
+    for (const slot of reads) if (!readsCopy(plan, slot.id, time)) isRead[slot.producer.id] = 1;
     return true;
   });
   return needed.reverse();

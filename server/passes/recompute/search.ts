@@ -1,5 +1,5 @@
-import type { Slot } from "../../analysis/liveness/dataflow";
-import { candidateOrders } from "./orders";
+import type { Slot, Step } from "../../analysis/liveness/dataflow";
+import { otherOrders } from "./orders";
 import { keepingAll, Order, type Plan, type Score, Scorer } from "./plan";
 import { polish } from "./polish";
 import type { Problem } from "./problem";
@@ -45,8 +45,9 @@ export class Search {
 
   constructor(private readonly problem: Problem) {
     this.scorer = new Scorer(problem);
-    this.fileOrder = this.score(keepingAll(problem, new Order(problem.flow.steps)));
-    this.orderings = candidateOrders(problem).map((steps) => this.score(keepingAll(problem, new Order(steps))));
+    const ordering = (steps: readonly Step[]): Score => this.score(keepingAll(problem, new Order(problem.flow, steps)));
+    this.fileOrder = ordering(problem.flow.steps);
+    this.orderings = [this.fileOrder, ...otherOrders(problem).map(ordering)];
     const typical = firstShare(problem.droppable, ({ bytes }) => bytes, 0.5).at(-1)?.bytes ?? 0;
     this.sizable = problem.droppable.filter(({ bytes }) => bytes * TINY >= typical);
   }

@@ -2,6 +2,7 @@ import { Liveness } from "../../analysis/liveness";
 import type { Slot } from "../../analysis/liveness/dataflow";
 import { keepingAll, type Order, type Plan } from "./plan";
 import type { Problem } from "./problem";
+import { runningTotals } from "./wiring";
 
 /** A stretch of the order over which memory climbs, such as a forward pass. Both ends are included. */
 interface Climb {
@@ -11,7 +12,8 @@ interface Climb {
 
 /** A buffer that is made during a climb, and may be made again after it. */
 interface Member {
-  readonly buffer: Slot;
+  readonly buffer: number;
+  readonly bytes: number;
   readonly made: number;
   /** Its last use during the climb. */
   lastEarly: number;
@@ -19,10 +21,13 @@ interface Member {
   isHeld: boolean;
 }
 
-/** A climb's members, by the position at which they are made and by that of their last early use. */
+/** A climb's members, in the order in which they are made and in that of their last early use. */
 interface Slope extends Climb {
-  readonly made: readonly Member[][];
-  readonly ended: readonly Member[][];
+  readonly made: readonly Member[];
+  readonly ended: readonly Member[];
+  /** By position from the foot, and one more: how many members are made, or have ended, before it. */
+  readonly madeBefore: Int32Array;
+  readonly endedBefore: Int32Array;
   readonly heldBytes: number;
 }
 
@@ -43,7 +48,8 @@ export class Segmenter {
   ) {
     const eligible = new Set(buffers);
     const { bytes, peak, lifetimes } = new Liveness(order.steps);
-    const lastUses = new Map(lifetimes.map(({ slot, last }) => [slot, last]));
+    const lastUses = new Int32Array(problem.flow.slots.length);
+    for (const { slot, last } of lifetimes) lastUses[slot.id] = last;
     this.slopes = climbsOf(bytes, peak).map((climb) => slopeOf(order, climb, eligible, lastUses));
     this.heldBytes = this.slopes.reduce((most, { heldBytes }) => Math.max(most, heldBytes), 0);
     this.memberCount = buffers.length;
@@ -57,10 +63,9 @@ export class Segmenter {
       let kept = 0;
       for (let start = slope.foot; start <= slope.top && quota > 0;) {
         const cut = bestCut(slope, start, Math.min(Math.max(room - kept, room / 8), quota), quota);
-        for (let position = start; position <= cut.position; position++) {
-          for (const { buffer, made } of slope.ended[position - slope.foot] ?? []) {
-            if (made >= start) plan.splits[buffer.id] = slope.top + 1;
-          }
+        const { ended, endedBefore, foot, top } = slope;
+        for (const { buffer, made } of ended.slice(endedBefore[start - foot], endedBefore[cut.position + 1 - foot])) {
+          if (made >= start) plan.splits[buffer] = top + 1;
         }
         kept += cut.kept;
         quota -= cut.dropped + cut.kept;
@@ -81,15 +86,18 @@ interface Cut {
  * The cut that drops the most for what it keeps, among those that drop at most `limit`, or else the first that drops
  * anything. It looks at the second half alone, so that no stretch is scanned again and again.
  */
-function bestCut({ foot, top, made, ended }: Slope, start: number, limit: number, quota: number): Cut {
+function bestCut(slope: Slope, start: number, limit: number, quota: number): Cut {
+  const { foot, top, made, ended, madeBefore, endedBefore } = slope;
   let best: Cut = { position: top, dropped: 0, kept: 0 };
   let [dropped, kept] = [0, 0];
+  let [nextMade, nextEnded] = [madeBefore[start - foot] ?? 0, endedBefore[start - foot] ?? 0];
   for (let position = start; position <= top; position++) {
-    for (const { buffer } of made[position - foot] ?? []) kept += buffer.bytes;
-    for (const member of ended[position - foot] ?? []) {
-      if (member.made < start) continue;
-      kept -= member.buffer.bytes;
-      if (member.isHeld) dropped += member.buffer.bytes;
+    for (; nextMade < (madeBefore[position + 1 - foot] ?? 0); nextMade++) kept += made[nextMade]?.bytes ?? 0;
+    for (; nextEnded < (endedBefore[position + 1 - foot] ?? 0); nextEnded++) {
+      const member = ended[nextEnded];
+      if (!member || member.made < start) continue;
+      kept -= member.bytes;
+      if (member.isHeld) dropped += member.bytes;
     }
     if (dropped > limit && best.dropped > 0 && dropped > best.dropped) break;
     const isLast = limit === quota;
@@ -118,28 +126,36 @@ function climbsOf(bytes: Float64Array, peak: number): Climb[] {
   return isRising ? [...climbs, { foot, top }] : climbs;
 }
 
-function slopeOf(order: Order, climb: Climb, eligible: ReadonlySet<Slot>, lastUses: ReadonlyMap<Slot, number>): Slope {
-  const steps = order.steps.slice(climb.foot, climb.top + 1);
+function slopeOf(order: Order, climb: Climb, eligible: ReadonlySet<Slot>, lastUses: Int32Array): Slope {
+  const { foot, top } = climb;
   const members = new Map<Slot, Member>();
-  const made = steps.map(({ reads, writes }, offset) => {
-    const position = climb.foot + offset;
+  order.steps.slice(foot, top + 1).forEach(({ reads, writes }, offset) => {
+    const position = foot + offset;
     for (const { buffer } of reads) {
       const member = members.get(buffer);
       if (member) member.lastEarly = position;
     }
-    return writes
-      .filter((buffer) => eligible.has(buffer))
-      .map((buffer) => {
-        const member = { buffer, made: position, lastEarly: position, isHeld: (lastUses.get(buffer) ?? 0) > climb.top };
-        members.set(buffer, member);
-        return member;
-      });
+    for (const slot of writes) {
+      if (!eligible.has(slot)) continue;
+      const isHeld = (lastUses[slot.id] ?? 0) > top;
+      members.set(slot, { buffer: slot.id, bytes: slot.bytes, made: position, lastEarly: position, isHeld });
+    }
   });
-  const ended = steps.map((): Member[] => []);
-  let heldBytes = 0;
-  for (const member of members.values()) {
-    ended[member.lastEarly - climb.foot]?.push(member);
-    if (member.isHeld) heldBytes += member.buffer.bytes;
-  }
-  return { ...climb, made, ended, heldBytes };
+  const made = [...members.values()];
+  return {
+    foot,
+    top,
+    made,
+    ended: made.toSorted((a, b) => a.lastEarly - b.lastEarly),
+    madeBefore: offsetsOf(top + 1 - foot, made, (member) => member.made - foot),
+    endedBefore: offsetsOf(top + 1 - foot, made, (member) => member.lastEarly - foot),
+    heldBytes: made.reduce((sum, { isHeld, bytes }) => sum + (isHeld ? bytes : 0), 0),
+  };
+}
+
+/** For each of `length` positions, and one more, how many members lie before it. */
+function offsetsOf(length: number, members: readonly Member[], positionOf: (member: Member) => number): Int32Array {
+  const counts = new Int32Array(length);
+  for (const member of members) counts[positionOf(member)] = (counts[positionOf(member)] ?? 0) + 1;
+  return runningTotals(counts);
 }
