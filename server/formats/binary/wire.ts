@@ -157,20 +157,26 @@ export class Wire {
     return this.copy(this.skip(tag), this.position);
   }
 
-  /** Adds the field whose tag was just read, whole, to those that are kept as they are. */
+  /** Adds the field whose tag was just read, whole, to those that are kept as they are. See `extrasOf`. */
   keep(tag: number, kept: Buffer[] = []): Buffer[] {
     const start = this.fieldStart;
     this.skip(tag);
-    kept.push(this.copy(start, this.position));
+    kept.push(this.view(start, this.position));
     return kept;
   }
 
   copy(start: number, end: number): Buffer {
-    const inWindow = start >= this.windowStart && end <= this.windowStart + this.window.length;
-    if (this.file && !inWindow) return this.file.read(start, end - start);
-    const copy = Buffer.allocUnsafe(end - start);
-    this.window.copy(copy, 0, start - this.windowStart, end - this.windowStart);
-    return copy;
+    return this.isInWindow(start, end) ? Buffer.from(this.view(start, end)) : this.view(start, end);
+  }
+
+  /** It may share the window's memory, and so keep all of that alive. */
+  private view(start: number, end: number): Buffer {
+    if (this.file && !this.isInWindow(start, end)) return this.file.read(start, end - start);
+    return this.window.subarray(start - this.windowStart, end - this.windowStart);
+  }
+
+  private isInWindow(start: number, end: number): boolean {
+    return start >= this.windowStart && end <= this.windowStart + this.window.length;
   }
 
   malformed(what: string): WireError {
@@ -220,7 +226,7 @@ export class Wire {
 export function extrasOf(kept: Buffer[] | undefined, docStringTag?: number): Uint8Array | undefined {
   if (!kept) return undefined;
   const fields = kept.filter((field) => field.length !== 2 || field[0] !== docStringTag);
-  return fields.length > 1 ? Buffer.concat(fields) : fields[0];
+  return fields.length > 0 ? Buffer.concat(fields) : undefined;
 }
 
 /** The values of each field with this tag in a serialized message, such as an item's `extras`. */

@@ -43,7 +43,9 @@ function combined([left, right]: readonly [Tensor, Tensor], { real, integer }: O
     return fromIntegers(elementType, dims, (index) => integer(a[index] ?? 0n, b[index] ?? 0n));
   }
   const [a, b, operate] = [reals(left), reals(right), real ?? decline()];
-  return fromNumbers(elementType, dims, (index) => operate(a[index] ?? 0, b[index] ?? 0));
+  const results = new Float64Array(a.length);
+  for (let index = 0; index < results.length; index++) results[index] = operate(a[index] ?? 0, b[index] ?? 0);
+  return tensorOfNumbers(elementType, dims, results) ?? decline();
 }
 
 function binary(since: number, operation: Operation): Kernel {

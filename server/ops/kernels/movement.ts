@@ -52,6 +52,12 @@ function copyRun(from: Words, start: number, to: Words, at: number, length: numb
   else for (let word = 0; word < length; word++) to[at + word] = from[start + word] ?? 0;
 }
 
+/** Spreads the rows of `from`, which have this `length`, over `to`: from `first` on, and `step` apart. */
+function copyRows(from: Words, length: number, to: Words, first: number, step: number): void {
+  if (length === 1) for (let row = 0; row < from.length; row++) to[first + row * step] = from[row] ?? 0;
+  else for (let row = 0; row * length < from.length; row++) copyRun(from, row * length, to, first + row * step, length);
+}
+
 /** Reads nothing: the result shares the content, but none of the source's name, placement or annotations. */
 export function reshaped({ elementType, content, elementCount }: Tensor, dims: Dims): Tensor {
   ensure(product(dims) === elementCount);
@@ -124,9 +130,7 @@ export function concatenated(parts: readonly [Tensor, ...Tensor[]], axis: number
   for (const part of parts) {
     ensure(part.dims.length === dims.length && sameDims(part.dims.with(axis, size), dims));
     const [from, length] = [layout.load(part), (part.dims[axis] ?? 0) * inner];
-    for (let row = 0; row * length < from.length; row++) {
-      copyRun(from, row * length, to, row * size * inner + offset, length);
-    }
+    copyRows(from, length, to, offset, size * inner);
     offset += length;
   }
   return layout.store(dims, to);
