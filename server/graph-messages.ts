@@ -10,8 +10,27 @@ export type ExportTheme = "light" | "dark";
 /** One panel's worker, and what it draws: an open document, or one side of the comparison that it has made. */
 export type GraphSource = { readonly session: string } & ({ readonly uri: string } | { readonly side: GraphSide });
 
-/** Something to open the way to: a place in the text, a search hit, or the index of a change. */
-export type GraphTarget = { readonly position: Position } | { readonly key: string } | { readonly change: number };
+/** Two files by their paths. Without `before`, the other is compared with its version in Git. */
+export interface ComparisonOrigin {
+  readonly before?: string;
+  readonly after: string;
+}
+
+/** What a tab shows. The page keeps it, so that the tab can be filled again after the window reloads. */
+export type GraphOrigin = { readonly uri: string } | ComparisonOrigin;
+
+export interface ComparedFile {
+  readonly path: string;
+  /** The URI of an open document, whose unsaved text takes the file's place. */
+  readonly editedIn?: string | undefined;
+}
+
+/** Something to open the way to: a place in the text, a search hit, a change's index, or a box's id on the other side. */
+export type GraphTarget =
+  | { readonly position: Position }
+  | { readonly key: string }
+  | { readonly change: number }
+  | { readonly counterpartOf: string };
 
 export interface GraphOptions {
   /** The ids of the open boxes, the longest open first. Absent for the first drawing, which chooses them. */
@@ -95,6 +114,11 @@ export interface ChangeList {
   readonly notes: readonly string[];
 }
 
+export interface GraphComparison {
+  readonly titles: Record<GraphSide, string>;
+  readonly changes: ChangeList;
+}
+
 type DrawParams = GraphSource & GraphOptions & { findings: readonly GraphFinding[] };
 
 export interface GraphRequests {
@@ -109,7 +133,10 @@ export interface GraphRequests {
   "graphwright/describeBox": { params: GraphSource & { id: string }; result: BoxDetails | null };
   "graphwright/searchGraph": { params: GraphSource & { query: string }; result: SearchResult };
   /** Reads the two files, which the session then draws. */
-  "graphwright/compareGraphs": { params: { session: string; before: string; after: string }; result: ChangeList };
+  "graphwright/compareGraphs": {
+    params: { session: string; before: ComparedFile; after: ComparedFile };
+    result: ChangeList;
+  };
   /** The external data files that the model at `path` names, relative to its folder. */
   "graphwright/dataFiles": { params: { path: string }; result: readonly string[] };
   "graphwright/closeGraph": { params: { session: string }; result: null };
@@ -122,7 +149,7 @@ interface InPane {
 
 /** What the graph's page may ask of the client. */
 export interface GraphCalls {
-  start: { params: Record<string, never>; result: { titles: Record<GraphSide, string>; changes: ChangeList } | null };
+  start: { params: Record<string, never>; result: { origin: GraphOrigin; comparison?: GraphComparison } };
   draw: { params: InPane & GraphOptions; result: Scene };
   save: { params: InPane & GraphOptions; result: null };
   locate: { params: InPane & GraphOptions & { target: GraphTarget }; result: readonly string[] };

@@ -41,8 +41,8 @@ export class DocumentGraph implements GraphContent {
     this.exportPath = besideModel(uri, ".svg");
   }
 
-  start(): Promise<null> {
-    return Promise.resolve(null);
+  start(): Promise<GraphCalls["start"]["result"]> {
+    return Promise.resolve({ origin: { uri: this.uri.toString() } });
   }
 
   /** The graph outlives the text's tab, so the document may have to be opened again. */

@@ -1,4 +1,4 @@
-import { type Disposable, Uri, type ViewColumn, type WebviewPanel, window, workspace, ColorThemeKind } from "vscode";
+import { type Disposable, Uri, type WebviewPanel, window, workspace, ColorThemeKind } from "vscode";
 import type {
   FromGraphPage,
   GraphCalls,
@@ -26,18 +26,13 @@ export interface GraphContent extends Pick<Handlers, "start" | "describe"> {
   goToText?: Handlers["goToText"];
   /** Tells the page about changes for as long as the tab is open. */
   watch?(post: (message: ToGraphPage) => void): Disposable[];
+  /** Removes the files that were made for the tab. */
+  dispose?(): void;
 }
 
-/** Opens a tab with the graph's page, and answers what the page asks. The page keeps what is open and selected. */
-export function openGraphTab(
-  extension: Uri,
-  server: LanguageServer,
-  content: GraphContent,
-  viewColumn: ViewColumn,
-): WebviewPanel {
-  const panel = window.createWebviewPanel("graphwright.graph", content.title, viewColumn, {
-    retainContextWhenHidden: true,
-  });
+/** Shows the graph's page in a tab, and answers what the page asks. The page keeps what is open and selected. */
+export function fillGraphTab(panel: WebviewPanel, extension: Uri, server: LanguageServer, content: GraphContent): void {
+  panel.title = content.title;
   panel.iconPath = Uri.joinPath(extension, "media/graph.svg");
   const { webview } = panel;
   const post = (message: ToGraphPage): void => void webview.postMessage(message);
@@ -58,7 +53,6 @@ export function openGraphTab(
     for (const listener of listeners) listener.dispose();
   });
   showScriptedPage(webview, extension, "graph");
-  return panel;
 }
 
 function handlersFor(server: LanguageServer, content: GraphContent): Handlers {

@@ -1,23 +1,23 @@
 import { randomUUID } from "node:crypto";
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { basename, join } from "node:path";
+import { basename } from "node:path";
 import { commands, type Disposable, Uri, ViewColumn, type WebviewPanel, window } from "vscode";
-import type { GraphSide } from "../../server/messages";
-import { besideModel, fileBehind, modelInView } from "../documents";
+import type { GraphOrigin } from "../../server/messages";
+import { fileBehind, modelInView } from "../documents";
 import type { LanguageServer } from "../language-server";
-import { complain, unlessCancelled } from "../notices";
+import { complain, messageOf } from "../notices";
+import { showMessagePage } from "../pages";
+import { compareGraphs } from "./compared-graphs";
 import { DocumentGraph } from "./document-graph";
-import { copyFromGit } from "./git-version";
-import { type GraphContent, openGraphTab } from "./graph-tab";
+import { fillGraphTab, type GraphContent } from "./graph-tab";
 
-type Sides = Record<GraphSide, { readonly path: string; readonly title: string }>;
+const VIEW_TYPE = "graphwright.graph";
+const MODEL_ENDINGS = ["onnx", "onnxtxt", "onnxtext", "onnxjson", "json", "txtpb", "textproto", "prototxt", "pbtxt"];
 
 /** The commands that show a model's graph, or compare two. */
 export class GraphViews implements Disposable {
-  /** By their document's URI, or for a comparison by its session. */
+  /** The tabs of documents, by their URI. */
   private readonly tabs = new Map<string, WebviewPanel>();
-  private readonly commands = [
+  private readonly registrations = [
     commands.registerCommand("graphwright.showGraph", () => this.show()),
     // The Explorer passes the clicked file, and then all that are selected.
     commands.registerCommand("graphwright.compareWith", (clicked?: Uri, selected?: unknown) =>
@@ -26,6 +26,9 @@ export class GraphViews implements Disposable {
     commands.registerCommand("graphwright.compareWithGit", (clicked?: Uri) =>
       this.compareWithGit(clicked).catch(complain),
     ),
+    window.registerWebviewPanelSerializer(VIEW_TYPE, {
+      deserializeWebviewPanel: (tab, state?: { origin: GraphOrigin }) => this.restore(tab, state?.origin),
+    }),
   ];
 
   constructor(
@@ -33,16 +36,16 @@ export class GraphViews implements Disposable {
     private readonly server: LanguageServer,
   ) {}
 
+  /** The tabs stay, so that the next window can restore them. */
   dispose(): void {
-    for (const each of [...this.commands, ...this.tabs.values()]) each.dispose();
+    for (const registration of this.registrations) registration.dispose();
   }
 
-  private show(): void {
-    const { uri } = modelInView();
-    const known = this.tabs.get(uri.toString());
-    const session = randomUUID();
+  private async show(): Promise<void> {
+    const uri = modelInView().uri.toString();
+    const known = this.tabs.get(uri);
     if (known) known.reveal();
-    else this.open(uri.toString(), session, new DocumentGraph(this.server, session, uri), ViewColumn.Beside);
+    else await this.open({ uri }, newTab(ViewColumn.Beside));
   }
 
   private async compareWith(clicked: Uri | undefined, selected: unknown): Promise<void> {
@@ -51,63 +54,59 @@ export class GraphViews implements Disposable {
       (uri): uri is Uri => uri instanceof Uri && uri.fsPath !== model.fsPath,
     );
     const other = others.length === 1 ? others[0] : await askForModel(model);
-    if (!other) return;
-    const sideOf = ({ fsPath }: Uri): Sides[GraphSide] => ({
-      path: fsPath,
-      title: basename(model.fsPath) === basename(other.fsPath) ? fsPath : basename(fsPath),
-    });
-    await this.compare({ before: sideOf(model), after: sideOf(other) });
+    if (other) await this.open({ before: model.fsPath, after: modelFile(other).fsPath }, newTab(ViewColumn.Active));
   }
 
   private async compareWithGit(clicked: Uri | undefined): Promise<void> {
-    const model = modelFile(clicked);
-    const name = basename(model.fsPath);
-    const folder = await mkdtemp(join(tmpdir(), "graphwright-"));
-    const tidy = (): void => void rm(folder, { recursive: true, force: true }).catch(complain);
-    let tab: WebviewPanel | undefined;
+    await this.open({ after: modelFile(clicked).fsPath }, newTab(ViewColumn.Active));
+  }
+
+  private async restore(tab: WebviewPanel, origin: GraphOrigin | undefined): Promise<void> {
+    const closing = { hasHappened: false };
+    tab.onDidDispose(() => (closing.hasHappened = true));
     try {
-      const before = { path: await copyFromGit(this.server, model, folder), title: `${name} (HEAD)` };
-      tab = await this.compare({ before, after: { path: model.fsPath, title: name } });
-    } finally {
-      if (tab) tab.onDidDispose(tidy);
-      else tidy();
+      const isShown = origin && (await this.open(origin, () => (closing.hasHappened ? undefined : tab)));
+      if (!isShown) tab.dispose();
+    } catch (error) {
+      if (!closing.hasHappened)
+        showMessagePage(tab.webview, this.extension, "This comparison could not be made again", messageOf(error));
     }
   }
 
-  private async compare({ before, after }: Sides): Promise<WebviewPanel | undefined> {
-    const { server } = this;
+  /** Asks for the tab only once there is something to show in it. */
+  private async open(origin: GraphOrigin, tabFor: (title: string) => WebviewPanel | undefined): Promise<boolean> {
+    const { server, tabs } = this;
     const session = randomUUID();
-    const changes = await unlessCancelled(`Comparing ${before.title} with ${after.title}`, (token) =>
-      server.request("graphwright/compareGraphs", { session, before: before.path, after: after.path }, token),
-    ).catch((error: unknown) => {
-      this.end(session);
-      throw error;
-    });
-    if (!changes) return undefined;
-    const content: GraphContent = {
-      title: `${basename(before.title)} ↔ ${basename(after.title)}`,
-      exportPath: besideModel(Uri.file(after.path), ".svg"),
-      start: () => Promise.resolve({ titles: { before: before.title, after: after.title }, changes }),
-      sourceOf: (side) => Promise.resolve({ session, side }),
-      describe: ({ side, id }) => server.request("graphwright/describeBox", { session, side, id }),
+    // A server that has stopped has no worker left to end.
+    const endWorker = (): void => void server.request("graphwright/closeGraph", { session }).catch(() => undefined);
+    const content: GraphContent | undefined =
+      "uri" in origin
+        ? new DocumentGraph(server, session, Uri.parse(origin.uri))
+        : await compareGraphs(server, session, origin).catch((error: unknown) => {
+            endWorker();
+            throw error;
+          });
+    const end = (): void => {
+      endWorker();
+      content?.dispose?.();
     };
-    return this.open(session, session, content, ViewColumn.Active);
+    const tab = content && tabFor(content.title);
+    if (!content || !tab) {
+      end();
+      return false;
+    }
+    fillGraphTab(tab, this.extension, server, content);
+    tab.onDidDispose(end);
+    if ("uri" in origin) {
+      tabs.set(origin.uri, tab);
+      tab.onDidDispose(() => tabs.get(origin.uri) === tab && tabs.delete(origin.uri));
+    }
+    return true;
   }
+}
 
-  private open(key: string, session: string, content: GraphContent, column: ViewColumn): WebviewPanel {
-    const tab = openGraphTab(this.extension, this.server, content, column);
-    this.tabs.set(key, tab);
-    tab.onDidDispose(() => {
-      this.tabs.delete(key);
-      this.end(session);
-    });
-    return tab;
-  }
-
-  /** A server that has stopped has no worker left to end. */
-  private end(session: string): void {
-    this.server.request("graphwright/closeGraph", { session }).catch(() => undefined);
-  }
+function newTab(column: ViewColumn): (title: string) => WebviewPanel {
+  return (title) => window.createWebviewPanel(VIEW_TYPE, title, column, { retainContextWhenHidden: true });
 }
 
 function modelFile(clicked: Uri | undefined): Uri {
@@ -121,7 +120,7 @@ async function askForModel(first: Uri): Promise<Uri | undefined> {
     title: `Compare ${basename(first.fsPath)} with`,
     defaultUri: Uri.joinPath(first, ".."),
     openLabel: "Compare",
-    filters: { "ONNX models": ["onnx", "onnxtxt", "onnxtext"] },
+    filters: { "ONNX models": MODEL_ENDINGS },
   });
   return chosen?.[0];
 }

@@ -1,6 +1,6 @@
 import type { CancellationToken } from "vscode-languageserver/node";
 import type { DocumentState } from "../ide/snapshot";
-import type { GraphRequests, GraphSide, GraphSource } from "../messages";
+import type { ComparedFile, GraphRequests, GraphSide, GraphSource } from "../messages";
 import type { graphApi } from "./graph-api";
 import { Thread } from "./threads";
 import { handled, type Workspace } from "./workspace";
@@ -11,6 +11,8 @@ interface Session {
   readonly thread: GraphThread;
   /** The version of the document that the worker has. */
   sent?: DocumentState;
+  /** Settles when it has read that version. Requests that wait for this keep their order. */
+  ready?: Promise<void>;
 }
 
 export function registerGraphRequests(workspace: Workspace): void {
@@ -36,7 +38,8 @@ export function registerGraphRequests(workspace: Workspace): void {
     if ("side" in source) return [session.thread, source.side];
     const { state } = workspace.session(source.uri);
     if (!session.sent || (isCurrent && session.sent !== state))
-      await session.thread.call("setGraphDocument", (session.sent = state));
+      session.ready = session.thread.call("setGraphDocument", (session.sent = state));
+    await session.ready;
     return [session.thread, "after"];
   };
 
@@ -68,7 +71,9 @@ export function registerGraphRequests(workspace: Workspace): void {
   on("graphwright/compareGraphs", ({ session, before, after }, token) => {
     const { thread } = sessionWith(session);
     token.onCancellationRequested(() => thread.end());
-    return thread.call("compareGraphs", before, after, workspace.environment);
+    const sourceOf = ({ path, editedIn }: ComparedFile): string | DocumentState =>
+      editedIn === undefined ? path : workspace.session(editedIn).state;
+    return thread.call("compareGraphs", sourceOf(before), sourceOf(after), workspace.environment);
   });
 
   on("graphwright/dataFiles", async ({ path }) => {

@@ -2,15 +2,26 @@ import type { Frame } from "../../server/messages";
 
 const [LEAST_ZOOM, MOST_ZOOM] = [0.05, 3];
 /** The first view is never smaller than this, so that it can be read. */
-const LEGIBLE_ZOOM = 0.75;
+const LEGIBLE_ZOOM = 0.9;
+const LARGEST_FIT = 1.15;
 const MARGIN = 24;
 const DRAG_THRESHOLD = 4;
 
+type Size = Pick<Frame, "width" | "height">;
+
+/** Which point of the drawing is at the middle of the viewport's top edge. That outlasts a change of its width. */
+export interface Viewpoint {
+  readonly x: number;
+  readonly y: number;
+  readonly zoom: number;
+}
+
 /** Pans and zooms `content` inside `viewport`, by wheel and by dragging. */
 export class Camera {
-  private x = 0;
-  private y = 0;
-  private zoom = 1;
+  /** It makes each of the user's moves too. */
+  partner: Camera | undefined;
+  onMove: () => void = () => undefined;
+  private current: Viewpoint = { x: 0, y: 0, zoom: 1 };
 
   constructor(
     private readonly viewport: HTMLElement,
@@ -20,62 +31,95 @@ export class Camera {
     viewport.addEventListener("pointerdown", (event) => {
       if (event.button === 0) this.drag(event);
     });
+    new ResizeObserver(() => this.moveTo(this.current)).observe(viewport);
+  }
+
+  get viewpoint(): Viewpoint {
+    return this.current;
   }
 
   /** The part of the drawing that is on screen. */
   get view(): Frame {
-    const { x, y, zoom, viewport } = this;
-    return { x: -x / zoom, y: -y / zoom, width: viewport.clientWidth / zoom, height: viewport.clientHeight / zoom };
+    const { x, y, zoom } = this.current;
+    const [width, height] = [this.viewport.clientWidth / zoom, this.viewport.clientHeight / zoom];
+    return { x: x - width / 2, y, width, height };
   }
 
+  moveTo(viewpoint: Viewpoint): void {
+    this.current = viewpoint;
+    const { x, y } = this.view;
+    this.content.setAttribute("transform", `scale(${viewpoint.zoom}) translate(${-x} ${-y})`);
+    this.onMove();
+  }
+
+  /** By pixels on screen. */
   panBy(x: number, y: number): void {
-    this.x += x;
-    this.y += y;
-    this.content.setAttribute("transform", `translate(${this.x} ${this.y}) scale(${this.zoom})`);
+    for (const camera of [this, this.partner]) camera?.shift(-x / this.current.zoom, -y / this.current.zoom);
   }
 
+  /** The point `x`, `y` of the viewport stays where it is. */
   zoomBy(factor: number, x = this.viewport.clientWidth / 2, y = this.viewport.clientHeight / 2): void {
-    const zoom = Math.min(MOST_ZOOM, Math.max(LEAST_ZOOM, this.zoom * factor));
-    const shrink = 1 - zoom / this.zoom;
-    this.zoom = zoom;
-    this.panBy((x - this.x) * shrink, (y - this.y) * shrink);
+    const zoom = Math.min(MOST_ZOOM, Math.max(LEAST_ZOOM, this.current.zoom * factor));
+    const shrink = 1 / this.current.zoom - 1 / zoom;
+    const [right, down] = [(x - this.viewport.clientWidth / 2) * shrink, y * shrink];
+    for (const camera of [this, this.partner])
+      camera?.moveTo({ x: camera.current.x + right, y: camera.current.y + down, zoom });
   }
 
-  /** Shows all of the drawing; or if it is to stay legible and is too large for that, the top of it around `axis`. */
-  fit({ width, height }: Pick<Frame, "width" | "height">, legibleAround?: number): void {
-    const { clientWidth, clientHeight } = this.viewport;
-    const whole = Math.min(1.1, clientWidth / width, clientHeight / height);
-    const isCut = legibleAround !== undefined && whole < LEGIBLE_ZOOM;
-    this.zoom = isCut ? Math.max(LEGIBLE_ZOOM, Math.min(1, clientWidth / width)) : Math.max(LEAST_ZOOM, whole);
-    const centre = isCut && width * this.zoom > clientWidth + 1 ? legibleAround : width / 2;
-    this.x = clientWidth / 2 - centre * this.zoom;
-    this.y = 0;
-    this.panBy(0, 0);
+  /** Shows all of the drawing, at a zoom that would show `other` whole too. */
+  fit(size: Size, other = size): void {
+    const zoom = Math.max(LEAST_ZOOM, Math.min(this.zoomToFit(size), this.zoomToFit(other)));
+    this.moveTo({ x: size.width / 2, y: 0, zoom });
+  }
+
+  /** The first view: all of the drawing if that can be read, and else the boxes at its top. */
+  start(size: Size, boxes: readonly Frame[]): void {
+    const zoom = this.partner ? LEGIBLE_ZOOM : Math.max(LEGIBLE_ZOOM, this.zoomToFit(size));
+    const [width, height] = [this.viewport.clientWidth / zoom, this.viewport.clientHeight / zoom];
+    const onTop = boxes.filter(({ y }) => y < height);
+    const left = Math.min(size.width, ...onTop.map(({ x }) => x));
+    const right = Math.max(0, ...onTop.map((box) => box.x + box.width));
+    // If they are too wide for the view, the first of them stays in it.
+    const axis = onTop[0] ? onTop[0].x + onTop[0].width / 2 : 0;
+    const reach = Math.min(right - left, width - MARGIN) / 2;
+    this.moveTo({ x: Math.max(left + reach, Math.min(right - reach, axis)), y: 0, zoom });
   }
 
   /** Keeps something at its place on screen, now that it has moved in the drawing. */
   follow(from: Frame, to: Frame): void {
-    this.panBy((from.x + from.width / 2 - to.x - to.width / 2) * this.zoom, (from.y - to.y) * this.zoom);
+    this.shift(to.x + to.width / 2 - from.x - from.width / 2, to.y - from.y);
   }
 
-  /** Pans as little as will show the frame, or its top left if it is too large. A far one comes to the middle. */
+  /** Shows `own` where the partner shows `theirs`. */
+  lineUp(own: Frame, theirs: Frame): void {
+    if (this.partner) this.moveTo(this.partner.current);
+    this.follow(theirs, own);
+  }
+
+  /** Pans as little as will show the frame, or its top if it is too large. A far one comes to the middle. */
   reveal(frame: Frame): void {
-    const { view, zoom } = this;
+    const { view } = this;
     const shift = (start: number, length: number, viewStart: number, viewLength: number): number => {
       const [before, after] = [viewStart + MARGIN - start, viewStart + viewLength - MARGIN - start - length];
       const isFar = start > viewStart + viewLength || start + length < viewStart;
       if (isFar && length < viewLength) return (before + after) / 2;
       return before > 0 ? before : Math.max(before, Math.min(0, after));
     };
-    this.panBy(
-      shift(frame.x, frame.width, view.x, view.width) * zoom,
-      shift(frame.y, frame.height, view.y, view.height) * zoom,
-    );
+    this.shift(-shift(frame.x, frame.width, view.x, view.width), -shift(frame.y, frame.height, view.y, view.height));
   }
 
   centre({ x, y, width, height }: Frame): void {
-    const { view, zoom } = this;
-    this.panBy((view.x + view.width / 2 - x - width / 2) * zoom, (view.y + view.height / 2 - y - height / 2) * zoom);
+    const { view } = this;
+    this.moveTo({ ...this.current, x: x + width / 2, y: y - Math.max(MARGIN, (view.height - height) / 2) });
+  }
+
+  private zoomToFit({ width, height }: Size): number {
+    return Math.min(LARGEST_FIT, this.viewport.clientWidth / width, this.viewport.clientHeight / height);
+  }
+
+  private shift(right: number, down: number): void {
+    const { x, y, zoom } = this.current;
+    this.moveTo({ x: x + right, y: y + down, zoom });
   }
 
   private wheel(event: WheelEvent): void {

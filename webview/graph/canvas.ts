@@ -41,9 +41,8 @@ export class Canvas {
     this.content.replaceChildren(...scene.shapes.map(render));
     const before = steady?.find((box) => box && this.boxWith(box.id));
     const after = this.boxWith(before?.id);
-    const [first] = scene.boxes;
     if (before && after) this.camera.follow(before, after);
-    else this.camera.fit(scene, first ? first.x + first.width / 2 : 0);
+    else this.camera.start(scene, scene.boxes);
     this.select(this.selectedId);
   }
 

@@ -49,12 +49,13 @@ export function listenTo(pane: Pane, commands: BoxCommands): void {
   });
 }
 
-function viewAction({ canvas: { camera, scene } }: Pane, { key, shiftKey }: KeyboardEvent): (() => void) | undefined {
+function viewAction(pane: Pane, { key, shiftKey }: KeyboardEvent): (() => void) | undefined {
+  const { camera } = pane.canvas;
   const [x, y] = (shiftKey && PAN_DIRECTIONS.get(key)) || [];
   if (x !== undefined && y !== undefined) return () => camera.panBy(x * PAN_STEP, y * PAN_STEP);
   if (key === "+" || key === "=") return () => camera.zoomBy(ZOOM_STEP);
   if (key === "-") return () => camera.zoomBy(1 / ZOOM_STEP);
-  return key === "0" && scene ? () => camera.fit(scene) : undefined;
+  return key === "0" ? () => pane.fit() : undefined;
 }
 
 function boxAction(pane: Pane, { key, shiftKey }: KeyboardEvent, commands: BoxCommands): (() => void) | undefined {
@@ -74,6 +75,7 @@ function boxAction(pane: Pane, { key, shiftKey }: KeyboardEvent, commands: BoxCo
   if (!selected) return undefined;
 
   const toggle = (): void => pane.toggle(selected);
+  if (key === "Escape") return () => pane.select(undefined);
   if (key === " ") return toggle;
   if (key === "ArrowRight") return selected.state === "open" ? goTo(boxes[index + 1]) : toggle;
   if (key === "ArrowLeft") return selected.state === "open" ? toggle : goTo(canvas.boxWith(selected.parent));

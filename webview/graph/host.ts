@@ -1,6 +1,24 @@
-import type { GraphCalls, ToGraphPage } from "../../server/messages";
+import type { GraphCalls, GraphOptions, GraphOrigin, GraphSide, ToGraphPage } from "../../server/messages";
+import type { Viewpoint } from "./camera";
 
-declare function acquireVsCodeApi(): { postMessage(message: unknown): void };
+export interface PaneState {
+  readonly open: readonly string[] | undefined;
+  readonly selected: string | undefined;
+  readonly viewpoint: Viewpoint;
+}
+
+/** What outlasts a reload of the window. */
+export interface PageState {
+  readonly origin: GraphOrigin;
+  readonly options: Omit<GraphOptions, "open">;
+  readonly panes: Partial<Record<GraphSide, PaneState>>;
+}
+
+declare function acquireVsCodeApi(): {
+  postMessage(message: unknown): void;
+  getState(): PageState | undefined;
+  setState(state: PageState): void;
+};
 
 export type Notice = Exclude<ToGraphPage, { call: number }>;
 
@@ -18,6 +36,14 @@ export class Host {
       else this.onNotice(data);
       if ("call" in data) this.pending.delete(data.call);
     });
+  }
+
+  get state(): PageState | undefined {
+    return this.api.getState();
+  }
+
+  keep(state: PageState): void {
+    this.api.setState(state);
   }
 
   ask<Name extends keyof GraphCalls>(

@@ -1,7 +1,8 @@
 import {
   type BoxDetails,
-  type GraphCalls,
+  type GraphComparison,
   type GraphOptions,
+  type GraphOrigin,
   type Overlay,
   overlays,
   type Scene,
@@ -10,12 +11,13 @@ import {
 import { button, checkbox, dropdown } from "../controls";
 import { html } from "../dom";
 import { renderChanges } from "./change-list";
-import { renderDetails, renderLegend } from "./details";
+import { renderLegend } from "./details";
 import { listenTo, ZOOM_STEP } from "./gestures";
 import { afterPause, type Host, type Notice } from "./host";
 import { type MenuEntry, showMenu } from "./menu";
 import { Pane, type Surroundings } from "./pane";
 import { SearchBox } from "./search-box";
+import { SidePanel } from "./side-panel";
 
 const EDIT_PAUSE_MS = 300;
 const CURSOR_PAUSE_MS = 80;
@@ -27,39 +29,54 @@ const OVERLAY_TITLES: Record<Overlay, string> = {
   findings: "Findings",
 };
 
-type Comparison = GraphCalls["start"]["result"];
-
 /** A document's graph, or the two graphs of a comparison with the list of changes. */
 export class GraphPage implements Surroundings {
-  options: Omit<GraphOptions, "open"> = { overlay: "none", showsHelpers: false };
+  options: Omit<GraphOptions, "open">;
   private readonly panes: readonly Pane[];
   /** The pane that had the focus last, to which the toolbar applies. */
   private active: Pane;
-  private readonly details = html("section", "details", ...renderDetails(null));
-  private readonly sidebar = html("aside", "", this.details);
+  private readonly sidePanel: SidePanel;
   private readonly legend = html("ul", "legend");
   private readonly failure = html("p", "failure");
 
   constructor(
     readonly host: Host,
-    private readonly comparison: Comparison,
+    private readonly origin: GraphOrigin,
+    private readonly comparison: GraphComparison | undefined,
   ) {
-    this.active = new Pane("after", comparison ? "After" : "Graph", this);
-    this.panes = comparison ? [new Pane("before", "Before", this), this.active] : [this.active];
+    const { state } = host;
+    this.options = state?.options ?? { overlay: "none", showsHelpers: false };
+    this.sidePanel = new SidePanel(comparison !== undefined);
+    const after = (this.active = new Pane("after", comparison ? "After" : "Graph", this));
+    const before = comparison && new Pane("before", "Before", this);
+    this.panes = before ? [before, after] : [after];
     this.failure.role = "alert";
-    this.details.tabIndex = 0;
-    this.details.ariaLabel = "Details";
-    const main = html("main", "", ...this.panes.map((pane) => this.frame(pane)), this.sidebar);
-    document.body.classList.toggle("comparing", comparison !== null);
+    const main = html("main", "", ...this.panes.map((pane) => this.frame(pane)), this.sidePanel.element);
     document.body.append(this.toolbar(), this.failure, main, this.legend);
 
-    for (const pane of this.panes) pane.redraw();
-    if (comparison) {
-      const reveal = (change: number): void => this.panes.forEach((pane) => pane.reveal({ change }));
-      this.sidebar.prepend(renderChanges(comparison.changes, reveal));
+    if (before) {
+      before.linkTo(after);
+      after.linkTo(before);
+    }
+    for (const pane of this.panes) pane.start(state?.panes[pane.side]);
+    if (before) {
+      const reveal = (change: number): void => {
+        this.active = comparison.changes.changes[change]?.kind === "removed" ? before : after;
+        for (const pane of this.panes) pane.reveal({ change });
+      };
+      this.sidePanel.element.prepend(renderChanges(comparison.changes, reveal));
     }
     host.onNotice = this.follower();
-    this.active.canvas.element.focus();
+    if (!state) {
+      this.noteChange();
+      after.canvas.element.focus();
+    }
+  }
+
+  noteChange(): void {
+    const { host, origin, options } = this;
+    const panes = Object.fromEntries(this.panes.map(({ side, state }) => [side, state ?? host.state?.panes[side]]));
+    host.keep({ origin, options, panes });
   }
 
   showScene(scene: Scene): void {
@@ -67,8 +84,8 @@ export class GraphPage implements Surroundings {
     this.legend.replaceChildren(...renderLegend(scene));
   }
 
-  showDetails(details: BoxDetails | null): void {
-    this.details.replaceChildren(...renderDetails(details));
+  showDetails(pane: Pane, details: BoxDetails | null): void {
+    if (pane === this.active) this.sidePanel.show(details);
   }
 
   readonly showFailure = (error: unknown): undefined => {
@@ -139,26 +156,25 @@ export class GraphPage implements Surroundings {
     const choices = overlays
       .filter((overlay) => !this.comparison || overlay !== "findings")
       .map((value) => ({ value, title: this.comparison && value === "none" ? "Changes" : OVERLAY_TITLES[value] }));
-    const zoom = (factor: number) => (): void => this.panes.forEach(({ canvas }) => canvas.camera.zoomBy(factor));
-    const fit = (): void => this.panes.forEach(({ canvas: { camera, scene } }) => scene && camera.fit(scene));
+    const zoom = (factor: number) => (): void => this.active.canvas.camera.zoomBy(factor);
     const save = (): void => void this.host.ask("save", this.active.request).catch(this.showFailure);
-    const helpers = checkbox("Helpers", (showsHelpers) => this.setOptions({ showsHelpers }));
+    const helpers = checkbox("Helpers", (showsHelpers) => this.setOptions({ showsHelpers }), this.options.showsHelpers);
     helpers.title = "Give a box to each node that computes a size or prepares a weight";
     return html(
       "header",
       "",
       search.element,
-      dropdown("Colour by", choices, (overlay) => this.setOptions({ overlay })),
+      dropdown("Colour by", choices, (overlay) => this.setOptions({ overlay }), this.options.overlay),
       helpers,
       html(
         "div",
         "tools",
         button("−", "icon", zoom(1 / ZOOM_STEP), "Zoom out"),
-        button("Fit", "icon", fit, "Fit the whole drawing"),
+        button("Fit", "icon", () => this.active.fit(), "Fit the whole drawing"),
         button("+", "icon", zoom(ZOOM_STEP), "Zoom in"),
         button("Reset", "icon", () => this.panes.forEach((pane) => pane.reset()), "Fold as at first"),
         button("SVG", "icon", save, "Export as SVG"),
-        button("Panel", "icon", () => (this.sidebar.hidden = !this.sidebar.hidden), "Show or hide the panel"),
+        button("Panel", "icon", () => this.sidePanel.toggle(), "Show or hide the panel"),
       ),
     );
   }

@@ -1,19 +1,23 @@
 import type { BoxDetails, GraphOptions, GraphSide, GraphTarget, Scene, SceneBox } from "../../server/messages";
 import { Canvas } from "./canvas";
-import type { Host } from "./host";
+import type { Host, PaneState } from "./host";
 
 /** What a pane needs of the page around it. */
 export interface Surroundings {
   readonly host: Host;
   readonly options: Omit<GraphOptions, "open">;
   showScene(scene: Scene): void;
-  showDetails(details: BoxDetails | null): void;
+  showDetails(pane: Pane, details: BoxDetails | null): void;
+  /** Something that `Pane.state` tells has changed. */
+  noteChange(): void;
   showFailure(error: unknown): void;
 }
 
 /** One model's drawing, and what is open in it. Its steps take turns, so that each starts from the last one's result. */
 export class Pane {
   readonly canvas: Canvas;
+  /** The other side of a comparison, which opens, selects and moves as this one does. */
+  private partner: Pane | undefined;
   private open: readonly string[] | undefined;
   private lastStep: Promise<void> = Promise.resolve();
   private latestReveal = 0;
@@ -25,6 +29,35 @@ export class Pane {
     private readonly page: Surroundings,
   ) {
     this.canvas = new Canvas(name);
+    this.canvas.camera.onMove = () => page.noteChange();
+  }
+
+  get state(): PaneState | undefined {
+    const { scene, selected, camera } = this.canvas;
+    return scene && { open: this.open, selected: selected?.id, viewpoint: camera.viewpoint };
+  }
+
+  linkTo(partner: Pane): void {
+    this.partner = partner;
+    this.canvas.camera.partner = partner.canvas.camera;
+  }
+
+  /** The first drawing, or the one that was on view before the window was reloaded. */
+  start(state: PaneState | undefined): void {
+    this.enqueue(async () => {
+      this.open = state?.open;
+      await this.draw(this.open);
+      if (!state) return;
+      this.canvas.camera.moveTo(state.viewpoint);
+      this.canvas.select(state.selected);
+      await this.describe(false);
+    });
+  }
+
+  fit(): void {
+    for (const { canvas, partner } of [this, ...(this.partner ? [this.partner] : [])]) {
+      if (canvas.scene) canvas.camera.fit(canvas.scene, partner?.canvas.scene);
+    }
   }
 
   get request(): GraphOptions & { side: GraphSide } {
@@ -49,20 +82,24 @@ export class Pane {
     });
   }
 
-  toggle({ id, state }: SceneBox): void {
+  toggle(target: SceneBox): void {
+    const { id, state } = target;
     if (state === "plain") return;
     this.enqueue(async () => {
-      const others = (this.open ?? []).filter((other) => other !== id);
-      await this.draw(state === "open" ? others : [...others, id], id);
+      await this.flip(target);
       const box = this.canvas.boxWith(id);
-      if (box) this.canvas.camera.reveal(box);
+      if (!box) return;
+      this.canvas.camera.reveal(box);
+      this.partner?.mirror(this, id, box.state);
     });
   }
 
-  /** The text's cursor follows. */
-  select(box: SceneBox): void {
-    this.canvas.select(box.id);
+  /** The text's cursor follows, or the other side of a comparison. */
+  select(box: SceneBox | undefined): void {
+    this.canvas.select(box?.id);
     this.enqueue(() => this.describe(true));
+    if (box) this.partner?.mirror(this, box.id);
+    else this.partner?.canvas.select(undefined);
   }
 
   /** Opens the way to the target, and selects it. Of several that wait their turn, only the last is shown. */
@@ -70,20 +107,42 @@ export class Pane {
     const turn = ++this.latestReveal;
     this.enqueue(async () => {
       if (turn !== this.latestReveal) return;
-      const path = await this.page.host.ask("locate", { ...this.request, target });
-      const [id, around] = [path.at(-1), path.slice(0, -1)];
-      if (id !== undefined && !this.canvas.boxWith(id))
-        await this.draw([...(this.open ?? []).filter((other) => !around.includes(other)), ...around]);
-      this.canvas.select(id);
-      const { selected, camera } = this.canvas;
-      if (selected && "position" in target) camera.reveal(selected);
-      else if (selected) camera.centre(selected);
+      const box = await this.openWayTo(target);
+      const { camera } = this.canvas;
+      if (box && "position" in target) camera.reveal(box);
+      else if (box) camera.centre(box);
+      if (box && "key" in target) this.partner?.mirror(this, box.id);
       await this.describe("key" in target);
     });
   }
 
   refreshDetails(): void {
     this.enqueue(() => this.describe(false));
+  }
+
+  /** Selects the counterpart of the leader's box, and shows it at the same place. With `state`, it opens or closes too. */
+  private mirror(leader: Pane, id: string, state?: SceneBox["state"]): void {
+    this.enqueue(async () => {
+      if (!state && leader.canvas.selected?.id !== id) return;
+      const found = await this.openWayTo({ counterpartOf: id });
+      if (found && state && found.state !== "plain" && found.state !== state) await this.flip(found);
+      const [own, theirs] = [this.canvas.selected, leader.canvas.boxWith(id)];
+      if (own && theirs) this.canvas.camera.lineUp(own, theirs);
+    });
+  }
+
+  private async openWayTo(target: GraphTarget): Promise<SceneBox | undefined> {
+    const path = await this.page.host.ask("locate", { ...this.request, target });
+    const [id, around] = [path.at(-1), path.slice(0, -1)];
+    if (id !== undefined && !this.canvas.boxWith(id))
+      await this.draw([...(this.open ?? []).filter((other) => !around.includes(other)), ...around]);
+    this.canvas.select(id);
+    return this.canvas.selected;
+  }
+
+  private flip({ id, state }: SceneBox): Promise<void> {
+    const others = (this.open ?? []).filter((other) => other !== id);
+    return this.draw(state === "open" ? others : [...others, id], id);
   }
 
   private async draw(open: readonly string[] | undefined, anchor?: string): Promise<void> {
@@ -98,7 +157,7 @@ export class Pane {
     const id = this.canvas.selected?.id;
     const details =
       id === undefined ? null : await this.page.host.ask("describe", { side: this.side, id, movesCursor });
-    this.page.showDetails(details);
+    this.page.showDetails(this, details);
   }
 
   private enqueue(step: () => Promise<void>): void {
@@ -107,7 +166,10 @@ export class Pane {
     const done: Promise<void> = this.lastStep
       .then(step)
       .catch((error: unknown) => this.page.showFailure(error))
-      .finally(() => (element.ariaBusy = String(this.lastStep !== done)));
+      .finally(() => {
+        element.ariaBusy = String(this.lastStep !== done);
+        this.page.noteChange();
+      });
     this.lastStep = done;
   }
 }

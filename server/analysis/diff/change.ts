@@ -1,10 +1,12 @@
 import type { Node } from "../../ir/node";
 import type { Value } from "../../ir/value";
 
+/** In the order in which they are listed. `model` is for the IR version, the opsets and the metadata. */
+export const ASPECTS = ["structure", "attributes", "shapes", "weights", "model"] as const;
+
 /** One difference between two models. */
 export interface Change {
-  /** `model` is for what belongs to no graph: the IR version, the opsets and the metadata. */
-  readonly aspect: "structure" | "attributes" | "shapes" | "weights" | "model";
+  readonly aspect: (typeof ASPECTS)[number];
   readonly kind: "added" | "removed" | "changed";
   /** Plain text, with names between backticks as `quoted` puts them. */
   readonly message: string;

@@ -1,13 +1,13 @@
 import type { Model } from "../../ir/model";
-import { canonicalDomain, operatorName } from "../../ir/node";
+import { canonicalDomain, Node, operatorName } from "../../ir/node";
 import { quoted } from "../../ir/wording";
-import type { Change, Diff } from "./change";
+import { ASPECTS, type Change, type Diff } from "./change";
 import { Matching } from "./matching";
 import { PortComparison } from "./port-changes";
 import { changesBetween, describeVertex } from "./vertex-changes";
 import { sideOf, Vocabulary } from "./vertices";
 
-export type { Change, Diff };
+export { ASPECTS, type Change, type Diff };
 
 /** What differs between two models, whatever their names and the order of their nodes. It reads the weights. */
 export function diffModels(first: Model, second: Model): Diff {
@@ -36,8 +36,18 @@ export function diffModels(first: Model, second: Model): Diff {
     ...inBefore,
     ...added,
   ];
+  // Constants come and go with their operators, which say more.
+  const rankOf = ({ aspect, before: from, after: to }: Change): number =>
+    2 * ASPECTS.indexOf(aspect) + Number(aspect === "structure" && isConstant(from ?? to));
+  changes.sort((a, b) => rankOf(a) - rankOf(b));
   const pairs = new Map([...matching.partners].map(([from, to]) => [from.subject, to.subject]));
   return { changes, pairs, renamedPorts: ports.renamed };
+}
+
+function isConstant(subject: Change["before"]): boolean {
+  return subject instanceof Node
+    ? subject.is("Constant")
+    : subject !== undefined && !subject.isInput && !!subject.initializer;
 }
 
 function headerChanges(first: Model, second: Model): Change[] {

@@ -7,6 +7,8 @@ import { type Side, sortedSubgraphs, type Vertex, type Vocabulary } from "./vert
 
 /** Among more readers than this, looking for a node's counterpart would make the search quadratic. */
 const MOST_READERS_TRIED = 200;
+/** How many nodes are looked at on each side, upstream of a slot that the two models fill differently. */
+const MOST_SKIPPED = 12;
 
 /**
  * Finds which vertex of the second model is which of the first. The surest evidence goes first: what computes the
@@ -33,7 +35,8 @@ export class Matching {
     this.followInputs();
     for (const allowsTies of [false, true]) {
       for (const vertex of before.vertices) this.followReaders(vertex, allowsTies);
-      this.pairUnlike();
+      this.pairUnlike(false);
+      this.pairUnlike(true);
     }
     this.pairLeftovers();
   }
@@ -164,15 +167,32 @@ export class Matching {
     this.followInputs();
   }
 
-  /** Two different operators between the same neighbours are one node whose operator has changed. */
-  private pairUnlike(): void {
+  /**
+   * Two different operators between the same neighbours are one node whose operator has changed. Otherwise one model
+   * may have nodes there that the other lacks, such as a normalization that was folded away, and `skips` looks past them.
+   */
+  private pairUnlike(skips: boolean): void {
     for (const [first, second] of this.unlike) {
       const areConstants = first.tensor !== undefined && second.tensor !== undefined;
-      if (!areConstants && this.sharedInputs(first, second) === 0) continue;
-      this.pair(first, second);
+      if (!this.isFree(first, second)) continue;
+      if (areConstants || this.sharedInputs(first, second) > 0) this.pair(first, second);
+      else if (skips) this.pairUpstream(first, second);
       this.followInputs();
     }
     this.unlike = this.unlike.filter(([first, second]) => this.isFree(first, second));
+  }
+
+  /** Pairs the nearest two free nodes of one kind, from these two upwards. */
+  private pairUpstream(first: Vertex, second: Vertex): void {
+    const ours = upstreamOf(first, this.before, (vertex) => !this.partners.has(vertex));
+    const theirs = upstreamOf(second, this.after, (vertex) => !this.taken.has(vertex));
+    const candidates = [...ours].flatMap(([a, here]) =>
+      [...theirs]
+        .filter(([b]) => a.kind === b.kind)
+        .map(([b, there]) => ({ a, b, distance: here + there + (a.details === b.details ? 0 : 0.5) })),
+    );
+    const [nearest] = candidates.sort((one, other) => one.distance - other.distance);
+    this.pair(nearest?.a, nearest?.b);
   }
 
   /** What reads nothing and that nothing paired reads, such as an unused initializer. */
@@ -189,6 +209,19 @@ export class Matching {
       if (!this.partners.has(vertex)) this.pair(vertex, free.get(keyOf(vertex))?.pop());
     for (const vertex of this.before.vertices) this.followReaders(vertex, true);
   }
+}
+
+/** The free nodes that `start` is computed from, itself included, each with its distance. */
+function upstreamOf(start: Vertex, { definitions }: Side, isFree: (vertex: Vertex) => boolean): Map<Vertex, number> {
+  const distances = new Map(start.inputs.length > 0 ? [[start, 0]] : []);
+  for (const [vertex, distance] of distances) {
+    for (const input of vertex.inputs) {
+      const source = input && definitions.get(input);
+      if (distances.size >= MOST_SKIPPED) return distances;
+      if (source?.inputs.length && isFree(source) && !distances.has(source)) distances.set(source, distance + 1);
+    }
+  }
+  return distances;
 }
 
 function isWeight({ tensor }: Vertex): boolean {

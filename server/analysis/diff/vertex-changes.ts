@@ -13,7 +13,11 @@ import type { Change } from "./change";
 import type { Matching } from "./matching";
 import type { Vertex, Vocabulary } from "./vertices";
 
-export function describeVertex({ subject, kind }: Vertex): string {
+export function describeVertex(vertex: Vertex): string {
+  return nameOfVertex(vertex) + (vertex.fn ? ` in function ${quoted(operatorName(vertex.fn))}` : "");
+}
+
+function nameOfVertex({ subject, kind }: Vertex): string {
   return subject instanceof Node
     ? `${quoted(operatorName(subject))} ${quoted(subject.label)}`
     : `${kind} ${quoted(subject.name)}`;
@@ -31,8 +35,7 @@ export function* changesBetween(
     return { aspect, kind: "changed", message, before: first.subject, after: second.subject };
   };
   const [a, b] = [first.subject, second.subject];
-  if (first.kind !== second.kind) yield change("structure", `is now ${describeVertex(second)}`);
-  const nameOf = (value: Value | undefined): string => (value ? quoted(value.name) : "nothing");
+  if (first.kind !== second.kind) yield change("structure", `is now ${nameOfVertex(second)}`);
   const isRewired = (_: unknown, index: number): boolean => {
     const [from, to] = [first.inputs[index], second.inputs[index]];
     return from && to ? matching.counterpart(from) !== to : from !== to;
@@ -41,10 +44,12 @@ export function* changesBetween(
     isRewired,
   );
   if (slots.length > 0) {
-    const reads = slots
-      .slice(0, 3)
-      .map((index) => `${nameOf(second.inputs[index])} in place of ${nameOf(first.inputs[index])}`);
-    yield change("structure", `reads ${reads.join(", and ")}${slots.length > 3 ? ", and more" : ""}`);
+    const phrases = slots.slice(0, 3).map((index) => describeSlot(first.inputs[index], second.inputs[index], matching));
+    // The verb is said once for as long as it stays the same.
+    const sentence = phrases.map(([verb, rest], index) =>
+      verb === phrases[index - 1]?.[0] ? rest : `${verb} ${rest}`,
+    );
+    yield change("structure", `${sentence.join(", and ")}${slots.length > 3 ? ", and more" : ""}`);
   }
   const present = ({ outputs }: Vertex): string => outputs.flatMap((output, index) => (output ? index : [])).join();
   if (first.kind === second.kind && present(first) !== present(second)) yield change("structure", "has other outputs");
@@ -58,6 +63,19 @@ export function* changesBetween(
   } else if (first.kind !== second.kind) return;
   else if (!(a instanceof Node && b instanceof Node)) yield change("weights", "has other values");
   else yield change("attributes", describeAttributes(a, b, vocabulary));
+}
+
+function describeSlot(
+  from: Value | undefined,
+  to: Value | undefined,
+  { before, after }: Matching,
+): [verb: string, rest: string] {
+  if (!from || !to) return [to ? "also reads" : "no longer reads", quoted((from ?? to)?.name ?? "")];
+  const [was, is] = [before.definitions.get(from), after.definitions.get(to)];
+  if (from.name === to.name && was && is)
+    return ["reads", `${quoted(to.name)} from ${nameOfVertex(is)} in place of ${nameOfVertex(was)}`];
+  const isEqual = was?.tensor && is?.tensor && was.details === is.details;
+  return ["reads", `${quoted(to.name)} in place of ${isEqual ? "the equal constant " : ""}${quoted(from.name)}`];
 }
 
 function describeAttributes(first: Node, second: Node, vocabulary: Vocabulary): string {

@@ -1,6 +1,6 @@
 import { type Attribute, graphsIn, tensorsIn } from "../../ir/attribute";
 import type { Graph } from "../../ir/graph";
-import type { Model } from "../../ir/model";
+import type { LocalFunction, Model } from "../../ir/model";
 import { type Node, operatorName } from "../../ir/node";
 import { dependencyOrder } from "../../ir/order";
 import { Tensor } from "../../ir/tensor";
@@ -22,6 +22,8 @@ export interface Vertex {
   readonly outputs: readonly (Value | undefined)[];
   /** The tensor of an initializer or a `Constant`. */
   readonly tensor: Tensor | undefined;
+  /** The function that it lies in. Names repeat from one function to the next. */
+  readonly fn: LocalFunction | undefined;
 }
 
 /** One model as vertices, each after those that it reads. */
@@ -101,7 +103,7 @@ export function sideOf(model: Model, vocabulary: Vocabulary): Side {
     return vertex;
   };
 
-  const visit = (graph: Graph): void => {
+  const visit = (graph: Graph, fn?: LocalFunction): void => {
     for (const value of new Set([...graph.inputs.map((input) => input.value), ...graph.initializers])) {
       const { initializer } = value;
       const parts = !initializer
@@ -111,22 +113,23 @@ export function sideOf(model: Model, vocabulary: Vocabulary): Side {
           : [initializer.values, initializer.indices];
       const details = vocabulary.number(parts.map((part) => vocabulary.ofTensor(part)).join());
       const kind = initializer ? "initializer" : "input";
-      add({ subject: value, kind, details, inputs: [], outputs: [value], tensor: value.tensor });
+      add({ subject: value, kind, details, inputs: [], outputs: [value], tensor: value.tensor, fn });
     }
     for (const node of dependencyOrder(graph).nodes) {
       const subgraphs = node.subgraphs.length > 0 ? sortedSubgraphs(node) : [];
-      subgraphs.forEach(visit);
+      for (const subgraph of subgraphs) visit(subgraph, fn);
       const tensor = node.is("Constant") ? vocabulary.tensorOf(node.outputs[0]) : undefined;
       const words = tensor
         ? [vocabulary.ofTensor(tensor)]
         : node.attributes.map((one) => vocabulary.ofAttribute(one)).sort();
       const inputs = [...node.inputs, ...subgraphs.flatMap(({ outputs }) => outputs.map(({ value }) => value))];
       const [kind, details] = [vocabulary.kindOf(model, node), vocabulary.number(words.join("\n"))];
-      ofNode.set(node, add({ subject: node, kind, details, inputs, outputs: node.outputs, tensor }));
+      ofNode.set(node, add({ subject: node, kind, details, inputs, outputs: node.outputs, tensor, fn }));
     }
   };
-  [model.graph, ...model.functions.flatMap((fn) => [fn.body, ...fn.attributeDefaults.flatMap(graphsIn)])].forEach(
-    visit,
-  );
+  visit(model.graph);
+  for (const fn of model.functions) {
+    for (const graph of [fn.body, ...fn.attributeDefaults.flatMap(graphsIn)]) visit(graph, fn);
+  }
   return { model, vertices, definitions, ofNode };
 }

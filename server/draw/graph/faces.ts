@@ -5,7 +5,7 @@ import { type Node, operatorName } from "../../ir/node";
 import type { Value } from "../../ir/value";
 import { counted, grouped } from "../../ir/wording";
 import { formatCount } from "../../ops/amount";
-import { type Family, familyOf } from "./families";
+import { type Family, familyOf, keepsShape } from "./families";
 import type { Item } from "./item";
 import type { Opening } from "./opening";
 import type { Origin } from "./scope";
@@ -91,7 +91,7 @@ export class Faces {
       heading,
       aside,
       lines,
-      tail: item.kind === "input" ? [] : tailOf(this.wiring.results.get(item)),
+      tail: item.kind === "input" || repeatsShape(item) ? [] : tailOf(this.wiring.results.get(item)),
       tint: this.shading ? shade : node && familyOf(node),
       mix,
       tooltip: [...names, ...lines.map(({ text }) => text)].map((text) => fitted(text, 300)).join("\n"),
@@ -149,6 +149,13 @@ export class Faces {
 /** The module that a node makes up alone, unless that only repeats its operator. */
 function moduleOf({ node, facts: { title } }: Item): string {
   return node && title.toLowerCase() !== node.opType.toLowerCase() ? title : "";
+}
+
+/** An activation or a normalization after another operator, where the same shape once more would only be clutter. */
+function repeatsShape({ node, scope }: Item): boolean {
+  const [input, output] = [node?.inputs[0], node?.outputs[0]];
+  if (!node || !input?.producer || !output || node.outputs.length > 1 || !keepsShape(node)) return false;
+  return shapeText({ scope, value: input }) === shapeText({ scope, value: output });
 }
 
 function mixOf(tally: Tally): Face["mix"] {

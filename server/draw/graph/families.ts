@@ -13,14 +13,16 @@ const MATRIX = solid(
   "blue",
   /^(QLinear|Fused|Deform)?(Conv|MatMul|Gemm)|Attention|^(LSTM|GRU|RNN|Einsum)$/,
 );
+const ACTIVATION = solid("Activation", "orange", /(elu|Elu|Sigmoid|Tanh|Softmax|Softplus|Swish|Mish|Erf)$|^Clip$/);
+const NORMALIZATION = solid("Normalization", "green", /Norm(alization)?$|^LRN$/);
 const OTHER: Family = { label: "Other", hue: "grey", strength: 0.32, members: /^/ };
 
 /** The most telling first. Colour only repeats what the operator's name says. */
 export const families: readonly Family[] = [
   MATRIX,
   solid("Control, selection", "red", /^(If|Loop|Scan|NonMaxSuppression|TopK|NonZero)$/),
-  solid("Activation", "orange", /(elu|Elu|Sigmoid|Tanh|Softmax|Softplus|Swish|Mish|Erf)$|^Clip$/),
-  solid("Normalization", "green", /Norm(alization)?$|^LRN$/),
+  ACTIVATION,
+  NORMALIZATION,
   solid("Pooling, reduction", "purple", /Pool$|^Reduce|^(Resize|Upsample|RoiAlign|GridSample)$/),
   OTHER,
   { label: "Quantization", hue: "yellow", strength: 0.25, members: /uantizeLinear$/ },
@@ -45,6 +47,10 @@ export function familyOf({ opType }: Operator): Family {
 /** Higher for an operator that says more about what a group does: 0 for plain arithmetic, and less for layout. */
 export function weightOf(operator: Operator): number {
   return families.indexOf(OTHER) - families.indexOf(familyOf(operator));
+}
+
+export function keepsShape(operator: Operator): boolean {
+  return [ACTIVATION, NORMALIZATION].includes(familyOf(operator));
 }
 
 /** Whether readers find their way by the operator, so that it should stay out of a stretch. */

@@ -1,5 +1,6 @@
 import { groupsOf } from "../../ir/group-by";
 import { required } from "../../ir/errors";
+import type { Node } from "../../ir/node";
 import { dependenciesOf } from "../../ir/walk";
 import { isLandmark, weightOf } from "./families";
 import { Item, type ItemFacts } from "./item";
@@ -134,14 +135,15 @@ function stretchOf(items: readonly Item[], title = spanOf(items), innerNoun?: st
   return groupOf(items, { kind: "stretch", title, unfold });
 }
 
-/** Named after its first and last members that say something, which a Reshape does only among its like. */
+/** Named after its first and last members that say much. Arithmetic does only among its like, and layout still less. */
 function spanOf(items: readonly Item[]): string {
-  const saysMuch = ({ kind, nodes }: Item): boolean => kind === "module" || nodes.some((node) => weightOf(node) >= 0);
-  const ends = [items.find(saysMuch) ?? items[0], items.findLast(saysMuch) ?? items.at(-1)];
+  const least = [1, 0].find((weight) => items.some(({ nodes }) => nodes.some((node) => weightOf(node) >= weight)));
+  const tells = (node: Node): boolean => least === undefined || weightOf(node) >= least;
+  const saysMuch = ({ kind, nodes }: Item): boolean => kind === "module" || nodes.some(tells);
+  const ends = [items.find(saysMuch), items.findLast(saysMuch)];
   const [first = "", last = ""] = ends.map((item, index) => {
     if (item?.kind === "module") return item.facts.title;
-    const nodes = (index === 0 ? item?.nodes : item?.nodes.toReversed()) ?? [];
-    return (nodes.find((node) => weightOf(node) >= 0) ?? nodes[0])?.opType;
+    return (index === 0 ? item?.nodes.find(tells) : item?.nodes.findLast(tells))?.opType;
   });
   return ends[0] === ends[1] && first === last ? `${first} …` : `${first} … ${last}`;
 }

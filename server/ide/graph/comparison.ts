@@ -1,29 +1,27 @@
-import { type Change, diffModels } from "../../analysis/diff";
+import { basename } from "node:path";
+import { ASPECTS, type Change, diffModels } from "../../analysis/diff";
 import { describeProblems, readModelFile } from "../../formats/load";
 import { UserError } from "../../ir/errors";
-
 import type { Model } from "../../ir/model";
-import { Node } from "../../ir/node";
-import type { Value } from "../../ir/value";
 import { allTensors } from "../../ir/walk";
 import { counted, listed, quoted } from "../../ir/wording";
 import type { ChangeList, GraphSide } from "../../messages";
-import type { Environment } from "../snapshot";
+import { modelPathOf } from "../document-uri";
+import { type DocumentState, type Environment, Snapshot } from "../snapshot";
 import { ComparedModel } from "./drawables";
 
-type Subject = Node | Value;
+/** A file by its path, or a document with unsaved edits. */
+export type ComparedSource = string | DocumentState;
 
-const ASPECTS: readonly Change["aspect"][] = ["structure", "attributes", "shapes", "weights", "model"];
 const MOST_PER_ASPECT = 500;
-const MOST_NEIGHBOURS = 200;
 
 export interface ModelComparison extends Record<GraphSide, ComparedModel> {
   readonly list: ChangeList;
 }
 
-export function compareFiles(beforePath: string, afterPath: string, environment: Environment): ModelComparison {
+export function compareFiles(first: ComparedSource, second: ComparedSource, environment: Environment): ModelComparison {
   const { trusted, settings } = environment;
-  const [before, after] = [readWhole(beforePath, trusted), readWhole(afterPath, trusted)];
+  const [before, after] = [readWhole(first, trusted), readWhole(second, trusted)];
   const { changes, pairs, renamedPorts } = diffModels(before, after);
   const aspects = ASPECTS.map((wanted) => changes.filter(({ aspect }) => aspect === wanted));
   const shown = aspects.flatMap((group) => group.slice(0, MOST_PER_ASPECT));
@@ -32,14 +30,8 @@ export function compareFiles(beforePath: string, afterPath: string, environment:
   const reversed = new Map([...pairs].map(([from, to]) => [to, from]));
   const renamed = renamedPorts.map(([from, to]) => `${quoted(from)} to ${quoted(to)}`);
   return {
-    before: new ComparedModel(
-      before,
-      settings,
-      "before",
-      all,
-      (change) => change.before ?? nearest(change.after, reversed),
-    ),
-    after: new ComparedModel(after, settings, "after", all, (change) => change.after ?? nearest(change.before, pairs)),
+    before: new ComparedModel(before, settings, "before", all, reversed),
+    after: new ComparedModel(after, settings, "after", all, pairs),
     list: {
       changes: shown.map(({ aspect, kind, message }: Change) => ({ aspect, kind, message })),
       notes: [
@@ -56,22 +48,11 @@ export function dataFilesOf(path: string): string[] {
   return [...new Set(tensors.flatMap(({ external }) => external?.location ?? []))];
 }
 
-function readWhole(path: string, trusted: boolean): Model {
-  const { model, parsed } = readModelFile(path, trusted);
+function readWhole(source: ComparedSource, trusted: boolean): Model {
+  const isFile = typeof source === "string";
+  const path = isFile ? source : `The unsaved text of ${basename(modelPathOf(source.uri) ?? source.uri)}`;
+  const { model, parsed } = isFile ? readModelFile(source, trusted) : new Snapshot(source);
   if (parsed?.problems.length) throw new UserError(describeProblems(path, parsed.text, parsed.problems));
   for (const { problem } of allTensors(model)) if (problem !== undefined) throw new UserError(`${path}: ${problem}`);
   return model;
-}
-
-/** The counterpart of the nearest neighbour that has one. */
-function nearest(start: Subject | undefined, counterparts: ReadonlyMap<Subject, Subject>): Subject | undefined {
-  const reached = new Set(start && [start]);
-  for (const subject of reached) {
-    const counterpart = counterparts.get(subject);
-    if (counterpart || reached.size > MOST_NEIGHBOURS) return counterpart;
-    const [inputs, outputs] = subject instanceof Node ? [subject.inputs, subject.outputs] : [[], [subject]];
-    for (const output of outputs) for (const { node } of output?.uses.slice(0, 4) ?? []) reached.add(node);
-    for (const input of inputs) if (input?.producer) reached.add(input.producer);
-  }
-  return undefined;
 }

@@ -7,9 +7,19 @@ import { atNode, atValue } from "../../ir/finding";
 import type { Model } from "../../ir/model";
 import type { Node } from "../../ir/node";
 import type { Value } from "../../ir/value";
-import type { BoxDetails, GraphFinding, GraphSide, GraphTarget, Overlay, Position, Settings } from "../../messages";
+import type {
+  BoxDetails,
+  GraphFinding,
+  GraphOptions,
+  GraphSide,
+  GraphTarget,
+  Overlay,
+  Position,
+  Settings,
+} from "../../messages";
 import { locate } from "../locate";
 import type { Snapshot } from "../snapshot";
+import { boxLike, counterpartOfBox, type Counterparts, nearestCounterpart } from "./counterparts";
 import { changesShading, findingsShading } from "./marks";
 import { Picture } from "./picture";
 import { subjectWithKey } from "./search";
@@ -98,8 +108,8 @@ export class ComparedModel implements Drawable {
     settings: Settings,
     private readonly side: GraphSide,
     private readonly changes: readonly Change[],
-    /** For each change, where to look on this side. That is a neighbour, if the change is only on the other. */
-    private readonly places: (change: Change) => Node | Value | undefined,
+    /** From the other side to this one. */
+    private readonly counterparts: Counterparts,
   ) {
     this.picture = new Picture(model, settings);
   }
@@ -111,7 +121,14 @@ export class ComparedModel implements Drawable {
   subjectOf(target: GraphTarget): Node | Value | undefined {
     if ("key" in target) return subjectWithKey(this.picture.model, target.key);
     const change = "change" in target ? this.changes[target.change] : undefined;
-    return change && this.places(change);
+    // A change that is only on the other side is shown by a neighbour.
+    return change && (change[this.side] ?? nearestCounterpart(change.before ?? change.after, this.counterparts));
+  }
+
+  /** The box that stands for one of the other side. */
+  counterpartOf(box: Item, options: GraphOptions): Item | undefined {
+    const found = this.picture.itemOf(counterpartOfBox(box, this.counterparts), options);
+    return found && boxLike(box, found);
   }
 
   placeOf(): Pick<BoxDetails, "extent"> {

@@ -1,3 +1,4 @@
+import type { Item } from "../../draw/graph/item";
 import { palettes } from "../../draw/graph/palette";
 import { svgOf } from "../../draw/graph/svg";
 import { UserError } from "../../ir/errors";
@@ -13,9 +14,9 @@ import type {
   SearchResult,
 } from "../../messages";
 import { type DocumentState, type Environment, Snapshot } from "../snapshot";
-import { compareFiles } from "./comparison";
+import { type ComparedSource, compareFiles } from "./comparison";
 import { detailsOf } from "./details";
-import { type Drawable, DrawnDocument } from "./drawables";
+import { ComparedModel, type Drawable, DrawnDocument } from "./drawables";
 import { search } from "./search";
 
 type DrawOptions = GraphOptions & { readonly findings: readonly GraphFinding[] };
@@ -33,8 +34,8 @@ export class GraphPanel {
     if (!this.isBehind) this.sides = { after: new DrawnDocument(snapshot, after) };
   }
 
-  compare(beforePath: string, afterPath: string, environment: Environment): ChangeList {
-    const { list, ...sides } = compareFiles(beforePath, afterPath, environment);
+  compare(before: ComparedSource, after: ComparedSource, environment: Environment): ChangeList {
+    const { list, ...sides } = compareFiles(before, after, environment);
     this.sides = sides;
     return list;
   }
@@ -52,8 +53,7 @@ export class GraphPanel {
   }
 
   locate(side: GraphSide, options: GraphOptions, target: GraphTarget): string[] {
-    const drawable = this.drawable(side);
-    return this.isBehind && "position" in target ? [] : drawable.picture.pathTo(drawable.subjectOf(target), options);
+    return this.itemAt(side, options, target)?.path.map(({ id }) => id) ?? [];
   }
 
   describe(side: GraphSide, id: string): BoxDetails | null {
@@ -65,6 +65,14 @@ export class GraphPanel {
 
   search(side: GraphSide, query: string): SearchResult {
     return search(this.drawable(side).picture.model, query);
+  }
+
+  private itemAt(side: GraphSide, options: GraphOptions, target: GraphTarget): Item | undefined {
+    const drawable = this.drawable(side);
+    if (this.isBehind && "position" in target) return undefined;
+    if (!("counterpartOf" in target)) return drawable.picture.itemOf(drawable.subjectOf(target), options);
+    const box = this.drawable(side === "before" ? "after" : "before").picture.boxWithId(target.counterpartOf);
+    return box && drawable instanceof ComparedModel ? drawable.counterpartOf(box, options) : undefined;
   }
 
   private drawable(side: GraphSide): Drawable {

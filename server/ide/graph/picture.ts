@@ -1,7 +1,7 @@
 import { currentShapes } from "../../analysis/current-shapes";
 import type { Item } from "../../draw/graph/item";
 import { firstOpening, openByIds, type Opening } from "../../draw/graph/opening";
-import type { Palette } from "../../draw/graph/palette";
+import { type Palette, palettes } from "../../draw/graph/palette";
 import { sceneOf } from "../../draw/graph/scene";
 import type { Shading } from "../../draw/graph/shading";
 import { Tree } from "../../draw/graph/tree";
@@ -11,6 +11,7 @@ import type { Node } from "../../ir/node";
 import type { Value } from "../../ir/value";
 import { allNodes, countNodes } from "../../ir/walk";
 import type { GraphOptions, Scene, Settings } from "../../messages";
+import type { Snapshot } from "../snapshot";
 import { modulesOf } from "./modules";
 import { overlayOf } from "./overlays";
 
@@ -64,10 +65,9 @@ export class Picture {
     return sceneOf(this.model, opening, palette, shading);
   }
 
-  pathTo(subject: Node | Value | undefined, { showsHelpers, open = [] }: GraphOptions): string[] {
+  itemOf(subject: Node | Value | undefined, { showsHelpers, open = [] }: GraphOptions): Item | undefined {
     const tree = this.treeFor(showsHelpers);
-    const item = subject && tree.itemOf(subject, openByIds(tree.root, open).items);
-    return item?.path.map(({ id }) => id) ?? [];
+    return subject && tree.itemOf(subject, openByIds(tree.root, open).items);
   }
 
   boxWithId(id: string): Item | undefined {
@@ -87,4 +87,9 @@ export class Picture {
     this.trees.set(showsHelpers, tree);
     return tree;
   }
+}
+
+/** What a new panel would draw first, for a thread that has the model already. */
+export function firstDrawing({ model, settings }: Snapshot, showsHelpers: boolean): Scene {
+  return new Picture(model, settings).draw({ overlay: "none", showsHelpers }, palettes.editor);
 }

@@ -1,0 +1,35 @@
+import type { BoxDetails } from "../../server/messages";
+import { html } from "../dom";
+import { renderDetails } from "./details";
+import { afterPause } from "./host";
+
+/** In a narrower page the drawing gets all the room, until there is something to say about a box. */
+const WIDE_PAGE = 1000;
+/** Long enough that the panel does not open between the clicks of a double click. */
+const OPENING_PAUSE_MS = 500;
+
+/** The panel beside the drawing, with the details of the selected box. */
+export class SidePanel {
+  private readonly details = html("section", "details", ...renderDetails(null));
+  readonly element = html("aside", "", this.details);
+  private isLeftToUser = false;
+  private readonly openSoon = afterPause(OPENING_PAUSE_MS, () => {
+    if (!this.isLeftToUser) this.element.hidden = false;
+  });
+
+  constructor(isNeeded: boolean) {
+    this.details.tabIndex = 0;
+    this.details.ariaLabel = "Details";
+    this.element.hidden = !isNeeded && window.innerWidth < WIDE_PAGE;
+  }
+
+  show(details: BoxDetails | null): void {
+    this.details.replaceChildren(...renderDetails(details));
+    if (details) this.openSoon();
+  }
+
+  toggle(): void {
+    this.isLeftToUser = true;
+    this.element.hidden = !this.element.hidden;
+  }
+}
