@@ -1,10 +1,9 @@
 // Compares the two WebGPU tables with where ONNX Runtime Web really places each node, in headless Chromium.
-import { execFileSync, spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import manifest from "../../package.json";
 import { inferShapes } from "../../server/analysis/shapes";
 import { loadModel } from "../../server/formats/load";
 import { saveModel } from "../../server/formats/save/save-model";
@@ -17,20 +16,14 @@ import { Judge } from "../../server/targets/judge";
 import { loadTarget } from "../../server/targets/load";
 import { lab, labModels } from "../support/lab";
 
-/** The release that the tables describe, which is older than the one that `verify` runs. */
 const [release] = /\d+\.\d+\.\d+/.exec(loadTarget("webgpu").version);
-const runtime = join(lab, `onnxruntime-web-${release}`);
+const runtime = join(lab, "webgpu");
 
 const folder = mkdtempSync(join(tmpdir(), "graphwright-webgpu-"));
 afterAll(() => rmSync(folder, { recursive: true, force: true }));
 
 let models;
 beforeAll(() => {
-  if (!existsSync(join(runtime, "node_modules/onnxruntime-web"))) {
-    mkdirSync(runtime, { recursive: true });
-    const packages = [`onnxruntime-web@${release}`, `playwright-core@${manifest.devDependencies["playwright-core"]}`];
-    execFileSync("npm", ["install", "--prefix", runtime, "--ignore-scripts", "--silent", ...packages]);
-  }
   models = labModels().map((source) => {
     const model = loadModel(source);
     const editor = editorForPasses(model, source);
