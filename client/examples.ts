@@ -1,7 +1,7 @@
 import { mkdtemp, readFile, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { commands, Disposable, Uri, window } from "vscode";
+import { commands, Disposable, Uri, ViewColumn, window } from "vscode";
 import { complain } from "./notices";
 import { textTabs } from "./tabs";
 import { viewOf } from "./view-uri";
@@ -15,7 +15,7 @@ interface Stop {
 
 /** The walkthrough's buttons. Each opens its example first, so that the steps work in any order. */
 const STOPS: Readonly<Record<string, Stop>> = {
-  "graphwright.openExample": { example: "tiny_lm.onnx" },
+  "graphwright.tour.open": { example: "tiny_lm.onnx" },
   "graphwright.tour.reasons": { example: "tiny_lm.onnx", command: "workbench.action.problems.focus" },
   "graphwright.tour.optimize": { example: "tiny_lm.onnx", command: "graphwright.optimize" },
   "graphwright.tour.accelerator": { example: "tiny_cnn.onnx", command: "graphwright.showAcceleratorSummary" },
@@ -37,15 +37,20 @@ export function registerExamples(extension: Uri): Disposable {
     return Uri.file(copy);
   }
 
-  async function visit({ example, command }: Stop): Promise<void> {
+  async function visit({ example, command }: Stop, column: ViewColumn): Promise<void> {
     const view = viewOf(await copyOf(example));
     const open = textTabs().find(({ uri }) => uri.toString() === view.toString());
-    await window.showTextDocument(view, { viewColumn: open?.tab.group.viewColumn });
+    await window.showTextDocument(view, { viewColumn: open?.tab.group.viewColumn ?? column });
     if (command) await commands.executeCommand(command);
   }
 
+  const register = (name: string, stop: Stop, column: ViewColumn): Disposable =>
+    commands.registerCommand(name, () => visit(stop, column).catch(complain));
+
   return Disposable.from(
-    ...Object.entries(STOPS).map(([name, stop]) => commands.registerCommand(name, () => visit(stop).catch(complain))),
+    register("graphwright.openExample", { example: "tiny_lm.onnx" }, ViewColumn.Active),
+    // The walkthrough stays on view in the first column.
+    ...Object.entries(STOPS).map(([name, stop]) => register(name, stop, ViewColumn.Two)),
   );
 }
 
