@@ -16,6 +16,7 @@ import { ignoringFileErrors } from "../formats/files/file-errors";
 import type { Environment } from "../ide/snapshot";
 import { messageOf } from "../ir/errors";
 import type { ActionRef, InitializationOptions } from "../messages";
+import { updateDocument } from "./content-changes";
 import { DocumentSession } from "./document-session";
 import { Jobs } from "./jobs";
 import { fieldOf, settingsFrom } from "./settings";
@@ -49,7 +50,7 @@ export class Workspace {
       settings: settingsFrom(undefined, this.root),
     };
 
-    const documents = new TextDocuments(TextDocument);
+    const documents = new TextDocuments({ create: TextDocument.create, update: updateDocument });
     documents.onDidChangeContent(({ document }) => this.change(document));
     documents.onDidClose(({ document: { uri } }) => {
       this.sessions.get(uri)?.close();
