@@ -5,11 +5,14 @@ import type { Node } from "../../ir/node";
 import type { Use, Value } from "../../ir/value";
 import { elementCount, isFloat } from "../data";
 import { isFixed } from "../interface";
+import { knownIntegers, knownStrings, passesOnCategories } from "./categories";
 import type { Port } from "./ports";
 
 export type Role =
   /** `limit` is the size of the smallest table that it indexes, if that is known. */
   | { readonly kind: "index" | "position"; readonly limit: number | undefined }
+  | { readonly kind: "category"; readonly choices: readonly number[] }
+  | { readonly kind: "text"; readonly strings: readonly string[]; readonly areWords: boolean }
   /** A `count` is a positive integer, and a `factor` a positive float near 1. */
   | { readonly kind: "flag" | "mask" | "length" | "count" | "factor" | "sample-rate" | "data" };
 
@@ -34,6 +37,10 @@ export function roleOf(model: Model, { value, type, shape }: Port): Role {
   if (type === "bool") return { kind: isSingle ? "flag" : name.includes("mask") ? "mask" : "data" };
 
   const uses = usesOfElements(model, value);
+  if (type === "string") return { kind: "text", ...knownStrings(uses) };
+  const choices = knownIntegers(uses);
+  if (choices.length > 0) return { kind: "category", choices };
+
   const fills = (slots: Slots): boolean =>
     uses.some(
       ({ node, index }) =>
@@ -82,7 +89,7 @@ function usesOfElements(model: Model, value: Value): Use[] {
       uses.push(use);
       const { node, index } = use;
       const parameter = model.functionCalledBy(node)?.body.inputs[index]?.value;
-      const moves = index === 0 ? movers.has(node.opType) : node.is("Where");
+      const moves = index === 0 ? movers.has(node.opType) || passesOnCategories(node) : node.is("Where");
       if (parameter) copies.add(parameter);
       else if (moves || node.is("Concat")) for (const output of node.outputs) if (output) copies.add(output);
     }

@@ -7,6 +7,7 @@ import type { Port } from "./ports";
 import type { Input, Sizes } from "./sizes";
 
 const SAMPLE_RATE = 16000;
+const WORDS_PER_SENTENCE = 6;
 const words = ["the", "Graph", "", "0", "-1.5", "naïve", "two words"];
 
 export interface Filling {
@@ -21,8 +22,14 @@ export function fill(input: Input, dims: readonly number[], filling: Filling): D
   const { type, value } = input;
   const random = seededRandom(`${filling.seed} ${value.name}`);
   if (type !== "string") return makeData(type, dims, elementsFor(input, dims, filling, random));
-  const strings = Array.from({ length: elementCount(dims) }, () => words[Math.floor(random() * words.length)] ?? "");
-  return { type, dims, strings };
+  return { type, dims, strings: Array.from({ length: elementCount(dims) }, stringsFor(input, random)) };
+}
+
+function stringsFor({ role }: Input, random: () => number): () => string {
+  const { strings, areWords } =
+    role.kind === "text" && role.strings.length > 0 ? role : { strings: words, areWords: false };
+  const pick = (): string => strings[Math.floor(random() * strings.length)] ?? "";
+  return areWords ? () => Array.from({ length: WORDS_PER_SENTENCE }, pick).join(" ") : pick;
 }
 
 function elementsFor(
@@ -53,6 +60,9 @@ function elementsFor(
       return () => 1 + below(numbers ? 2 : 4);
     case "factor":
       return () => 0.6 + 0.4 * random();
+    case "category":
+      return () => role.choices[below(role.choices.length)] ?? 0;
+    case "text":
     case "data":
       if (type === "bool") return () => below(2);
       return isFloat(type) ? floats(numbers ? "positive" : filling.spread, random) : integers(input, filling, below);

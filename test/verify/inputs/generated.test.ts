@@ -171,3 +171,26 @@ test.each([
 ])("the formula %s comes to %s", (text, size) => {
   expect(parseFormula(text)?.compute((symbol) => (symbol === "a" ? 3 : 7))).toBe(size);
 });
+
+describe("categories", () => {
+  const ML = `<ir_version: 10, opset_import: ["" : 21, "ai.onnx.ml" : 3]>`;
+
+  test("come from the tables of the encoders that read them", async () => {
+    const { refused, elements } =
+      await generate(`${ML} g (string[N] city, int64[N] zip) => (float[N,2] a, float[N,2] b) {
+      a = ai.onnx.ml.OneHotEncoder <cats_strings = ["Oslo", "Lima"], zeros = 0> (city)
+      b = ai.onnx.ml.OneHotEncoder <cats_int64s = [1001, 2002], zeros = 0> (zip)
+    }`);
+    expect(refused).toBe(0);
+    expect(new Set(elements("zip").flat())).toEqual(new Set([1001, 2002]));
+  });
+
+  test("make sentences for a vectorizer, so that its counts are not all 0", async () => {
+    const counts = (indexes: string) => `g (string[N] text) => (float[N,2] y) {
+      words, lengths = StringSplit (text)
+      y = TfIdfVectorizer <mode = "TF", min_gram_length = 1, max_gram_length = 1, max_skip_count = 0,
+        ngram_counts = [0], ngram_indexes = [${indexes}], pool_strings = ["fox", "dog"]> (words)
+    }`;
+    expect((await verifyWarm(counts("0, 1"), counts("1, 0"))).verdict).toBe("different");
+  });
+});
