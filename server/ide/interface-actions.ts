@@ -1,4 +1,5 @@
 // The actions that change a model's inputs and outputs. No finding recommends them: they follow the cursor.
+import { unnamedPlaces } from "../analysis/unnamed-dims";
 import type { Span } from "../formats/text/source-map";
 import type { Editor } from "../ir/editor";
 import { UserError } from "../ir/errors";
@@ -46,7 +47,8 @@ export function interfaceChoicesAt(snapshot: Snapshot, span: Span): Choice[] {
       : [],
   );
 
-  const declared = name?.kind === "symbol" ? [name.name] : dimsIn(item?.declaration?.type);
+  const places = item?.declaration?.role === "input" ? unnamedPlaces(item.declaration) : [];
+  const declared = name?.kind === "symbol" ? [name.name] : [...dimsIn(item?.declaration?.type), ...places];
   const symbols = declared.length === 0 ? [] : fixableSymbols(model).filter((symbol) => declared.includes(symbol));
   const sizes = symbols.flatMap((symbol): Choice[] => {
     const size = Object.hasOwn(settings.dims, symbol) ? (settings.dims[symbol] ?? 1) : 1;

@@ -1,4 +1,5 @@
 import { graphsOfFunction, OWN_DOMAIN } from "../../analysis/calls";
+import { unnamedPlaces, withPlacedSizes } from "../../analysis/unnamed-dims";
 import type { Editor } from "../../ir/editor";
 import { UserError } from "../../ir/errors";
 import type { Model } from "../../ir/model";
@@ -18,10 +19,14 @@ export function fixDimensionsTitle(sizes: Sizes): string {
   return `Fix ${listed(settings)} (changes the model's inputs and outputs)`;
 }
 
-/** The symbols in the inputs' types, whole or as part of a formula. Only those are a caller's to choose. */
+/**
+ * The symbols in the inputs' types, whole or as part of a formula, and the places of their unnamed dimensions. Only those
+ * are a caller's to choose.
+ */
 export function fixableSymbols(model: Model): string[] {
   const declared = model.graph.inputs.flatMap(({ type }) => dimsIn(type)).filter((dim) => typeof dim === "string");
-  return [...new Set(declared.flatMap((dim) => [dim, ...(parseFormula(dim)?.symbols ?? [])]))].filter(Boolean);
+  const symbols = declared.flatMap((dim) => [dim, ...(parseFormula(dim)?.symbols ?? [])]);
+  return [...new Set([...symbols, ...model.graph.inputs.flatMap(unnamedPlaces)])].filter(Boolean);
 }
 
 /** Writes a size wherever a symbol is declared. A function's symbols are its own, unless it is one of our partitions. */
@@ -34,8 +39,9 @@ export function fixDimensions(editor: Editor, sizes: Sizes): void {
   const graphs = [...graphsUnder(model.graph), ...partitions.flatMap(graphsOfFunction)];
   const changes = new Map<Declaration, ValueType>();
   for (const declaration of graphs.flatMap((graph) => [...graph.inputs, ...graph.outputs, ...graph.valueInfos])) {
-    const { type } = declaration;
-    if (!type || dimsIn(type).every((dim) => fixedDim(dim, fixed) === dim)) continue;
+    const isInput = declaration.role === "input" && declaration.graph === model.graph;
+    const type = isInput ? withPlacedSizes(declaration, sizes) : declaration.type;
+    if (!type || (type === declaration.type && dimsIn(type).every((dim) => fixedDim(dim, fixed) === dim))) continue;
     const changed = mapDims(type, (dim) => fixedDim(dim, fixed));
     checkDefault(declaration, changed);
     changes.set(declaration, changed);

@@ -24,6 +24,13 @@ describe("fixing a dimension", () => {
     expect(fixDimensionsTitle({ n: 3 })).toBe("Fix `n` at 3 (changes the model's inputs and outputs)");
   });
 
+  test("takes an unnamed dimension by its input and axis", () => {
+    const inputs = (x: string, z: string) => `g (float[${x}] x, float[${z}] z) => (float[?,4] y) { y = Add (x, z) }`;
+    const unnamed = inputs("?,4", '-1,"?"');
+    expect(fixed(unnamed, { "x[0]": 2, "z[1]": 4 })).toBe(canonical(inputs("2,4", "-1,4")));
+    expect(() => fixed(unnamed, { "x[1]": 2 })).toThrow("`x[0]`, `z[0]` and `z[1]`");
+  });
+
   test("leaves a size unknown where a formula does not say how it rounds", () => {
     const halved = `g (float[h] x) => (float["h/2"] y) { y = house.Half (x) }`;
     expect(fixed(halved, { h: 7 })).toContain("float[?] y");
