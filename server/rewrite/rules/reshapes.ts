@@ -1,5 +1,6 @@
 import { formatShape, sameDim, sameShape } from "../../analysis/shapes";
 import type { Node } from "../../ir/node";
+import type { Value } from "../../ir/value";
 import { quoted } from "../../ir/wording";
 import type { Context } from "../context";
 import { defineRule, inputOf, offer, outputOf, refuse } from "../rule";
@@ -35,6 +36,21 @@ function ignoresInputShape(node: Node, context: Context): boolean {
   return node.int("allowzero") === 1 || (entries?.every((entry) => entry === -1 || isNeverZero(entry)) ?? false);
 }
 
+const LONGEST_CHAIN = 8;
+
+/** The inputs of `view` and of the views before it. A long chain may undo itself though no two of its links merge. */
+function sourcesBehind(view: Node, context: Context): Value[] {
+  const sources: Value[] = [];
+  for (
+    let link: Node | undefined = view;
+    link && sources.length < LONGEST_CHAIN;
+    link = viewBehind(inputOf(link), context)
+  ) {
+    sources.push(inputOf(link));
+  }
+  return sources;
+}
+
 const mergeReshapes = defineRule({
   id: "merge-reshapes",
   title: "Merge the chains of reshapes",
@@ -49,7 +65,8 @@ const mergeReshapes = defineRule({
     const source = inputOf(first);
     const [from, to] = [context.shape(source), context.shape(outputOf(node))];
     const title = `Reshape ${quoted(source.name)} in one step`;
-    if (keepsShape(node, source, context)) return offer("Remove the reshapes, which undo each other", source);
+    const origin = sourcesBehind(first, context).find((value) => keepsShape(node, value, context));
+    if (origin) return offer("Remove the reshapes, which undo each other", origin);
     const view = to && viewAs(source, from, to, context);
     if (view) return offer(title, view);
     const target = to && constantTarget(from, to, provesNotZero(node, context));

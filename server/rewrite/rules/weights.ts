@@ -21,6 +21,8 @@ import {
   transformed,
 } from "./affine";
 import { scaled, type Scaling } from "./derived-content";
+import { fromFront } from "./operands";
+import { permutationOf } from "./transposes";
 
 /** Where a layer's output channels lie, in its result and in its weight. */
 interface Layout extends Channels {
@@ -90,10 +92,23 @@ function biasOf(layer: Node, layout: Layout, context: Context): number[] | undef
   return perChannel(bias, layout, context)?.map((each) => each * (layer.float("beta") ?? 1));
 }
 
-function fuse(node: Node, layer: Node, other: Value, context: Context): Match<Code> {
+/** TensorFlow adds the bias after the Transpose to channels-last, or after the Squeeze that ends a 1D convolution. */
+function channelsAfter(relayout: Node, { rank, axis, count }: Channels, context: Context): Channels | undefined {
+  if (relayout.is("Transpose")) {
+    const perm = permutationOf(relayout, context);
+    return perm && { rank, axis: perm.indexOf(axis), count };
+  }
+  const axes = context.list(relayout, "axes", 1);
+  const keepsChannels = axes?.length === 1 && axes.every((each) => (fromFront(each, rank) ?? 0) > axis);
+  return keepsChannels ? { rank: rank - 1, axis, count } : undefined;
+}
+
+/** `relayout` stands between the layer and the node, and stays. */
+function fuse(node: Node, layer: Node, relayout: Node | undefined, other: Value, context: Context): Match<Code> {
   const weight = context.constant(inputOf(layer, 1));
   const layout = weight && layoutOf(layer, weight, context);
-  const affine = layout && affineOf(node, other, layout, context);
+  const channels = layout && relayout ? channelsAfter(relayout, layout, context) : layout;
+  const affine = channels && affineOf(node, other, channels, context);
   const bias = layout && affine && biasOf(layer, layout, context);
   if (!weight || !layout || !affine || !bias) return whyNotConstant(node, layer, context);
   const { elementType } = weight;
@@ -121,10 +136,11 @@ function fuse(node: Node, layer: Node, other: Value, context: Context): Match<Co
     inputs,
     ...layer.attributes.filter(({ name }) => name !== "beta"),
   );
+  const result = relayout ? op(relayout.opType, [fused, ...relayout.inputs.slice(1)], ...relayout.attributes) : fused;
   const settle = (): Term[] | undefined =>
-    !scaling || elementInfo(elementType).bits > 16 || staysInHalfRange(weight, scaling) ? [fused] : undefined;
-  return offer(`Fold the ${node.opType} into the weights of ${quoted(layer.label)}`, fused, {
-    absorbs: [layer],
+    !scaling || elementInfo(elementType).bits > 16 || staysInHalfRange(weight, scaling) ? [result] : undefined;
+  return offer(`Fold the ${node.opType} into the weights of ${quoted(layer.label)}`, result, {
+    absorbs: relayout ? [layer, relayout] : [layer],
     settle,
   });
 }
@@ -143,10 +159,14 @@ const fuseIntoWeights = defineRule({
   },
   match(node, context) {
     for (const [data, other] of affineOperands(node)) {
-      const layer = context.producer(data, "Conv", "ConvTranspose", "Gemm", "MatMul");
+      const relayout = context.producer(data, "Transpose", "Squeeze");
+      const layer = relayout
+        ? context.producer(inputOf(relayout), "Conv", "ConvTranspose")
+        : context.producer(data, "Conv", "ConvTranspose", "Gemm", "MatMul");
       // Arithmetic on a shared result is common, as in every Gelu, and no near miss.
       if (!layer || (!node.is("BatchNormalization") && !context.isPrivate(data))) continue;
-      const match = fuse(node, layer, other, context);
+      if (relayout && !context.isPrivate(inputOf(relayout))) continue;
+      const match = fuse(node, layer, relayout, other, context);
       if (match) return match;
     }
     return undefined;

@@ -141,6 +141,14 @@ const layouts: Cases = {
   "drop-no-op-reshape": [[graph(ROWS, "int64[2] s = {-1, 4}", "a = Reshape (x, s) y = Neg (a)"), "y = Neg(x)"]],
   "merge-reshapes": [
     [
+      graph(
+        "float[N,1,H,W] x",
+        "int64[1] first = {0}, int64[6] s = {1, 1, -1, 0, 0, 1}, int64[4] t = {-1, 1, 0, 0}",
+        "a = Unsqueeze (x, first) b = Reshape (a, s) c = Squeeze (b, first) d = Reshape (c, t) y = Neg (d)",
+      ),
+      "y = Neg(x)",
+    ],
+    [
       graph("float[N,4,3] x", "int64[3] s = {6, -1, 2}, int64[2] t = {0, -1}", "a = Reshape (x, s) y = Reshape (a, t)"),
       "y = Reshape(x, {6,-1})",
     ],
@@ -259,6 +267,22 @@ export const PADS = "int64[8] pads = {0, 0, 1, 0, 0, 0, 1, 1}";
 
 const fusions: Cases = {
   "fuse-into-weights": [
+    [
+      graph(
+        "float[N,2,2,2] x",
+        `${CONV}, float[2] k = {2, 4}`,
+        "c = Conv (x, w) t = Transpose <perm = [0, 2, 3, 1]> (c) y = Mul (t, k)",
+      ),
+      "y_Conv = Conv(x, {2,-4,2,12}); y = Transpose<perm=0,2,3,1>(y_Conv)",
+    ],
+    [
+      graph(
+        "float[N,2,1,2] x",
+        `${CONV}, int64[1] a = {-2}, float[2,1] k = {2, 4}`,
+        "c = Conv (x, w) t = Squeeze (c, a) y = Add (t, k)",
+      ),
+      "y_Conv = Conv(x, {1,-2,0.5,3}, {2,4}); y = Squeeze(y_Conv, {-2})",
+    ],
     [
       graph(IMAGE, `${CONV}, ${STATISTICS}`, "c = Conv (x, w) y = BatchNormalization <epsilon = 1.0> (c, s, b, m, v)"),
       "y = Conv(x, {1,-2,0.5,3}, {0,1})",
