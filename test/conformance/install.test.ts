@@ -3,6 +3,7 @@ import { cpSync, existsSync, mkdirSync, readFileSync, statSync, symlinkSync, wri
 import { join, relative } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
+import { version } from "../../package.json";
 import { example, repository } from "../../scripts/profile.mjs";
 import { scratchFolder } from "../support/files";
 
@@ -27,11 +28,11 @@ test("the command installs into a project from a tarball, with no other package"
   const at = scratchFolder();
   copySources(at("source"));
   symlinkSync(join(repository, "node_modules"), at("source/node_modules"));
-  const tarball = run(at("source"), "npm", "pack", "--silent").trim();
+  run(at("source"), "npm", "pack");
 
   mkdirSync(at("project"));
   writeFileSync(at("project/package.json"), "{}");
-  run(at("project"), "npm", "install", "--offline", join(at("source"), tarball));
+  run(at("project"), "npm", "install", "--offline", at(`source/graphwright-${version}.tgz`));
   const { packages } = JSON.parse(readFileSync(at("project/package-lock.json"), "utf8"));
   expect(Object.keys(packages)).toEqual(["", "node_modules/graphwright"]);
   expectWorking(at("project/node_modules/.bin/graphwright"), at("project/node_modules/graphwright"), at());
