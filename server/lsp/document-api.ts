@@ -1,6 +1,7 @@
 import { choicesAt } from "../ide/actions";
 import { codeLensesOf } from "../ide/code-lenses";
 import { diagnosticsOf } from "../ide/diagnostics";
+import { firstDrawing } from "../ide/graph/picture";
 import type { Inspection } from "../ide/inspection";
 import type { ActionRef, Range } from "../messages";
 import { featureApi } from "./feature-api";
@@ -15,6 +16,7 @@ export const documentApi = {
   analyze: () => current().findings.length,
   diagnostics: () => diagnosticsOf(current().snapshot, current().findings),
   choices: (range: Range) => choicesAt(current().snapshot, current().findings, current().snapshot.spanOf(range)),
+  firstDrawing: (showsHelpers: boolean) => firstDrawing(current().snapshot, showsHelpers),
   codeLenses: () => codeLensesOf(current().snapshot, current().inspection.findings),
   passActions(): ActionRef[] {
     const { state, inspection } = current();

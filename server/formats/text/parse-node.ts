@@ -1,6 +1,7 @@
 import type { Attribute } from "../../ir/attribute";
 import type { Graph } from "../../ir/graph";
 import type { GraphBuilder } from "../../ir/graph-builder";
+import { collectGarbageSooner, NODES_OF_LARGE_MODEL } from "../../ir/heap";
 import { Node } from "../../ir/node";
 import { parseAttribute } from "./parse-attribute";
 import type { ParseContext } from "./parse-context";
@@ -51,6 +52,7 @@ export function parseNode(context: ParseContext, builder: GraphBuilder, parseSub
     attributes: attributeSpans.slice(),
   };
   context.sourceMap.nodes.set(node, syntax);
+  if (context.sourceMap.nodes.size === NODES_OF_LARGE_MODEL) collectGarbageSooner();
   return syntax;
 }
 
