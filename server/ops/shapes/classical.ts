@@ -33,7 +33,9 @@ function linearScores(call: Call, classes: number): Dim {
 /** Without probabilities, a machine with support vectors gives a score for each pair of classes. */
 function svmScores(call: Call, classes: number): Dim {
   const hasProbabilities = (call.attribute("prob_a", "floats")?.length ?? 0) > 0;
-  return hasProbabilities || classes === 2 ? classes : UNKNOWN;
+  if (hasProbabilities || classes === 2) return classes;
+  const hasVectors = call.ints("vectors_per_class")?.some((count) => count > 0) ?? false;
+  return hasVectors && classes > 2 ? (classes * (classes - 1)) / 2 : UNKNOWN;
 }
 
 const regressor =

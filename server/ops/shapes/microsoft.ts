@@ -1,5 +1,6 @@
 import { elementInfo, type ElementType } from "../../ir/element-type";
 import { multiply } from "../symbolic/arithmetic";
+import { FROM_DATA, lowOf } from "../symbolic/dim";
 import { floorDivide } from "../symbolic/division";
 import { agree, broadcastInputs } from "./agreement";
 import { recurrent } from "./attention";
@@ -66,6 +67,12 @@ function embedNormalization(call: Call, type: ElementType): void {
   call.setShapes(embedded, [at(ids, 0)], embedded);
 }
 
+/** An empty input gets no axis of tokens, so the rank is known only where the input cannot be empty. */
+function tokenizer(call: Call): void {
+  const shape = call.shape(0);
+  if (shape.every((dim) => lowOf(dim) > 0)) call.setShapes([...shape, FROM_DATA]);
+}
+
 /** The domain `com.microsoft`. It has no schemas here, so an output has the first input's element type unless told. */
 export const microsoftRules: ShapeRules = {
   ...microsoftAttentionRules,
@@ -107,6 +114,8 @@ export const microsoftRules: ShapeRules = {
   GatherND: gatherND,
   GridSample: gridSample,
   Range: range,
+  Tokenizer: tokenizer,
+  MurmurHash3: typed((call) => (call.int("positive", 1) ? "uint32" : "int32"), likeInput),
   CDist: (call) => call.setShapes([at(call.ranked(0, 2), 0), at(call.ranked(1, 2), 0)]),
 };
 
