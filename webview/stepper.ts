@@ -44,6 +44,7 @@ export class Stepper {
     this.element.hidden = this.count === 0;
     this.list.show(titles.length, (index) => [
       html("span", "number", `${index + 1}`),
+      " ",
       ...withNames(titles[index] ?? ""),
     ]);
     this.context = step?.context ?? USUAL_CONTEXT;

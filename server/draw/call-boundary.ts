@@ -6,8 +6,13 @@ import type { Focus } from "./context";
 import type { Item } from "./sides";
 
 /** Up to this many nodes are all drawn. */
-export const FEW_MEMBERS = 8;
+const FEW_MEMBERS = 6;
 const MOST_VALUES_AT_AN_END = 2;
+
+/** The title of a boundary's drawing, which says so if that is not all. */
+export function titleOfBoundary(title: string, members: ReadonlySet<Node>): string {
+  return members.size > FEW_MEMBERS ? `${title}. Only the nodes at its ends are drawn.` : title;
+}
 
 /** The call, and its members where data enters and leaves them. */
 export function boundaryOf(call: Node, members: ReadonlySet<Node>, { before, after, sides }: Changes): Focus {

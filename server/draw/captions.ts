@@ -1,7 +1,8 @@
+import { OWN_DOMAIN } from "../analysis/calls";
 import { type Attribute, graphsIn } from "../ir/attribute";
 import type { Graph } from "../ir/graph";
 import { LocalFunction } from "../ir/model";
-import { Node, operatorName } from "../ir/node";
+import { Node, type Operator, operatorName } from "../ir/node";
 import { type Declaration, Value } from "../ir/value";
 import { counted, listed } from "../ir/wording";
 import type { Accent, Box } from "../messages";
@@ -38,16 +39,21 @@ export function captionOf(item: Item, side: Side, isNews: IsNews): Caption {
   if (item instanceof Value) return valueCaption(item, side);
   if (item instanceof LocalFunction) {
     const details = [`function of ${counted(item.body.nodeCount, "node")}`];
-    return { shape: "data", heading: operatorName(item), details, asides: [], extras: [] };
+    return { shape: "data", heading: headingOf(item), details, asides: [], extras: [] };
   }
   return terminalCaption(item, side);
+}
+
+/** Our own domain would only push a partition's number out of its box. */
+function headingOf(operator: Operator): string {
+  return operator.domain === OWN_DOMAIN ? operator.opType : operatorName(operator);
 }
 
 function nodeCaption(node: Node, side: Side, isNews: IsNews): Caption {
   const state = side.stateOf(node);
   const outputs = listed(present(state.outputs).map((output) => side.nameOf(output)));
   const inputs = summarizeList<Value | undefined>(state.inputs, (input) => (input ? side.nameOf(input) : '""'));
-  const common = { heading: operatorName(state), asides: [scopeOf(side.graphOf(node), side)] };
+  const common = { heading: headingOf(state), asides: [scopeOf(side.graphOf(node), side)] };
   const label = state.name && `label: ${state.name}`;
   if (common.heading === "Constant") {
     return {

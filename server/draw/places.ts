@@ -1,4 +1,5 @@
 // Every change of an action, in places that are small enough to draw one at a time.
+import { groupsOf } from "../ir/group-by";
 import { LocalFunction } from "../ir/model";
 import { Node, operatorName } from "../ir/node";
 import { Value } from "../ir/value";
@@ -55,12 +56,11 @@ export function inTextOrder<Entry>(
 export function describePlace(place: readonly Change[], { before, after }: Changes): string {
   const sideOf = ({ mark }: Change): Side => (mark === "added" ? after : before);
   const clauses = VERBS.flatMap((verb) => {
-    const counts = new Map<string, number>();
-    for (const change of place.filter((each) => verbOf(each) === verb)) {
-      const kind = kindOf(change.item, sideOf(change));
-      counts.set(kind, (counts.get(kind) ?? 0) + 1);
-    }
-    const kinds = [...counts].map(([kind, count]) => (count > 1 ? `${kind} ×${grouped(count)}` : kind));
+    const all = place.filter((each) => verbOf(each) === verb).map((change) => kindOf(change.item, sideOf(change)));
+    // That an operator's constants come and go with it goes without saying.
+    const telling = all.filter((kind) => kind !== "initializer" && kind !== "Constant");
+    const groups = groupsOf(telling.length > 0 ? telling : all, (kind) => kind);
+    const kinds = groups.map(({ 0: kind, length }) => (length > 1 ? `${kind} ×${grouped(length)}` : kind));
     return kinds.length > 0 ? [`${verb} ${listed(kinds)}`] : [];
   });
   const [name = ""] = place.map((change) => nameOf(change.item, sideOf(change)));

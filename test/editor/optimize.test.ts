@@ -1,8 +1,8 @@
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { example } from "../../scripts/profile.mjs";
-import { spacedCopies } from "../support/page-models";
+import { spacedCopies, unsupportedInTheMiddle } from "../support/page-models";
 import { outputsOf, placeExample, test } from "./support/fixtures";
 
 const twins = (first: string, second: string) => `<ir_version: 10, opset_import: ["" : 21]>
@@ -102,14 +102,14 @@ test("a preview is stepped through, widened and panned, and applied without one 
   await editor.preview("pipeline");
   const { webview, page } = editor;
   const press = (name: string) => webview.locator("vscode-button:not([disabled])", { hasText: name }).click();
-  const drawn = (name: string) => webview.locator('[aria-busy="false"] h3', { hasText: name }).waitFor();
+  const drawn = (name: string) => webview.locator(`.excerpts[aria-busy="false"] h3 code:text-is("${name}")`).waitFor();
   const boxes = () => webview.locator(".before .box").count();
 
   await press("Previous");
   await drawn("copy19");
   await page.keyboard.press("n");
   await page.keyboard.press("n");
-  await drawn("copy1:");
+  await drawn("copy1");
   expect(await webview.locator(".position").innerText()).toBe("2 of 20");
 
   const usual = await boxes();
@@ -125,14 +125,64 @@ test("a preview is stepped through, widened and panned, and applied without one 
   await expect.poll(() => webview.locator(".side.after").evaluate((side) => side.scrollLeft)).toBeGreaterThan(10);
 
   await press("Leave out");
-  await drawn("copy2:");
+  await drawn("copy2");
   await press("Put back");
-  await drawn("copy1:");
+  await drawn("copy1");
   await press("Leave out");
-  await drawn("copy2:");
-  expect(await webview.locator(".left-out").innerText()).toMatch(/^Left out copy1/);
+  await drawn("copy2");
+  expect(await webview.locator(".left-out").innerText()).toMatch(/^Left out: .* at copy1\b/);
   await editor.apply();
   expect((await editor.text()).match(/\w+ = Identity/g)).toEqual(["copy1 = Identity"]);
+});
+
+test("a long list is walked by keys and clicks, and holds only the rows near its view", async ({ editor, folder }) => {
+  const model = join(folder, "copies.onnxtxt");
+  writeFileSync(model, spacedCopies(200));
+  await editor.open(model);
+  await editor.preview("simplify");
+  const list = editor.webview.getByRole("listbox");
+  const drawn = (name: string) => editor.webview.locator(`.excerpts h3 code:text-is("${name}")`).waitFor();
+
+  for (const key of ["End", "PageUp", "ArrowUp"]) await list.press(key);
+  await drawn("copy194");
+  expect(await list.locator('[aria-selected="true"]').textContent()).toMatch(/^195.*copy194$/);
+  expect(await list.locator("vscode-option").count()).toBeLessThan(30);
+  await list.locator("vscode-option", { hasText: "copy196" }).click();
+  await drawn("copy196");
+  await editor.page.keyboard.press("o");
+  await editor.webview.locator(".position", { hasText: "200 places" }).waitFor();
+});
+
+test("a partition is left out, verified and applied by keyboard, within the content policy", async ({
+  editor,
+  folder,
+}) => {
+  const { webview, page } = editor;
+  const violations: string[] = [];
+  const listen = (message) => {
+    if (/Content Security Policy/.test(message.text()) && /webview\.js/.test(message.location().url))
+      violations.push(message.text());
+  };
+  page.on("console", listen);
+  onTestFinished(() => page.off("console", listen));
+  const [model, original] = [join(folder, "model.onnxtxt"), join(folder, "original.onnxtxt")];
+  for (const path of [model, original]) writeFileSync(path, unsupportedInTheMiddle);
+  await editor.open(model);
+  await editor.preview("partition");
+  const enabled = (name: string) => webview.locator(`vscode-button:not([disabled]):text-is("${name}")`);
+
+  await webview.getByRole("listbox").press("ArrowDown");
+  await enabled("Leave out").waitFor();
+  expect(await webview.locator(".before .box.accented.removed").first().textContent()).toContain("partition 1");
+  await page.keyboard.press("l");
+  await webview.locator(".position", { hasText: "1 of 1" }).waitFor();
+  await enabled("Verify").press("Enter");
+  await webview.locator(".verification.same").waitFor();
+  await enabled("Apply").press("Enter");
+  await expect.poll(() => editor.text()).toMatch(/b = Sigmoid \(a\)\s+odd = Det \(b\)\s+\[partition_1\] y = /);
+  expect(await editor.save()).toBe(true);
+  expect(outputsOf(model, original)).toBe("same");
+  expect(violations).toEqual([]);
 });
 
 test("with its only place left out, an action cannot be applied", async ({ editor, folder }) => {

@@ -73,6 +73,9 @@ test("a dimension is fixed at the size that the user types", async ({ editor, fo
   await input.fill("8");
   await input.press("Enter");
   await editor.webview.locator(".before .box", { hasText: "float[batch,2]" }).first().waitFor();
+  await press(editor, "Next");
+  await editor.webview.locator(".objection", { hasText: "whole or not at all" }).waitFor();
+  await editor.webview.locator("vscode-button[disabled]", { hasText: "Leave out" }).waitFor();
   await editor.apply();
   expect(await editor.text()).toContain("float[8,2] x");
 });
@@ -120,6 +123,8 @@ test("a target is picked, summarized, previewed and exported", async ({ editor, 
 
 test("a pass's notes are shown when it is applied without a preview", async ({ editor, folder }) => {
   await openText(editor, folder, unsupportedInTheMiddle);
+  // The editor drops its menu of actions when diagnostics arrive.
+  await expect.poll(async () => JSON.stringify(await editor.diagnostics())).toContain("partition-summary");
   await editor.chooseAction("editor.action.sourceAction", "Partition for");
   await expect.poll(() => editor.notifications.innerText()).toContain("in 2 partitions");
   expect(await editor.text()).toContain("partition_2");

@@ -9,7 +9,6 @@ import { Storage } from "../../server/formats/view/storage";
 import { openView } from "../../server/formats/view/view";
 import { drawPlaces, previewOf } from "../../server/ide/preview";
 import { saveDocument } from "../../server/ide/saving";
-import { verifyDocument } from "../../server/ide/verification";
 import { defaultSettings, VIEW_SCHEME, VIEW_SUFFIX } from "../../server/messages";
 import { parse, withHeader } from "../support/models";
 import { longWait, unsupportedInTheMiddle } from "../support/page-models";
@@ -25,7 +24,6 @@ function actionOn(
   const actionWithout = (leftOut) => ({ uri, version: 1, title: "", source, key, leftOut });
   return {
     places: (...leftOut) => drawPlaces(state, { action: actionWithout(leftOut), start: 0, count: 100, context: 1 }),
-    verify: (...leftOut) => verifyDocument(state, actionWithout(leftOut), undefined),
     without(...leftOut) {
       const preview = previewOf(state, actionWithout(leftOut));
       expect(preview.leftOut.filter(({ isHeld }) => !isHeld)).toEqual([]);
@@ -194,9 +192,15 @@ test("a parameter stays out of the data file, or in it", async () => {
   expect(await externalAfter("embed-params")).toEqual(["c"]);
 });
 
-test("Verify runs the model that leaving out gives", async () => {
-  const action = actionOn(withHeader("g (float[2] x) => (float[2] y) { a = Identity (x)  y = Relu (a) }"), "simplify");
-  expect((await action.verify(...action.places())).verdict).toBe("same");
+test("a new constant that many places share is listed with the first of them", () => {
+  const links = Array.from(
+    { length: 12 },
+    (_, i) => `k${i} = Neg (one)  m${i} = Mul (v${i}, k${i})  v${i + 1} = Sin (m${i})`,
+  );
+  const text = withHeader(`g (float[2] v0) => (float[2] v12) <float one = {3}> {\n${links.join("\n")}\n}`);
+  const titles = titlesOf(actionOn(text, "pipeline").places());
+  expect(titles.filter((title) => title.startsWith("Adds"))).toEqual([]);
+  expect(titles.filter((title) => title.includes("adds initializer"))).toHaveLength(1);
 });
 
 const earlyBranches = withHeader(`g (float[512,512] x) => (float[1,1] y) {

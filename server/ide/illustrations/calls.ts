@@ -1,20 +1,21 @@
 // Specializing and inlining: each call is a place, and what happens to functions and constants follows from those.
 import { callsAmong } from "../../analysis/calls";
 import { drawBodies, drawBodyBehind, inlinedNodesOf } from "../../draw/bodies";
-import { boundaryOf } from "../../draw/call-boundary";
+import { boundaryOf, titleOfBoundary } from "../../draw/call-boundary";
 import type { Change, Changes } from "../../draw/changes";
-import { drawComparison } from "../../draw/comparison";
-import { type Focus, focusOn, withContextLevel } from "../../draw/context";
+import { headerNotes } from "../../draw/comparison";
+import { focusOn, withContextLevel } from "../../draw/context";
 import { drawExcerpt } from "../../draw/excerpt";
 import { inTextOrder } from "../../draw/places";
 import type { Locate } from "../../draw/sketch";
+import { required } from "../../ir/errors";
 import { keyOfNode } from "../../ir/finding";
 import type { Model } from "../../ir/model";
 import { type Node, operatorName } from "../../ir/node";
 import { Value } from "../../ir/value";
 import { allNodes } from "../../ir/walk";
-import { quoted } from "../../ir/wording";
-import type { Comparison } from "../../messages";
+import { counted, quoted } from "../../ir/wording";
+import { type Excerpt, USUAL_CONTEXT } from "../../messages";
 import type { Illustrator, Place } from "./illustrator";
 
 export const illustrateCalls: Illustrator = ({ model, locate }) => {
@@ -22,18 +23,24 @@ export const illustrateCalls: Illustrator = ({ model, locate }) => {
   return (changes) => {
     const changed = [...callKeys].flatMap(([call, key]) => {
       const change = changes.byItem.get(call);
-      return change && (call.removed || change.verbs.includes("changed")) ? { call, key, change } : [];
+      return change && (call.removed || change.verbs.includes("changed")) ? { call, key } : [];
     });
-    const places = inTextOrder(changed, ({ call }) => [call], locate).map(({ call, key, change }): Place => ({
+    const calls = inTextOrder(changed, ({ call }) => [call], locate);
+    const places = calls.map(({ call, key }): Place => ({
       title: describeCall(call, changes),
       names: [],
       keys: [key],
-      draw(context) {
-        const items = withContextLevel(focusOnCall(call, change, changes), changes, context);
-        return { excerpt: drawExcerpt(items, changes, locate), details: drawBodyBehind(call, changes, locate) };
-      },
+      draw: (context) => ({
+        excerpt: drawCall(call, changes, locate, context),
+        details: drawBodyBehind(call, changes, locate),
+      }),
     }));
-    return { comparison: overviewOf(changes, locate), charts: [], places };
+    // One call is enough, so that the bodies are not pushed out of sight by more of the same.
+    const first = calls.slice(0, 1).map(({ call }) => drawCall(call, changes, locate, USUAL_CONTEXT));
+    const bodies = drawBodies(changes, locate);
+    const sample = calls.length > 1 ? [`Showing the first of ${counted(calls.length, "call")}.`] : [];
+    const notes = [...sample, ...bodies.notes, ...headerNotes(changes)];
+    return { comparison: { excerpts: [...first, ...bodies.excerpts], notes }, charts: [], places };
   };
 };
 
@@ -41,14 +48,6 @@ export const illustrateCalls: Illustrator = ({ model, locate }) => {
 export function keysOfCalls(model: Model): Map<Node, string> {
   const calls = model.functions.length === 0 ? [] : callsAmong(model, allNodes(model));
   return new Map(calls.map(({ node }) => [node, keyOfNode(model, node)]));
-}
-
-/** One call comes first, so that the bodies are not pushed out of sight by more of the same. */
-function overviewOf(changes: Changes, locate: Locate): Comparison {
-  const [calls, bodies] = [drawComparison(changes, locate), drawBodies(changes, locate)];
-  const others = calls.excerpts.slice(1).map((each, index) => (index === 0 ? { ...each, title: "Elsewhere" } : each));
-  const excerpts = [...calls.excerpts.slice(0, 1), ...bodies.excerpts, ...others];
-  return { excerpts, notes: [...calls.notes, ...bodies.notes] };
 }
 
 function describeCall(call: Node, { before }: Changes): string {
@@ -59,12 +58,20 @@ function describeCall(call: Node, { before }: Changes): string {
   return old === now ? `Drops an argument of ${old} at ${name}` : `Calls ${now} in place of ${old} at ${name}`;
 }
 
-function focusOnCall(call: Node, change: Change, changes: Changes): Focus {
-  if (call.removed) return boundaryOf(call, new Set(inlinedNodesOf(call, changes)), changes);
+function drawCall(call: Node, changes: Changes, locate: Locate, context: number): Excerpt {
+  const inlined = new Set(call.removed ? inlinedNodesOf(call, changes) : []);
+  const focus = call.removed ? boundaryOf(call, inlined, changes) : focusOn(changesAt(call, changes), changes);
+  const title = titleOfBoundary(describeCall(call, changes), inlined);
+  return { title, ...drawExcerpt(withContextLevel(focus, changes, context), changes, locate) };
+}
+
+/** A redirected call, with the functions and constants that come or go with it. */
+function changesAt(call: Node, { byItem, before }: Changes): Change[] {
+  const change = required(byItem.get(call), "the change of a call");
   const linked = change.links.flatMap((link) => {
-    const item = link instanceof Value ? changes.before.sourceOf(link) : link;
-    const other = item && changes.byItem.get(item);
+    const item = link instanceof Value ? before.sourceOf(link) : link;
+    const other = item && byItem.get(item);
     return other && other.mark !== "changed" ? other : [];
   });
-  return focusOn([change, ...linked], changes);
+  return [change, ...linked];
 }

@@ -1,5 +1,5 @@
 // Each partition is a place: its nodes before, and its call after.
-import { boundaryOf, FEW_MEMBERS } from "../../draw/call-boundary";
+import { boundaryOf, titleOfBoundary } from "../../draw/call-boundary";
 import type { Changes } from "../../draw/changes";
 import { withContextLevel } from "../../draw/context";
 import { drawExcerpt, type Highlighter } from "../../draw/excerpt";
@@ -35,8 +35,8 @@ export function partitionPlaces(model: Model, plan: Plan, locate: Locate): (chan
       if (!call) return [];
       const draw: Place["draw"] = (context) => {
         const items = withContextLevel(boundaryOf(call, members, changes), changes, context);
-        const heading = members.size > FEW_MEMBERS ? `${title}. Those at its ends are drawn.` : title;
-        return { excerpt: { title: heading, ...drawExcerpt(items, changes, locate, highlighter) }, details: [] };
+        const excerpt = drawExcerpt(items, changes, locate, highlighter);
+        return { excerpt: { ...excerpt, title: titleOfBoundary(title, members) }, details: [] };
       };
       return [{ title, names: [], keys: [key], draw }];
     });

@@ -104,7 +104,7 @@ class Scene {
         mark: isNewCall ? "added" : "unchanged",
         caption: {
           ...caption,
-          ...(isNewCall && { heading: item.opType, details: [`call of ${size}`] }),
+          ...(isNewCall && { details: [`call of ${size}`] }),
           highlight: item instanceof Node ? highlightOf(item, this.plan) : undefined,
         },
       });

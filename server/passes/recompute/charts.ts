@@ -48,7 +48,7 @@ export function memoryCharts(model: Model, settings: PassSettings, key?: string)
     after: stepsOf(chosen),
     curve: points.map((point) => ({
       key: keyOfPoint(point),
-      peak: point.memory.peak,
+      peak: point.peak,
       extraCompute: point.extra,
       isChosen: point === chosen,
     })),

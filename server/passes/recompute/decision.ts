@@ -17,8 +17,8 @@ export interface Decision extends Tradeoff {
 }
 
 /** Names a point on the curve. */
-export function keyOfPoint({ memory }: Outcome): string {
-  return `peak ${memory.peak}`;
+export function keyOfPoint({ peak }: Outcome): string {
+  return `peak ${peak}`;
 }
 
 /** A preview asks for the charts and then for the change, and one search serves both. */

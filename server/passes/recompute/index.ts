@@ -30,9 +30,9 @@ export const recompute: Pass = {
     const { problem, before, curve, chosen } = decision;
     const { budget, note } = settings;
     note?.(describePlan(problem, before, curve[0], chosen));
-    if (budget !== undefined && curve.every(({ memory }) => memory.peak > budget)) {
+    if (budget !== undefined && curve.every(({ peak }) => peak > budget)) {
       note?.(describeMissedBudget(budget, curve.at(-1) ?? chosen));
-    } else if (budget !== undefined && chosen.memory.peak > budget) {
+    } else if (budget !== undefined && chosen.peak > budget) {
       note?.(`This plan is over the budget of ${formatBytes(budget)}.`);
     }
   },
