@@ -7,10 +7,14 @@ import type { Model } from "../ir/model";
 import type { Pass, PassSettings } from "./pass";
 import { defaultPipeline, passes } from "./registry";
 
-/** Every pass's findings. A model whose edges cannot be trusted has none, since any offer for it could be wrong. */
+/**
+ * Every pass's findings, for a report: without the action and the message of each member, which can outweigh the model.
+ * A model whose edges cannot be trusted has none, since any offer for it could be wrong.
+ */
 export function inspectModel(model: Model, settings: PassSettings): Finding[] {
   if (checkStructure(model).length > 0) return [];
-  return passes.flatMap((pass) => [...pass.inspect(model, settings)]);
+  const asWhole = (finding: Finding): Finding => ({ ...finding, memberActions: undefined, memberMessages: undefined });
+  return passes.flatMap((pass) => Array.from(pass.inspect(model, settings), asWhole));
 }
 
 /** The model, provided that passes can trust its edges. `name` is what an error calls it. */

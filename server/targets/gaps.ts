@@ -12,7 +12,11 @@ export class Unknown extends Error {
     readonly key: string,
     readonly value?: Value,
   ) {
+    // It may be thrown for every node and is always caught, so a stack trace would only cost time.
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
     super(message);
+    Error.stackTraceLimit = stackTraceLimit;
   }
 }
 

@@ -1,3 +1,4 @@
+import { currentShapes } from "../analysis/current-shapes";
 import type { Shapes } from "../analysis/shapes";
 import type { Graph } from "../ir/graph";
 import type { LocalFunction, Model } from "../ir/model";
@@ -93,4 +94,15 @@ export class Judge {
     this.hasFollowedAllCalls = true;
     for (const graph of graphsUnder(this.model.graph)) for (const node of graph.nodes) this.main.verdictOf(node);
   }
+}
+
+const latestJudges = new WeakMap<Shapes, Judge>();
+
+/** The judge of the model as it is now. Passes that only ask for verdicts share it, so each node is examined once. */
+export function currentJudge(model: Model, target: Target): Judge {
+  const shapes = currentShapes(model);
+  const latest = latestJudges.get(shapes);
+  const judge = latest?.target === target ? latest : new Judge(model, shapes, target);
+  latestJudges.set(shapes, judge);
+  return judge;
 }

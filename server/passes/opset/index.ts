@@ -1,10 +1,9 @@
-import { currentShapes } from "../../analysis/current-shapes";
 import { atNode, CodeTable, type Finding } from "../../ir/finding";
 import type { Model } from "../../ir/model";
 import { canonicalDomain, type Node } from "../../ir/node";
 import { allNodes } from "../../ir/walk";
 import { counted } from "../../ir/wording";
-import { Judge } from "../../targets/judge";
+import { currentJudge } from "../../targets/judge";
 import { loadTarget } from "../../targets/load";
 import { failuresOf } from "../legalize/verdicts";
 import type { Pass, PassSettings } from "../pass";
@@ -41,7 +40,7 @@ interface Ceiling {
 }
 
 function findCeiling(model: Model, targetName: string): Ceiling | undefined {
-  const judge = new Judge(model, currentShapes(model), loadTarget(targetName));
+  const judge = currentJudge(model, loadTarget(targetName));
   const nodes = new Set<Node>();
   let version = Infinity;
   for (const { subject, highestOpset } of allNodes(model).flatMap((node) => failuresOf(judge.verdictOf(node)))) {

@@ -1,11 +1,10 @@
-import { currentShapes } from "../../analysis/current-shapes";
 import { required } from "../../ir/errors";
 import { keyOfNode } from "../../ir/finding";
 import type { Model } from "../../ir/model";
 import type { Node } from "../../ir/node";
 import { dependencyOrder } from "../../ir/order";
 import type { Grouping } from "../../targets/definition";
-import { Judge } from "../../targets/judge";
+import { currentJudge, type Judge } from "../../targets/judge";
 import { DEFAULT_TARGET, loadTarget } from "../../targets/load";
 import type { Target } from "../../targets/target";
 import type { Verdict } from "../../targets/verdict";
@@ -57,7 +56,7 @@ export class Plan {
     leftOut?: ReadonlySet<string>,
   ) {
     const { model } = expansion;
-    this.judge = new Judge(model, currentShapes(model), target);
+    this.judge = currentJudge(model, target);
     const sorted = dependencyOrder(model.graph).nodes;
     this.graph = stepsOf(model, sorted, (node) => this.verdictOf(node));
     const levels = assignLevels(this.graph.steps, grouping);

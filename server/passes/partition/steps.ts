@@ -40,7 +40,12 @@ export function stepsOf(model: Model, sorted: readonly Node[], verdictOf: (node:
   const isFed = (value: Value): boolean => !value.producer && (!value.initializer || isOverridable(model, value));
 
   const addStep = (nodes: readonly Node[], values: readonly Value[], nodeClass: NodeClass): Step => {
-    const producers = [...new Set(values.flatMap(({ producer }) => (producer && stepOf.get(producer)) ?? []))];
+    const distinct = new Set<Step>();
+    for (const { producer } of values) {
+      const source = producer && stepOf.get(producer);
+      if (source) distinct.add(source);
+    }
+    const producers = [...distinct];
     const readsInput = values.some(isFed) || producers.some((step) => step.nodes.length === 0 && step.readsInput);
     const isAccepted = nodes.length > 0 && nodes.every((node) => verdictOf(node).kind === "accepted");
     const step = { index: steps.length, nodes, isAccepted, class: nodeClass, producers, readsInput };
@@ -62,7 +67,8 @@ export function stepsOf(model: Model, sorted: readonly Node[], verdictOf: (node:
     // So is a QuantizeLinear whose scale is not computed yet, since that might depend on the unit itself.
     const canJoin = (member: Node): boolean =>
       staysWith(member) && (!isQuantize(member) || dependenciesOf(member).slice(1).every(isReady));
-    const members = operator === node ? verdict.unit.filter(canJoin) : [node];
+    // A filtered array has room for 17 entries, and nearly every unit is one node.
+    const members = operator === node && verdict.unit.length > 1 ? verdict.unit.filter(canJoin) : [node];
     const isQuantized = verdict.unit.length > 1 || isQuantizedOperator(node);
     const nodeClass = verdict.kind === "accepted" ? verdict.class : isQuantized ? "int8" : "float";
     const step = addStep(members, members.flatMap(dependenciesOf), nodeClass);
