@@ -4,10 +4,15 @@ import { sameBytes } from "../formats/files/file-content";
 import { type Group, groupsOf } from "../ir/group-by";
 import type { TensorContent } from "../ir/tensor";
 
-const SAMPLE_BYTES = 64;
+const [GLIMPSE_BYTES, SAMPLE_BYTES] = [8, 64];
 
 function keyOfBytes(bytes: Uint8Array): string {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1");
+}
+
+/** Tells most weights apart. Each element of a transposed one is a read of its own, so fewer are much cheaper. */
+function glimpseOf(content: TensorContent): string {
+  return keyOfBytes(content.read(GLIMPSE_BYTES * Math.floor(content.byteLength / 2 / GLIMPSE_BYTES), GLIMPSE_BYTES));
 }
 
 function sampleOf(content: TensorContent): string {
@@ -37,6 +42,6 @@ export function groupByBytes<Item>(items: Iterable<Item>, contentOf: (item: Item
   return groupsOf(items, (item) => contentOf(item).byteLength).flatMap((group) =>
     contentOf(group[0]).byteLength <= SMALL_TENSOR_BYTES
       ? refine([group], (content) => keyOfBytes(content.read(0, content.byteLength)))
-      : refine([group], sampleOf).flatMap(confirm),
+      : refine(refine([group], glimpseOf), sampleOf).flatMap(confirm),
   );
 }
