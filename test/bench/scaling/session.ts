@@ -1,0 +1,56 @@
+import { writeFileSync } from "node:fs";
+import { pathToFileURL } from "node:url";
+import type { CodeAction } from "vscode-languageserver";
+import type { ActionRef } from "../../../server/messages";
+import type { startServer } from "../../support/server";
+import { peakMemoryOf } from "../measure";
+import type { Measurement } from "./report";
+
+type Server = Awaited<ReturnType<typeof startServer>>;
+export type Action = Pick<ActionRef, "source" | "key">;
+
+/** Writing this to `clear_refs` makes Linux count a process's peak memory from now on. */
+const RESET_PEAK = "5";
+
+/**
+ * Opens a model as the editor does, asks for the edit of each action, applies the last one and saves to `output`.
+ * Each step has the peak of the whole server while it ran, with whatever the earlier ones left in memory.
+ */
+export async function measureSession(server: Server, path: string, actions: Map<string, Action>, output: string) {
+  const { connection, pid } = server;
+  const steps = new Map<string, Measurement>();
+  async function step<Result>(name: string, work: () => Promise<Result>) {
+    writeFileSync(`/proc/${pid}/clear_refs`, RESET_PEAK);
+    const start = performance.now();
+    const result = await work();
+    steps.set(name, { seconds: (performance.now() - start) / 1000, megabytes: peakMemoryOf(pid) });
+    return result;
+  }
+
+  const { text } = await step("Open as text", () =>
+    connection.sendRequest<{ text: string }>("graphwright/openModel", { path }),
+  );
+  const document = server.open(`graphwright:${pathToFileURL(path).pathname}.view`, text);
+  const findings = () => document.request("graphwright/passActions", { uri: document.uri });
+  await step("First diagnostics and all findings", () => Promise.all([document.diagnostics(), findings()]));
+  await step("Diagnostics after a keystroke", () => {
+    document.replace("\n", " \n");
+    return document.diagnostics();
+  });
+  await step("Findings after those", findings);
+
+  let resolved: CodeAction | undefined;
+  for (const [title, action] of actions) {
+    const data: ActionRef = { ...action, title, uri: document.uri, version: document.version };
+    resolved = await step(`Edit of ${title}`, () =>
+      connection.sendRequest<CodeAction>("codeAction/resolve", { title, data }),
+    );
+  }
+  await step("Applying the last edit, to its findings", async () => {
+    if (resolved) await document.apply(resolved);
+    await Promise.all([document.diagnostics(), findings()]);
+  });
+  await step("Save", () => connection.sendRequest("graphwright/saveModel", { path: output, text: document.text }));
+  await document.close();
+  return steps;
+}
