@@ -12,7 +12,7 @@ function replace(path, contents, mode = 0o644) {
 
 function storeBytecode(source) {
   const temporary = `dist/command.bytecode.${process.pid}`;
-  execFileSync(process.execPath, ["scripts/bytecode.mjs", temporary], { input: source });
+  execFileSync(process.execPath, ["scripts/bytecode.mjs", temporary], { input: source, stdio: "pipe" });
   renameSync(temporary, "dist/command.bytecode");
 }
 

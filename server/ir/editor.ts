@@ -1,6 +1,7 @@
 import { type Attribute, graphsIn } from "./attribute";
 import { ChangeLog } from "./change-log";
 import { declare, type Graph, undeclare } from "./graph";
+import { groupBy } from "./group-by";
 import type { LocalFunction, Model } from "./model";
 import { NameSupply } from "./names";
 import { canonicalDomain, Node, type Operator } from "./node";
@@ -168,11 +169,11 @@ export class Editor {
 
   /** Every node that reads `from` reads `to` instead. Graph outputs are left alone: their names are interface. */
   replaceUses(from: Value, to: Value): void {
-    for (const node of from.readers) {
-      this.setInputs(
-        node,
-        node.inputs.map((input) => (input === from ? to : input)),
-      );
+    if (from === to) return;
+    for (const [node, uses] of groupBy(from.uses, (use) => use.node)) {
+      this.touch(node);
+      node.redirect(uses, to);
+      this.tellOfReaders([from, to]);
     }
   }
 

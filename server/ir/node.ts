@@ -20,6 +20,8 @@ export function operatorName({ opType, domain, overload }: Operator): string {
 }
 
 const none: readonly never[] = [];
+/** Never written to, since `redirect` replaces only entries that exist. */
+const noUses: never[] = [];
 const holdsGraphs = ({ kind }: Attribute): boolean => kind === "graph" || kind === "graphs";
 const isUnknown = ({ kind }: Attribute): boolean => kind === "reference" || kind === "opaque";
 
@@ -47,7 +49,7 @@ export class Node implements Operator {
    */
   hasUnknownAttribute = false;
   private ownAttributes: readonly Attribute[] = none;
-  private uses: readonly (Use | undefined)[] = none;
+  private uses: (Use | undefined)[] = noUses;
 
   constructor(public graph: Graph) {}
 
@@ -128,11 +130,22 @@ export class Node implements Operator {
     this.inputs = inputs;
   }
 
+  /** Makes these uses, which are this node's, read `value`. Unlike `connect`, it only copies the other inputs. */
+  redirect(uses: readonly Use[], value: Value): void {
+    const inputs = this.inputs.slice();
+    for (const use of uses) {
+      inputs[use.index]?.detach(use);
+      inputs[use.index] = value;
+      this.uses[use.index] = value.attach(this, use.index);
+    }
+    this.inputs = inputs;
+  }
+
   /** Stops being a reader, but remembers its inputs, so that a preview can still draw it. */
   disconnect(): void {
     this.uses.forEach((use, index) => {
       if (use) this.inputs[index]?.detach(use);
     });
-    this.uses = none;
+    this.uses = noUses;
   }
 }

@@ -11,7 +11,8 @@ import { targetVeto } from "./target-veto";
 export const simplifyRuleIds = simplifyRules.ids;
 
 function optionsOf(model: Model, settings: PassSettings): DriverOptions {
-  return { keep: settings.keep, skip: settings.skip, veto: targetVeto(model, settings) };
+  const { keep, skip, leftOut } = settings;
+  return { keep, skip, leftOut, veto: targetVeto(model, settings) };
 }
 
 export const simplify: Pass = {
@@ -19,7 +20,8 @@ export const simplify: Pass = {
   title: "Simplify the model",
   inspect: (model, settings) => simplifyRules.inspect(model, optionsOf(model, settings)),
   apply(editor, selection, settings) {
-    if (selection === "all" && !settings.skip.includes(liftConstant.id)) liftPlainConstants(editor, settings.keep);
+    const liftsAll = selection === "all" && !settings.leftOut && !settings.skip.includes(liftConstant.id);
+    if (liftsAll) liftPlainConstants(editor, settings.keep);
     simplifyRules.apply(editor, selection, optionsOf(editor.model, settings));
     keepNestedResizesValid(editor);
   },

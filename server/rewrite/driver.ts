@@ -16,6 +16,8 @@ import type { Veto } from "./veto";
 
 export interface DriverOptions {
   readonly keep?: readonly string[];
+  /** Nodes that stay, by `keyOfNode`. */
+  readonly leftOut?: ReadonlySet<string> | undefined;
   /** The ids of rules that are not used. */
   readonly skip?: readonly string[];
   readonly veto?: Veto | undefined;
@@ -57,7 +59,7 @@ export class Driver {
 
   /** What is known of the model as it is now. */
   facts(): Facts {
-    return new Facts(this.model, currentShapes(this.model), this.options.keep ?? []);
+    return new Facts(this.model, currentShapes(this.model), this.options.keep ?? [], this.options.leftOut);
   }
 
   /** Every offer, and the near misses at nodes that have none. */

@@ -3,6 +3,7 @@ import { literalOf } from "../analysis/literals";
 import { Pins } from "../analysis/pins";
 import type { Conflict, Shapes } from "../analysis/shapes";
 import { trainingGraphs } from "../formats/binary/kept-fields";
+import { keyOfNode } from "../ir/finding";
 import type { Graph } from "../ir/graph";
 import { groupBy } from "../ir/group-by";
 import type { LocalFunction, Model } from "../ir/model";
@@ -47,6 +48,8 @@ export class Facts {
     readonly model: Model,
     readonly shapes: Shapes,
     keep: readonly string[],
+    /** Nodes that stay, by `keyOfNode`. */
+    private readonly leftOut?: ReadonlySet<string>,
   ) {
     this.pins = new Pins(model, keep);
     this.kept = new Set(keep);
@@ -91,11 +94,12 @@ export class Facts {
   }
 
   get keepsAny(): boolean {
-    return this.kept.size > 0;
+    return this.kept.size > 0 || this.leftOut !== undefined;
   }
 
   /** An output keeps its name anyway, so keeping it does not protect its node. */
   isKept(node: Node): boolean {
+    if (this.leftOut?.has(keyOfNode(this.model, node))) return true;
     return (
       this.keepsAny &&
       (this.kept.has(node.name) || node.outputs.some((each) => each && !each.isOutput && this.isKeptName(each)))

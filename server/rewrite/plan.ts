@@ -108,7 +108,7 @@ export function needsConstantNode(value: Value | undefined, context: Context): b
  * one. Failing that, the producer of `to` takes the old name. The last resort is an `Identity`.
  */
 export function forwarding(from: Value, to: Value, { facts, graph }: Context): "readers" | "rename" | "copy" {
-  const isHidden = from.uses.some(({ node }) => node.graph !== to.graph) && facts.hasNamesake(to);
+  const isHidden = facts.hasNamesake(to) && from.uses.some(({ node }) => node.graph !== to.graph);
   if (!from.isOutput && !isHidden) return "readers";
   const { producer } = to;
   const canRename = producer?.graph === graph && !isReserved(producer) && !facts.pins.of(to);

@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
 import { Editor } from "../../server/ir/editor";
+import { defaultSettings } from "../../server/messages";
+import { simplify } from "../../server/passes/simplify";
 import { witnessesByFunction } from "../../server/rewrite/called-search";
 import { liftPlainConstants } from "../../server/rewrite/plain-constants";
 import { parse } from "../support/models";
@@ -33,4 +35,15 @@ test("a node is found through a chain of calls, and around a cycle", () => {
   expect([...witnesses].map(([{ opType }, node]) => `${opType} ${node.opType}`).sort()).toEqual(
     ["Bottom", "Middle", "Top"].map((name) => `${name} RandomNormalLike`),
   );
+});
+
+test("among many weights with one sample, only the equal ones count as one input", () => {
+  const firsts = [1, 2, 3, 4, 5, 6, 5, 1];
+  const weights = firsts.map((first, index) => `float[300] w${index} = {${[first, ...Array(299).fill(0)]}}`);
+  const model = parse(`g (float[300] x) => (float[300] y) <${weights}> {
+    ${firsts.map((_, index) => `p${index} = PRelu (x, w${index})`).join("\n")}
+    y = Max (${firsts.map((_, index) => `p${index}`)})
+  }`);
+  simplify.apply(new Editor(model), "all", defaultSettings);
+  expect(model.graph.last!.inputs.map((input) => input!.name).join(" ")).toBe("p0 p1 p2 p3 p4 p5 p4 p0");
 });

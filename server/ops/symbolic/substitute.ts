@@ -52,6 +52,9 @@ function isOneOnlyWith(dim: Dim, other: Dim): boolean {
   return substitute(other, ({ key }) => (key === atom.key ? 1 - constantOf(dim) : undefined)) === 1;
 }
 
+/** Each size is compared with each other, so no more than this many are followed. */
+const MOST_BROADCAST = 12;
+
 /**
  * The size that two sizes broadcast to, given that they do. That is not their maximum, since 0 and 1 make 0; and two
  * symbols need not be equal, since either may be 1.
@@ -66,6 +69,7 @@ export function broadcastDims(a: Dim, b: Dim): Dim {
     const atom = soleAtom(dim);
     return atom?.kind === "broadcast" && constantOf(dim) === 0 ? atom.operands : [dim];
   });
+  if (parts.length > MOST_BROADCAST) return unknownFrom([a, b]);
   const operands = parts
     .sort((x, y) => (keyOf(x) < keyOf(y) ? -1 : 1))
     .reduce<Dim[]>(

@@ -1,7 +1,7 @@
 import { literalOf } from "../../analysis/literals";
-
 import { SMALL_TENSOR_BYTES } from "../../formats/binary/read-tensor";
 import { sameBytes } from "../../formats/files/file-content";
+import { digestOf } from "../../formats/view/storage";
 import type { Attribute } from "../../ir/attribute";
 import { bytesOf } from "../../ir/elements";
 import { type Node, operatorName } from "../../ir/node";
@@ -20,6 +20,8 @@ const text = (bytes: Uint8Array): string =>
   Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1");
 
 const SAMPLE_BYTES = 16;
+/** Pruned weights share their samples. Beyond this many, a hash spares comparing each with each. */
+const MOST_LOOKALIKES = 3;
 
 /** Finds nodes that compute the same. Equal constants count as one input. */
 class Computations {
@@ -101,12 +103,19 @@ class Computations {
       const type = `${elementType}[${dims.join()}]`;
       if (byteLength <= SMALL_TENSOR_BYTES) return type + text(tensor.bytes());
       const sample = type + text(content.read(Math.floor(byteLength / 2), SAMPLE_BYTES));
-      const others = this.weightsBySample.get(sample) ?? [];
-      const equal = others.find((other) => sameBytes(other.content, content));
-      if (!equal) this.weightsBySample.set(sample, [...others, tensor]);
-      return equal;
+      const equal = this.equalAmong(sample, tensor, MOST_LOOKALIKES);
+      return equal ?? this.equalAmong(digestOf([content], type), tensor, Infinity);
     };
     return this.idOf(ifReadable(identify) ?? tensor);
+  }
+
+  /** The first weight under `key` with these bytes. That is the tensor itself, if it is new and there is room. */
+  private equalAmong(key: string, tensor: Tensor, most: number): Tensor | undefined {
+    const others = this.weightsBySample.get(key) ?? [];
+    const equal = others.find((other) => sameBytes(other.content, tensor.content));
+    if (equal || others.length >= most) return equal;
+    this.weightsBySample.set(key, [...others, tensor]);
+    return tensor;
   }
 
   private idOf(thing: unknown): number {

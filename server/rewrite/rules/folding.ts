@@ -97,6 +97,17 @@ function placeholderFor(value: Value | undefined, context: Context): Tensor | un
   return new Tensor({ elementType, dims, content: new UnavailableContent(byteLength, "It is not worked out yet.") });
 }
 
+/** 0 where the shape is not static. */
+function elementsOf(value: Value | undefined, context: Context): number {
+  return (context.constant(value) ?? placeholderFor(value, context))?.elementCount ?? 0;
+}
+
+/** Whether `evaluateCone` is sure to stop at this node. */
+function isTooLarge({ inputs, outputs }: Node, context: Context): boolean {
+  const given = inputs.reduce((sum, input) => sum + elementsOf(input, context), 0);
+  return outputs.some((output) => elementsOf(output, context) > Math.max(MOST_ELEMENTS, given));
+}
+
 const foldRefusals = {
   "fold-overridable": "A node would be constant, but a caller can override one of its inputs.",
   "fold-quantization": "A Q or DQ node of constants stays, because runtimes choose integer kernels by it.",
@@ -148,13 +159,12 @@ const foldConstant = defineRule({
     const title = "Replace it with its constant result";
     const cone = coneOf(node, context);
     if (!cone) return undefined;
-    const isSmall = (value: Value | undefined): boolean =>
-      (context.constant(value) ?? placeholderFor(value, context) ?? { elementCount: 0 }).elementCount <=
-      MOST_ELEMENTS_WHILE_MATCHING;
+    const isSmall = (value: Value | undefined): boolean => elementsOf(value, context) <= MOST_ELEMENTS_WHILE_MATCHING;
     if (cone.every(({ inputs, outputs }) => inputs.every(isSmall) && outputs.every(isSmall))) {
       const results = evaluateCone(cone, context, MOST_ELEMENTS_WHILE_MATCHING);
       return results ? offer(title, results) : notEvaluated(node);
     }
+    if (cone.some((each) => each !== node && isTooLarge(each, context))) return notEvaluated(node);
     const placeholders = allDefined(node.outputs.map((output) => placeholderFor(output, context)));
     const settle = (): Tensor[] | undefined =>
       evaluateCone(cone, context, MOST_ELEMENTS)?.map((tensor) => context.memo(Spill).hold(tensor));

@@ -21,6 +21,15 @@ export const refusals: Record<string, [text: string, message: string, opset?: nu
   "fold-random": [[graph(ROWS, "", "a = RandomNormal <shape = [4]> () y = Add (x, a)"), "new numbers"]],
   "fold-not-evaluated": [
     [graph("int64 x", "int64 k = {1}, int64 zero = {0}", "a = Div (k, zero) y = Add (x, a)", "int64"), "cannot be run"],
+    [
+      graph(
+        "float x",
+        "int64[2] s = {1000000, 1000000}, float one = {1}",
+        "a = Expand (one, s) b = ReduceSum <keepdims = 0> (a) y = Add (x, b)",
+        "float",
+      ),
+      "cannot be run",
+    ],
   ],
   "reshape-copies-size": [
     [
