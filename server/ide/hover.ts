@@ -7,6 +7,7 @@ import type { Inspection } from "./inspection";
 import { type LocatedFinding, locateDefinition } from "./locate";
 import { messageToMarkdown } from "./markdown";
 import { contains, type Surroundings, whatIsAt } from "./occurrences";
+import { remarksAt } from "./remarks";
 import type { Snapshot } from "./snapshot";
 
 export function hoverAt(
@@ -25,7 +26,7 @@ export function hoverAt(
   const call = [node?.operator, node?.label].find((span) => span && contains(span, offset));
   const facts = node?.node.opType && call ? describeNode(snapshot, node) : describeName(snapshot, here);
   const remarked = definition ?? (call && node?.operator);
-  const notes = remarks.filter(({ span }) => span.start === remarked?.start).map(({ text }) => messageToMarkdown(text));
+  const notes = remarked ? remarks.flatMap((ofPass) => remarksAt(ofPass, remarked.start)).map(messageToMarkdown) : [];
   const value = [...reasons, ...facts, ...notes].filter(Boolean).join("\n\n");
   if (value === "") return undefined;
   const span = call ?? name?.span;

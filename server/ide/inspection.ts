@@ -1,12 +1,12 @@
 import { checkStructure } from "../analysis/validity/structure";
-import type { Span } from "../formats/text/source-map";
 import { UserError } from "../ir/errors";
 import { CodeTable } from "../ir/finding";
 import type { ActionRef } from "../messages";
 import type { Pass } from "../passes/pass";
 import { passes } from "../passes/registry";
-import { locate, type LocatedFinding, locateFinding } from "./locate";
+import { type LocatedFinding, locateFinding } from "./locate";
 import { withPipeline } from "./pipeline";
+import { type LocatedRemarks, locateRemarks } from "./remarks";
 import type { Snapshot } from "./snapshot";
 
 export const inspectionCodes = new CodeTable("validity", {
@@ -20,7 +20,7 @@ export const inspectionCodes = new CodeTable("validity", {
 /** All that the passes have to say about one version of a document. */
 export interface Inspection {
   readonly findings: readonly LocatedFinding[];
-  readonly remarks: readonly { readonly span: Span; readonly text: string }[];
+  readonly remarks: readonly LocatedRemarks[];
   /** The actions on the whole model. */
   readonly actions: readonly Omit<ActionRef, "uri" | "version">[];
 }
@@ -61,10 +61,7 @@ function inspectWith(pass: Pass, { model, settings, sourceMap }: Snapshot): Insp
   const requested = (pass.onRequest?.(model, settings) ?? []).filter(({ title }) => !hasOffer || title !== pass.title);
   return {
     findings: findings.map((finding) => locateFinding(sourceMap, finding)),
-    remarks: [...(pass.remarks?.(model, settings) ?? [])].flatMap(({ subject, text }) => {
-      const span = locate(sourceMap, subject)?.token;
-      return span ? { span, text } : [];
-    }),
+    remarks: pass.remarks ? [locateRemarks(sourceMap, pass.remarks(model, settings))] : [],
     actions: [
       ...(hasOffer ? [{ source, title: pass.title }] : []),
       ...requested.map(({ key, title }) => ({ source, key, title })),

@@ -9,17 +9,13 @@ import type { Placement, Plan } from "./plan";
 
 /** Each node's verdict and partition. The findings on a node give the conditions that it fails. */
 export function* remarksOn(model: Model, plan: Plan): Iterable<Remark> {
-  /** Most nodes have one of a few texts, which they can share. */
-  const texts = new Map<string, string>();
   for (const node of allNodes(model)) {
     const placement = plan.placementOf(node);
     const verdict = describeVerdict(placement.verdict, plan.target);
     const isCall = plan.expansion.copiesOf(node).some((copy) => plan.expansion.expansionOf(copy));
     const isMixed = isCall && ["refused", "cannot-tell"].includes(placement.verdict.kind);
     const lead = isMixed ? `For a node in its body: ${verdict}` : verdict.charAt(0).toUpperCase() + verdict.slice(1);
-    const text = `${lead}.${describePlace(placement, plan, node.graph.owner !== undefined)}`;
-    if (!texts.has(text)) texts.set(text, text);
-    yield { subject: atNode(node), text: texts.get(text) ?? text };
+    yield { subject: atNode(node), text: `${lead}.${describePlace(placement, plan, node.graph.owner !== undefined)}` };
   }
 }
 
