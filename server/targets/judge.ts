@@ -13,7 +13,7 @@ import type { Verdict } from "./verdict";
 export type { DraftSpec };
 
 /** A tree of calls can multiply the work without limit. Past this many nodes of bodies, the answer is "cannot tell". */
-const bodyNodesAllowed = (nodeCount: number): number => 200_000 + 20 * nodeCount;
+const bodyNodesAllowed = (nodeCount: number): number => Math.min(200_000, 200 * nodeCount) + 20 * nodeCount;
 
 const GRAVITY: readonly Verdict["kind"][] = ["refused", "cannot-tell", "accepted", "free"];
 
