@@ -15,7 +15,7 @@ export interface CheckOptions extends SettingsOptions {
 export function check(paths: readonly string[], options: CheckOptions, version: string): number {
   const findings = paths.flatMap((path) => {
     const settings = settingsOf(options, path);
-    const loaded = loadModelFile(path);
+    const loaded = loadModelFile(path, Infinity);
     return reportFindings(path, loaded, [
       ...validity.inspect(loaded.model, settings),
       ...inspectModel(loaded.model, settings),

@@ -6,6 +6,9 @@ export const LONGEST_TEXT_BYTES = 500e6;
 /** In all graphs and functions together. Many more would not fit into Node's heap. */
 export const MOST_NODES = 1_000_000;
 
+/** Far above any one weight of a real model. */
+export const LARGEST_TENSOR_BYTES = 500e9;
+
 export const TOO_MANY_NODES = `has more than ${grouped(MOST_NODES)} nodes, which is Graphwright's limit.`;
 
 /** Whether `pattern`, a fresh and global one, occurs more often than nodes may. */

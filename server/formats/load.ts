@@ -1,14 +1,17 @@
+import { tensorsIn } from "../ir/attribute";
+import { rawByteLength } from "../ir/element-type";
 import { UserError } from "../ir/errors";
 import { groupsOf } from "../ir/group-by";
 import type { Model } from "../ir/model";
-import { allTensors } from "../ir/walk";
-import { counted, formatBytes } from "../ir/wording";
+import type { Tensor } from "../ir/tensor";
+import { allGraphs, allNodes, allTensors } from "../ir/walk";
+import { counted, formatBytes, quoted } from "../ir/wording";
 import { otherKindOfFile } from "./binary/other-kinds";
 import { readBinaryModel } from "./binary/read-model";
 import { DataFolder } from "./files/data-folder";
 import { SourceFile } from "./files/source-file";
 import { formatOf } from "./format";
-import { LONGEST_TEXT_BYTES } from "./limits";
+import { LARGEST_TENSOR_BYTES, LONGEST_TEXT_BYTES } from "./limits";
 import { parseProto } from "./proto/parse-proto";
 import { type ParsedText, parseModel } from "./text/parse-model";
 import { placeOf, type TextProblem } from "./text/problems";
@@ -46,14 +49,32 @@ function readText(file: SourceFile, name: string): string {
   }
 }
 
-/** Reads a file that the user named, and fails unless the whole model is there. */
-export function loadModelFile(path: string): ModelFile {
+/**
+ * Reads a file that the user named, and fails unless the whole model is there. `check` lets a tensor claim any size,
+ * and reports that in its place along with all else.
+ */
+export function loadModelFile(path: string, largestTensorBytes = LARGEST_TENSOR_BYTES): ModelFile {
   const loaded = readModelFile(path, true);
-  if (loaded.parsed?.problems.length) throw unreadable(path, loaded.file, loaded.parsed);
-  for (const { content } of allTensors(loaded.model)) {
-    if (content.problem !== undefined) throw new UserError(`${path}: ${content.problem}`);
+  const { model, file, parsed } = loaded;
+  if (parsed?.problems.length) throw unreadable(path, file, parsed);
+  for (const tensor of allTensors(model)) {
+    if (tensor.content.problem !== undefined) throw new UserError(`${path}: ${tensor.content.problem}`);
+    const bytes = rawByteLength(tensor.elementType, tensor.elementCount);
+    if (bytes > largestTensorBytes) throw tooLarge(path, model, tensor, bytes);
   }
   return loaded;
+}
+
+function tooLarge(path: string, model: Model, tensor: Tensor, bytes: number): UserError {
+  const value = allGraphs(model)
+    .flatMap(({ initializers }) => [...initializers])
+    .find((each) => each.tensor === tensor);
+  const node = allNodes(model).find(({ attributes }) => attributes.flatMap(tensorsIn).includes(tensor));
+  const name = quoted(value?.name ?? node?.label ?? tensor.name);
+  const limit = formatBytes(LARGEST_TENSOR_BYTES);
+  return new UserError(
+    `${path}: The shape of the tensor ${name} claims ${formatBytes(bytes)}, and the limit is ${limit}.`,
+  );
 }
 
 /** The error for a text with problems. `name` is what it calls the file. */

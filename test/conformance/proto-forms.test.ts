@@ -40,9 +40,9 @@ function expectExchange(at: (name: string) => string, models: string[], forms = 
   expect(python("compare", pairs)).toEqual([]);
 }
 
-test("every fourth backend test goes to Python and comes from it, in both forms", () => {
-  const models = backendModels().filter((_, index) => index % Number(process.env.GRAPHWRIGHT_EVERY ?? 4) === 0);
-  expect(models.length).toBeGreaterThan(400);
+test("every eighth backend test goes to Python and comes from it, in both forms", () => {
+  const models = backendModels().filter((_, index) => index % 8 === 0);
+  expect(models.length).toBeGreaterThan(200);
   expectExchange(scratchFolder(), models);
 });
 

@@ -132,6 +132,8 @@ describe("reading", () => {
     ['{"graph": {}\n "domain": ""}', "2:2: This is not valid JSON: comma expected."],
     ['{"graph": {"nodes": [{"a": [1]}]}}', "1:12: GraphProto has no field `nodes`. Did you mean `node`?"],
     ['{"graph": {"node": {}}}', "1:20: `node` takes a list, in square brackets."],
+    ['{"graph": {},\n}', "2:1: This is not valid JSON: a comma follows the last item."],
+    ["// model\n{}", "1:1: This is not valid JSON: it has a comment."],
     ['{"graph": []}', "1:11: `graph` takes fields in braces, and not a list."],
     ['{"graph": {"name": 3}}', "1:20: `name` takes a string in quotes, and not `3`."],
     ['{"irVersion": 1, "ir_version": 2}', "1:18: `ir_version` is given twice."],
@@ -153,7 +155,7 @@ describe("reading", () => {
     ],
     [
       '{"graph": {"initializer": [{"float_data": [NaN]}]}}',
-      '1:44: This is not valid JSON: invalid symbol. Write "NaN", "Infinity" and "-Infinity" in quotes.',
+      '1:44: This is not valid JSON: `NaN` is neither a value nor a string in double quotes. Write "NaN", "Infinity" and "-Infinity" in quotes.',
     ],
     ['{"domain": "\\ud800"}', "1:12: This string holds half a character."],
   ])("JSON %s", (text, error) => expect(errorsOf(text, "json")).toEqual([error]));

@@ -168,12 +168,3 @@ test("a folder's name is no location", () => {
   for (const location of [".", "weights/", "a/.."]) expect(locationProblem(location)).toContain("names a folder");
   expect(locationProblem("./weights/a")).toBeUndefined();
 });
-
-test.each(["m.json", "m.textproto"])("a binary model is not written as %s", (name) => {
-  const { at, path, files } = setUp();
-  expect(graphwright("convert", path, at(name))).toMatchObject({
-    status: 2,
-    stderr: expect.stringContaining(".onnxtxt"),
-  });
-  expect(files()).not.toContain(name);
-});

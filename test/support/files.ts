@@ -11,11 +11,14 @@ export function scratchFolder() {
   return (name = "") => join(folder, name);
 }
 
+/** The command names its steps once it has run for a while, which depends on the machine's load. */
+const PROGRESS_LINE = /^\[[\d.]+ s\] .*\n/gm;
+
 /** Runs the built command. */
 export function graphwright(...parameters: string[]) {
   const { status, stdout, stderr } = spawnSync(process.execPath, [resolve("dist/graphwright.js"), ...parameters], {
     encoding: "utf8",
     maxBuffer: 1 << 28,
   });
-  return { status, stdout, stderr };
+  return { status, stdout, stderr: stderr.replace(PROGRESS_LINE, "") };
 }

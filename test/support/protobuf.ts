@@ -8,11 +8,11 @@ import { onnxDescriptor } from "./generated/onnx-descriptor";
 const file = fromBinary(FileDescriptorProtoSchema, Buffer.from(onnxDescriptor, "base64"));
 const ModelProto = createFileRegistry(file, () => undefined).getMessage("onnx.ModelProto")!;
 
+export const bytesOfJson = (json: JsonObject) => toBinary(ModelProto, fromJson(ModelProto, json));
+export const jsonOfBytes = (bytes: Uint8Array) => toJson(ModelProto, fromBinary(ModelProto, bytes)) as JsonObject;
+
 export function modelBytes(json: JsonObject) {
-  return toBinary(
-    ModelProto,
-    fromJson(ModelProto, { irVersion: "10", opsetImport: [{ domain: "", version: "21" }], ...json }),
-  );
+  return bytesOfJson({ irVersion: "10", opsetImport: [{ domain: "", version: "21" }], ...json });
 }
 
 export function writeModel(path: string, json: JsonObject) {
@@ -21,7 +21,7 @@ export function writeModel(path: string, json: JsonObject) {
 }
 
 export function readModelJson(path: string) {
-  return toJson(ModelProto, fromBinary(ModelProto, readFileSync(path))) as JsonObject;
+  return jsonOfBytes(readFileSync(path));
 }
 
 export const base64 = (data: ArrayBufferView | string) =>

@@ -16,6 +16,10 @@ function custom(content: string | Buffer | object) {
 const causes = (target, call: string, input = "float[1,3,8,8]") =>
   causesOf(judged(target, `g (${input} x) => (y) { y = ${call} }`).verdictOf());
 
+test("a blank title gives way to the base's", () => {
+  expect(custom({ title: " ", extends: "nnapi" }).title).toBe("NNAPI");
+});
+
 describe("built-in targets", () => {
   test("are these seven, each with a version", () => {
     expect(targetNames).toEqual(["tensorrt", "coreml", "qnn", "nnapi", "webgpu", "webgpu-native", "cann"]);
@@ -117,7 +121,8 @@ describe("a custom target", () => {
 const inConv = (condition: string) => `{"operators": {"Conv": {"conditions": [\r\n  ${condition}]}}}`;
 
 test.each([
-  ["«", "not valid JSON: value expected"],
+  ["«", "The file is empty"],
+  ['{"title": «NaN}', "`NaN` is neither a value nor a string"],
   ['{"operators": [] «"title": "x"}', "not valid JSON: comma expected"],
   ["«[]", "Expected an object, but found a list"],
   ["«{}", "needs `operators`"],

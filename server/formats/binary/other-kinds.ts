@@ -16,10 +16,11 @@ const signatures: readonly (readonly [start: RegExp, verdict: string, format?: F
   ],
   [/^\s*<(!doctype html|html)/i, "is a web page, and not a model. The download probably went wrong."],
   [/^PK\x03\x04/, `is a ZIP archive, such as a PyTorch checkpoint or a TorchScript model. ${EXPORT}`],
-  [/^\x80[\x02-\x05]/, `is a Python pickle, such as an older PyTorch checkpoint. ${EXPORT}`],
   [/^.{4}TFL3/s, "is a TensorFlow Lite model. Convert it to ONNX."],
   [/^.{4}ORTM/s, "is in ONNX Runtime's ORT format. Open the .onnx file that it was made from."],
   [/^.{4}\0{4}\{\s*"/s, `is a safetensors file, which holds weights but no graph. ${EXPORT}`],
+  // After safetensors, whose header may have just this length.
+  [/^\x80[\x02-\x05]/, `is a Python pickle, such as an older PyTorch checkpoint. ${EXPORT}`],
   [/^GGUF/, "is a GGUF model. Export the original model to ONNX."],
   [/^\x89HDF/, `is an HDF5 file, such as a Keras model. ${EXPORT}`],
   [/^\x93NUMPY/, "is a NumPy array, and not a model."],

@@ -12,7 +12,8 @@ export class Output {
   integer(tag: number, value: number | bigint): void {
     const writer = this.writer.uint32(tag);
     if (value >= 0 && value < 2 ** 32) writer.uint32(Number(value));
-    else writer.int64(BigInt(value));
+    // A size or a version is a number, in which the largest int64 has been rounded up.
+    else writer.int64(value === 2 ** 63 ? 2n ** 63n - 1n : BigInt(value));
   }
 
   string(tag: number, value: string): void {

@@ -15,11 +15,17 @@ interface Level {
   field?: Field | undefined;
 }
 
-/** "This is not valid JSON: comma expected." */
-export function describeJsonError(code: ParseErrorCode): string {
-  return `This is not valid JSON: ${printParseErrorCode(code)
-    .replace(/\B[A-Z]/g, " $&")
-    .toLowerCase()}.`;
+/** What is wrong at `offset`, as in "This is not valid JSON: comma expected." */
+export function describeJsonError(text: string, code: ParseErrorCode, offset: number): string {
+  const name = printParseErrorCode(code);
+  const [found = ""] = /^[^\s,:[\]{}]*/.exec(text.slice(offset, offset + 20)) ?? [];
+  const followsComma = /,\s*$/.test(text.slice(Math.max(0, offset - 200), offset));
+  let cause = name.replace(/\B[A-Z]/g, " $&").toLowerCase();
+  if (name === "InvalidSymbol")
+    cause = `${quoted(found || text.charAt(offset))} is neither a value nor a string in double quotes`;
+  else if (name === "InvalidCommentToken") cause = "it has a comment";
+  else if (followsComma && /[\]}]/.test(text.charAt(offset))) cause = "a comma follows the last item";
+  return `This is not valid JSON: ${cause}.`;
 }
 
 /** Reads protobuf's JSON mapping. */
@@ -90,7 +96,7 @@ class JsonParser {
   fail(code: ParseErrorCode, span: Span): never {
     const word = /^-?[a-z]+/i.exec(this.text.slice(span.start, span.start + 12))?.[0] ?? "";
     const advice = isFloatWord(word) ? ' Write "NaN", "Infinity" and "-Infinity" in quotes.' : "";
-    return this.transcoder.fail(describeJsonError(code) + advice, span);
+    return this.transcoder.fail(describeJsonError(this.text, code, span.start) + advice, span);
   }
 
   private base64(field: Field, value: string, span: Span): void {

@@ -24,14 +24,17 @@ function parse(text: string): Json {
   const errors: ParseError[] = [];
   let json: Json | undefined;
   try {
-    json = parseTree(text, errors, { allowTrailingComma: true });
+    json = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
     throw new Mistake({ offset: 0 }, "The JSON is nested too deeply.");
   }
   const [first] = errors;
   if (json && !first) return json;
-  throw new Mistake(first ?? { offset: 0 }, first ? describeJsonError(first.error) : "The file is empty.");
+  throw new Mistake(
+    first ?? { offset: 0 },
+    first ? describeJsonError(text, first.error, first.offset) : "The file is empty.",
+  );
 }
 
 /** Gives `read` the file's JSON, and words any `Mistake` in it as "path:line:column: message". */

@@ -165,10 +165,10 @@ export function readDefinition(
   const file = targetFile(knownOperators(base)).read(json, []);
   if (!base && !file.operators) throw new Mistake(json, "A target needs `operators`, or a base that it `extends`.");
   return {
-    title: usualTitle,
     version: "custom",
     ...base,
     ...file,
+    title: file.title?.trim() || (base?.title ?? usualTitle),
     grouping: { ...base?.grouping, ...file.grouping },
     opsets: { ...base?.opsets, ...file.opsets },
     conditions: [...((file.inherit === false ? undefined : base?.conditions) ?? []), ...(file.conditions ?? [])],

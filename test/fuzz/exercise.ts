@@ -1,0 +1,96 @@
+import { readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { diffModels } from "../../server/analysis/diff";
+import { checkStructure } from "../../server/analysis/validity";
+import { firstOpening } from "../../server/draw/graph/opening";
+import { palettes } from "../../server/draw/graph/palette";
+import { sceneOf } from "../../server/draw/graph/scene";
+import { svgOf } from "../../server/draw/graph/svg";
+import { joined } from "../../server/formats/binary/output";
+import { encodeModel } from "../../server/formats/binary/write-model";
+import { DataFolder, entriesAsRead } from "../../server/formats/files/data-folder";
+import { formatOf } from "../../server/formats/format";
+import { loadModel, loadModelFile } from "../../server/formats/load";
+import { parseProto } from "../../server/formats/proto/parse-proto";
+import { printProto } from "../../server/formats/proto/print-proto";
+import type { ParsedText } from "../../server/formats/text/parse-model";
+import { printView } from "../../server/formats/view/print-view";
+import { Storage } from "../../server/formats/view/storage";
+import { parseView } from "../../server/formats/view/view";
+import { diagnosticsOf } from "../../server/ide/diagnostics";
+import { outlineOf } from "../../server/ide/features/outline";
+import { findFaults } from "../../server/ide/findings";
+import { treeOf } from "../../server/ide/graph/picture";
+import { hoverAt } from "../../server/ide/hover";
+import { Snapshot } from "../../server/ide/snapshot";
+import { UserError } from "../../server/ir/errors";
+import { settingsFrom } from "../../server/lsp/settings";
+import { passes } from "../../server/passes/registry";
+import { editorForPasses, inspectModel, runDefaultPipeline } from "../../server/passes/run";
+import { validity } from "../../server/passes/validity";
+import type { seeded } from "../support/seeded";
+
+type Random = ReturnType<typeof seeded>;
+
+const targets = ["tensorrt", "coreml", "qnn", "nnapi", "webgpu", "cann"];
+
+/** How far a file got. A message for the user is a proper end, and any other error is a fault. */
+export type Outcome = "refused" | "read" | "optimized";
+
+function unlessRefused<T>(work: () => T) {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  }
+}
+
+/** We must be able to read whatever we print. Only a model without a version or imports is refused as a whole. */
+function expectReadable({ problems }: ParsedText) {
+  const problem = problems.find(({ code, message }) => code === "syntax-error" && !/opset_import/.test(message));
+  if (problem) throw new Error(`Our own text does not parse: ${problem.message}`);
+}
+
+/** What an editor asks of a text, also of one with errors. */
+function openInEditor(path: string, random: Random) {
+  const environment = { storage: "", trusted: false, settings: settingsFrom(undefined, "") };
+  const text = readFileSync(path, "utf8");
+  const snapshot = new Snapshot({ uri: pathToFileURL(path).href, version: 1, text, environment });
+  const faults = findFaults(snapshot);
+  diagnosticsOf(snapshot, faults);
+  outlineOf(snapshot);
+  for (let count = 0; count < 8; count++) hoverAt(snapshot, faults, random.below(text.length));
+}
+
+/** Does to the file what the editor and the commands do. */
+export function exercise(path: string, random: Random): Outcome {
+  if (formatOf(path) !== "binary") openInEditor(path, random);
+  const loaded = unlessRefused(() => loadModelFile(path));
+  if (!loaded) return "refused";
+  const { model } = loaded;
+  const settings = { keep: [], skip: [], dims: {}, target: random.pick(targets), dataFile: "m.data" };
+  const storage = new Storage(join(dirname(path), "storage"));
+  unlessRefused(() => expectReadable(parseView(printView(loaded, storage), path, storage)));
+  unlessRefused(() => [...validity.inspect(model, settings), ...inspectModel(model, settings)]);
+  unlessRefused(() =>
+    svgOf(sceneOf(model, firstOpening(treeOf(model, {}, false).root), palettes.light, undefined), palettes.light),
+  );
+
+  const isOptimized = unlessRefused(() => {
+    const editor = editorForPasses(model, path);
+    runDefaultPipeline(editor, settings);
+    unlessRefused(() => random.pick(passes).apply(editor, "all", settings));
+    const [fault] = checkStructure(model);
+    if (fault) throw new Error(`The passes broke the graph: ${fault.message}`);
+    return true;
+  });
+  unlessRefused(() => diffModels(loadModel(path), model));
+  unlessRefused(() => {
+    const form = random.pick(["json", "textproto"] as const);
+    const { pieces } = printProto(joined(encodeModel(model, entriesAsRead)), form);
+    expectReadable(parseProto(Buffer.concat(pieces).toString(), form, new DataFolder(path, false)));
+  });
+  return isOptimized ? "optimized" : "read";
+}
