@@ -24,7 +24,7 @@ export interface LeftOut {
   readonly title: string;
   /** They join `Settings.keep`. */
   readonly names: readonly string[];
-  /** Calls, parameters, partitions or duplicates, as the pass knows them. */
+  /** Nodes, parameters or partitions, as the pass knows them. */
   readonly keys?: readonly string[] | undefined;
 }
 

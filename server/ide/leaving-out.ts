@@ -1,21 +1,38 @@
-// Which names hold a place as it is, and whether they did.
+// What holds a place as it is, and whether it did.
+import { callsAmong } from "../analysis/calls";
 import type { Change, Changes } from "../draw/changes";
+import { keyOfNode } from "../ir/finding";
+import type { Model } from "../ir/model";
 import { Node } from "../ir/node";
 import { Value } from "../ir/value";
+import { allGraphs, allNodes } from "../ir/walk";
 import { listed, quoted } from "../ir/wording";
 import type { ActionRef, LeftOut, LeftOutState } from "../messages";
 
-/** The names that leave `place` out of a pass that heeds them, or none if keeping cannot do that. */
-export function namesToKeep(place: readonly Change[], changes: Changes): string[] {
+/** Keeping a name holds neither the node behind a graph's output nor a call, so these nodes need keys from before the edit. */
+export function keysOfUnkeptNodes(model: Model): Map<Node, string> {
+  const outputs = allGraphs(model).flatMap((graph) => graph.outputs);
+  const calls = callsAmong(model, allNodes(model)).map(({ node }) => node);
+  const nodes = [...outputs.flatMap(({ value }) => value.producer ?? []), ...calls];
+  return new Map(nodes.map((node) => [node, keyOfNode(model, node)]));
+}
+
+/** What leaves `place` out of a pass that heeds the names to keep. It is empty where nothing of the original changes. */
+export function holdOn(
+  place: readonly Change[],
+  changes: Changes,
+  keyOf: ReadonlyMap<Node, string>,
+): { names: string[]; keys: string[] } {
   const altered = place.filter((change) => isAltered(change, changes));
-  if (!altered.some((change) => canBeKept(change, changes))) return [];
+  if (!altered.some(({ item }) => item instanceof Node || item instanceof Value)) return { names: [], keys: [] };
   // Of two equal things either can go, so the one that stayed must be kept as well.
   const survivors = place
     .filter(({ verbs }) => verbs.includes("rewired"))
     .flatMap(({ links }) => links.filter((link) => link instanceof Value))
     .filter((value) => isIntact(value, changes));
   const names = altered.flatMap((change) => namesOf(change, changes));
-  return [...new Set([...names, ...survivors.map(({ name }) => name)])];
+  const keys = altered.flatMap(({ item }) => (item instanceof Node ? (keyOf.get(item) ?? []) : []));
+  return { names: [...new Set([...names, ...survivors.map(({ name }) => name)])], keys };
 }
 
 /** For each place that the action leaves out, what of it has changed all the same. */
@@ -47,14 +64,6 @@ function isIntact(value: Value, changes: Changes): boolean {
   const source = changes.before.sourceOf(value);
   const change = source && changes.byItem.get(source);
   return source !== undefined && !(change && isAltered(change, changes));
-}
-
-/** Keeping a graph's output does not hold the node behind it. */
-function canBeKept({ item }: Change, { before }: Changes): boolean {
-  if (!(item instanceof Node)) return item instanceof Value;
-  if (before.stateOf(item).name !== "") return true;
-  const isOutput = (value: Value): boolean => before.declarationsOf(value).some(({ role }) => role === "output");
-  return !before.valuesDefinedBy(item).every(isOutput);
 }
 
 function namesOf({ item }: Change, { before }: Changes): string[] {

@@ -10,7 +10,7 @@ export interface PassSettings extends Settings {
   /** The holder that `merge-params` makes when no action is chosen. The default is the store. */
   readonly holder?: "store" | "node" | undefined;
   /**
-   * What the user has taken out of a preview, where keeping names cannot say it: calls, parameters and duplicated nodes
+   * What the user has taken out of a preview, where keeping names cannot say it: nodes and parameters
    * by `keyOfNode` or `keyOfValue`, and partitions by `keyOfPart`.
    */
   readonly leftOut?: ReadonlySet<string> | undefined;

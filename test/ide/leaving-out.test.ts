@@ -142,14 +142,34 @@ test("a memory plan is taken out but for one place", async () => {
   await expectSameOutputs(waiting, text);
 });
 
+test.each(["pad_before_conv", "output_names_survive", "cse_lookalike_nodes"])(
+  "nameless nodes that write the outputs of %s can be left out",
+  async (name) => {
+    const original = readFileSync(`test/cases/traps/${name}.onnxtxt`, "utf8");
+    const action = actionOn(original, "pipeline");
+    const places = action.places();
+    expect(places.filter(({ objection }) => objection)).toEqual([]);
+    expect(places.flatMap(({ keys }) => keys).length).toBeGreaterThan(0);
+    for (const place of places) await expectSameOutputs(original, action.without(place).text);
+  },
+);
+
 test("legalize leaves one fix out", async () => {
   const original = withHeader(
     `g (float[2,3] x) => (float[2,3] y) {\n a = Trilu (x)\n b = Neg (a)\n c = Abs (b)\n y = Trilu (c)\n}`,
   );
   const action = actionOn(original, "legalize", { target: "tensorrt" });
-  const { text } = action.without(action.places()[0]);
-  expect([lineOf(text, "a"), lineOf(text, "y")]).toEqual([lineOf(original, "a"), expect.stringContaining("upper")]);
-  await expectSameOutputs(original, text);
+  for (const [index, [left, other]] of [
+    ["a", "y"],
+    ["y", "a"],
+  ].entries()) {
+    const { text } = action.without(action.places()[index]);
+    expect([lineOf(text, left), lineOf(text, other)]).toEqual([
+      lineOf(original, left),
+      expect.stringContaining("upper"),
+    ]);
+    await expectSameOutputs(original, text);
+  }
 });
 
 const weights = ["a", "b", "c"].map(

@@ -45,9 +45,8 @@ export const illustrateCalls: Illustrator = ({ model, locate }) => {
 };
 
 /** Must be made before the edit, which takes an inlined call's outputs from it. */
-export function keysOfCalls(model: Model): Map<Node, string> {
-  const calls = model.functions.length === 0 ? [] : callsAmong(model, allNodes(model));
-  return new Map(calls.map(({ node }) => [node, keyOfNode(model, node)]));
+function keysOfCalls(model: Model): Map<Node, string> {
+  return new Map(callsAmong(model, allNodes(model)).map(({ node }) => [node, keyOfNode(model, node)]));
 }
 
 function describeCall(call: Node, { before }: Changes): string {

@@ -5,22 +5,17 @@ import { focusOn, withContextLevel } from "../../draw/context";
 import { drawExcerpt, type Highlighter } from "../../draw/excerpt";
 import { describePlace, placesOf } from "../../draw/places";
 import type { Locate } from "../../draw/sketch";
-import { Node } from "../../ir/node";
-import { namesToKeep } from "../leaving-out";
-import { keysOfCalls } from "./calls";
+import { holdOn, keysOfUnkeptNodes } from "../leaving-out";
 import type { Illustrator, Place } from "./illustrator";
 
 const FOLLOWS = "This follows from other changes, and goes when they are left out.";
 
-/** For passes that heed the names to keep. A call needs its key too, since it may have no name. */
+/** For passes that heed the names to keep. */
 export const illustrateRewrites: Illustrator = ({ model, locate }) => {
-  const callKeys = keysOfCalls(model);
+  const keyOf = keysOfUnkeptNodes(model);
   return (changes) => {
     const places = placesOf([...changes.byItem.values()], locate).map((site) => {
-      const names = namesToKeep(site, changes);
-      const keys = site.flatMap(({ item, verbs }) =>
-        item instanceof Node && verbs.includes("changed") ? (callKeys.get(item) ?? []) : [],
-      );
+      const { names, keys } = holdOn(site, changes, keyOf);
       const objection = names.length + keys.length === 0 ? FOLLOWS : undefined;
       return { ...placeAt(site, changes, locate), names, keys, objection };
     });

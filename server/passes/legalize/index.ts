@@ -60,8 +60,8 @@ export const legalize: Pass = {
     const findings = ruleSetOf(gate, allFixes).inspect(model, { keep, skip });
     return findings.map((finding) => gate.atFaultyNodes(finding));
   },
-  apply(editor, selection, { target = DEFAULT_TARGET, keep, skip }) {
+  apply(editor, selection, { target = DEFAULT_TARGET, keep, skip, leftOut }) {
     const gate = new Gate(editor.model, loadTarget(target), unskipped(skip));
-    for (const fixes of stagesFor(selection)) ruleSetOf(gate, fixes).apply(editor, selection, { keep, skip });
+    for (const fixes of stagesFor(selection)) ruleSetOf(gate, fixes).apply(editor, selection, { keep, skip, leftOut });
   },
 };
