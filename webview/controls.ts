@@ -32,7 +32,11 @@ export function button(
   const control = new Button();
   control.textContent = text;
   control.appearance = appearance;
-  if (description !== undefined) control.title = control.ariaLabel = description;
+  if (description !== undefined) {
+    control.title = description;
+    // Without the attribute, the toolkit calls it "Icon Button".
+    control.setAttribute("aria-label", description);
+  }
   control.addEventListener("click", () => {
     if (!control.disabled) onClick();
   });
@@ -41,7 +45,9 @@ export function button(
 
 export function textField(placeholder: string): HTMLElement & { value: string } {
   const control = new TextField();
-  control.placeholder = control.ariaLabel = placeholder;
+  control.placeholder = placeholder;
+  // The toolkit names it "Text field" as it joins the page.
+  queueMicrotask(() => control.setAttribute("aria-label", placeholder));
   return control;
 }
 
@@ -62,7 +68,9 @@ export function dropdown<Value>(
 ): HTMLElement {
   const control = new Dropdown();
   control.title = control.ariaLabel = description;
-  control.append(...choices.map(({ title, value }) => new Option(title, title, value === chosen, value === chosen)));
+  control.append(...choices.map(({ title }) => new Option(title, title)));
+  const start = choices.find(({ value }) => value === chosen);
+  if (start) control.value = start.title;
   control.addEventListener("change", () => {
     const choice = choices[control.selectedIndex];
     if (choice) onChange(choice.value);

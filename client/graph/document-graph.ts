@@ -95,7 +95,7 @@ export class DocumentGraph implements GraphContent {
       .sort((a, b) => a.severity - b.severity)
       .slice(0, MOST_FINDINGS)
       .map(({ severity, message }) => ({ label: SEVERITIES[severity], value: message }));
-    return { ...details, sections: [...details.sections, ...(rows.length > 0 ? [{ title: "Findings", rows }] : [])] };
+    return { ...details, sections: [...(rows.length > 0 ? [{ title: "Findings", rows }] : []), ...details.sections] };
   }
 
   async goToText({ id }: GraphCalls["goToText"]["params"]): Promise<null> {

@@ -3,7 +3,7 @@ import { GraphPanel } from "../ide/graph/panel";
 
 const panel = new GraphPanel();
 
-/** Each graph panel has a worker of its own, so that layout never holds up typing or hovers. */
+/** Each graph panel has a worker of its own, so that what follows the first drawing never holds up typing or hovers. */
 export const graphApi = {
   setGraphDocument: panel.setDocument.bind(panel),
   compareGraphs: panel.compare.bind(panel),

@@ -1,6 +1,6 @@
 import type { CancellationToken } from "vscode-languageserver/node";
 import type { DocumentState } from "../ide/snapshot";
-import type { ComparedFile, GraphRequests, GraphSide, GraphSource } from "../messages";
+import type { ComparedFile, GraphRequests, GraphSide, GraphSource, Scene } from "../messages";
 import type { graphApi } from "./graph-api";
 import { Thread } from "./threads";
 import { handled, type Workspace } from "./workspace";
@@ -43,9 +43,14 @@ export function registerGraphRequests(workspace: Workspace): void {
     return [session.thread, "after"];
   };
 
-  on("graphwright/drawGraph", async (params) => {
-    const [thread, side] = await prepared(params);
-    return thread.call("drawGraph", side, params);
+  on("graphwright/drawGraph", (params) => {
+    const isFirst = !sessions.has(params.session) && !params.open && params.overlay === "none";
+    const own = prepared(params).then(([thread, side]) => thread.call("drawGraph", side, params));
+    if (!isFirst || !("uri" in params)) return own;
+    // The panel's worker has yet to start and to parse. The document's has the model, but may be busy. Both draw alike.
+    const borrowed = async (): Promise<Scene> =>
+      workspace.session(params.uri).thread.call("firstDrawing", params.showsHelpers);
+    return Promise.race([own, borrowed().catch(() => own)]);
   });
 
   on("graphwright/exportGraph", async (params) => {

@@ -53,6 +53,33 @@ test("a renamed function is the same function, and a change in it is found", () 
   expect(diffModels(parse(text), parse(text.replaceAll("Old", "New").replace("Neg", "Abs"))).changes).toHaveLength(1);
 });
 
+test("a change inside a function names the function", () => {
+  const text = `<ir_version: 10, opset_import: ["" : 21, "l" : 1]> g (x) => (y) { y = l.F (x) }
+    <domain: "l", opset_import: ["" : 21]> F (v) => (r) { r = Neg (v) }`;
+  expect(changesAfter("Neg", "Abs", text)).toEqual([
+    "structure changed: `Neg` `r` in function `l.F` is now `Abs` `r`.",
+  ]);
+});
+
+test("nodes that were folded away, along with every weight, leave their neighbours paired", () => {
+  const modelOf = (isFolded: boolean) => {
+    const layers = [0, 1, 2, 3];
+    const weights = layers.map((index) => `float[1] w${index} = {${index + (isFolded ? 0.5 : 0)}}`);
+    const lines = layers.map((index) =>
+      isFolded
+        ? `n${index} = Mul (v${index}, w${index})  v${index + 1} = Relu (n${index})`
+        : `m${index} = Mul (v${index}, w${index})  n${index} = Neg (m${index})  v${index + 1} = Relu (n${index})`,
+    );
+    return parse(`g (float[1] v0) => (float[1] v4) <${weights.join()}> { ${lines.join("\n")} }`);
+  };
+  const { changes } = diffModels(modelOf(false), modelOf(true));
+  expect(changes.filter(({ kind }) => kind !== "changed").map(({ kind, message }) => `${kind} ${message}`)).toEqual(
+    [0, 1, 2, 3].map((index) => `removed \`Neg\` \`n${index}\``),
+  );
+  expect(changes[1].message).toBe("`Relu` `v1` reads `n0` from `Mul` `n0` in place of `Neg` `n0`.");
+  expect(changes.filter(({ aspect }) => aspect === "weights")).toHaveLength(4);
+});
+
 test("the command exits with 1 on a difference, and names it", () => {
   const at = scratchFolder();
   const first = writeSumModel(at("a.onnx"), { w: weightOf(1), v: weightOf(2) });

@@ -1,6 +1,7 @@
 // The first drawing: from the request for it, with the model's text open and its findings published, until the scene
-// has arrived. That covers starting the panel's worker, parsing, shapes, folding and layout, and not the page's painting.
-// The largest model's first drawing is a sketch, whose shapes follow.
+// has arrived. That covers folding and layout, and not the page's painting. The panel's own worker meanwhile starts,
+// parses the text and infers shapes; "ready" is when it has answered a second request, as it would a click.
+// The largest model's first drawing is a sketch, whose shapes come with that answer.
 import { readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { URI } from "vscode-uri";
@@ -37,15 +38,17 @@ for (const path of paths) {
     const [start, cpuBefore] = [performance.now(), cpuSeconds()];
     const request = { session: "bench", uri, overlay: "none", showsHelpers: false, findings: [] };
     const { boxes } = await document.request<Scene>("graphwright/drawGraph", request);
-    runs.push({ seconds: (performance.now() - start) / 1000, cpu: cpuSeconds() - cpuBefore, boxes: boxes.length });
+    const [seconds, cpu] = [(performance.now() - start) / 1000, cpuSeconds() - cpuBefore];
+    await document.request("graphwright/drawGraph", request);
+    runs.push({ seconds, cpu, ready: (performance.now() - start) / 1000, boxes: boxes.length });
     await document.request("graphwright/closeGraph", request);
   }
   await document.close();
-  const [seconds, cpu] = [median(runs.map((run) => run.seconds)), median(runs.map((run) => run.cpu))];
+  const [seconds, cpu, ready] = ["seconds", "cpu", "ready"].map((figure) => median(runs.map((run) => run[figure])));
   const limit = path === large ? 3 : 1;
   const verdict = seconds < limit ? "" : `, over the limit of ${limit} s`;
   console.log(
-    `${relative(lab, path)}: ${seconds.toFixed(2)} s (CPU ${cpu.toFixed(2)} s), ${runs[0].boxes} boxes${verdict}`,
+    `${relative(lab, path)}: ${seconds.toFixed(2)} s (CPU ${cpu.toFixed(2)} s), ${runs[0].boxes} boxes${verdict}; ready after ${ready.toFixed(2)} s`,
   );
 }
 await server.stop();

@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { blocks, graph } from "../draw/graph/support";
@@ -59,6 +60,19 @@ test("groups open, search finds, the cursor is followed, and an edit keeps the p
   expect((await selected.boundingBox())!.y).toBeCloseTo(before.y, 0);
 });
 
+test("the graph comes back as it was after the window reloads", async ({ editor, folder }) => {
+  await showGraph(editor, place(folder, layered));
+  await editor.webview.locator(".box.repeat").dblclick();
+  await editor.webview.locator(".box.module", { hasText: "layers.3" }).waitFor();
+  // The page's messages keep their order, so the editor has its state once the cursor has followed.
+  await editor.page.keyboard.press("ArrowDown");
+  await editor.page.keyboard.press("ArrowDown");
+  await expect.poll(() => cursorLine(editor)).toContain("a2 = Relu");
+  await editor.reload();
+  await editor.webview.locator(".box.module", { hasText: "layers.3" }).waitFor();
+  expect(await editor.tabs()).toContain("Graph of model.onnxtxt");
+});
+
 test("a node's menu has its code actions", async ({ editor, folder }) => {
   await showGraph(editor, place(folder, withHeader(graph(["a = Identity (v0)", "y = Relu (a)"]))));
   await editor.webview.locator(".box", { hasText: "Identity" }).click({ button: "right" });
@@ -104,17 +118,51 @@ test("a comparison steps through the changes, with both graphs opened at each", 
   await editor.webview.locator('vscode-button[title="Next change"]').click();
   await expect.poll(texts).toEqual([expect.stringMatching(/^Abs/), expect.stringMatching(/^Tanh/)]);
   expect(await editor.webview.locator(".change-list").innerText()).toContain("Change 2 of 2");
+
+  // What is selected and how it is zoomed holds for both sides.
+  await editor.webview.locator('.before .box[data-id="node:b6"]').click();
+  await expect.poll(() => selectedIn(editor).getAttribute("data-id")).toBe("node:b6");
+  const frames = async () => Promise.all(["before", "after"].map((side) => selectedIn(editor, side).boundingBox()));
+  const [first] = await frames();
+  await editor.page.keyboard.press("+");
+  await editor.page.keyboard.press("Shift+ArrowDown");
+  await expect.poll(async () => (await frames())[1]!.height / first!.height).toBeGreaterThan(1.1);
+  await expect.poll(() => frames().then(([left, right]) => Math.abs(left!.y - right!.y))).toBeLessThan(2);
+});
+
+function commitAll(folder: string) {
+  const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"];
+  const git = (...parameters: string[]) => execFileSync("git", [...identity, ...parameters], { cwd: folder });
+  git("init", "--quiet");
+  git("add", ".");
+  git("commit", "--quiet", "--message", "Add the model");
+}
+
+const compareWithGit = (editor: Editor, path: string) =>
+  editor.run(({ commands, Uri }, path) => commands.executeCommand("graphwright.compareWithGit", Uri.file(path)), path);
+
+test("unsaved edits are compared with a version in Git LFS, if this machine has it", async ({ editor, folder }) => {
+  const id = createHash("sha256").update(layered).digest("hex");
+  const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${id}\nsize ${layered.length}\n`;
+  const path = place(folder, pointer);
+  commitAll(folder);
+  place(folder, layered);
+  await editor.open(path);
+  await editor.replace("Neg (a2)", "Exp (a2)");
+  await compareWithGit(editor, path);
+  await expect.poll(() => editor.notifications.innerText()).toContain("that version is not on this machine");
+
+  const store = join(folder, ".git/lfs/objects", id.slice(0, 2), id.slice(2, 4));
+  mkdirSync(store, { recursive: true });
+  place(store, layered, id);
+  await compareWithGit(editor, path);
+  await expect.poll(() => editor.webview.locator(".change-list").innerText()).toContain("is now Exp");
+  expect(await editor.webview.locator(".after h2").innerText()).toBe("After: model.onnxtxt (unsaved)");
 });
 
 test("a model with a data file is compared with its version in Git", async ({ editor, folder }) => {
   const path = placeExample(folder, "model.onnx", "external");
-  const git = (...parameters: string[]) =>
-    execFileSync("git", ["-c", "user.name=Test", "-c", "user.email=test@example.invalid", ...parameters], {
-      cwd: folder,
-    });
-  git("init", "--quiet");
-  git("add", ".");
-  git("commit", "--quiet", "--message", "Add the model");
+  commitAll(folder);
   python(
     `model = onnx.load(sys.argv[1])
 weight = max(model.graph.initializer, key=lambda tensor: len(tensor.raw_data))
@@ -122,11 +170,7 @@ weight.raw_data = bytes(len(weight.raw_data))
 onnx.save(model, sys.argv[1])`,
     path,
   );
-  await editor.command("git.openRepository", folder);
-  await editor.run(
-    ({ commands, Uri }, path) => commands.executeCommand("graphwright.compareWithGit", Uri.file(path)),
-    path,
-  );
+  await compareWithGit(editor, path);
   await expect.poll(() => editor.webview.locator(".change-list h3").allTextContents()).toEqual(["weights (1)"]);
   expect(await editor.webview.locator(".before h2").innerText()).toBe("Before: model.onnx (HEAD)");
 });

@@ -110,7 +110,8 @@ export class Camera {
 
   centre({ x, y, width, height }: Frame): void {
     const { view } = this;
-    this.moveTo({ ...this.current, x: x + width / 2, y: y - Math.max(MARGIN, (view.height - height) / 2) });
+    const top = Math.max(0, y - Math.max(MARGIN, (view.height - height) / 2));
+    this.moveTo({ ...this.current, x: x + width / 2, y: top });
   }
 
   private zoomToFit({ width, height }: Size): number {

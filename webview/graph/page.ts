@@ -9,7 +9,7 @@ import {
   type SceneBox,
 } from "../../server/messages";
 import { button, checkbox, dropdown } from "../controls";
-import { html } from "../dom";
+import { html, withNames } from "../dom";
 import { renderChanges } from "./change-list";
 import { renderLegend } from "./details";
 import { listenTo, ZOOM_STEP } from "./gestures";
@@ -89,7 +89,7 @@ export class GraphPage implements Surroundings {
   }
 
   readonly showFailure = (error: unknown): undefined => {
-    this.failure.textContent = error instanceof Error ? error.message : String(error);
+    this.failure.replaceChildren(...withNames(error instanceof Error ? error.message : String(error)));
   };
 
   private follower(): (notice: Notice) => void {
@@ -147,12 +147,15 @@ export class GraphPage implements Surroundings {
       reveal: (key) => this.active.reveal({ key }),
       leave: () => this.active.canvas.element.focus(),
     });
-    document.addEventListener("keydown", (event) => {
+    const startSearch = (event: KeyboardEvent): void => {
       const isFind = event.key === "f" && (event.ctrlKey || event.metaKey);
       if (!isFind && (event.key !== "/" || search.element.matches(":focus-within"))) return;
       event.preventDefault();
+      event.stopPropagation();
       search.focus();
-    });
+    };
+    // Before the dropdown, which would take the F for the start of a choice.
+    document.addEventListener("keydown", startSearch, { capture: true });
     const choices = overlays
       .filter((overlay) => !this.comparison || overlay !== "findings")
       .map((value) => ({ value, title: this.comparison && value === "none" ? "Changes" : OVERLAY_TITLES[value] }));

@@ -82,7 +82,7 @@ export class Faces {
       ...as("shade", shade?.text.split("\n") ?? []),
     ];
     const heading = fitted(node?.opType ?? facts.title, LONGEST_LINE);
-    const aside = fitted(facts.copies ? `×${grouped(facts.copies.count)}` : moduleOf(item), 20);
+    const aside = fitted(asideOf(item), 20);
     const headingWidth =
       (item.canOpen ? TOGGLE_WIDTH : 0) + widthOf(heading, "heading") + (aside ? widthOf(` ${aside} `, "line") : 0);
     const mix = this.shading ? [] : mixOf(tally);
@@ -109,7 +109,7 @@ export class Faces {
   private detailsOf(item: Item, tally: Tally): string[] {
     const { node, scope, facts } = item;
     if (facts.value) return [shapeText({ scope, value: facts.value })];
-    if (item.kind === "function") return [tallyLine(tally), "never called"];
+    if (item.kind === "function") return [tallyLine(tally)];
     if (!node) return [facts.copies ? `each like ${facts.copies.of}` : tallyLine(tally), this.sizeLine(item)];
     const body = this.model.functionCalledBy(node)?.body;
     if (body) return [`function of ${counted(body.nodeCount, "node")}`];
@@ -146,8 +146,10 @@ export class Faces {
   }
 }
 
-/** The module that a node makes up alone, unless that only repeats its operator. */
-function moduleOf({ node, facts: { title } }: Item): string {
+function asideOf({ node, kind, facts: { title, copies } }: Item): string {
+  if (copies) return `×${grouped(copies.count)}`;
+  if (kind === "function") return "never called";
+  // The module that a node makes up alone, unless that only repeats its operator.
   return node && title.toLowerCase() !== node.opType.toLowerCase() ? title : "";
 }
 

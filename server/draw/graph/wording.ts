@@ -55,6 +55,8 @@ export function shapeText({ scope: { shapes }, value }: Origin): string {
     return text.length > LONGEST_DIM ? "(…)" : `(${text})`;
   });
   const element = shapes.elementTypeOf(value);
+  // A bare length would read as a value.
+  if (element === "float" && dims?.length === 1) return `float[${dims.join()}]`;
   return [element === "float" && dims ? "" : element, dims?.length === 0 ? "scalar" : dims?.join("×")]
     .filter(Boolean)
     .join(" ");
@@ -67,8 +69,7 @@ export function contentText(origin: Origin): string {
   const elements = tensor
     ? elementsOf(tensor)
     : scope.shapes.contentsOf(value)?.map((dim) => fitted(dimText(dim), LONGEST_DIM));
-  // A bare length would read as a value.
-  if (!elements || elements.length > MOST_ELEMENTS) return shapeText(origin).replace(/^\d+$/, "float[$&]");
+  if (!elements || elements.length > MOST_ELEMENTS) return shapeText(origin);
   return `= ${scope.shapes.shapeOf(value)?.length === 0 ? elements.join() : summarizeList(elements, String)}`;
 }
 

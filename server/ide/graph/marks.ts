@@ -2,102 +2,143 @@
 import type { Change } from "../../analysis/diff";
 import type { Item } from "../../draw/graph/item";
 import type { Hue } from "../../draw/graph/palette";
-import type { Shading } from "../../draw/graph/shading";
-import { groupBy } from "../../ir/group-by";
-import { Node } from "../../ir/node";
-import type { Value } from "../../ir/value";
+import type { Shade, Shading } from "../../draw/graph/shading";
+import { groupBy, groupsOf } from "../../ir/group-by";
 import type { Model } from "../../ir/model";
+import { Node } from "../../ir/node";
 import { counted, grouped } from "../../ir/wording";
 import type { GraphFinding, GraphSide } from "../../messages";
+import type { Subject } from "./counterparts";
 
-const [STRENGTH, FAINT] = [0.3, 0.07];
+/** What lies only in a box's hidden helpers gives it a faint tint. */
+const [STRENGTH, FAINT] = [0.26, 0.07];
 
-interface MarkKind {
+interface Look {
   readonly hue: Hue;
-  readonly label: string;
-  describe(count: number): string;
+  readonly sign: string;
+  readonly word: string;
 }
-
-interface Mark {
-  readonly subject: Node | Value;
-  readonly kind: MarkKind;
-}
-
-const findingKind = (hue: Hue, sign: string, noun: string): MarkKind => ({
-  hue,
-  label: `${sign} ${noun}`,
-  describe: (count) => `${sign} ${counted(count, noun)}`,
-});
 
 /** The gravest first. */
-const FINDINGS: Record<GraphFinding["severity"], MarkKind> = {
-  error: findingKind("red", "×", "error"),
-  warning: findingKind("yellow", "!", "warning"),
-  info: findingKind("blue", "i", "note"),
-  hint: findingKind("green", "·", "hint"),
+const FINDINGS: Record<GraphFinding["severity"], Look> = {
+  error: { hue: "red", sign: "×", word: "error" },
+  warning: { hue: "yellow", sign: "!", word: "warning" },
+  info: { hue: "blue", sign: "i", word: "note" },
+  hint: { hue: "green", sign: "·", word: "hint" },
 };
 
-const changeKind = (hue: Hue, sign: string, word: string): MarkKind => ({
-  hue,
-  label: `${sign} ${word}`,
-  describe: (count) => `${sign} ${count > 1 ? `${grouped(count)} ` : ""}${word}`,
-});
-
-const CHANGES: Record<Change["kind"], MarkKind> = {
-  removed: changeKind("red", "−", "removed"),
-  added: changeKind("green", "+", "added"),
-  changed: changeKind("blue", "~", "changed"),
+const CHANGES: Record<Change["kind"], Look> = {
+  removed: { hue: "red", sign: "−", word: "removed" },
+  added: { hue: "green", sign: "+", word: "added" },
+  changed: { hue: "blue", sign: "~", word: "changed" },
 };
+
+interface Mark {
+  readonly subject: Subject;
+  readonly look: Look;
+}
+
+/** The marks in one box: at its nodes or its terminal, at the weights that those read, and at its hidden helpers. */
+type Marks<Each> = Record<"own" | "weights" | "helpers", Each[]>;
 
 export function findingsShading(
   model: Model,
-  findings: readonly { subject: Node | Value | undefined; severity: GraphFinding["severity"] }[],
+  findings: readonly { subject: Subject | undefined; severity: GraphFinding["severity"] }[],
 ): Shading {
-  const marks = findings.flatMap(({ subject, severity }) => (subject ? { subject, kind: FINDINGS[severity] } : []));
-  return shadingOf(model, marks, Object.values(FINDINGS), marks.length > 0 ? "" : "No node has a finding.");
+  const looks = Object.values(FINDINGS);
+  const marks = findings.flatMap(({ subject, severity }) => (subject ? { subject, look: FINDINGS[severity] } : []));
+  const marksIn = finderOf(model, marks);
+  const phrasesOf = (some: readonly Mark[]): string[] =>
+    tallyOf(some, looks).map(({ sign, word, count }) => `${sign} ${counted(count, word)}`);
+  return {
+    shadeOf(item) {
+      const { own, weights, helpers } = marksIn(item);
+      const shown = [...own, ...weights];
+      const [gravest] = tallyOf([...shown, ...helpers], looks);
+      if (!gravest) return undefined;
+      const lines = [phrasesOf(shown).join("  "), ...phrasesOf(helpers).map((phrase) => `${phrase} in helpers`)];
+      const isShown = shown.some(({ look }) => look.hue === gravest.hue);
+      return { hue: gravest.hue, strength: isShown ? STRENGTH : FAINT, text: lines.join("\n") };
+    },
+    legend: legendOf(looks),
+    note: marks.length > 0 ? "" : "No node has a finding.",
+  };
 }
 
 export function changesShading(model: Model, changes: readonly Change[], side: GraphSide): Shading {
-  const marks = changes.flatMap(({ [side]: subject, kind }) => (subject ? { subject, kind: CHANGES[kind] } : []));
-  return shadingOf(model, marks, Object.values(CHANGES), "");
+  const looks = Object.values(CHANGES);
+  const marksIn = finderOf(
+    model,
+    changes.flatMap(({ [side]: subject, kind, aspect }) => (subject ? { subject, look: CHANGES[kind], aspect } : [])),
+  );
+  const phrasesOf = (some: readonly Mark[], noun: string): string[] =>
+    tallyOf(
+      groupsOf(some, ({ subject }) => subject).map(([first]) => first),
+      looks,
+    ).map(({ sign, word, count }) => `${sign} ${counted(count, noun)} ${word}`);
+  const shadeOf = (item: Item): Shade | undefined => {
+    const { own, weights, helpers } = marksIn(item);
+    if (own.length + weights.length + helpers.length === 0) return undefined;
+    const subject = item.node ?? item.facts.value;
+    const direct = own.filter((mark) => mark.subject === subject);
+    const inner = own.filter((mark) => mark.subject !== subject);
+    // A box has the colour of an addition or a removal only if that is true of all of it.
+    const whole = [CHANGES.added, CHANGES.removed].find((look) => {
+      const marked = new Set(own.filter((mark) => mark.look === look).map((mark) => mark.subject));
+      return marked.size > 0 && (subject ? [subject] : item.nodes).every((each) => marked.has(each));
+    });
+    if (whole) {
+      const count = subject ? "" : `${grouped(item.nodes.length)} `;
+      return { hue: whole.hue, strength: STRENGTH, text: `${whole.sign} ${count}${whole.word}` };
+    }
+    const lines = [
+      ...new Set(direct.map(({ aspect }) => `~ changed ${aspect}`)),
+      ...phrasesOf(inner, "node"),
+      ...phrasesOf(weights, "weight"),
+      ...phrasesOf(helpers, "helper"),
+    ];
+    const strength = own.length + weights.length > 0 ? STRENGTH : FAINT;
+    return { hue: CHANGES.changed.hue, strength, text: lines.join("\n") };
+  };
+  return { shadeOf, legend: legendOf(looks), note: "" };
 }
 
-/**
- * An operator's box tells its own marks from those of the helpers inside it, which alone give it only a faint tint.
- * A group counts the two together, as it does its nodes.
- */
-function shadingOf(model: Model, marks: readonly Mark[], kinds: readonly MarkKind[], note: string): Shading {
+function legendOf(looks: readonly Look[]): Shading["legend"] {
+  return looks.map(({ hue, sign, word }) => ({ hue, label: `${sign} ${word}`, strength: STRENGTH }));
+}
+
+function tallyOf(marks: readonly Mark[], looks: readonly Look[]): (Look & { count: number })[] {
+  return looks
+    .map((look) => ({ ...look, count: marks.filter((mark) => mark.look === look).length }))
+    .filter(({ count }) => count > 0);
+}
+
+function finderOf<Each extends Mark>(model: Model, marks: readonly Each[]): (item: Item) => Marks<Each> {
   const bySubject = groupBy(marks, ({ subject }) =>
     subject instanceof Node ? subject : (subject.producer ?? subject),
   );
-  const tallyOf = (subjects: Iterable<Node | Value>): { kind: MarkKind; text: string }[] => {
-    const byKind = groupBy(
-      [...subjects].flatMap((subject) => bySubject.get(subject) ?? []),
-      ({ kind }) => kind,
-    );
-    return kinds.flatMap((kind) =>
-      byKind.has(kind) ? { kind, text: kind.describe(byKind.get(kind)?.length ?? 0) } : [],
-    );
-  };
-  return {
-    shadeOf(item) {
-      const { node, allNodes, scope } = item;
-      const own = subjectsIn(model, item, node ? [node] : allNodes);
-      const helpers = node ? [...subjectsIn(model, item, scope.cast.helpersOf(node))] : [];
-      const [direct, hidden] = [tallyOf(own), tallyOf(helpers.filter((subject) => !own.has(subject)))];
-      const gravest = kinds.find((kind) => [...direct, ...hidden].some((entry) => entry.kind === kind));
-      const lines = [direct.map(({ text }) => text).join("  "), ...hidden.map(({ text }) => `${text} in helpers`)];
-      const isOwn = direct[0]?.kind === gravest;
-      return gravest && { hue: gravest.hue, strength: isOwn ? STRENGTH : FAINT, text: lines.join("\n") };
-    },
-    legend: kinds.map(({ hue, label }) => ({ hue, label, strength: STRENGTH })),
-    note,
+  return (item) => {
+    const { nodes, scope, facts } = item;
+    const found: Marks<Each> = { own: [], weights: [], helpers: [] };
+    if (facts.value) {
+      // What is said of a node is not said of the output that it yields.
+      const atValue = bySubject.get(facts.value.producer ?? facts.value) ?? [];
+      return { ...found, own: atValue.filter(({ subject }) => subject === facts.value) };
+    }
+    const helpers = new Set(nodes.flatMap((node) => scope.cast.helpersOf(node)));
+    for (const subject of subjectsIn(model, item)) {
+      const place = subject instanceof Node ? (helpers.has(subject) ? "helpers" : "own") : "weights";
+      for (const mark of bySubject.get(subject) ?? []) {
+        if (!scope.cast.outputs.some((output) => output === mark.subject)) found[place].push(mark);
+      }
+    }
+    return found;
   };
 }
 
 /** All that a closed box hides: its nodes, their nested graphs and functions, and what no box of its own stands for. */
-function subjectsIn(model: Model, { facts, scope }: Item, nodes: readonly Node[]): Set<Node | Value> {
-  const subjects = new Set<Node | Value>(facts.value && !facts.value.producer ? [facts.value] : nodes);
+function subjectsIn(model: Model, { allNodes, scope }: Item): Set<Subject> {
+  const subjects = new Set<Subject>(allNodes);
   const entered = new Set<object>();
   for (const node of subjects) {
     if (!(node instanceof Node)) continue;

@@ -3,7 +3,7 @@ import type { Item } from "../../../server/draw/graph/item";
 import { MOST_BOXES, openByIds } from "../../../server/draw/graph/opening";
 import { dependenciesOf } from "../../../server/ir/walk";
 import { seeded } from "../../support/seeded";
-import { blocks, folded, graph, nameOf } from "./support";
+import { blocks, folded, graph, nameOf, opened } from "./support";
 
 const membersOf = (text: string, showsHelpers = false) => folded(text, showsHelpers).root.members.map(nameOf);
 
@@ -71,6 +71,42 @@ test("branches and functions open in place, and a recursive function only as far
   expect(tree.itemOf(relu)?.path.map(nameOf)).toEqual(["If", "then_branch", "F", "Relu"]);
 });
 
+test("a small model opens down to its operators, and only its repeats stay closed", () => {
+  const { opening } = opened(graph(blocks(2)));
+  expect(opening.visible.filter(({ node }) => node)).toHaveLength(8);
+  const repeated = opened(graph(blocks(6))).opening;
+  expect(repeated.visible.filter((item) => item.canOpen && !repeated.isOpen(item)).map(({ kind }) => kind)).toEqual([
+    "repeat",
+  ]);
+});
+
+test("products stay in view where what lies between them is folded", () => {
+  const unary = "Neg Abs Exp Log Sin Cos Tan Sqrt Ceil Floor Sign Round Atan Asin Acos Sinh".split(" ");
+  const chain = (operators: string[], name: string) =>
+    operators.map((operator, index) => `${name}${index + 1} = ${operator} (${name}${index})`);
+  const lines = ["a0 = MatMul (v0, v0)", ...chain(unary, "a"), "b0 = Softmax (a16)", ...chain(unary.toReversed(), "b")];
+  expect(membersOf(graph([...lines, "y = MatMul (b16, v0)"])).slice(1, -1)).toEqual([
+    "MatMul",
+    "Neg … Sinh",
+    "Softmax",
+    "Sinh … Neg",
+    "MatMul",
+  ]);
+});
+
+test.each([1, 40])("each node of %i functions that nothing calls has a box", (count) => {
+  const header = '<domain: "l", opset_import: ["" : 21, "l" : 1]>';
+  const spare = Array.from({ length: count }, (_, index) => `${header} F${index} (p) => (q) { q = l.Inner (p) }`);
+  const tree = folded(`<ir_version: 10, opset_import: ["" : 21, "l" : 1]> ${graph(["y = Relu (v0)"])}
+    ${header} Inner (p) => (q) { q = Neg (p) }
+    ${header} Looping (p) => (q) { q = l.Looping (p) }
+    ${spare.join("\n")}`);
+  const items = tree.model.functions.map(({ body }) => tree.itemOf(body.first!)!);
+  items.forEach(({ node }, index) => expect(node).toBe(tree.model.functions[index].body.first));
+  expect(items[0].path.slice(-3).map(nameOf)).toEqual(["l.F0", "Inner", "Neg"]);
+  expect(tree.root.members.length).toBeLessThanOrEqual(5);
+});
+
 test("opening too much closes what has been open longest", () => {
   const tree = folded(graph(blocks(100)));
   const ids = [...new Set(tree.model.graph.nodes.flatMap((node) => tree.itemOf(node)!.path.map(({ id }) => id)))];
@@ -86,7 +122,7 @@ test("however modules interleave, each node has one box, ids differ, and no leve
     const count = 20 + below(400);
     const lines = Array.from({ length: count }, (_, index) => {
       const label = round % 4 === 0 ? "" : `["/m${below(4)}/n${below(3)}/${index}"] `;
-      const operator = ["Add", "Mul", "Sub"][below(3)];
+      const operator = below(12) === 0 ? "MatMul" : ["Add", "Mul", "Sub"][below(3)];
       return `${label}v${index + 1} = ${operator} (v${Math.max(0, index - below(3))}, v${below(index + 1)})`;
     });
     const { root } = folded(graph(lines, `g (float[4] v0) => (float[4] v${count})`));

@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
+import { Faces } from "../../../server/draw/graph/faces";
 import { palettes } from "../../../server/draw/graph/palette";
+import { Placing } from "../../../server/draw/graph/placing";
 import { sceneOf } from "../../../server/draw/graph/scene";
 import { svgOf } from "../../../server/draw/graph/svg";
 import { wire } from "../../../server/draw/graph/wiring";
@@ -37,6 +39,24 @@ test("boxes lie inside their groups, and never on each other", () => {
       else if (other !== box && other.parent === box.parent) expect(overlap(box, other)).toBe(0);
     }
   }
+});
+
+test.each(["abc", "acb", "bac", "bca", "cab", "cba"])("arrows do not cross at the borders of boxes: %s", (order) => {
+  // Three lanes run through two modules, and the second module lists them in another order.
+  const lanes = (module: string, from: string, names: string) =>
+    Array.from(names, (lane) => `["/${module}/${lane}"] ${module}${lane} = Neg (${from}${lane})`);
+  const header = "g (float[4] a, float[4] b, float[4] c) => (float[4] na, float[4] nb, float[4] nc)";
+  const { tree, opening } = opened(graph([...lanes("m", "", "abc"), ...lanes("n", "m", order)], header), 1);
+  const wiring = wire(opening);
+  const faces = new Faces(tree.model, opening, wiring, undefined, true);
+  const placing = new Placing(opening, wiring.links, (item) => faces.of(item));
+  const fromLeft = (id: (lane: string) => string) => {
+    const axisOf = (lane: string) => placing.axisOf(opening.visible.find((item) => item.id === id(lane))!);
+    return Array.from("abc").sort((first, second) => axisOf(first) - axisOf(second));
+  };
+  expect(fromLeft((lane) => `node:m${lane}`)).toEqual(fromLeft((lane) => `input:${lane}`));
+  expect(fromLeft((lane) => `node:n${lane}`)).toEqual(fromLeft((lane) => `node:m${lane}`));
+  expect(fromLeft((lane) => `output:n${lane}`)).toEqual(fromLeft((lane) => `node:n${lane}`));
 });
 
 test("a value that is read everywhere becomes a label at its far readers", () => {

@@ -83,6 +83,45 @@ test("each overlay says in words what its colours say", () => {
   );
 });
 
+test("findings at a box's helpers are told apart from its own", () => {
+  const text = withHeader(graph(["s = Shape (v0)", "y = Reshape (v0, s)"]));
+  const at = (snippet: string) => ({ position: lineOf(text, snippet), severity: "hint" as const });
+  expect(exported(text, "findings", [at("s = Shape"), at("s = Shape"), at("y = Reshape")])).toContain(
+    "· 1 hint\n· 2 hints in helpers</title>",
+  );
+});
+
+function compared(before: string, after: string) {
+  const panel = new GraphPanel();
+  const state = (text: string) => ({ uri: "untitled:model", version: 1, text: withHeader(text), environment });
+  return { panel, list: panel.compare(state(before), state(after), environment) };
+}
+
+test("a box leads to its counterpart on the other side, whatever their names", () => {
+  const renamed = graph(blocks(2, (index) => `/stage.${index}/`)).replaceAll("b1", "other");
+  const { panel, list } = compared(graph(blocks(2)), renamed);
+  expect(list.changes).toEqual([]);
+  panel.draw("before", options);
+  const ids = ["input:v0", "module:/layers.1", "node:b1", "output:y"];
+  expect(ids.map((counterpartOf) => panel.locate("after", options, { counterpartOf }).at(-1))).toEqual([
+    "input:v0",
+    "module:/stage.1",
+    "node:other",
+    "output:y",
+  ]);
+});
+
+test("a node that gains a weight is changed, and not added", () => {
+  const text = (weights: string, inputs: string) =>
+    `g (float[1] x) => (float[1] y) <float[1] w = {1}${weights}> { y = Sum (x, w${inputs}) }`;
+  const { panel } = compared(text("", ""), text(", float[1] b = {2}", ", b"));
+  expect(panel.export("after", options, "light")).toContain("~ changed structure\n+ 1 weight added</title>");
+});
+
+test("unsaved text with an error is not compared", () => {
+  expect(() => compared(graph(["y = Neg (v0)"]), graph(["y = Neg (v0"]))).toThrow(/^The unsaved text of .*:\d+:\d+: /);
+});
+
 test("a comparison marks a removed node, and shows its neighbour on the other side", () => {
   const folder = scratchFolder();
   const [before, after] = [folder("before.onnxtxt"), folder("after.onnxtxt")];
