@@ -13,6 +13,7 @@ import { defineRule, offer, outputOf, type Refusal, refuse } from "../rule";
 import { transposedMatrix } from "./derived-content";
 import { allDefined } from "./operands";
 import { Spill } from "./spill";
+import { Twins } from "./twins";
 
 export const liftConstant = defineRule({
   id: "constant-to-initializer",
@@ -112,6 +113,7 @@ const foldRefusals = {
   "fold-overridable": "A node would be constant, but a caller can override one of its inputs.",
   "fold-quantization": "A Q or DQ node of constants stays, because runtimes choose integer kernels by it.",
   "fold-random": "A node has constant inputs, but draws new numbers on each run.",
+  "fold-hides-twin": "A weight is stored twice, and folding the Transpose of one copy would keep the two from merging.",
   "fold-not-evaluated": "A node has constant inputs, but its result cannot be worked out here.",
 };
 
@@ -133,6 +135,12 @@ function obstacleTo(node: Node, context: Context): FoldRefusal | undefined {
     return refuse("fold-random", node, because(node, "it draws new numbers on each run"));
   if (context.facts.mustSurvive(node)) {
     return refuse("fold-quantization", node, because(node, "runtimes choose integer kernels by it"));
+  }
+  const weight = node.is("Transpose") && node.inputs[0]?.initializer ? node.inputs[0] : undefined;
+  const twin = weight && context.memo(Twins).of(weight);
+  if (twin) {
+    const message = because(node, `its weight has the same bytes as ${quoted(twin.name)}, so one copy can serve both`);
+    return refuse("fold-hides-twin", twin, message, "Merge the two with fuse-constants.");
   }
   return context.isPlain(node) && canEvaluate(node, context.opset) ? undefined : notEvaluated(node);
 }

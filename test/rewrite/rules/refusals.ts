@@ -7,6 +7,8 @@ const QUANTIZATION = "float scale = {0.5}, int8 q = {3}";
 const withDomain = (text: string) => `<ir_version: 10, opset_import: ["" : 21, "house" : 1]> ${text}`;
 const padded = (pads: string, nodes: string) => graph(IMAGE, `${CONV}, ${pads}, float one = {1}`, nodes);
 
+const TIED = Array.from({ length: 300 }, (_, index) => index);
+
 /** For each code: graphs that stay as they are, each with a part of the message, and its opset if that is not 21. */
 export const refusals: Record<string, [text: string, message: string, opset?: number][]> = {
   "unused-unknown-operator": [[withDomain(graph(ROWS, "", "a = house.Log (x) y = Neg (x)")), "may have effects"]],
@@ -19,6 +21,17 @@ export const refusals: Record<string, [text: string, message: string, opset?: nu
     [graph(ROWS, QUANTIZATION, "a = DequantizeLinear (q, scale) y = Add (x, a)"), "integer kernels"],
   ],
   "fold-random": [[graph(ROWS, "", "a = RandomNormal <shape = [4]> () y = Add (x, a)"), "new numbers"]],
+  "fold-hides-twin": [
+    [
+      graph(
+        "int64[4] x",
+        `float[30,10] table = {${TIED}}, float[30,10] copy = {${TIED}}`,
+        "a = Gather (table, x) t = Transpose (copy) b = Gather (t, x) y = Concat <axis = 1> (a, b)",
+        "float[4,40]",
+      ),
+      "same bytes as `table`",
+    ],
+  ],
   "fold-not-evaluated": [
     [graph("int64 x", "int64 k = {1}, int64 zero = {0}", "a = Div (k, zero) y = Add (x, a)", "int64"), "cannot be run"],
     [
