@@ -17,6 +17,7 @@ import {
 import type { LanguageServer } from "./language-server";
 import { VIEW_SCHEME, withoutLinks } from "../server/messages";
 import { complain, inform, messageOf, withPatience } from "./notices";
+import { UntrustedViews } from "./untrusted-views";
 import { viewStat } from "./view-stat";
 import { fileOf, isBinaryModel, isViewOfModel } from "./view-uri";
 
@@ -30,6 +31,7 @@ export class ModelFileSystem implements FileSystemProvider {
   private readonly reserved = new Set<string>();
   /** Views whose text may have changed although their file has not. */
   private readonly printedAgain = new Set<string>();
+  private readonly untrusted = new UntrustedViews();
   private prefetched: { readonly version: string; readonly text: string } | undefined;
 
   constructor(private readonly server: LanguageServer) {}
@@ -39,11 +41,20 @@ export class ModelFileSystem implements FileSystemProvider {
     this.prefetched = { version: await this.versionOf(view), text: await this.print(fileOf(view)) };
   }
 
-  /** Reloads the views without unsaved edits. What they could not read in an untrusted workspace, they now can. */
+  /** What the open views could not read in an untrusted workspace, they now can. */
   printAgain(): void {
-    const views = workspace.textDocuments.filter(({ uri, isDirty }) => uri.scheme === VIEW_SCHEME && !isDirty);
-    for (const { uri } of views) this.printedAgain.add(uri.toString());
-    this.changes.fire(views.map(({ uri }) => ({ type: FileChangeType.Changed, uri })));
+    for (const document of workspace.textDocuments) {
+      const { uri, isDirty } = document;
+      if (uri.scheme !== VIEW_SCHEME) continue;
+      if (isDirty) {
+        this.print(fileOf(uri))
+          .then((text) => this.untrusted.rebase(document, text))
+          .catch(complain);
+      } else {
+        this.printedAgain.add(uri.toString());
+        this.changes.fire([{ type: FileChangeType.Changed, uri }]);
+      }
+    }
   }
 
   async stat(view: Uri): Promise<FileStat> {
@@ -67,7 +78,9 @@ export class ModelFileSystem implements FileSystemProvider {
     const { prefetched } = this;
     this.prefetched = undefined;
     const version = await this.versionOf(view);
-    return Buffer.from(prefetched?.version === version ? prefetched.text : await this.print(file));
+    const text = prefetched?.version === version ? prefetched.text : await this.print(file);
+    this.untrusted.note(view, text);
+    return Buffer.from(text);
   }
 
   async writeFile(view: Uri, content: Uint8Array): Promise<void> {

@@ -94,8 +94,8 @@ export class DocumentSession {
       const cancellation = new CancellationTokenSource();
       const search: Search = {
         cancellation,
-        done: this.inspect(cancellation).catch((error: Error) => {
-          search.failure = error;
+        done: this.inspect(cancellation).catch((error: unknown) => {
+          search.failure = error instanceof Error ? error : new Error(messageOf(error));
           this.report("could not be searched for optimizations", error);
         }),
       };

@@ -35,13 +35,14 @@ export class Jobs {
     const subscription = token?.onCancellationRequested(cancel);
     let progress: Promise<WorkDoneProgressServerReporter | undefined> | undefined;
     const timer = setTimeout(() => void (progress = this.showProgress(title, token && cancel)), PROGRESS_AFTER_MS);
-    const demotion = setTimeout(() => thread.lowerPriority(), FULL_PRIORITY_MS);
+    // Repeated, because on a busy machine the worker may not have started yet.
+    const demotion = setInterval(() => thread.lowerPriority(), FULL_PRIORITY_MS);
     try {
       return await work(thread);
     } finally {
       isRunning = false;
       clearTimeout(timer);
-      clearTimeout(demotion);
+      clearInterval(demotion);
       subscription?.dispose();
       void progress?.then((reporter) => reporter?.done());
       this.release(thread);

@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { getPriority } from "node:os";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -136,21 +137,27 @@ describe("a worker that dies", () => {
   });
 });
 
-test.runIf(seesProcesses)("a cancelled verification leaves no process behind", async () => {
-  const endless = withHeader(`g (float[1] x) => (float[1] y) <bool go = {1}> {
+test.runIf(seesProcesses)(
+  "a long verification gives way to other threads, and leaves no process when cancelled",
+  async () => {
+    const endless = withHeader(`g (float[1] x) => (float[1] y) <bool go = {1}> {
     y = Loop ("", go, x) <body = b (int64 i, bool c, float[1] v) => (bool d, float[1] w) { d = Identity (c)  w = Neg (v) }>
   }`);
-  const path = scratchFolder()("endless.onnxtxt");
-  writeFileSync(path, endless);
-  const server = await start();
-  const { uri } = server.open(pathToFileURL(path).href, endless);
-  const cancellation = new CancellationTokenSource();
-  const verifying = server.connection.sendRequest("graphwright/verify", { uri }, cancellation.token);
-  await expect.poll(() => childrenOf(server.pid), PATIENT).toHaveLength(1);
-  cancellation.cancel();
-  await expect(verifying).rejects.toMatchObject({ code: LSPErrorCodes.RequestCancelled });
-  await expect.poll(() => childrenOf(server.pid), PATIENT).toEqual([]);
-});
+    const path = scratchFolder()("endless.onnxtxt");
+    writeFileSync(path, endless);
+    const server = await start();
+    const { uri } = server.open(pathToFileURL(path).href, endless);
+    const cancellation = new CancellationTokenSource();
+    const verifying = server.connection.sendRequest("graphwright/verify", { uri }, cancellation.token);
+    await expect.poll(() => childrenOf(server.pid), PATIENT).toHaveLength(1);
+    const priorities = () => readdirSync(`/proc/${server.pid}/task`).map((thread) => getPriority(Number(thread)));
+    await expect.poll(priorities, PATIENT).toContain(Math.min(getPriority() + 5, 19));
+    expect(getPriority(server.pid)).toBe(getPriority());
+    cancellation.cancel();
+    await expect(verifying).rejects.toMatchObject({ code: LSPErrorCodes.RequestCancelled });
+    await expect.poll(() => childrenOf(server.pid), PATIENT).toEqual([]);
+  },
+);
 
 test("a hover does not repeat the diagnostics that the editor puts in it", async () => {
   const document = (await start({ diagnosticsInHover: true })).open("untitled:twins", twins);

@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { downloadAndUnzipVSCode } from "@vscode/test-electron";
@@ -11,10 +11,14 @@ import { Editor } from "./editor.mjs";
 const VIEWPORT = { width: 1440, height: 860 };
 
 /** Starts a real editor on an empty workspace, with the built extension installed. Call `close` on the result. */
-export async function launchEditor(settings = {}, { install, isTrusted = true } = {}) {
+export async function launchEditor(settings = {}, { install, isTrusted = true, workspaceSettings } = {}) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "graphwright-")));
   const workspace = join(folder, "models");
   mkdirSync(workspace);
+  if (workspaceSettings) {
+    mkdirSync(join(workspace, ".vscode"));
+    writeFileSync(join(workspace, ".vscode/settings.json"), JSON.stringify(workspaceSettings));
+  }
   cpSync(new URL("bridge", import.meta.url), join(folder, "extensions/bridge"), { recursive: true });
   createProfile(
     folder,
