@@ -8,20 +8,20 @@ import { inferredOfTensor } from "../../ops/shapes/constants";
 import { type Inferred, type InferredType, NOTHING_KNOWN, tensorOf, typeOfDeclared } from "../../ops/shapes/types";
 import { type Dim, doubtOf, symbol, UNKNOWN } from "../../ops/symbolic/dim";
 import { isOverridable } from "../literals";
-
-/** What exporters write for "any size". Two dimensions with such a name need not be equal. */
-const PLACEHOLDERS = new Set(["", "?", "*", "-1", "None"]);
+import { isUnnamed, withPlacedSizes } from "../unnamed-dims";
 
 function symbolsIn(type: ValueType | undefined): string[] {
   if (type?.kind === "optional") return symbolsIn(type.element);
   const shape = type && "shape" in type ? type.shape : undefined;
-  return shape?.filter((dim) => typeof dim === "string").filter((name) => !PLACEHOLDERS.has(name)) ?? [];
+  return shape?.filter((dim) => typeof dim === "string").filter((name) => !isUnnamed(name)) ?? [];
 }
 
 /** What the model itself says: its inputs' types, its initializers, and the types declared after unknown operators. */
 export class Declared {
   /** Only the main graph's inputs give a symbol a meaning. */
   private readonly symbols = new Map<string, Dim>();
+  /** The inputs whose unnamed dimensions were given sizes. */
+  private readonly sizedTypes = new Map<Value, ValueType>();
 
   constructor(
     private readonly model: Model,
@@ -31,10 +31,14 @@ export class Declared {
       const size = Object.hasOwn(sizes, name) ? sizes[name] : undefined;
       this.symbols.set(name, size !== undefined && Number.isSafeInteger(size) && size >= 0 ? size : symbol(name));
     }
+    for (const input of model.graph.inputs) {
+      const type = withPlacedSizes(input, sizes);
+      if (type && type !== input.type) this.sizedTypes.set(input.value, type);
+    }
   }
 
   typeOf(value: Value): InferredType {
-    const type = value.declaredType;
+    const type = this.sizedTypes.get(value) ?? value.declaredType;
     // The items of a sequence share a declaration, and still differ in size.
     const isCollection = (type?.kind === "optional" ? type.element : type)?.kind === "seq" || type?.kind === "map";
     const hasSymbols = !isCollection && value.graph.root === this.model.graph;

@@ -1,10 +1,10 @@
 // Finds generated inputs that the original accepts.
-import { listed, printable, quoted } from "../../ir/wording";
+import { grouped, listed, printable, quoted } from "../../ir/wording";
 import { elementCount } from "../data";
 import type { Values } from "../runtime/protocol";
 import { RunFailure } from "../runtime/runtime";
 import { attempt, type Subject } from "../runtime/subject";
-import type { Trial, Trials } from "../trial";
+import { noTrials, type Trial, type Trials } from "../trial";
 import type { VerifyOptions } from "../verify";
 import { type Plan, plans, type Relaxation, relaxations } from "./plans";
 import type { Ports } from "./ports";
@@ -16,6 +16,8 @@ const USUAL_RANK = 2;
 /** Sizes of our own choosing make no input larger than this, or than this many times its fixed part. */
 const MOST_ELEMENTS = 1 << 22;
 const MOST_GROWTH = 64;
+/** Of all generated inputs together. Two runs must fit into the runtime's 4 GB. */
+const MOST_ELEMENTS_FED = 2 ** 28;
 /** Once some inputs have run, the search for others is short. */
 const MOST_REFUSALS_AFTER_SUCCESS = 12;
 const MOST_CRASHES = 3;
@@ -32,6 +34,7 @@ export class Search {
   private readonly proven = new Set<Relaxation>();
   private readonly trials: Trial[] = [];
   private readonly failures: { label: string; failure: RunFailure }[] = [];
+  private isOversized = false;
 
   constructor(
     private readonly original: Subject,
@@ -82,6 +85,10 @@ export class Search {
     const { trials, failures } = this;
     const worst = failures.find(({ failure }) => failure.cause !== "refused") ?? failures[0];
     const why = worst ? ` With ${worst.label}: ${worst.failure.message}.` : "";
+    if (trials.length === 0 && failures.length === 0 && this.isOversized) {
+      const limit = `${grouped(MOST_ELEMENTS_FED)} elements, which is the limit for generated inputs`;
+      return noTrials(`The inputs would have more than ${limit}.`);
+    }
     if (trials.length === 0) {
       const advice = this.inputs.length > 0 ? " Supply inputs in an .npz file." : "";
       return { trials, obstacles: [`The original ran on none of the generated inputs.${why}${advice}`], warnings: [] };
@@ -106,7 +113,12 @@ export class Search {
       const { numbers, rank = USUAL_RANK, keepsGiven } = relaxation;
       const given = isFirst || keepsGiven ? this.given : new Map<string, number>();
       const sizes = new SizeSpace(this.inputs, this.fixed, rank).sizes(plan, relaxation, given);
-      if (!sizes || (given.size === 0 && [...sizes.shapes].some(([input, dims]) => isTooLarge(input, dims)))) continue;
+      if (!sizes) continue;
+      if ([...sizes.shapes.values()].reduce((sum, dims) => sum + elementCount(dims), 0) > MOST_ELEMENTS_FED) {
+        this.isOversized = true;
+        continue;
+      }
+      if (given.size === 0 && [...sizes.shapes].some(([input, dims]) => isTooLarge(input, dims))) continue;
       const key = JSON.stringify([numbers, ...sizes.shapes.values()]);
       if (tried.has(key)) continue;
       tried.add(key);
@@ -166,5 +178,5 @@ function flagLabels(flags: Flags): string[] {
 
 function isTooLarge({ shape }: Input, dims: readonly number[]): boolean {
   const fixedPart = elementCount(dims.filter((size, axis) => size === shape?.[axis]));
-  return elementCount(dims) > Math.min(2 ** 28, Math.max(MOST_ELEMENTS, MOST_GROWTH * fixedPart));
+  return elementCount(dims) > Math.max(MOST_ELEMENTS, MOST_GROWTH * fixedPart);
 }

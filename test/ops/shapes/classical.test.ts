@@ -15,3 +15,8 @@ test.each([
 ])("%s through %s is %s", (input, node, expected) => {
   expect(inferText(`${HEADER} g (${input} x) => (int64[?] s) { ${node}  s = Shape (y) }`).type("y")).toBe(expected);
 });
+
+test("an unnamed dimension takes a supposed size by its input and axis", () => {
+  const text = "g (float[?,-1] X) => (float[?,?] y) { y = Transpose (X) }";
+  expect(inferText(text, { dims: { "X[0]": 8 } }).type("y")).toBe("float[?,8]");
+});
