@@ -64,10 +64,21 @@ function isWellFormed({ inputs, outputs }: Node, schema: OperatorSchema): boolea
   return hasInputs && schema.outputs.every(({ option }, index) => option !== "single" || outputs[index]);
 }
 
+/**
+ * ONNX Runtime's optimizer writes LayerNormalization at opsets before ONNX adopted it. The two agree where the scale and
+ * the bias have the type of the data, and no statistics are asked for.
+ */
+function adoptedSchema(node: Node, context: Destination): OperatorSchema | undefined {
+  const [first] = node.is("LayerNormalization") ? schemaVersions(node.opType) : [];
+  if (!first || context.opset < first.sinceVersion || node.outputs.slice(1).some(Boolean)) return undefined;
+  const type = context.elementType(node.inputs[0]);
+  return type && node.inputs.every((input) => !input || context.elementType(input) === type) ? first : undefined;
+}
+
 function changeOf(node: Node, context: Destination, source: number, types: TypeCheck): Change | undefined {
   const { opType } = node;
   const { opset, model } = context;
-  const [from, to] = [schemaAt(opType, "", source), schemaAt(opType, "", opset)];
+  const [from, to] = [schemaAt(opType, "", source) ?? adoptedSchema(node, context), schemaAt(opType, "", opset)];
   if (model.functionCalledBy(node)) {
     return from === to ? undefined : block("It calls a local function that has the name of a standard operator.");
   }
