@@ -1,6 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { GraphPanel } from "../../../server/ide/graph/panel";
+import { firstDrawing } from "../../../server/ide/graph/picture";
+import { Snapshot } from "../../../server/ide/snapshot";
 import { defaultSettings, type GraphFinding, type Overlay } from "../../../server/messages";
 import { blocks, graph } from "../../draw/graph/support";
 import { scratchFolder } from "../../support/files";
@@ -52,6 +54,11 @@ test("a very large model is sketched first, and then drawn with its shapes", { t
     false,
     true,
   ]);
+});
+
+test("the document's worker and the panel's make the same first drawing", () => {
+  const snapshot = new Snapshot({ uri: "untitled:model", version: 1, text: model, environment });
+  expect(firstDrawing(snapshot, false)).toEqual(panelOn(model).draw("after", options));
 });
 
 test("search takes words in any order, and its hits can be located", () => {
