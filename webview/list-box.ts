@@ -69,7 +69,7 @@ export class ListBox {
   private renderRow(index: number): HTMLElement {
     const row = option(index === this.selected, ...this.row(index));
     row.id = `row-${index}`;
-    row.title = row.textContent ?? "";
+    row.title = row.textContent;
     row.ariaPosInSet = String(index + 1);
     row.ariaSetSize = String(this.count);
     row.addEventListener("click", () => this.onChange(index));

@@ -1,4 +1,4 @@
-import { functionsReachedFrom, nodesOfFunction, OWN_DOMAIN } from "../analysis/calls";
+import { OWN_DOMAIN } from "../analysis/calls";
 import { literalOf } from "../analysis/literals";
 import { Pins } from "../analysis/pins";
 import type { Conflict, Shapes } from "../analysis/shapes";
@@ -40,7 +40,6 @@ export class Facts {
   private readonly faulty: ReadonlySet<Node>;
   private readonly kept: ReadonlySet<string>;
   private readonly orders = new Map<Graph, readonly Node[]>();
-  private readonly nodesByFunction = new Map<LocalFunction, readonly Node[]>();
   private readonly witnesses = new Map<NodeTest, ReadonlyMap<LocalFunction, Node>>();
   private readonly namesakes = new Map<Graph, ReadonlySet<string>>();
 
@@ -122,16 +121,6 @@ export class Facts {
     const witnesses = this.witnesses.get(test) ?? witnessesByFunction(this.model, (each) => test(each, this));
     this.witnesses.set(test, witnesses);
     return witnesses.get(fn);
-  }
-
-  /** The nodes of the function that `node` calls, and of all that those call in turn. */
-  calledNodes(node: Node): readonly Node[] {
-    const fn = this.model.functionCalledBy(node);
-    if (!fn) return [];
-    const nodes =
-      this.nodesByFunction.get(fn) ?? [...functionsReachedFrom(this.model, [node])].flatMap(nodesOfFunction);
-    this.nodesByFunction.set(fn, nodes);
-    return nodes;
   }
 
   /** Whether another scope has a value of this name, so that it may not mean the same everywhere. */

@@ -9,7 +9,7 @@ export type PlaceDrawings = Pick<DrawnPlace, "excerpt" | "details">;
 
 /** One entry in the list of changes, which is drawn only when the user steps to it. */
 export interface Place extends Omit<DrawnPlace, keyof PlaceDrawings> {
-  draw(context: number): PlaceDrawings;
+  readonly draw: (context: number) => PlaceDrawings;
 }
 
 export interface Illustration extends Pick<Preview, "comparison" | "charts"> {

@@ -23,9 +23,14 @@ const pureMicrosoftOperators = new Set([
 /** What keeps a node from running a second time. A call is as good as the nodes that it runs. */
 export function obstacleOf(facts: Facts, node: Node): Obstacle | undefined {
   if (touchesQuantization(node)) return "quantized";
-  let obstacle = ownObstacleOf(facts, node);
-  for (const inner of facts.calledNodes(node)) obstacle ??= ownObstacleOf(facts, inner);
-  return obstacle;
+  const own = ownObstacleOf(facts, node);
+  if (own) return own;
+  const inner = facts.findCalled(node, hasObstacle);
+  return inner && ownObstacleOf(facts, inner);
+}
+
+function hasObstacle(node: Node, facts: Facts): boolean {
+  return ownObstacleOf(facts, node) !== undefined;
 }
 
 function ownObstacleOf(facts: Facts, node: Node): Obstacle | undefined {
