@@ -37,7 +37,7 @@ export function defineProgram(finish: (status: number) => void): Command {
 
   program
     .command("convert")
-    .description("write a model again; .onnxtxt is text, and .onnx is binary")
+    .description("write a model again; .onnx is binary, .onnxtxt text, .json JSON, and .txtpb textproto")
     .argument("<in>")
     .argument("<out>")
     .action(async (from: string, to: string) => {

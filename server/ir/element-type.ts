@@ -57,7 +57,7 @@ const infos = new Map<ElementType, ElementInfo>(knownElementTypes.map((type) => 
 const byCode = new Map<number, ElementType>(knownElementTypes.map((type) => [knownTypes[type].code, type]));
 
 export function isElementType(name: string): name is ElementType {
-  return isKnown(name) || /^elem_type_\d{1,9}$/.test(name);
+  return isKnown(name) || /^elem_type_\d{1,10}$/.test(name);
 }
 
 export function elementTypeOfCode(code: number): ElementType {

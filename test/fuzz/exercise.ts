@@ -47,9 +47,11 @@ function unlessRefused<T>(work: () => T) {
   }
 }
 
-/** We must be able to read whatever we print. Only a model without a version or imports is refused as a whole. */
+/** We must be able to read whatever we print. A model without imports, or with a size past 2^53, is refused for that. */
 function expectReadable({ problems }: ParsedText) {
-  const problem = problems.find(({ code, message }) => code === "syntax-error" && !/opset_import/.test(message));
+  const problem = problems.find(
+    ({ code, message }) => code === "syntax-error" && !/opset_import|outside the range -9007/.test(message),
+  );
   if (problem) throw new Error(`Our own text does not parse: ${problem.message}`);
 }
 

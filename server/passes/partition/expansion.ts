@@ -16,6 +16,7 @@ import { countNodes } from "../../ir/walk";
 import { CallObstacles } from "../../rewrite/call-obstacles";
 import { Cloner } from "../../rewrite/clone";
 import { inlineCall } from "../../rewrite/inline-call";
+import { InlineGrowth } from "../../rewrite/inline-growth";
 import { OriginalNames } from "../../rewrite/inline-names";
 
 /** A tree of calls can stand for any number of nodes. Past this many, the remaining calls are judged whole. */
@@ -84,7 +85,9 @@ export class Expansion {
   private expandCalls(keep: readonly string[]): void {
     const { model, source } = this;
     const editor = new Editor(model);
-    const obstacles = new CallObstacles(model, new CallGraph(source), keep);
+    const calls = new CallGraph(source);
+    const obstacles = new CallObstacles(model, calls, keep);
+    const growth = new InlineGrowth(source, calls);
     const names = new OriginalNames();
     const sizes = new Map(source.functions.map((fn) => [fn, nodesOfFunction(fn).length + 1]));
     let allowance = copiesAllowed(countNodes(source));
@@ -93,6 +96,8 @@ export class Expansion {
       const fn = model.functionCalledBy(node);
       const size = fn && sizes.get(fn);
       if (!fn || !size || size > allowance || node.removed || obstacles.toInlining({ node, fn })) continue;
+      // A part of a tree that is too large would only multiply the calls that are left to judge.
+      if (growth.obstacleTo(fn, [{ node, fn }])) continue;
       allowance -= size;
       const { outputs } = node;
       const nodes = inlineCall(editor, { node, fn });
