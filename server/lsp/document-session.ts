@@ -15,7 +15,7 @@ import { messageOf } from "../ir/errors";
 import { type ActionRef, type Position, withoutLinks } from "../messages";
 import type { documentApi } from "./document-api";
 import type { Jobs } from "./jobs";
-import { Cancelled, type Parcel, Thread } from "./threads";
+import { Cancelled, isLargeText, type Parcel, Thread } from "./threads";
 
 const FAULTS_AFTER_MS = 50;
 /** The pause grows with the time that the last inspection took, so that typing in a large model has the cores. */
@@ -68,7 +68,7 @@ export class DocumentSession {
   /** The worker, with the present version of the text. */
   get thread(): DocumentThread {
     if (this.isClosed) throw new Cancelled();
-    if (!this.worker?.isAlive) [this.worker, this.sent] = [new Thread(), undefined];
+    if (!this.worker?.isAlive) [this.worker, this.sent] = [new Thread(isLargeText(this.state.text)), undefined];
     if (this.sent !== this.state) {
       this.worker.call("update", (this.sent = this.state)).catch(this.log);
       if (this.found) this.worker.call("setInspection", this.found).catch(this.log);

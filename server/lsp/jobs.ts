@@ -8,12 +8,17 @@ const PROGRESS_AFTER_MS = 1000;
 /** A job that runs longer gives way to typing and hovers where cores are short. */
 const FULL_PRIORITY_MS = 3000;
 const IDLE_WORKER_KEPT_MS = 120_000;
+/** Beside a large document, an idle worker's memory past this is worth more than its compiled code. */
+const MOST_IDLE_HEAP_MB = 150;
 
 /** Gives each long job a worker of its own. One is kept warm between jobs, and cancelling a job ends its worker. */
 export class Jobs {
   private idle: { thread: JobThread; timer: NodeJS.Timeout } | undefined;
 
-  constructor(private readonly connection: Connection) {}
+  constructor(
+    private readonly connection: Connection,
+    private readonly hasLargeDocument: () => boolean,
+  ) {}
 
   /** Starts a worker ahead of the first job. */
   warmUp(): void {
@@ -63,11 +68,15 @@ export class Jobs {
     const { idle } = this;
     this.idle = undefined;
     clearTimeout(idle?.timer);
-    return idle?.thread.isAlive ? idle.thread : new Thread();
+    const isLean = this.hasLargeDocument();
+    if (idle?.thread.isAlive && idle.thread.isLean === isLean) return idle.thread;
+    idle?.thread.end();
+    return new Thread(isLean);
   }
 
   private release(thread: JobThread): void {
-    if (this.idle || !thread.isAlive) return thread.end();
+    const isTooLarge = thread.isLean && thread.heapMb > MOST_IDLE_HEAP_MB;
+    if (this.idle || !thread.isAlive || isTooLarge) return thread.end();
     this.idle = { thread, timer: setTimeout(() => thread.end(), IDLE_WORKER_KEPT_MS) };
   }
 }

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { deserialize, serialize } from "node:v8";
+import { deserialize, getHeapStatistics, serialize } from "node:v8";
 import { type MessagePort, Worker, workerData } from "node:worker_threads";
 import { messageOf, UserError } from "../ir/errors";
 import { ChildProcesses } from "./child-processes";
@@ -28,12 +28,19 @@ interface Call {
 type Reply = { readonly id: number; readonly result: unknown } | { readonly id: number; readonly error: string };
 
 /** What the routing thread must know of a worker that is too busy to answer. Each is one number in shared memory. */
-type SharedState = Record<"childCount" | "systemId", Int32Array>;
+type SharedState = Record<"childCount" | "systemId" | "heapMb", Int32Array>;
 
 const sharedNumber = (): Int32Array => new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
 
-/** Room for a whole snapshot, which can then die young at the next edit and not be copied to the old generation. */
-const resourceLimits = { maxYoungGenerationSizeMb: 192 };
+/**
+ * The usual young generation has room for a whole snapshot, which can then die young at the next edit and not be copied
+ * to the old one. That of a large document does not fit in any case, so a lean worker saves the memory.
+ */
+const [USUAL_YOUNG_MB, LEAN_YOUNG_MB] = [192, 24];
+const LARGE_TEXT_LENGTH = 4_000_000;
+
+export const isLargeText = (text: string): boolean => text.length > LARGE_TEXT_LENGTH;
+
 /** How long a worker that is busy may take to end its child processes. */
 const LAST_WORK_MS = 30_000;
 
@@ -48,6 +55,7 @@ export function serve(port: MessagePort, api: Api): void {
   const answer = async ({ id, method, parameters, wantsParcel }: Call): Promise<void> => {
     try {
       const result: unknown = await api[method]?.(...(parameters.map(unwrapped) as never[]));
+      Atomics.store(shared.heapMb, 0, Math.round(getHeapStatistics().total_heap_size / 1e6));
       port.postMessage({ id, result: wantsParcel ? { parcel: serialize(result) } : result } satisfies Reply);
     } catch (error) {
       if (!(error instanceof UserError)) console.error(error);
@@ -65,17 +73,22 @@ function unwrapped(parameter: unknown): unknown {
 
 /** The routing thread's handle on a worker. */
 export class Thread<Served extends Api> {
-  private readonly shared: SharedState = { childCount: sharedNumber(), systemId: sharedNumber() };
-  private readonly worker = new Worker(join(__dirname, "worker.js"), {
-    stdout: true,
-    resourceLimits,
-    workerData: this.shared,
-  });
+  private readonly shared: SharedState = {
+    childCount: sharedNumber(),
+    systemId: sharedNumber(),
+    heapMb: sharedNumber(),
+  };
+  private readonly worker: Worker;
   private readonly pending = new Map<number, { resolve(result: unknown): void; reject(error: Error): void }>();
   private nextId = 0;
   private failure: Error | undefined;
 
-  constructor() {
+  constructor(readonly isLean = false) {
+    this.worker = new Worker(join(__dirname, "worker.js"), {
+      stdout: true,
+      resourceLimits: { maxYoungGenerationSizeMb: isLean ? LEAN_YOUNG_MB : USUAL_YOUNG_MB },
+      workerData: this.shared,
+    });
     // Standard output may carry the protocol.
     this.worker.stdout.on("data", (chunk: Buffer) => process.stderr.write(chunk));
     this.worker.on("message", (reply: Reply) => {
@@ -90,6 +103,11 @@ export class Thread<Served extends Api> {
 
   get isAlive(): boolean {
     return this.failure === undefined;
+  }
+
+  /** The size of its heap at its last answer. An idle worker keeps that, since nothing makes it collect garbage. */
+  get heapMb(): number {
+    return Atomics.load(this.shared.heapMb, 0);
   }
 
   call<Method extends keyof Served & string>(
