@@ -12,6 +12,8 @@ const WORTH_A_FENCE = 0.9;
 /** The curve has up to `MOST_POINTS` between its ends, and fewer where each takes long to work out. */
 const [MOST_POINTS, MOST_STEPS_IN_POINTS] = [16, 150_000];
 const BUDGET_ROUNDS = 4;
+/** Beyond this, working a plan out takes so long that it is done only for those that beat every order by their own peak. */
+const MOST_STEPS_FOR_LONG_SHOTS = 30_000;
 
 export interface Tradeoff {
   /** Each point takes more compute and less memory than the one before. The first only changes the order. */
@@ -43,8 +45,10 @@ export function planTradeoff(problem: Problem, before: Outcome, budget: number |
   const search = new Search(problem);
   const ordered = planOrder(problem, before, search);
   const outcomes = new Map<Score, Outcome>();
+  const isLarge = problem.flow.steps.length > MOST_STEPS_FOR_LONG_SHOTS && budget === undefined;
+  const peakToBeat = isLarge ? Math.min(...search.orderings.map(({ peak }) => peak)) * WORTH_MORE : Infinity;
   const workOut = (scores: readonly Score[]): void => {
-    for (const score of scores) {
+    for (const score of scores.filter(({ peak }) => peak < peakToBeat)) {
       const [, same] = [...outcomes].find(([{ plan }]) => isSamePlan(plan, score.plan)) ?? [];
       outcomes.set(score, same ?? outcomeOf(problem, score.plan));
     }
