@@ -51,12 +51,28 @@ export function planOf(root: Node, offer: Offer, context: Context, mostRemoved =
       if (!isLeftOver(value)) continue;
       const { producer } = value;
       if (value.initializer) freed.push(value);
-      else if (!producer?.outputs.every(isLeftOver)) continue;
+      else if (!producer || !everyOutput(producer, isLeftOver)) continue;
       else if (isReserved(producer) || mayHaveEffects(producer, context)) stranded = producer;
       else removed.add(producer);
     }
   }
   return { root, offer, replacements, parts, replaced, removed, freed, stranded };
+}
+
+/** For a node with several outputs, the index of the one that last failed `everyOutput`. */
+const lastFailures = new WeakMap<Node, number>();
+
+/** Goes on from the last failure, or a wide `Split` whose readers go one by one would be scanned for each of them. */
+function everyOutput(node: Node, test: (output: Value | undefined) => boolean): boolean {
+  const { outputs } = node;
+  const start = lastFailures.get(node) ?? 0;
+  for (let offset = 0; offset < outputs.length; offset++) {
+    const index = (start + offset) % outputs.length;
+    if (test(outputs[index])) continue;
+    lastFailures.set(node, index);
+    return false;
+  }
+  return true;
 }
 
 /** An operator that we do not know may print, count or send, and be there for that alone. */
