@@ -1,23 +1,32 @@
+import { constants, deflateRawSync, inflateRawSync } from "node:zlib";
+
+const BLOCK_LENGTH = 512;
+
 /**
- * Plain data as one string of JSON. There can be an item for each node, of which the user looks at a few. Packed, they
- * take a third of the memory, and cross between threads as one copy.
+ * A list of plain data that may have an item for each node, of which the user looks at a few. Their texts differ in
+ * little but a name, so packed they take a small part of the memory, and of the copying between threads.
  */
 export interface PackedList<Item> {
-  readonly json: string;
-  /** Where each item ends. */
-  readonly ends: Uint32Array;
-  /** Never present. It only carries the type. */
-  readonly item?: Item;
+  /** Compressed JSON, each of `BLOCK_LENGTH` items. */
+  readonly blocks: readonly Uint8Array[];
+  /** Those that fill no block. */
+  readonly rest: readonly Item[];
 }
 
 export function pack<Item>(items: readonly Item[]): PackedList<Item> {
-  const pieces = items.map((item) => JSON.stringify(item));
-  let end = 0;
-  return { json: pieces.join(""), ends: new Uint32Array(pieces.map(({ length }) => (end += length))) };
+  const blocks = Array.from({ length: Math.floor(items.length / BLOCK_LENGTH) }, (_, index) => {
+    const json = JSON.stringify(items.slice(index * BLOCK_LENGTH, (index + 1) * BLOCK_LENGTH));
+    return deflateRawSync(json, { level: constants.Z_BEST_SPEED });
+  });
+  return { blocks, rest: items.slice(blocks.length * BLOCK_LENGTH) };
 }
 
+/** Diagnostics ask for hundreds of neighbours in a row. */
+let latest: { block: Uint8Array; items: unknown } | undefined;
+
 export function itemAt<Item>(list: PackedList<Item> | undefined, index: number): Item | undefined {
-  const end = list?.ends[index];
-  if (!list || end === undefined) return undefined;
-  return JSON.parse(list.json.slice(list.ends[index - 1] ?? 0, end)) as Item;
+  const block = list?.blocks[Math.floor(index / BLOCK_LENGTH)];
+  if (!block) return list?.rest[index - list.blocks.length * BLOCK_LENGTH];
+  if (latest?.block !== block) latest = { block, items: JSON.parse(inflateRawSync(block).toString()) };
+  return (latest.items as Item[])[index % BLOCK_LENGTH];
 }
