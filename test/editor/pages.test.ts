@@ -15,6 +15,12 @@ async function openText(editor, folder: string, text: string) {
   await editor.open(join(folder, "model.onnxtxt"));
 }
 
+/** Diagnostics that arrive make the editor ask for its actions anew, so this waits for the last of them. */
+async function chooseAction(editor, command: string, text: string) {
+  await expect.poll(async () => JSON.stringify(await editor.diagnostics())).toContain("partition-summary");
+  await editor.chooseAction(command, text);
+}
+
 const cursorLine = (editor) =>
   editor.run(({ window }) => {
     const [{ document, selection }] = window.visibleTextEditors;
@@ -66,7 +72,7 @@ test("an edit is verified against the saved file, also on the user's inputs", as
 test("a dimension is fixed at the size that the user types", async ({ editor, folder }) => {
   await openText(editor, folder, SCALED);
   await editor.moveTo("batch");
-  await editor.chooseAction("editor.action.refactor", "at another size");
+  await chooseAction(editor, "editor.action.refactor", "at another size");
   const input = editor.page.locator(".quick-input-widget input:visible");
   await input.fill("many");
   await editor.page.getByText("Give a whole number").first().waitFor();
@@ -84,7 +90,7 @@ test("the selection is extracted, and opens", async ({ editor, folder }) => {
   await openText(editor, folder, SCALED);
   await editor.moveTo("s = Mul");
   await editor.command("cursorEndSelect");
-  await editor.chooseAction("editor.action.refactor", "Extract 1 node");
+  await chooseAction(editor, "editor.action.refactor", "Extract 1 node");
   await accept(editor, "model.part.onnx");
   await expect.poll(async () => (await editor.document())?.path).toContain("part.onnx");
   expect(await editor.text()).toMatch(/^(?![^]*Relu)[^]*Mul/);
@@ -123,9 +129,7 @@ test("a target is picked, summarized, previewed and exported", async ({ editor, 
 
 test("a pass's notes are shown when it is applied without a preview", async ({ editor, folder }) => {
   await openText(editor, folder, unsupportedInTheMiddle);
-  // The editor drops its menu of actions when diagnostics arrive.
-  await expect.poll(async () => JSON.stringify(await editor.diagnostics())).toContain("partition-summary");
-  await editor.chooseAction("editor.action.sourceAction", "Partition for");
+  await chooseAction(editor, "editor.action.sourceAction", "Partition for");
   await expect.poll(() => editor.notifications.innerText()).toContain("in 2 partitions");
   expect(await editor.text()).toContain("partition_2");
 });
