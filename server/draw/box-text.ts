@@ -1,6 +1,6 @@
-import { printable } from "../ir/wording";
 import type { BoxLine } from "../messages";
 import type { Caption } from "./captions";
+import { columnsOf, fitted } from "./fitting";
 
 const FONT_SIZES = { heading: 12, detail: 10.5, aside: 10, tag: 10.5 };
 const LONGEST_LINE = 22;
@@ -10,7 +10,6 @@ const LONGEST_TOOLTIP_LINE = 400;
 const ADVANCE = 0.61;
 const LINE_HEIGHT = 1.3;
 const PADDING = { x: 10, y: 5 };
-const WIDE_CHARACTERS = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}]/gu;
 
 export interface BoxText {
   readonly lines: readonly BoxLine[];
@@ -40,7 +39,7 @@ export function typeset({ shape, heading, details, asides, extras, highlight }: 
   const tooltip = [heading, ...details, ...asides, tag, ...reasons, ...extras].filter((line) => line !== "");
   return {
     lines,
-    tooltip: tooltip.map((line) => shortened(line, LONGEST_TOOLTIP_LINE)).join("\n"),
+    tooltip: tooltip.map((line) => fitted(line, LONGEST_TOOLTIP_LINE)).join("\n"),
     width: Math.ceil(textWidth) + PADDING.x * (shape === "terminal" ? 3 : 2),
     height: Math.ceil(bottom) + PADDING.y,
   };
@@ -55,20 +54,9 @@ function wrapped(text: string): string[] {
 
 /** Exporters' names differ in their layer and at their end, so `/model/layer.3/mlp/Add_output_0` keeps those. */
 function abbreviated(text: string): string {
-  if (text.length <= LONGEST_LINE || !text.startsWith("/")) return shortened(text, LONGEST_LINE);
+  if (text.length <= LONGEST_LINE || !text.startsWith("/")) return fitted(text, LONGEST_LINE);
   const steps = text.replace(/_output_0$/, "").split("/");
   const last = steps.pop() ?? "";
   const layer = steps.find((step) => /\d/.test(step)) ?? steps.at(-1) ?? "";
-  return shortened(`${layer}${layer === steps.at(-1) ? "/" : "…"}${last}`, LONGEST_LINE);
-}
-
-function shortened(text: string, most: number): string {
-  const characters = Array.from(printable(text));
-  if (characters.length <= most) return characters.join("");
-  const head = Math.floor(most * 0.4);
-  return [...characters.slice(0, head), "…", ...characters.slice(head + 1 - most)].join("");
-}
-
-function columnsOf(text: string): number {
-  return text.replace(WIDE_CHARACTERS, "ww").length;
+  return fitted(`${layer}${layer === steps.at(-1) ? "/" : "…"}${last}`, LONGEST_LINE);
 }

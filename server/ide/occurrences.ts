@@ -43,7 +43,7 @@ export function itemBefore<Item extends Span>(items: readonly Item[], offset: nu
   return items[low - 1];
 }
 
-function itemAt<Item extends Span>(items: readonly Item[] | undefined, offset: number): Item | undefined {
+export function itemAt<Item extends Span>(items: readonly Item[] | undefined, offset: number): Item | undefined {
   const item = items && itemBefore(items, offset);
   return item && contains(item, offset) ? item : undefined;
 }

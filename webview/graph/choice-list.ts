@@ -54,7 +54,7 @@ export class ChoiceList {
     if (this.active >= 0) this.choose(this.active);
   }
 
-  private activate(index: number): void {
+  activate(index: number): void {
     this.entries[this.active]?.removeAttribute("aria-selected");
     const entry = this.entries[(this.active = index)];
     entry?.setAttribute("aria-selected", "true");

@@ -20,9 +20,10 @@ export function showMenu(
   });
   const menu = html("div", "popup menu", list.element);
   const fill = (all: readonly MenuEntry[]): void => {
-    const steps = Math.max(0, list.index);
-    list.show((shown = all).map(({ title }) => html("div", "", ...withNames(title))));
-    for (let step = 0; step <= steps; step++) list.step(1);
+    const active = Math.max(0, list.index);
+    shown = all;
+    list.show(all.map(({ title }) => html("div", "", ...withNames(title))));
+    list.activate(active);
     menu.style.left = `${Math.max(0, Math.min(x, window.innerWidth - menu.offsetWidth))}px`;
     menu.style.top = `${Math.max(0, Math.min(y, window.innerHeight - menu.offsetHeight))}px`;
   };

@@ -66,7 +66,7 @@ export class GraphPage implements Surroundings {
       };
       this.sidePanel.element.prepend(renderChanges(comparison.changes, reveal));
     }
-    host.onNotice = this.follower();
+    host.onNotice = this.noticeListener();
     if (!state) {
       this.noteChange();
       after.canvas.element.focus();
@@ -92,7 +92,8 @@ export class GraphPage implements Surroundings {
     this.failure.replaceChildren(...withNames(error instanceof Error ? error.message : String(error)));
   };
 
-  private follower(): (notice: Notice) => void {
+  /** Only a document sends notices, and it has just the one pane. */
+  private noticeListener(): (notice: Notice) => void {
     const { active: pane } = this;
     const redraw = afterPause(EDIT_PAUSE_MS, () => pane.redraw());
     const refresh = afterPause(EDIT_PAUSE_MS, () => pane.refreshDetails());

@@ -5,22 +5,14 @@ import { type Node, operatorName } from "../../ir/node";
 import type { Value } from "../../ir/value";
 import { counted, grouped } from "../../ir/wording";
 import { formatCount } from "../../ops/amount";
+import { columnsOf, fitted } from "../fitting";
 import { type Family, familyOf, keepsShape } from "./families";
 import type { Item } from "./item";
 import type { Opening } from "./opening";
 import type { Origin } from "./scope";
 import type { Shading, Tint } from "./shading";
 import type { Wiring } from "./wiring";
-import {
-  attributeLine,
-  columnsOf,
-  contentText,
-  fitted,
-  operandLines,
-  operatorTally,
-  shapeText,
-  type Tally,
-} from "./wording";
+import { attributeLine, contentText, operandLines, operatorTally, shapeText, type Tally } from "./wording";
 
 export const FONT_SIZES = { heading: 12, line: 10 };
 export const HEADING_HEIGHT = 23;
@@ -134,15 +126,11 @@ export class Faces {
   /** Enough of the nodes to reach every weight. Costing the rest would take most of a large model's drawing time. */
   private weightBearers(nodes: readonly Node[]): Node[] {
     const seen = new Set<Value>();
-    const bringsWeight = (input: Value | undefined): boolean =>
-      input?.initializer !== undefined && seen.size < seen.add(input).size;
-    return nodes.filter(
-      (node) =>
-        node.inputs.filter(bringsWeight).length > 0 ||
-        node.is("Constant") ||
-        node.subgraphs.length > 0 ||
-        this.model.functionCalledBy(node),
-    );
+    return nodes.filter((node) => {
+      const known = seen.size;
+      for (const input of node.inputs) if (input?.initializer) seen.add(input);
+      return seen.size > known || node.is("Constant") || node.subgraphs.length > 0 || this.model.functionCalledBy(node);
+    });
   }
 }
 
@@ -182,7 +170,7 @@ function labelsOf(arrow: string, values: readonly Origin[] = []): string[] {
   const labelOf = (origin: Origin): string => {
     const label = `${arrow} ${fitted(nameOf(origin), 26)}`;
     // An input without a box, such as a parameter of a training graph, has its shape nowhere else.
-    const shape = origin.value.producer || origin.scope.cast.inputs.includes(origin.value) ? "" : shapeText(origin);
+    const shape = origin.value.producer || origin.scope.roster.inputs.includes(origin.value) ? "" : shapeText(origin);
     return shape && label.length + shape.length < LONGEST_LINE - 1 ? `${label}: ${shape}` : label;
   };
   const [first] = values;

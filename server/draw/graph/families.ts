@@ -45,7 +45,7 @@ export function familyOf({ opType }: Operator): Family {
 }
 
 /** Higher for an operator that says more about what a group does: 0 for plain arithmetic, and less for layout. */
-export function weightOf(operator: Operator): number {
+export function prominenceOf(operator: Operator): number {
   return families.indexOf(OTHER) - families.indexOf(familyOf(operator));
 }
 

@@ -70,7 +70,7 @@ export class Item {
     const all: Node[] = [];
     for (const node of this.nodes) {
       all.push(node);
-      for (const helper of this.scope.cast.helpersOf(node)) all.push(helper);
+      for (const helper of this.scope.roster.helpersOf(node)) all.push(helper);
     }
     return all;
   }

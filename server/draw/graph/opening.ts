@@ -1,5 +1,5 @@
 import type { Node } from "../../ir/node";
-import { isLandmark, weightOf } from "./families";
+import { isLandmark, prominenceOf } from "./families";
 import type { Item } from "./item";
 
 /** Beyond this, layout gets slow and nobody can take the drawing in. */
@@ -98,7 +98,7 @@ function isLayer(item: Item): boolean {
   if (kind !== "module" && !(kind === "stretch" && isInExample)) return false;
   if (nodes.length > (isInExample ? SMALL_MODEL_BOXES : LONGEST_LAYER)) return false;
   // One product with its bias is told well enough by its name.
-  if (!nodes.some(isLandmark) || nodes.filter((node) => weightOf(node) > 0).length < 2) return false;
+  if (!nodes.some(isLandmark) || nodes.filter((node) => prominenceOf(node) > 0).length < 2) return false;
   const hasWeight = ({ inputs }: Node): boolean =>
     inputs.some((input) => (input?.tensor?.elementCount ?? 0) >= LEAST_LAYER_WEIGHT);
   return isInExample || item.allNodes.some(hasWeight);

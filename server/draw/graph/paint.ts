@@ -1,6 +1,7 @@
 import type { Point } from "@dagrejs/dagre";
 import { groupsOf } from "../../ir/group-by";
 import type { Frame, Shape } from "../../messages";
+import { fitted } from "../fitting";
 import {
   type Face,
   FONT_SIZES,
@@ -16,7 +17,7 @@ import type { Palette } from "./palette";
 import { type Placing, STACK_DEPTH, TAIL_GAP } from "./placing";
 import type { Tint } from "./shading";
 import type { Link } from "./wiring";
-import { fitted, shapeText } from "./wording";
+import { shapeText } from "./wording";
 
 const HEAD_LENGTH = 6;
 const ARRIVAL_GAP = 14;

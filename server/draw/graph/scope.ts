@@ -2,7 +2,7 @@ import type { ShapeView } from "../../analysis/shapes";
 import type { Graph } from "../../ir/graph";
 import type { Node } from "../../ir/node";
 import type { Value } from "../../ir/value";
-import type { Cast } from "./cast";
+import type { Roster } from "./roster";
 
 export interface Origin {
   readonly scope: Scope;
@@ -15,7 +15,7 @@ export class Scope {
     /** What the ids of its boxes start with. */
     readonly id: string,
     readonly graph: Graph,
-    readonly cast: Cast,
+    readonly roster: Roster,
     readonly shapes: ShapeView,
     readonly parent?: Scope,
     /** The node in `parent` that calls this body. */
@@ -33,6 +33,6 @@ export class Scope {
 
   isInside(value: Value): boolean {
     const origin = this.originOf(value);
-    return origin?.scope.cast.isInside(origin.value) ?? false;
+    return origin?.scope.roster.isInside(origin.value) ?? false;
   }
 }

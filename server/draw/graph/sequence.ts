@@ -24,7 +24,7 @@ export function signatureOf({ nodes }: Item): number {
 }
 
 /** For each item, how many earlier ones are still read by it or by a later one. */
-export function widthsBefore(items: readonly Item[]): number[] {
+function widthsBefore(items: readonly Item[]): number[] {
   const indexOf = new Map<Node, number>();
   const lastRead = items.map((_, index) => index);
   items.forEach(({ nodes }, index) => {

@@ -2,7 +2,7 @@ import { groupsOf } from "../../ir/group-by";
 import { required } from "../../ir/errors";
 import type { Node } from "../../ir/node";
 import { dependenciesOf } from "../../ir/walk";
-import { isLandmark, weightOf } from "./families";
+import { isLandmark, prominenceOf } from "./families";
 import { Item, type ItemFacts } from "./item";
 import { cutNarrowly, findPeriod, signatureOf } from "./sequence";
 
@@ -137,8 +137,10 @@ function stretchOf(items: readonly Item[], title = spanOf(items), innerNoun?: st
 
 /** Named after its first and last members that say much. Arithmetic does only among its like, and layout still less. */
 function spanOf(items: readonly Item[]): string {
-  const least = [1, 0].find((weight) => items.some(({ nodes }) => nodes.some((node) => weightOf(node) >= weight)));
-  const tells = (node: Node): boolean => least === undefined || weightOf(node) >= least;
+  const least = [1, 0].find((prominence) =>
+    items.some(({ nodes }) => nodes.some((node) => prominenceOf(node) >= prominence)),
+  );
+  const tells = (node: Node): boolean => least === undefined || prominenceOf(node) >= least;
   const saysMuch = ({ kind, nodes }: Item): boolean => kind === "module" || nodes.some(tells);
   const ends = [items.find(saysMuch), items.findLast(saysMuch)];
   const [first = "", last = ""] = ends.map((item, index) => {

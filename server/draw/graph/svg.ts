@@ -1,8 +1,8 @@
 import type { Scene, Shape } from "../../messages";
+import { fitted } from "../fitting";
 import { FONT_SIZES, widthOf } from "./faces";
 import { shape } from "./paint";
 import type { Palette } from "./palette";
-import { fitted } from "./wording";
 
 const FONTS = "ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace";
 const MARGIN = 12;

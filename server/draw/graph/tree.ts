@@ -6,7 +6,7 @@ import { Node, operatorName } from "../../ir/node";
 import type { Value } from "../../ir/value";
 import { counted } from "../../ir/wording";
 import { type Calls, callsIn } from "./calls";
-import { Cast } from "./cast";
+import { Roster } from "./roster";
 import { Item } from "./item";
 import { runsByModule } from "./modules";
 import { Scope } from "./scope";
@@ -27,7 +27,7 @@ export interface Folding {
 /** A model as nested items. */
 export class Tree {
   readonly root: Item;
-  private readonly casts = new Map<Graph, Cast>();
+  private readonly rosters = new Map<Graph, Roster>();
   private readonly calls: Calls;
 
   constructor(
@@ -35,7 +35,7 @@ export class Tree {
     private readonly folding: Folding,
   ) {
     this.calls = callsIn(model);
-    const scope = new Scope("", model.graph, this.castOf(model.graph), folding.shapes);
+    const scope = new Scope("", model.graph, this.rosterOf(model.graph), folding.shapes);
     this.root = this.graphItem("model", model.graph.name, scope, () => this.uncalledItems(scope, this.calls.uncalled));
   }
 
@@ -44,7 +44,7 @@ export class Tree {
    */
   itemOf(subject: Node | Value, open: readonly Item[] = []): Item | undefined {
     const holder = this.holderOf(subject.graph, open);
-    if (subject instanceof Node) return holder && descend(holder, this.castOf(subject.graph).hostOf(subject));
+    if (subject instanceof Node) return holder && descend(holder, this.rosterOf(subject.graph).hostOf(subject));
     const terminal = holder?.members.find(({ facts }) => facts.value === subject && !subject.producer);
     const node = subject.producer ?? subject.uses[0]?.node;
     return terminal ?? (node && this.itemOf(node, open));
@@ -59,30 +59,31 @@ export class Tree {
     return openCall ?? (call ? this.itemOf(call, open) : uncalledItemOf(this.root, graph));
   }
 
-  /** A box for each function that nothing calls, or boxes of several if they are many. */
-  private uncalledItems(scope: Scope, functions: readonly LocalFunction[], most = MOST_UNCALLED): Item[] {
-    if (functions.length <= most) {
+  /** A box for each function that nothing calls. Many share one box, in which they are grouped further. */
+  private uncalledItems(scope: Scope, functions: readonly LocalFunction[], isInGroup = false): Item[] {
+    if (functions.length <= (isInGroup ? MOST_UNCALLED_IN_GROUP : MOST_UNCALLED)) {
       return functions.map((fn) => {
-        const inner = new Scope(`function:${operatorName(fn)}>`, fn.body, this.castOf(fn.body), scope.shapes);
+        const inner = new Scope(`function:${operatorName(fn)}>`, fn.body, this.rosterOf(fn.body), scope.shapes);
         return this.graphItem("function", operatorName(fn), inner);
       });
     }
-    const size = Math.ceil(functions.length / (most === MOST_UNCALLED ? 1 : most));
+    const size = isInGroup ? Math.ceil(functions.length / MOST_UNCALLED_IN_GROUP) : functions.length;
     return chunksOf(functions, size).map((chunk) => {
-      const unfold = (): Item[] => this.uncalledItems(scope, chunk, MOST_UNCALLED_IN_GROUP);
+      const unfold = (): Item[] => this.uncalledItems(scope, chunk, true);
       const id = `functions:${chunk[0] ? operatorName(chunk[0]) : ""},${chunk.length}`;
       return new Item({ id, kind: "function", title: counted(chunk.length, "function"), scope, nodes: [], unfold });
     });
   }
 
-  private castOf(graph: Graph): Cast {
-    const cast = this.casts.get(graph) ?? new Cast(this.model, graph, this.folding.shapes, this.folding.showsHelpers);
-    this.casts.set(graph, cast);
-    return cast;
+  private rosterOf(graph: Graph): Roster {
+    const roster =
+      this.rosters.get(graph) ?? new Roster(this.model, graph, this.folding.shapes, this.folding.showsHelpers);
+    this.rosters.set(graph, roster);
+    return roster;
   }
 
   private graphItem(kind: "model" | "branch" | "function", title: string, scope: Scope, more?: () => Item[]): Item {
-    const { inputs, outputs, nodes } = scope.cast;
+    const { inputs, outputs, nodes } = scope.roster;
     const terminal = (side: "input" | "output", value: Value): Item =>
       new Item({ id: `${scope.id}${side}:${value.name}`, kind: side, title: value.name, scope, nodes: [], value });
     const unfold = (): Item[] => [
@@ -95,7 +96,7 @@ export class Tree {
   }
 
   private bodyOf(scope: Scope): Item[] {
-    const { nodes } = scope.cast;
+    const { nodes } = scope.roster;
     const paths = this.folding.modulesOf(nodes);
     return this.membersOf(scope, `${scope.id}module:`, nodes, paths, sharedDepth(nodes, paths, 0));
   }
@@ -131,14 +132,20 @@ export class Tree {
     if (body?.first && node.subgraphs.length === 0) {
       return () => {
         const shapes = scope.shapes.insideCall(node) ?? this.folding.shapes;
-        return this.bodyOf(new Scope(`${id}>`, body, this.castOf(body), shapes, scope, node));
+        return this.bodyOf(new Scope(`${id}>`, body, this.rosterOf(body), shapes, scope, node));
       };
     }
     if (node.subgraphs.length === 0) return undefined;
     return () =>
       node.attributes.flatMap((attribute) =>
         graphsIn(attribute).map((graph, index) => {
-          const inner = new Scope(`${id}>${attribute.name}.${index}>`, graph, this.castOf(graph), scope.shapes, scope);
+          const inner = new Scope(
+            `${id}>${attribute.name}.${index}>`,
+            graph,
+            this.rosterOf(graph),
+            scope.shapes,
+            scope,
+          );
           return this.graphItem("branch", attribute.name, inner);
         }),
       );

@@ -26,7 +26,8 @@ export interface Wiring {
   readonly results: ReadonlyMap<Item, readonly Origin[]>;
 }
 
-class Lists extends Map<Item, Origin[]> {
+/** A box lists each value once. */
+class OriginsByBox extends Map<Item, Origin[]> {
   private readonly seen = new Map<Item, Set<Value>>();
 
   add(item: Item, origin: Origin): void {
@@ -42,14 +43,14 @@ class Lists extends Map<Item, Origin[]> {
 /** What flows between the boxes on view. Near neighbours get arrows first, and what would tangle gets labels. */
 export function wire(opening: Opening): Wiring {
   const sources = new Sources(opening);
-  const [labelsIn, labelsOut, results] = [new Lists(), new Lists(), new Lists()];
+  const [labelsIn, labelsOut, results] = [new OriginsByBox(), new OriginsByBox(), new OriginsByBox()];
   const candidates: Link[] = [];
 
   for (const to of opening.visible) {
-    const byBox = new Lists();
+    const byBox = new OriginsByBox();
     for (const value of readsOf(to, opening.isOpen(to))) {
       const origin = to.scope.originOf(value);
-      if (!origin || origin.scope.cast.isInside(origin.value)) continue;
+      if (!origin || origin.scope.roster.isInside(origin.value)) continue;
       const from = sources.boxOf(origin);
       if (!from) labelsIn.add(to, origin);
       else if (!to.path.includes(from) && !from.path.includes(to)) byBox.add(from, origin);
@@ -100,7 +101,7 @@ function readsOf(item: Item, isOpen: boolean): Iterable<Value> {
     node,
     nodes,
     facts,
-    scope: { cast },
+    scope: { roster },
   } = item;
   if (kind === "function") return [];
   if (kind === "output" && facts.value) return [facts.value];
@@ -110,7 +111,7 @@ function readsOf(item: Item, isOpen: boolean): Iterable<Value> {
   const values = new Set<Value>();
   for (const each of nodes) {
     for (const value of each.subgraphs.length > 0 ? dependenciesOf(each) : each.inputs) {
-      if (value && (!value.producer || !own.has(value.producer)) && !cast.isInside(value)) values.add(value);
+      if (value && (!value.producer || !own.has(value.producer)) && !roster.isInside(value)) values.add(value);
     }
   }
   return values;
@@ -124,7 +125,7 @@ function unboxedOutputs(opening: Opening): Origin[] {
     ),
   ].flatMap(({ scope }) =>
     scope.graph.outputs
-      .filter(({ value }) => !scope.cast.outputs.includes(value))
+      .filter(({ value }) => !scope.roster.outputs.includes(value))
       .map(({ value }) => ({ scope, value })),
   );
 }

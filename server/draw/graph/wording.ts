@@ -5,16 +5,15 @@ import { elementInfo } from "../../ir/element-type";
 import { groupsOf } from "../../ir/group-by";
 import type { Node } from "../../ir/node";
 import type { Tensor } from "../../ir/tensor";
-import { printable } from "../../ir/wording";
 import { parameterAt, schemaVersions } from "../../ops/schemas";
+import { fitted } from "../fitting";
 import { summarizeAttribute, summarizeList } from "../summaries";
-import { weightOf } from "./families";
+import { prominenceOf } from "./families";
 import type { Origin, Scope } from "./scope";
 
 const LONGEST_DIM = 12;
 const MOST_ELEMENTS = 6;
 const LARGEST_INT64 = 2n ** 63n - 1n;
-const WIDE_CHARACTERS = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}]/gu;
 /** The attributes that tell most about a node, and the values at which they tell nothing. */
 const TELLING_ATTRIBUTES = new Map([
   ["kernel_shape", undefined],
@@ -28,18 +27,6 @@ const TELLING_ATTRIBUTES = new Map([
   ["equation", undefined],
   ["direction", undefined],
 ]);
-
-/** Keeps both ends, since exporters' names differ there. */
-export function fitted(text: string, most: number): string {
-  const characters = Array.from(printable(text).replace(/[\p{Cs}\ufffe\uffff]/gu, "\ufffd"));
-  if (characters.length <= most) return characters.join("");
-  const head = Math.floor(most * 0.45);
-  return [...characters.slice(0, head), "…", ...characters.slice(head + 1 - most)].join("");
-}
-
-export function columnsOf(text: string): number {
-  return text.replace(WIDE_CHARACTERS, "ww").length;
-}
 
 function dimText(dim: Dim): string {
   return doubtOf(dim) ? "?" : formatDim(dim).replaceAll(" ", "");
@@ -118,6 +105,6 @@ export function operatorTally(nodes: readonly Node[]): Tally {
   const counts = new Map<string, number>();
   for (const { opType } of nodes) counts.set(opType, (counts.get(opType) ?? 0) + 1);
   return Array.from(counts, ([opType, count]) => ({ opType, count })).sort(
-    (a, b) => weightOf(b) - weightOf(a) || b.count - a.count,
+    (a, b) => prominenceOf(b) - prominenceOf(a) || b.count - a.count,
   );
 }

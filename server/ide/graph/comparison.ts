@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { ASPECTS, type Change, diffModels } from "../../analysis/diff";
+import { normalLocation } from "../../formats/files/data-folder";
 import { describeProblems, readModelFile } from "../../formats/load";
 import { UserError } from "../../ir/errors";
 import type { Model } from "../../ir/model";
@@ -43,9 +44,10 @@ export function compareFiles(first: ComparedSource, second: ComparedSource, envi
   };
 }
 
+/** With forward slashes, which is how Git knows them. */
 export function dataFilesOf(path: string): string[] {
-  const tensors = [...allTensors(readModelFile(path, false).model)];
-  return [...new Set(tensors.flatMap(({ external }) => external?.location ?? []))];
+  const locations = allTensors(readModelFile(path, false).model).flatMap(({ external }) => external?.location ?? []);
+  return [...new Set(locations.map(normalLocation))];
 }
 
 function readWhole(source: ComparedSource, trusted: boolean): Model {

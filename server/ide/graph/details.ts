@@ -2,9 +2,10 @@ import { describeCost, nodesCost } from "../../analysis/cost";
 import { storedTensor } from "../../analysis/literals";
 import { formatInferred } from "../../analysis/shapes";
 import { tensorStats } from "../../analysis/tensor-stats";
+import { fitted } from "../../draw/fitting";
 import type { Item } from "../../draw/graph/item";
 import type { Scope } from "../../draw/graph/scope";
-import { contentText, fitted, operatorTally, parameterName } from "../../draw/graph/wording";
+import { contentText, operatorTally, parameterName } from "../../draw/graph/wording";
 import { summarizeAttribute } from "../../draw/summaries";
 import type { Model } from "../../ir/model";
 import { type Node, operatorName } from "../../ir/node";
@@ -47,9 +48,9 @@ function section<Entry>(title: string, entries: readonly Entry[], rowOf: (entry:
 
 function nodeSections({ scope }: Item, node: Node): DetailSection[] {
   const inputs = node.inputs.flatMap((value, index) => (value ? { value, label: parameterName(node, index) } : []));
-  const inputRow = ({ label, value }: { label: string; value: Value }): Row => valueRow(label, value, scope);
+  const portRow = ({ label, value }: { label: string; value: Value }): Row => valueRow(label, value, scope);
   const outputs = node.outputs.flatMap((value, index) => (value ? { value, label: String(index + 1) } : []));
-  const helpers = scope.cast.helpersOf(node);
+  const helpers = scope.roster.helpersOf(node);
   return [
     section("Attributes", node.attributes, (attribute) => ({
       label: attribute.name,
@@ -58,14 +59,14 @@ function nodeSections({ scope }: Item, node: Node): DetailSection[] {
     section(
       "Inputs",
       inputs.filter(({ value }) => !scope.isInside(value)),
-      inputRow,
+      portRow,
     ),
     section(
       "Weights and constants",
       inputs.filter(({ value }) => scope.isInside(value)),
-      inputRow,
+      portRow,
     ),
-    section("Outputs", outputs, inputRow),
+    section("Outputs", outputs, portRow),
     section("Helpers inside this box", operatorTally(helpers), tallyRow),
   ];
 }

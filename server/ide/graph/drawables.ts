@@ -2,7 +2,6 @@
 import type { Change } from "../../analysis/diff";
 import type { Item } from "../../draw/graph/item";
 import type { Shading } from "../../draw/graph/shading";
-import type { Span } from "../../formats/text/source-map";
 import { atNode, atValue } from "../../ir/finding";
 import type { Model } from "../../ir/model";
 import type { Node } from "../../ir/node";
@@ -18,6 +17,7 @@ import type {
   Settings,
 } from "../../messages";
 import { locate } from "../locate";
+import { itemAt } from "../occurrences";
 import type { Snapshot } from "../snapshot";
 import { boxLike, counterpartOfBox, type Counterparts, nearestCounterpart } from "./counterparts";
 import { changesShading, findingsShading } from "./marks";
@@ -78,26 +78,14 @@ export class DrawnDocument implements Drawable {
     for (let graphs = roots; graphs.length > 0;) {
       const syntaxes = graphs.flatMap((graph) => sourceMap.graphs.get(graph) ?? []);
       const lists = syntaxes.flatMap(({ inputs, outputs, locals }) => [inputs, outputs, locals]);
-      const item = lists.map((list) => list && spanAt(list.items, offset)).find(Boolean);
+      const item = lists.map((list) => itemAt(list?.items, offset)).find(Boolean);
       if (item) return item.initializer ?? item.declaration?.value;
-      const node = syntaxes.map(({ body }) => spanAt(body.items, offset)).find(Boolean)?.node;
+      const node = syntaxes.map(({ body }) => itemAt(body.items, offset)).find(Boolean)?.node;
       found = node ?? found;
       graphs = [...(node?.subgraphs ?? [])];
     }
     return found;
   }
-}
-
-/** `spans` are in the order of the text. */
-function spanAt<Found extends Span>(spans: readonly Found[], offset: number): Found | undefined {
-  let [low, high] = [0, spans.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if ((spans[middle]?.end ?? 0) < offset) low = middle + 1;
-    else high = middle;
-  }
-  const span = spans[low];
-  return span && span.start <= offset ? span : undefined;
 }
 
 export class ComparedModel implements Drawable {

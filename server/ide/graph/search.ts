@@ -1,4 +1,4 @@
-import { fitted } from "../../draw/graph/wording";
+import { fitted } from "../../draw/fitting";
 import { keyOfNode, keyOfValue } from "../../ir/finding";
 import type { Model } from "../../ir/model";
 import { Node } from "../../ir/node";

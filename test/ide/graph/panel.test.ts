@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { dataFilesOf } from "../../../server/ide/graph/comparison";
 import { GraphPanel } from "../../../server/ide/graph/panel";
 import { firstDrawing } from "../../../server/ide/graph/picture";
 import { Snapshot } from "../../../server/ide/snapshot";
@@ -123,6 +124,13 @@ test("a node that gains a weight is changed, and not added", () => {
     `g (float[1] x) => (float[1] y) <float[1] w = {1}${weights}> { y = Sum (x, w${inputs}) }`;
   const { panel } = compared(text("", ""), text(", float[1] b = {2}", ", b"));
   expect(panel.export("after", options, "light")).toContain("~ changed structure\n+ 1 weight added</title>");
+});
+
+test("the data files of a model from Windows are named as Git knows them", () => {
+  const path = scratchFolder()("m.onnxtxt");
+  const weight = String.raw`float[2] w = ["location": "weights\\w.data"]`;
+  writeFileSync(path, withHeader(`g (float[2] x) => (float[2] y) <${weight}> { y = Add (x, w) }`));
+  expect(dataFilesOf(path)).toEqual(["weights/w.data"]);
 });
 
 test("unsaved text with an error is not compared", () => {

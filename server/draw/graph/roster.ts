@@ -18,7 +18,7 @@ const MOST_TERMINALS = 8;
  * Which parts of one graph get a box. Most nodes of an export are helpers: they hold a constant, prepare a weight or
  * compute a size. Those are shown inside the operators that read them.
  */
-export class Cast {
+export class Roster {
   /** The nodes with a box, each after those that it reads. */
   readonly nodes: readonly Node[];
   /** The inputs and outputs with a box. The others, such as a training graph's parameters, are labels. */
