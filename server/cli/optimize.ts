@@ -91,6 +91,6 @@ function moveToOpset(
 }
 
 function bytesOnDisk({ file, model }: ModelFile): number {
-  const files = new Set([file, ...[...allTensors(model)].flatMap(({ content }) => rangeOf(content)?.file ?? [])]);
+  const files = new Set([file, ...allTensors(model).flatMap(({ content }) => rangeOf(content)?.file ?? [])]);
   return [...files].reduce((sum, { size }) => sum + size, 0);
 }

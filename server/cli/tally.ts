@@ -15,7 +15,10 @@ export function tallyOf(model: Model): Tally {
   return { ...sizeOf(model), operators: new Map(operators) };
 }
 
-/** The operators whose count changed, and the totals. `fileBytes` are those of the model and its data files. */
+/**
+ * The operators whose count changed, the most reduced first, and the totals.
+ * `fileBytes` are those of the model and its data files.
+ */
 export function beforeAndAfter(
   before: Tally,
   after: Tally,
@@ -26,12 +29,12 @@ export function beforeAndAfter(
     return [printable(name), format(first), format(second), change];
   };
   const operators = [...new Set([...before.operators.keys(), ...after.operators.keys()])]
-    .map((name) => [name, before.operators.get(name) ?? 0, after.operators.get(name) ?? 0] as const)
-    .filter(([, first, second]) => first !== second)
-    .sort(([, a1, a2], [, b1, b2]) => a2 - a1 - (b2 - b1));
+    .map((name) => ({ name, was: before.operators.get(name) ?? 0, is: after.operators.get(name) ?? 0 }))
+    .filter(({ was, is }) => was !== is)
+    .sort((a, b) => b.was - b.is - (a.was - a.is));
   return table([
     ["", "Before", "After", "Change"],
-    ...operators.map((counts) => row(...counts)),
+    ...operators.map(({ name, was, is }) => row(name, was, is)),
     ...(operators.length > 0 ? [[]] : []),
     row("Nodes", before.nodes, after.nodes),
     row("Initializers", before.initializers, after.initializers),

@@ -6,6 +6,7 @@ import {
   describeSummary,
   describeSupposed,
   exportParts,
+  type PartitionSummary,
   summarizePartitions,
 } from "../passes/partition";
 import { requireSoundStructure } from "../passes/run";
@@ -24,15 +25,17 @@ export interface ExportOptions extends SettingsOptions {
 export function targets(path: string, options: TargetsOptions): number {
   const settings = settingsOf(options, path);
   const model = requireSoundStructure(loadModel(path), path);
-  const summaries =
-    settings.target === undefined ? compareTargets(model, settings) : [summarizePartitions(model, settings)];
+  const isComparison = settings.target === undefined;
+  const summaries = isComparison ? compareTargets(model, settings) : [summarizePartitions(model, settings)];
   if (options.format === "json") printJson({ targets: summaries });
-  else if (settings.target !== undefined) printResult(summaries.map(describeSummary).join());
-  else
-    printResult(
-      [table(comparisonRows(summaries)), ...summaries.slice(0, 1).map(describeSupposed)].join("\n\n").trimEnd(),
-    );
+  else printResult(isComparison ? describeComparison(summaries) : summaries.map(describeSummary).join("\n"));
   return ExitStatus.done;
+}
+
+function describeComparison(summaries: readonly PartitionSummary[]): string {
+  // The same sizes are supposed for every target.
+  const supposed = summaries[0] ? describeSupposed(summaries[0]) : "";
+  return `${table(comparisonRows(summaries))}\n\n${supposed}`.trimEnd();
 }
 
 export function exportPartsOf(path: string, options: ExportOptions): number {

@@ -4,7 +4,7 @@ import { formatCount } from "../analysis/cost";
 import { checkStructure } from "../analysis/validity/structure";
 import { UserError } from "../ir/errors";
 import type { Node } from "../ir/node";
-import { counted, formatBytes, grouped, printable } from "../ir/wording";
+import { capitalized, counted, formatBytes, grouped, printable } from "../ir/wording";
 import type { Figure, Ranking, RankingEntry, Report, Requests, Table, TargetInfo } from "../messages";
 import {
   compareTargets,
@@ -112,7 +112,7 @@ function figuresOf(summary: PartitionSummary): Figure[] {
 
 function rankingsOf({ summary, ranked, objections: { doubts } }: Survey, snapshot: Snapshot): Ranking[] {
   const blockers = ranked.slice(0, MOST_ENTRIES).map(({ blocker, failures }) => ({
-    title: blocker.title.charAt(0).toUpperCase() + blocker.title.slice(1),
+    title: capitalized(blocker.title),
     gain: describePrice(blocker, summary),
     text: `${failures[0].condition} ${blocker.advice}`,
     places: placesOf(failures, snapshot),

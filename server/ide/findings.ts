@@ -1,3 +1,4 @@
+import { sharedEnds } from "../formats/shared-ends";
 import { textCodes, type TextProblem } from "../formats/text/problems";
 import type { Span } from "../formats/text/source-map";
 import { groupsOf } from "../ir/group-by";
@@ -25,19 +26,10 @@ function fromProblems(problems: readonly TextProblem[]): LocatedFinding[] {
 /** Moves findings along with an edit, so that they do not flicker until new ones come. Those it touches are dropped. */
 export function carryOver(findings: readonly LocatedFinding[], before: string, after: string): LocatedFinding[] {
   if (findings.length === 0) return [];
-  const shorter = Math.min(before.length, after.length);
-  let [prefix, suffix] = [0, 0];
-  while (prefix < shorter && before.charCodeAt(prefix) === after.charCodeAt(prefix)) prefix++;
-  while (
-    prefix + suffix < shorter &&
-    before.charCodeAt(before.length - 1 - suffix) === after.charCodeAt(after.length - 1 - suffix)
-  ) {
-    suffix++;
-  }
+  const { head, tail } = sharedEnds(before, after);
   const growth = after.length - before.length;
-  const isIntact = ({ start, end }: Span): boolean => end <= prefix || start >= before.length - suffix;
-  const move = (span: Span): Span =>
-    span.end <= prefix ? span : { start: span.start + growth, end: span.end + growth };
+  const isIntact = ({ start, end }: Span): boolean => end <= head || start >= before.length - tail;
+  const move = (span: Span): Span => (span.end <= head ? span : { start: span.start + growth, end: span.end + growth });
 
   return findings
     .filter(({ subjects }) => subjects.every(({ item }) => isIntact(item)))

@@ -1,5 +1,6 @@
 // Formatting changes only the white space between tokens, so ids, literals and comments stay as they are written.
 // What the printer writes is formatted already.
+import { sharedEnds } from "../../formats/shared-ends";
 import { isTypeWord } from "../../formats/text/parse-type";
 import { INDENT } from "../../formats/text/print-model";
 import type { SourceMap, Span } from "../../formats/text/source-map";
@@ -158,11 +159,8 @@ export function formattingEdits(snapshot: Snapshot, within: Span): TextEdit[] {
 
 /** Leaves out what both have at either end, but never splits a CRLF. */
 function narrowed(text: string, { start, end }: Span, wanted: string): Span & { newText: string } {
-  const shorter = Math.min(end - start, wanted.length);
-  let [head, tail] = [0, 0];
-  while (head < shorter && text[start + head] === wanted[head]) head++;
+  let { head, tail } = sharedEnds(text.slice(start, end), wanted);
   if (head > 0 && wanted[head - 1] === "\r") head--;
-  while (head + tail < shorter && text[end - 1 - tail] === wanted.at(-1 - tail)) tail++;
   if (tail > 0 && text[end - tail] === "\n") tail--;
   return { start: start + head, end: end - tail, newText: wanted.slice(head, wanted.length - tail) };
 }

@@ -7,7 +7,7 @@ import type { LocalFunction } from "../../ir/model";
 import { type Node, operatorName } from "../../ir/node";
 import type { Value } from "../../ir/value";
 import { allNodes } from "../../ir/walk";
-import { counted, listed, quoted } from "../../ir/wording";
+import { capitalized, counted, listed, quoted } from "../../ir/wording";
 import { referenceUrl } from "../../ops/schemas";
 import { codeBlock, escapeMarkdown, messageToMarkdown, paragraph, shortened } from "../markdown";
 import type { Snapshot } from "../snapshot";
@@ -60,7 +60,7 @@ function costLines({ model, shapes }: Snapshot, node: Node): string[] {
   const phrases = describeCost(nodesCost(model, shapes, [node]));
   const joined = phrases.join(" · ");
   const lines = joined.length <= LONGEST_ROW ? [joined] : phrases;
-  return lines.map((line) => escapeMarkdown(line.charAt(0).toUpperCase() + line.slice(1)));
+  return lines.map((line) => escapeMarkdown(capitalized(line)));
 }
 
 function portRows({ shapes }: Snapshot, node: Node, signature: Signature | undefined): string[] {

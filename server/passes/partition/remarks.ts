@@ -1,7 +1,7 @@
 import { atNode } from "../../ir/finding";
 import type { Model } from "../../ir/model";
 import { allNodes } from "../../ir/walk";
-import { listed } from "../../ir/wording";
+import { capitalized, listed } from "../../ir/wording";
 import { describeVerdict } from "../../targets/verdict";
 import type { Remark } from "../pass";
 import { describeDrop, describePart } from "./describe";
@@ -14,7 +14,7 @@ export function* remarksOn(model: Model, plan: Plan): Iterable<Remark> {
     const verdict = describeVerdict(placement.verdict, plan.target);
     const isCall = plan.expansion.copiesOf(node).some((copy) => plan.expansion.expansionOf(copy));
     const isMixed = isCall && ["refused", "cannot-tell"].includes(placement.verdict.kind);
-    const lead = isMixed ? `For a node in its body: ${verdict}` : verdict.charAt(0).toUpperCase() + verdict.slice(1);
+    const lead = isMixed ? `For a node in its body: ${verdict}` : capitalized(verdict);
     yield { subject: atNode(node), text: `${lead}.${describePlace(placement, plan, node.graph.owner !== undefined)}` };
   }
 }
