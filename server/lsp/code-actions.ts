@@ -8,8 +8,9 @@ import {
 import type { Choice } from "../ide/actions";
 import { UserError } from "../ir/errors";
 import { type ActionRef, ASK_SIZE_COMMAND, EXTRACT_COMMAND, PREVIEW_COMMAND, type TextSelection } from "../messages";
+import { handled } from "./handlers";
 import { commandShowing } from "./notes";
-import { handled, type Workspace } from "./workspace";
+import type { Workspace } from "./workspace";
 
 const PASS_KIND = `${CodeActionKind.Source}.graphwright`;
 
@@ -53,7 +54,13 @@ export function registerCodeActions(workspace: Workspace): void {
       if (resolvesEdits) return actions;
       // This client cannot ask for an edit later. An action that turns out not to apply is left out.
       const complete: Action[] = [];
-      for (const action of actions) complete.push(...(await resolve(action, token).then((done) => [done], leaveOut)));
+      for (const action of actions) {
+        try {
+          complete.push(await resolve(action, token));
+        } catch (error) {
+          if (!(error instanceof UserError)) throw error;
+        }
+      }
       return complete;
     }),
   );
@@ -98,15 +105,6 @@ async function editFor(
 ): Promise<{ edit: WorkspaceEdit; notes: readonly string[] }> {
   const { state } = workspace.sessionFor(action);
   const { edits, notes } = await workspace.jobs.run(action.title, token, (job) => job.call("editsFor", state, action));
-  const { uri, version } = workspace.sessionFor(action).state;
-  const checksVersions = workspace.capabilities.workspace?.workspaceEdit?.documentChanges === true;
-  const edit = checksVersions
-    ? { documentChanges: [{ textDocument: { uri, version }, edits }] }
-    : { changes: { [uri]: edits } };
-  return { edit, notes };
-}
-
-function leaveOut(error: unknown): Action[] {
-  if (error instanceof UserError) return [];
-  throw error;
+  // Asked again, since the text may have changed while the job ran.
+  return { edit: workspace.editOf(workspace.sessionFor(action).state, edits), notes };
 }

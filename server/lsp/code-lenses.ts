@@ -1,5 +1,6 @@
 import { PREVIEW_COMMAND } from "../messages";
-import { handled, type Workspace } from "./workspace";
+import { handled } from "./handlers";
+import type { Workspace } from "./workspace";
 
 export function registerCodeLenses(workspace: Workspace): void {
   workspace.connection.onCodeLens(

@@ -1,9 +1,9 @@
-import type { CancellationToken } from "vscode-languageserver/node";
 import type { DocumentState } from "../ide/snapshot";
-import type { ComparedFile, GraphRequests, GraphSide, GraphSource, Scene } from "../messages";
+import type { ComparedFile, GraphSide, GraphSource, Scene } from "../messages";
 import type { graphApi } from "./graph-api";
+import { onRequest } from "./handlers";
 import { Thread } from "./threads";
-import { handled, type Workspace } from "./workspace";
+import type { Workspace } from "./workspace";
 
 type GraphThread = Thread<typeof graphApi>;
 
@@ -17,13 +17,7 @@ interface Session {
 
 export function registerGraphRequests(workspace: Workspace): void {
   const sessions = new Map<string, Session>();
-  const on = <Name extends keyof GraphRequests>(
-    name: Name,
-    handler: (
-      params: GraphRequests[Name]["params"],
-      token: CancellationToken,
-    ) => Promise<GraphRequests[Name]["result"]>,
-  ): unknown => workspace.connection.onRequest(name, handled(handler));
+  const { connection } = workspace;
 
   const sessionWith = (id: string): Session => {
     const known = sessions.get(id);
@@ -43,7 +37,7 @@ export function registerGraphRequests(workspace: Workspace): void {
     return [session.thread, "after"];
   };
 
-  on("graphwright/drawGraph", (params) => {
+  onRequest(connection, "graphwright/drawGraph", (params) => {
     const isFirst = !sessions.has(params.session) && !params.open && params.overlay === "none";
     const own = prepared(params).then(([thread, side]) => thread.call("drawGraph", side, params));
     if (!isFirst || !("uri" in params)) return own;
@@ -53,27 +47,27 @@ export function registerGraphRequests(workspace: Workspace): void {
     return Promise.race([own, borrowed().catch(() => own)]);
   });
 
-  on("graphwright/exportGraph", async (params) => {
+  onRequest(connection, "graphwright/exportGraph", async (params) => {
     const [thread, side] = await prepared(params);
     return { svg: await thread.call("exportGraph", side, params, params.theme) };
   });
 
-  on("graphwright/locateInGraph", async (params) => {
+  onRequest(connection, "graphwright/locateInGraph", async (params) => {
     const [thread, side] = await prepared(params);
     return thread.call("locateInGraph", side, params, params.target);
   });
 
-  on("graphwright/describeBox", async (params) => {
+  onRequest(connection, "graphwright/describeBox", async (params) => {
     const [thread, side] = await prepared(params, false);
     return thread.call("describeBox", side, params.id);
   });
 
-  on("graphwright/searchGraph", async (params) => {
+  onRequest(connection, "graphwright/searchGraph", async (params) => {
     const [thread, side] = await prepared(params, false);
     return thread.call("searchGraph", side, params.query);
   });
 
-  on("graphwright/compareGraphs", ({ session, before, after }, token) => {
+  onRequest(connection, "graphwright/compareGraphs", ({ session, before, after }, token) => {
     const { thread } = sessionWith(session);
     token.onCancellationRequested(() => thread.end());
     const sourceOf = ({ path, editedIn }: ComparedFile): string | DocumentState =>
@@ -81,7 +75,7 @@ export function registerGraphRequests(workspace: Workspace): void {
     return thread.call("compareGraphs", sourceOf(before), sourceOf(after), workspace.environment);
   });
 
-  on("graphwright/dataFiles", async ({ path }) => {
+  onRequest(connection, "graphwright/dataFiles", async ({ path }) => {
     const thread: GraphThread = new Thread();
     try {
       return await thread.call("dataFilesOf", path);
@@ -90,7 +84,7 @@ export function registerGraphRequests(workspace: Workspace): void {
     }
   });
 
-  on("graphwright/closeGraph", ({ session }) => {
+  onRequest(connection, "graphwright/closeGraph", ({ session }) => {
     sessions.get(session)?.thread.end();
     sessions.delete(session);
     return Promise.resolve(null);

@@ -5,9 +5,9 @@ import type {
   TextDocumentIdentifier,
 } from "vscode-languageserver/node";
 import { tokenModifiers, tokenTypes } from "../ide/features/token-legend";
-import type { Requests } from "../messages";
 import type { DocumentSession } from "./document-session";
-import { handled, type Workspace } from "./workspace";
+import { handled, onRequest } from "./handlers";
+import type { Workspace } from "./workspace";
 
 export const languageCapabilities = {
   hoverProvider: true,
@@ -64,11 +64,8 @@ export function registerLanguageFeatures(workspace: Workspace): void {
   connection.onPrepareRename(ask((thread, { position }) => thread.call("prepareRename", position)));
   connection.onRenameRequest(
     ask(async (thread, { textDocument: { uri }, position, newName }) => {
-      const { version } = workspace.session(uri).state;
-      const edits = await thread.call("rename", position, newName);
-      return capabilities.workspace?.workspaceEdit?.documentChanges
-        ? { documentChanges: [{ textDocument: { uri, version }, edits }] }
-        : { changes: { [uri]: edits } };
+      const { state } = workspace.session(uri);
+      return workspace.editOf(state, await thread.call("rename", position, newName));
     }),
   );
   connection.onDocumentSymbol(
@@ -91,11 +88,7 @@ export function registerLanguageFeatures(workspace: Workspace): void {
   );
   semanticTokens.onRange(ask((thread, { range }) => thread.call("semanticTokens", range)));
 
-  const summary = "graphwright/summary" satisfies keyof Requests;
-  connection.onRequest(
-    summary,
-    handled(async ({ uri }: Requests[typeof summary]["params"]) => workspace.session(uri).thread.call("summary")),
-  );
+  onRequest(connection, "graphwright/summary", ({ uri }) => workspace.session(uri).thread.call("summary"));
 }
 
 /** Shapes depend on the settings, and an editor asks for hints again by itself only after an edit. */

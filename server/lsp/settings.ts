@@ -18,6 +18,11 @@ export function fieldOf(value: unknown, name: string): unknown {
   return fieldsOf(value).find(([key]) => key === name)?.[1];
 }
 
+function targetOf(setting: string, root: string): string | undefined {
+  if (/^(none)?$/i.test(setting)) return undefined;
+  return /\.jsonc?$/i.test(setting) ? resolve(root, setting) : setting;
+}
+
 /** Users type their settings, so whatever has the wrong form is passed over. A target's file lies relative to `root`. */
 export function settingsFrom(section: unknown, root: string): Settings {
   const [target = DEFAULT_TARGET, budget] = [textOf(fieldOf(section, "target")), textOf(fieldOf(section, "budget"))];
@@ -29,7 +34,7 @@ export function settingsFrom(section: unknown, root: string): Settings {
     keep: stringsOf(fieldOf(section, "keep")),
     skip: stringsOf(fieldOf(section, "skip")),
     dims: Object.fromEntries(dims),
-    target: /^(none)?$/i.test(target) ? undefined : /\.jsonc?$/i.test(target) ? resolve(root, target) : target,
+    target: targetOf(target, root),
     minimumPartition: typeof minimum === "number" && minimum > 1 ? minimum : undefined,
     splitByClass: fieldOf(section, "splitByClass") === true || undefined,
     budget: budget === undefined ? undefined : parseByteSize(budget),

@@ -9,18 +9,19 @@ import {
   LSPErrorCodes,
   ResponseError,
   TextDocuments,
+  type TextEdit,
+  type WorkspaceEdit,
 } from "vscode-languageserver/node";
 import { TextDocument } from "vscode-languageserver-textdocument";
 import { URI } from "vscode-uri";
 import { ignoringFileErrors } from "../formats/files/file-errors";
 import type { Environment } from "../ide/snapshot";
-import { messageOf } from "../ir/errors";
 import type { ActionRef, InitializationOptions } from "../messages";
 import { updateDocument } from "./content-changes";
 import { DocumentSession } from "./document-session";
 import { Jobs } from "./jobs";
 import { fieldOf, settingsFrom } from "./settings";
-import { Cancelled, isLargeText } from "./threads";
+import { isLargeText } from "./threads";
 
 /** The open documents, and what the client has told us. */
 export class Workspace {
@@ -72,6 +73,13 @@ export class Workspace {
     throw new ResponseError(LSPErrorCodes.ContentModified, "The text has changed since this action was offered.");
   }
 
+  /** A client that can check the version refuses the edit if the text has moved on. */
+  editOf({ uri, version }: Pick<ActionRef, "uri" | "version">, edits: TextEdit[]): WorkspaceEdit {
+    return this.capabilities.workspace?.workspaceEdit?.documentChanges
+      ? { documentChanges: [{ textDocument: { uri, version }, edits }] }
+      : { changes: { [uri]: edits } };
+  }
+
   setEnvironment(changes: Partial<Environment>): void {
     const environment = { ...this.environment, ...changes };
     if (JSON.stringify(environment) === JSON.stringify(this.environment)) return;
@@ -97,19 +105,4 @@ function temporaryStorage(): string {
   const folder = join(tmpdir(), `graphwright-${randomUUID()}`);
   process.on("exit", () => ignoringFileErrors(() => rmSync(folder, { recursive: true, force: true })));
   return folder;
-}
-
-/** Wraps a request's handler, so that it fails with LSP's codes and with a message that the user can read as it is. */
-export function handled<Parameters extends unknown[], Result>(
-  handler: (...parameters: Parameters) => Promise<Result>,
-): (...parameters: Parameters) => Promise<Result> {
-  return async (...parameters) => {
-    try {
-      return await handler(...parameters);
-    } catch (error) {
-      if (error instanceof ResponseError) throw error;
-      if (error instanceof Cancelled) throw new ResponseError(LSPErrorCodes.RequestCancelled, "Cancelled.");
-      throw new ResponseError(LSPErrorCodes.RequestFailed, messageOf(error));
-    }
-  };
 }
