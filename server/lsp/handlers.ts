@@ -1,6 +1,6 @@
 import { type CancellationToken, type Connection, LSPErrorCodes, ResponseError } from "vscode-languageserver/node";
 import { messageOf } from "../ir/errors";
-import type { Requests } from "../messages";
+import { type Requests, withoutLinks } from "../messages";
 import { Cancelled } from "./threads";
 
 /** Wraps a request's handler, so that it fails with LSP's codes and with a message that the user can read as it is. */
@@ -13,7 +13,8 @@ export function handled<Parameters extends unknown[], Result>(
     } catch (error) {
       if (error instanceof ResponseError) throw error;
       if (error instanceof Cancelled) throw new ResponseError(LSPErrorCodes.RequestCancelled, "Cancelled.");
-      throw new ResponseError(LSPErrorCodes.RequestFailed, messageOf(error));
+      // VS Code shows some failures, such as a rename's, in a notification.
+      throw new ResponseError(LSPErrorCodes.RequestFailed, withoutLinks(messageOf(error)));
     }
   };
 }

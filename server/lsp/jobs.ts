@@ -1,4 +1,5 @@
 import type { CancellationToken, Connection, WorkDoneProgressServerReporter } from "vscode-languageserver/node";
+import { withoutLinks } from "../messages";
 import type { jobApi } from "./job-api";
 import { Cancelled, Thread } from "./threads";
 
@@ -59,7 +60,7 @@ export class Jobs {
     cancel: (() => void) | undefined,
   ): Promise<WorkDoneProgressServerReporter | undefined> {
     const reporter = await this.connection.window.createWorkDoneProgress().catch(() => undefined);
-    reporter?.begin(title, undefined, undefined, cancel !== undefined);
+    reporter?.begin(withoutLinks(title), undefined, undefined, cancel !== undefined);
     if (cancel) reporter?.token.onCancellationRequested(cancel);
     return reporter;
   }
