@@ -1,5 +1,6 @@
 import type { Model } from "../ir/model";
 import type { Node } from "../ir/node";
+import { visitUpstream } from "../ir/order";
 import type { Tensor } from "../ir/tensor";
 import type { Value } from "../ir/value";
 import { dependenciesOf } from "../ir/walk";
@@ -84,23 +85,5 @@ export class Constants {
   private knownTensor(value: Value): Tensor | undefined {
     const { producer } = value;
     return literalOf(this.model, value) ?? (producer && this.results.get(producer)?.[producer.outputs.indexOf(value)]);
-  }
-}
-
-/** Fills `done` for `start` and all that it depends on, producers first. On a cycle, some producer is not yet done. */
-function visitUpstream<Result>(start: Node, done: Map<Node, Result>, visit: (node: Node) => Result): void {
-  if (done.has(start)) return;
-  const entered = new Set<Node>();
-  const stack = [start];
-  for (let node = stack.at(-1); node; node = stack.at(-1)) {
-    if (entered.has(node)) {
-      stack.pop();
-      if (!done.has(node)) done.set(node, visit(node));
-      continue;
-    }
-    entered.add(node);
-    for (const { producer } of dependenciesOf(node)) {
-      if (producer && !done.has(producer) && !entered.has(producer)) stack.push(producer);
-    }
   }
 }

@@ -1,7 +1,8 @@
 import { namesBoundByTraining } from "../formats/binary/kept-fields";
 import type { Attribute } from "../ir/attribute";
+import { tensorOfConstant } from "../ir/constant-tensor";
 import type { Model } from "../ir/model";
-import { Tensor } from "../ir/tensor";
+import type { Tensor } from "../ir/tensor";
 import type { Value } from "../ir/value";
 
 const boundByTraining = new WeakMap<Model, ReadonlySet<string>>();
@@ -31,26 +32,7 @@ export function constantAttribute({ producer }: Value): Attribute | undefined {
 /** The dense tensor written for an initializer or a `Constant` in any spelling, whether or not it can be relied on. */
 export function storedTensor(value: Value): Tensor | undefined {
   const source = constantAttribute(value);
-  if (!source) return value.tensor;
-  if (source.name !== (source.kind === "tensor" ? "value" : `value_${source.kind}`)) return undefined;
-  switch (source.kind) {
-    case "tensor":
-      return source.value;
-    case "int":
-      return Tensor.ofInt64([], [source.value]);
-    case "ints":
-      return Tensor.ofInt64([source.value.length], source.value);
-    case "float":
-      return Tensor.of("float", [], Float32Array.of(source.value));
-    case "floats":
-      return Tensor.of("float", [source.value.length], source.value);
-    case "string":
-      return Tensor.ofStrings([], [source.value]);
-    case "strings":
-      return Tensor.ofStrings([source.value.length], source.value);
-    default:
-      return undefined;
-  }
+  return source ? tensorOfConstant(source) : value.tensor;
 }
 
 /** The readable tensor that `value` holds on every run. This does no I/O and evaluates nothing. */

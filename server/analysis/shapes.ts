@@ -3,18 +3,10 @@ import type { Model } from "../ir/model";
 import type { Node } from "../ir/node";
 import type { Tensor } from "../ir/tensor";
 import type { Value } from "../ir/value";
-import { allGraphs, dependenciesOf, valuesDefinedIn } from "../ir/walk";
+import { allGraphs, dependenciesOf } from "../ir/walk";
 import { tensorIn } from "../ops/shapes/constants";
-import {
-  elementTypeIn,
-  formatInferred,
-  type Inferred,
-  type InferredType,
-  type Shape,
-  shapeIn,
-} from "../ops/shapes/types";
+import { elementTypeIn, type Inferred, type InferredType, type Shape, shapeIn } from "../ops/shapes/types";
 import type { Dim } from "../ops/symbolic/dim";
-import { dimText } from "../ops/symbolic/format";
 import { checkDeclaration, type Conflict } from "./shapes/conflict";
 import { Engine, type ShapeOptions } from "./shapes/engine";
 import { inferFunctionBodies } from "./shapes/function-bodies";
@@ -135,23 +127,4 @@ export class Shapes extends ShapeView {
 
 export function inferShapes(model: Model, options: ShapeOptions = {}): Shapes {
   return new Shapes(model, options);
-}
-
-export interface InspectedValue {
-  /** An element type, or a type such as `seq(float[2])`. `null` when it is unknown. */
-  readonly type: string | null;
-  readonly shape: readonly (number | string | null)[] | null;
-}
-
-/** The `values` of `graphwright inspect --format json`: the main graph's inputs, initializers and node outputs. */
-export function inspectedValues(model: Model, shapes: ShapeView): Record<string, InspectedValue> {
-  const inspected = (value: Value): InspectedValue => {
-    const type = shapes.typeOf(value);
-    const isPlain = "shape" in type || type.kind === "unspecified";
-    return {
-      type: isPlain ? (shapes.elementTypeOf(value) ?? null) : formatInferred(type),
-      shape: shapeIn(type)?.map((dim) => dimText(dim) ?? null) ?? null,
-    };
-  };
-  return Object.fromEntries(valuesDefinedIn(model.graph).map((value) => [value.name, inspected(value)]));
 }

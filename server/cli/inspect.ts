@@ -1,6 +1,7 @@
 import { type Amount, type Cost, describeCost, modelCost, nodesCost, formatAmount } from "../analysis/cost";
 import { isFeedable } from "../analysis/literals";
-import { formatInferred, inferShapes, inspectedValues, type Shapes } from "../analysis/shapes";
+import { inspectedValues } from "../analysis/inspected-values";
+import { formatInferred, inferShapes, type Shapes } from "../analysis/shapes";
 import { loadModel } from "../formats/load";
 import { groupBy } from "../ir/group-by";
 import type { Model } from "../ir/model";

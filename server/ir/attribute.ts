@@ -76,6 +76,13 @@ export const attribute = {
   graph: (name: string, value: Graph): Attribute => ({ name, kind: "graph", value }),
 };
 
+export function hasKind<Kind extends AttributeKind>(
+  source: Attribute,
+  kind: Kind,
+): source is Attribute & { readonly value: AttributeValues[Kind] } {
+  return source.kind === kind;
+}
+
 const none: readonly never[] = [];
 
 export function graphsIn(source: AttributeValue): readonly Graph[] {

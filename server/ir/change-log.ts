@@ -16,7 +16,7 @@ export interface NodeState extends Operator {
 export type DeclarationState = Readonly<Pick<Declaration, "value" | "type">>;
 
 /** The net change in a collection: an item that is added and then removed leaves no trace. */
-export class Membership<Item> {
+class Membership<Item> {
   readonly added = new Set<Item>();
   readonly removed = new Set<Item>();
 
@@ -49,8 +49,6 @@ export class ChangeLog {
   readonly functions = new Membership<LocalFunction>();
   /** The model or functions whose IR version or opset imports changed. */
   readonly changedHeaders = new Set<Model | LocalFunction>();
-  /** The graphs that gained, lost or reordered nodes, initializers or declarations. */
-  readonly reshapedGraphs = new Set<Graph>();
 
   /** Call before changing `node`. */
   rememberNode(node: Node): void {

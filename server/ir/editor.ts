@@ -60,7 +60,7 @@ export class Editor {
     this.nodeNames?.reserve(node.name);
     graph.link(node, next);
     this.log.nodes.add(node);
-    this.reshape(graph);
+    this.model.revision++;
     this.setOperator(node, spec);
     this.setInputs(node, spec.inputs);
     this.setOutputs(node, spec.outputs);
@@ -72,7 +72,7 @@ export class Editor {
   removeNode(node: Node): void {
     node.graph.unlink(node);
     this.log.nodes.remove(node);
-    this.reshape(node.graph);
+    this.model.revision++;
     this.release(node);
     for (const subgraph of node.subgraphs) this.releaseGraph(subgraph);
     for (const output of node.outputs) if (output?.producer === node) output.producer = undefined;
@@ -89,10 +89,9 @@ export class Editor {
     const [graph, next] = resolve(place);
     if (next === node || (graph === node.graph && next === node.next)) return;
     if (graph !== node.graph) this.log.rememberGraph(node);
-    this.reshape(node.graph);
     node.graph.unlink(node);
     graph.link(node, next);
-    this.reshape(graph);
+    this.model.revision++;
     this.log.movedNodes.add(node);
     for (const subgraph of node.subgraphs) subgraph.parent = graph;
     for (const output of node.outputs) if (output) this.rehome(output, graph);
@@ -189,10 +188,10 @@ export class Editor {
     if (value.producer) throw new Error(`Internal error: ${value.name} would be defined twice.`);
     if (value.initializer) this.log.rememberInitializer(value);
     else this.log.initializers.add(value);
-    if (graph !== value.graph && value.graph.initializers.delete(value)) this.reshape(value.graph);
+    if (graph !== value.graph) value.graph.initializers.delete(value);
     value.initializer = initializer;
     graph.initializers.add(value);
-    this.reshape(graph);
+    this.model.revision++;
     this.define(value, graph);
     // Before IR 4, the main graph has to list each initializer as an input.
     if (this.listsInitializersAsInputs(graph) && "type" in initializer) {
@@ -208,7 +207,7 @@ export class Editor {
     this.log.initializers.remove(value);
     value.graph.initializers.delete(value);
     value.initializer = undefined;
-    this.reshape(value.graph);
+    this.model.revision++;
     if (!this.listsInitializersAsInputs(value.graph)) return;
     for (const declaration of value.declarations) if (declaration.role === "input") this.removeDeclaration(declaration);
   }
@@ -229,7 +228,7 @@ export class Editor {
     graph.listOf(role).add(declaration);
     if (role === "input") this.define(value, graph);
     this.log.declarations.add(declaration);
-    this.reshape(graph);
+    this.model.revision++;
     return declaration;
   }
 
@@ -238,7 +237,7 @@ export class Editor {
     graph.listOf(role).delete(declaration);
     undeclare(declaration);
     this.log.declarations.remove(declaration);
-    this.reshape(graph);
+    this.model.revision++;
     this.observer?.value(value);
   }
 
@@ -306,11 +305,6 @@ export class Editor {
     this.log.rememberNode(node);
     this.model.revision++;
     this.observer?.node(node);
-  }
-
-  private reshape(graph: Graph): void {
-    this.log.reshapedGraphs.add(graph);
-    this.model.revision++;
   }
 
   private define(value: Value, graph: Graph): void {

@@ -9,6 +9,7 @@ export interface DependencyOrder {
   readonly cycles: Node[][];
 }
 
+/** Each run of `isSorted` marks the nodes that it has passed with a number of its own, so no mark needs clearing. */
 let visits = 0;
 
 /** Whether each node stands after those whose results it reads. */
@@ -62,4 +63,22 @@ export function dependencyOrder(graph: Graph): DependencyOrder {
     }
   }
   return { nodes, cycles };
+}
+
+/** Fills `done` for `start` and all that it depends on, producers first. On a cycle, some producer is not yet done. */
+export function visitUpstream<Result>(start: Node, done: Map<Node, Result>, visit: (node: Node) => Result): void {
+  if (done.has(start)) return;
+  const entered = new Set<Node>();
+  const stack = [start];
+  for (let node = stack.at(-1); node; node = stack.at(-1)) {
+    if (entered.has(node)) {
+      stack.pop();
+      if (!done.has(node)) done.set(node, visit(node));
+      continue;
+    }
+    entered.add(node);
+    for (const { producer } of dependenciesOf(node)) {
+      if (producer && !done.has(producer) && !entered.has(producer)) stack.push(producer);
+    }
+  }
 }

@@ -175,3 +175,8 @@ export interface SparseTensor {
   readonly indices: Tensor;
   readonly extras?: Uint8Array | undefined;
 }
+
+/** A dense tensor itself, or the two that make up a sparse one. */
+export function partsOf(stored: Tensor | SparseTensor): Tensor[] {
+  return stored instanceof Tensor ? [stored] : [stored.values, stored.indices];
+}

@@ -1,3 +1,4 @@
+import { ownEntry } from "../ir/own-entry";
 import { counted, formatBytes, grouped, printable } from "../ir/wording";
 import { multiply } from "./symbolic/arithmetic";
 import { constantOf, type Dim, doubtOf, polynomial, soleAtom, termsOf, weightOf } from "./symbolic/dim";
@@ -17,6 +18,7 @@ interface Part {
 export class Amount {
   /** The nodes that are left out of the sum, because their share is unknown or depends on data. */
   unknownNodes = 0;
+  /** By the key of their factor. The constant has the empty key. */
   private readonly parts = new Map<string, Part>();
 
   /** Adds one node's share. */
@@ -47,7 +49,7 @@ export class Amount {
 
   /** The sum over the known nodes when each symbol has the given size. A symbol that is not given counts as 1. */
   at(sizes: Readonly<Record<string, number>> = {}): number {
-    const sizeOf = (name: string): number => (Object.hasOwn(sizes, name) ? sizes[name] : undefined) ?? 1;
+    const sizeOf = (name: string): number => ownEntry(sizes, name) ?? 1;
     let sum = 0;
     for (const { coefficient, factor } of this.parts.values()) {
       const value = substitute(factor, (atom) => (atom.kind === "symbol" ? sizeOf(atom.name) : undefined));

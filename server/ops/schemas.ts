@@ -1,5 +1,6 @@
 import { attribute, type Attribute, type AttributeKind } from "../ir/attribute";
 import { canonicalDomain } from "../ir/node";
+import { ownEntry } from "../ir/own-entry";
 import { encodedSchemas, newestOpsets, typeLists } from "./generated/schemas";
 
 /** A formal input or output. */
@@ -56,11 +57,6 @@ type EncodedSchema = [
 const typeSets: (ReadonlySet<string> | undefined)[] = [];
 const decodedSchemas = new Map<string, Map<string, readonly OperatorSchema[]>>();
 
-/** Names come from models, and `constructor` is a fine name for an operator. */
-function own<T>(table: Readonly<Record<string, T>> | undefined, key: string): T | undefined {
-  return table && Object.hasOwn(table, key) ? table[key] : undefined;
-}
-
 function decodeParameter([name, type, option, list]: EncodedParameter): ParameterSchema {
   return { name, type, option, allowedTypes: (typeSets[list] ??= new Set(typeLists[list]?.split(" "))) };
 }
@@ -100,7 +96,7 @@ export function schemaVersions(opType: string, domain = ""): readonly OperatorSc
   const canonical = canonicalDomain(domain);
   const known = decodedSchemas.get(canonical)?.get(opType);
   if (known) return known;
-  const encoded = own(own(encodedSchemas, canonical), opType);
+  const encoded = ownEntry(ownEntry(encodedSchemas, canonical), opType);
   if (encoded === undefined) return [];
   const versions = (JSON.parse(encoded) as EncodedSchema[]).map((version) => decodeSchema(opType, canonical, version));
   const ofDomain = decodedSchemas.get(canonical) ?? new Map<string, readonly OperatorSchema[]>();
@@ -118,7 +114,7 @@ export function schemaAt(opType: string, domain: string, opset: number): Operato
 
 /** The operators that can be used at `opset`, by name. */
 export function schemasAt(domain: string, opset: number): OperatorSchema[] {
-  return Object.keys(own(encodedSchemas, canonicalDomain(domain)) ?? {}).flatMap((opType) => {
+  return Object.keys(ownEntry(encodedSchemas, canonicalDomain(domain)) ?? {}).flatMap((opType) => {
     const schema = schemaAt(opType, domain, opset);
     return schema && !schema.deprecated ? [schema] : [];
   });
@@ -126,7 +122,7 @@ export function schemasAt(domain: string, opset: number): OperatorSchema[] {
 
 /** `undefined` for a domain that ONNX does not define. */
 export function newestOpset(domain = ""): number | undefined {
-  return own(newestOpsets, canonicalDomain(domain));
+  return ownEntry(newestOpsets, canonicalDomain(domain));
 }
 
 /** The formal parameter for the input or output at `index`. */

@@ -1,10 +1,11 @@
 import { Constants } from "../analysis/constants";
 import { isOverridable, literalOf } from "../analysis/literals";
 import type { ShapeView } from "../analysis/shapes";
-import { Scope } from "../analysis/shapes/scope";
+import { CallAttributes } from "../analysis/shapes/call-attributes";
 import type { Graph } from "../ir/graph";
 import type { LocalFunction, Model } from "../ir/model";
 import type { Node } from "../ir/node";
+import { visitUpstream } from "../ir/order";
 import type { Tensor } from "../ir/tensor";
 import type { Value } from "../ir/value";
 import { graphsUnder } from "../ir/walk";
@@ -35,7 +36,7 @@ export class Frame {
   readonly depth: number;
   private readonly constants: Constants;
   private readonly foldable: Map<LocalFunction, boolean>;
-  private readonly scope: Scope;
+  private readonly attributes: CallAttributes | undefined;
   private readonly arguments = new Map<Value, Value | undefined>();
   /** For each node, a source that keeps it from folding; or nothing, if it folds. */
   private readonly obstacles = new Map<Node, Value | undefined>();
@@ -49,14 +50,13 @@ export class Frame {
     this.depth = call ? call.caller.depth + 1 : 0;
     this.constants = call?.caller.constants ?? new Constants(model, MOST_EVALUATED);
     this.foldable = call?.caller.foldable ?? new Map<LocalFunction, boolean>();
-    const attributes = call && [...call.fn.attributeDefaults, ...call.node.attributes];
-    this.scope = new Scope(attributes && new Map(attributes.map((each) => [each.name, each])));
+    this.attributes = call && new CallAttributes(call.fn, call.node);
     call?.fn.body.inputs.forEach(({ value }, index) => this.arguments.set(value, call.caller.given(call.node, index)));
   }
 
   /** `node`, or a stand-in for it that has this call's attributes. */
   bind(node: Node): Node {
-    return this.scope.bind(node);
+    return this.attributes?.bind(node) ?? node;
   }
 
   opsetOf({ domain, graph }: Node): number | undefined {
@@ -138,21 +138,7 @@ export class Frame {
   }
 
   private settle(start: Node): void {
-    if (this.obstacles.has(start)) return;
-    const entered = new Set<Node>();
-    const stack = [start];
-    for (let node = stack.at(-1); node; node = stack.at(-1)) {
-      if (entered.has(node)) {
-        stack.pop();
-        if (!this.obstacles.has(node)) this.obstacles.set(node, this.findObstacle(node));
-        continue;
-      }
-      entered.add(node);
-      for (const input of node.inputs) {
-        const producer = input?.producer;
-        if (producer && !this.obstacles.has(producer) && !entered.has(producer)) stack.push(producer);
-      }
-    }
+    visitUpstream(start, this.obstacles, (node) => this.findObstacle(node));
   }
 
   private settledObstacleOf(value: Value): Value | undefined {

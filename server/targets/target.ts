@@ -1,4 +1,5 @@
 import { canonicalDomain, type Operator, operatorName } from "../ir/node";
+import { ownEntry } from "../ir/own-entry";
 import type { Condition, Grouping, Remedy, TargetDefinition } from "./definition";
 import { type Rule, rulesOf } from "./rules";
 
@@ -40,7 +41,7 @@ export class Target {
     const known = this.rulesByOperator.get(name);
     if (known) return known;
     const key = Object.hasOwn(operators, name) || !ignoresDomains ? name : operator.opType;
-    const entry = Object.hasOwn(operators, key) ? operators[key] : undefined;
+    const entry = ownEntry(operators, key);
     if (!entry) return undefined;
 
     // Bounds that were written for the standard domain say nothing about another domain's versions.
@@ -56,8 +57,6 @@ export class Target {
 
   /** What to do about an operator that is not taken. */
   remedyFor(operator: Operator): Remedy {
-    const { unsupported = {} } = this.definition;
-    const name = operatorName(operator);
-    return (Object.hasOwn(unsupported, name) ? unsupported[name] : undefined) ?? {};
+    return ownEntry(this.definition.unsupported, operatorName(operator)) ?? {};
   }
 }

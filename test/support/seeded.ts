@@ -8,5 +8,6 @@ export function seeded(seed: number) {
     return ((mixed ^ (mixed >>> 16)) >>> 0) / 2 ** 32;
   };
   const below = (limit: number) => Math.floor(next() * limit);
-  return { next, below, pick: <T>(items: readonly T[]) => items[below(items.length)] };
+  const between = (low: number, high: number) => low + below(high - low + 1);
+  return { next, below, between, pick: <T>(items: readonly T[]) => items[below(items.length)] };
 }

@@ -19,12 +19,3 @@ export function inferText(text: string, options?: ShapeOptions) {
     contents: (name: string) => shapes.contentsOf(value(name))?.map(formatDim).join(),
   };
 }
-
-/** Integers from `low` to `high`, the same on every run. */
-export function seededIntegers(seed: number) {
-  let state = seed;
-  return (low: number, high: number) => {
-    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
-    return low + Math.floor((state / 2 ** 32) * (high - low + 1));
-  };
-}

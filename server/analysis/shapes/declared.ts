@@ -1,4 +1,5 @@
 import type { Model } from "../../ir/model";
+import { ownEntry } from "../../ir/own-entry";
 import { Tensor } from "../../ir/tensor";
 import type { DeclaredDim, ValueType } from "../../ir/type";
 import type { Value } from "../../ir/value";
@@ -28,7 +29,7 @@ export class Declared {
     sizes: Readonly<Record<string, number>>,
   ) {
     for (const name of model.graph.inputs.flatMap(({ type }) => symbolsIn(type))) {
-      const size = Object.hasOwn(sizes, name) ? sizes[name] : undefined;
+      const size = ownEntry(sizes, name);
       this.symbols.set(name, size !== undefined && Number.isSafeInteger(size) && size >= 0 ? size : symbol(name));
     }
     for (const input of model.graph.inputs) {

@@ -12,6 +12,7 @@ import { inferNode } from "../../ops/shapes/infer-node";
 import { ruleFor } from "../../ops/shapes/rules";
 import { type Inferred, NOTHING_KNOWN, shapeIn, withoutShapes } from "../../ops/shapes/types";
 import { doubtOf } from "../../ops/symbolic/dim";
+import { CallAttributes } from "./call-attributes";
 import { Declared } from "./declared";
 import { Identities, leaving } from "./identities";
 import { callKey } from "./keys";
@@ -195,8 +196,10 @@ export class Engine {
     const key = callKey(inputs, node.attributes);
     const known = scopes.get(key);
     if (known || this.depth > DEEPEST || this.visits > this.budget) return known;
-    const callee = new Scope(new Map([...fn.attributeDefaults, ...node.attributes].map((each) => [each.name, each])));
-    fn.body.inputs.forEach(({ value }, index) => inputs[index] ?? callee.omitted.add(value));
+    const callee = new Scope(new CallAttributes(fn, node));
+    fn.body.inputs.forEach(({ value }, index) => {
+      if (!inputs[index]) callee.omitted.add(value);
+    });
     this.activeFunctions.add(fn);
     this.inferGraph(callee, fn.body, inputs);
     this.activeFunctions.delete(fn);

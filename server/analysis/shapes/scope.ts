@@ -1,8 +1,8 @@
-import type { Attribute } from "../../ir/attribute";
 import type { Graph } from "../../ir/graph";
-import { Node } from "../../ir/node";
+import type { Node } from "../../ir/node";
 import type { Value } from "../../ir/value";
 import type { Inferred } from "../../ops/shapes/types";
+import type { CallAttributes } from "./call-attributes";
 import type { NodeConflict } from "./conflict";
 
 /** The results for the model as it is written, or for one call of a function. */
@@ -20,24 +20,11 @@ export class Scope {
   /** Branches whose condition is known to be against them. */
   readonly untaken = new Set<Graph>();
 
-  /** `attributes` are the call's, defaults included. Without them, references stay unresolved. */
-  constructor(private readonly attributes?: ReadonlyMap<string, Attribute>) {}
+  /** Outside a call, references to attributes stay unresolved. */
+  constructor(private readonly attributes?: CallAttributes) {}
 
-  /** `node`, or a stand-in for it whose attributes are this call's. One that the caller left out is left out. */
   bind(node: Node): Node {
-    const { attributes } = this;
-    if (!attributes || !node.hasUnknownAttribute) return node;
-    const bound = new Node(node.graph);
-    ({ name: bound.name, opType: bound.opType, domain: bound.domain, overload: bound.overload } = node);
-    ({ inputs: bound.inputs, outputs: bound.outputs } = node);
-    bound.attributes = node.attributes.flatMap((attribute): Attribute[] => {
-      if (attribute.kind !== "reference") return [attribute];
-      const given = attributes.get(attribute.value);
-      // A graph belongs to the scope in which it is written, so it cannot be inferred here.
-      if (given?.kind === "graph" || given?.kind === "graphs") return [attribute];
-      return given ? [{ ...given, name: attribute.name }] : [];
-    });
-    return bound;
+    return this.attributes?.bind(node) ?? node;
   }
 
   mayRun(graph: Graph | undefined): boolean {

@@ -1,7 +1,7 @@
 import { tensorsIn } from "../../ir/attribute";
 import { atValue, keyOfNode, keyOfValue } from "../../ir/finding";
 import type { Graph } from "../../ir/graph";
-import { Tensor } from "../../ir/tensor";
+import { partsOf, type Tensor } from "../../ir/tensor";
 import { quoted } from "../../ir/wording";
 import type { Report } from "./report";
 
@@ -15,7 +15,7 @@ export function reportTensors(report: Report, graph: Graph): void {
   for (const value of graph.initializers) {
     const { initializer } = value;
     if (!initializer) continue;
-    const misfit = misfitOf(initializer instanceof Tensor ? [initializer] : [initializer.values, initializer.indices]);
+    const misfit = misfitOf(partsOf(initializer));
     if (misfit === undefined) continue;
     report.add("tensor-data", {
       cause: keyOfValue(report.model, value),

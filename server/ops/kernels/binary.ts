@@ -109,11 +109,14 @@ function flooredRemainder(a: number, b: number): number {
   return remainder < 0 === b < 0 ? remainder : remainder + b;
 }
 
+const LARGEST_FLOAT = 3.4028234663852886e38;
+
 function clip(call: Call): Tensor {
   const input = call.input(0);
+  // This declines an input with a NaN.
   ordered(input);
   // An absent bound is the type's largest finite number, so an infinity is clipped too.
-  const largest = input.elementType === "double" && call.opset >= 11 ? Number.MAX_VALUE : 3.4028234663852886e38;
+  const largest = input.elementType === "double" && call.opset >= 11 ? Number.MAX_VALUE : LARGEST_FLOAT;
   const bound = (name: string, index: number, fallback: number): Tensor | undefined => {
     if (call.opset >= 11 && call.has(index)) {
       const given = call.inputLike(index, input);

@@ -1,4 +1,4 @@
-import { type Attribute, type AttributeKind, type AttributeValues, textOf } from "../../ir/attribute";
+import { type Attribute, type AttributeKind, type AttributeValues, hasKind, textOf } from "../../ir/attribute";
 import { elementInfo, type ElementType, elementTypeOfCode } from "../../ir/element-type";
 import type { Node } from "../../ir/node";
 import type { Tensor } from "../../ir/tensor";
@@ -27,13 +27,6 @@ export type Kernels = Readonly<Record<string, Kernel>>;
 
 export function kernel(since: number, run: Kernel["run"]): Kernel {
   return { since, run };
-}
-
-function hasKind<Kind extends AttributeKind>(
-  attribute: Attribute,
-  kind: Kind,
-): attribute is Attribute & { readonly value: AttributeValues[Kind] } {
-  return attribute.kind === kind;
 }
 
 /**
@@ -127,6 +120,13 @@ export class Call {
     if (!found) return undefined;
     this.attributesRead.add(found);
     return hasKind(found, kind) ? found.value : decline();
+  }
+
+  /** For an operator that takes any one of several attributes. */
+  firstAttribute(): Attribute {
+    const found = this.node.attributes[0] ?? decline();
+    this.attributesRead.add(found);
+    return found;
   }
 
   int(name: string, since = 1): number | undefined {

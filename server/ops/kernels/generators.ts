@@ -1,4 +1,5 @@
-import { Tensor } from "../../ir/tensor";
+import { tensorOfConstant } from "../../ir/constant-tensor";
+import type { Tensor } from "../../ir/tensor";
 import {
   exactAsDouble,
   fromIntegers,
@@ -29,33 +30,8 @@ function densified(call: Call): Tensor {
 }
 
 function constant(call: Call): Tensor {
-  const { name } = call.node.attributes[0] ?? decline();
-  switch (name) {
-    case "value": {
-      const tensor = readable(call.attribute(name, "tensor") ?? decline());
-      return reshaped(tensor, tensor.dims);
-    }
-    case "value_int":
-      return Tensor.ofInt64([], [call.attribute(name, "int") ?? decline()]);
-    case "value_ints": {
-      const values = call.attribute(name, "ints") ?? decline();
-      return Tensor.ofInt64([values.length], values);
-    }
-    case "value_float":
-      return Tensor.of("float", [], Float32Array.of(call.float(name, 0)));
-    case "value_floats": {
-      const values = call.attribute(name, "floats") ?? decline();
-      return Tensor.of("float", [values.length], values);
-    }
-    case "value_string":
-      return Tensor.ofStrings([], [call.attribute(name, "string") ?? decline()]);
-    case "value_strings": {
-      const values = call.attribute(name, "strings") ?? decline();
-      return Tensor.ofStrings([values.length], values);
-    }
-    default:
-      return densified(call);
-  }
+  const tensor = tensorOfConstant(call.firstAttribute());
+  return tensor ? reshaped(readable(tensor), tensor.dims) : densified(call);
 }
 
 function range(call: Call): Tensor {

@@ -1,8 +1,8 @@
+import type { ElementType } from "../../ir/element-type";
 import { roundHalfToEven } from "../../ir/minifloat";
 import type { Tensor } from "../../ir/tensor";
 import { fromIntegers, fromNumbers, integers, isInteger, numbers, reals } from "./arithmetic";
 import { decline, ensure, type Kernel, kernel, type Kernels } from "./call";
-import type { ElementType } from "../../ir/element-type";
 
 export function mapReals(input: Tensor, map: (value: number) => number, type: ElementType = input.elementType): Tensor {
   const values = reals(input);

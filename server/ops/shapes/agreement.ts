@@ -5,9 +5,13 @@ import { broadcastDims } from "../symbolic/substitute";
 import { at, type Call, fail, known } from "./call";
 import type { Shape } from "./types";
 
+/** More than any weight, so that an expression of the inputs' symbols beats one that holds a doubt. */
+const DOUBT_PENALTY = 1000;
+
 /** Of two dimensions that are equal whenever the node runs, the one that says more. */
 export function clearer(a: Dim, b: Dim): Dim {
-  const obscurity = (dim: Dim): number => (isAnonymous(dim) ? Infinity : weightOf(dim) + (doubtOf(dim) ? 1000 : 0));
+  const obscurity = (dim: Dim): number =>
+    isAnonymous(dim) ? Infinity : weightOf(dim) + (doubtOf(dim) ? DOUBT_PENALTY : 0);
   return a !== b && obscurity(b) < obscurity(a) ? b : a;
 }
 

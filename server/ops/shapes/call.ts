@@ -1,4 +1,4 @@
-import { type AttributeKind, type AttributeValues, textOf } from "../../ir/attribute";
+import { type AttributeKind, type AttributeValues, hasKind, textOf } from "../../ir/attribute";
 import { type ElementType, elementTypeOfCode } from "../../ir/element-type";
 import type { Graph } from "../../ir/graph";
 import type { Node } from "../../ir/node";
@@ -141,7 +141,7 @@ export class Call {
   attribute<Kind extends AttributeKind>(name: string, kind: Kind): AttributeValues[Kind] | undefined {
     const found = this.node.attribute(name) ?? this.schema?.attributes.get(name)?.default;
     if (!found) return undefined;
-    return found.kind === kind ? (found.value as AttributeValues[Kind]) : cannotTell();
+    return hasKind(found, kind) ? found.value : cannotTell();
   }
 
   hasAttribute(name: string): boolean {

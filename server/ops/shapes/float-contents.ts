@@ -39,6 +39,7 @@ function fractionsIn(call: Call, index: number): Fractions | undefined {
   if (input.contents) return { numerators: input.contents, denominator: 1 };
   const numbers = numbersIn(input);
   for (let denominator = 1; numbers && denominator <= FINEST_CONSTANT; denominator *= 2) {
+    // Adding 0 turns -0 into 0.
     const numerators = numbers.map((number) => number * denominator + 0);
     if (numerators.every((numerator) => Number.isSafeInteger(numerator))) return { numerators, denominator };
   }

@@ -2,7 +2,7 @@ import { sum } from "../symbolic/arithmetic";
 import type { Dim } from "../symbolic/dim";
 import { at, type Call, cannotTell, known } from "./call";
 import { permutationOf } from "./reshaping";
-import { stridesOf } from "./slicing";
+import { cutsOf } from "./slicing";
 import { isStatic, MOST_ELEMENTS } from "./types";
 
 /** The elements of the input at a position. */
@@ -67,9 +67,9 @@ const concat: Movement = (call, read, shape) => {
 };
 
 const slice: Movement = (call, read, shape) => {
-  const strides = known(stridesOf(call));
+  const cuts = known(cutsOf(call));
   return picked(call, read, shape, (place) =>
-    strides.map(({ first, step }, axis) =>
+    cuts.map(({ first, step }, axis) =>
       typeof first === "number" && typeof step === "number" ? first + step * known(place[axis]) : cannotTell(),
     ),
   );

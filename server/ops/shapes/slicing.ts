@@ -9,7 +9,7 @@ import { at, type Call, cannotTell, fail, filled, known, type ShapeRules } from 
 import { formatShape, type Shape } from "./types";
 
 /** The elements that a Slice takes along one axis. */
-export interface Stride {
+export interface Cut {
   readonly first: Dim;
   readonly step: Dim;
   readonly count: Dim;
@@ -24,7 +24,7 @@ function fromFront(index: Dim, size: Dim): Dim {
   return high < 0 ? add(index, size) : select(less(index, 0), add(index, size), index);
 }
 
-function stride(size: Dim, start: Dim, end: Dim, step: Dim): Stride {
+function cutOf(size: Dim, start: Dim, end: Dim, step: Dim): Cut {
   const isOpen = OPEN_ENDS.includes(keyOf(end));
   const from = fromFront(start, size);
   const { low, high } = rangeOf(step);
@@ -41,7 +41,7 @@ function stride(size: Dim, start: Dim, end: Dim, step: Dim): Stride {
 }
 
 /** What a Slice takes along each axis of its input, or `undefined` if its axes are not known. */
-export function stridesOf(call: Call): Stride[] | undefined {
+export function cutsOf(call: Call): Cut[] | undefined {
   const shape = call.shape(0);
   const hasInputs = call.opset >= 10;
   const listed = hasInputs ? call.integers(3) : call.ints("axes");
@@ -55,12 +55,12 @@ export function stridesOf(call: Call): Stride[] | undefined {
     fail("argument", hasInputs ? 1 : "starts", "The starts, ends, axes and steps of a Slice must be equally many.");
   }
   if (steps.includes(0)) fail("argument", 4, `The steps ${formatShape(steps)} hold a 0.`);
-  const strides = shape.map((count): Stride => ({ first: 0, step: 1, count }));
+  const cuts = shape.map((count): Cut => ({ first: 0, step: 1, count }));
   axes.forEach((written, index) => {
     const axis = call.axis(written, shape.length, hasInputs ? (listed ? 3 : 1) : "axes");
-    strides[axis] = stride(at(shape, axis), at(starts, index), at(ends, index), at(steps, index));
+    cuts[axis] = cutOf(at(shape, axis), at(starts, index), at(ends, index), at(steps, index));
   });
-  return strides;
+  return cuts;
 }
 
 /** The shape of these inputs, joined along the `axis` attribute. */
@@ -83,7 +83,7 @@ export function concatenated(call: Call, indices: readonly number[]): Shape {
 }
 
 /** The sizes of a Split's outputs along its axis. */
-export function splitSizes(call: Call, size: Dim): readonly Dim[] {
+function splitSizes(call: Call, size: Dim): readonly Dim[] {
   const count = call.node.outputs.length;
   const given = call.has(1) ? call.elements(1, count) : call.ints("split");
   if (!given || given.length === 0) {
@@ -104,7 +104,7 @@ export function splitSizes(call: Call, size: Dim): readonly Dim[] {
 
 export const slicingRules: ShapeRules = {
   Slice(call) {
-    call.setShapes(stridesOf(call)?.map(({ count }) => count) ?? filled(call.shape(0).length, call.doubt(3)));
+    call.setShapes(cutsOf(call)?.map(({ count }) => count) ?? filled(call.shape(0).length, call.doubt(3)));
   },
   Concat: (call) => call.setShapes(concatenated(call, [...call.inputs.keys()])),
   Split(call) {

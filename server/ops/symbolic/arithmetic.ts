@@ -18,7 +18,8 @@ import {
   within,
 } from "./dim";
 
-const rangeOf = (dim: Dim): Range => (typeof dim === "number" ? { low: dim, high: dim } : dim);
+/** The range that `dim` carries. `rangeOf` can be tighter, but is built on this file. */
+const carriedRange = (dim: Dim): Range => (typeof dim === "number" ? { low: dim, high: dim } : dim);
 
 /** The canonical sum of terms in any order. */
 export function collect(terms: readonly Term[], constant: number, known?: Range): Dim {
@@ -80,7 +81,7 @@ export function multiply(a: Dim, b: Dim): Dim {
       terms.push(term(left.coefficient * right.coefficient, [...left.factors, ...right.factors].sort(byKey)));
     }
   }
-  return collect(terms, constantOf(a) * constantOf(b), rangeOfProduct(rangeOf(a), rangeOf(b)));
+  return collect(terms, constantOf(a) * constantOf(b), rangeOfProduct(carriedRange(a), carriedRange(b)));
 }
 
 export const negate = (dim: Dim): Dim => multiply(dim, -1);

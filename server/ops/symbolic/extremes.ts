@@ -26,21 +26,24 @@ function inCanonicalOrder(dims: readonly Dim[]): Dim[] {
   return dims.toSorted((a, b) => (sortKey(a) < sortKey(b) ? -1 : 1));
 }
 
+/** The candidates that no other beats. Of two that beat each other, the first stays. */
+export function unbeaten(candidates: readonly Dim[], beats: (a: Dim, b: Dim) => boolean): Dim[] {
+  return candidates.reduce<Dim[]>(
+    (kept, next) => (kept.some((dim) => beats(dim, next)) ? kept : [...kept.filter((dim) => !beats(next, dim)), next]),
+    [],
+  );
+}
+
 function extreme(kind: "min" | "max", dims: readonly Dim[]): Dim {
   const pick = kind === "min" ? Math.min : Math.max;
   if (dims.every((dim) => typeof dim === "number")) return pick(...dims);
   if (dims.some(isAnonymous)) return unknownFrom(dims);
   const beats = (a: Dim, b: Dim): boolean => (kind === "min" ? isAtMost(a, b) : isAtMost(b, a));
-  const unbeaten = (candidates: readonly Dim[]): Dim[] =>
-    candidates.reduce<Dim[]>(
-      (kept, next) =>
-        kept.some((dim) => beats(dim, next)) ? kept : [...kept.filter((dim) => !beats(next, dim)), next],
-      [],
-    );
 
   const ranges = dims.map((dim) => rangeOf(dim));
   const range = { low: pick(...ranges.map(({ low }) => low)), high: pick(...ranges.map(({ high }) => high)) };
-  const operands = inCanonicalOrder(unbeaten(unbeaten(dims).flatMap((dim) => operandsOf(kind, dim))));
+  const flattened = unbeaten(dims, beats).flatMap((dim) => operandsOf(kind, dim));
+  const operands = inCanonicalOrder(unbeaten(flattened, beats));
   const [first = 0] = operands;
   if (operands.length === 1) return within(first, range.low, range.high);
   // With the first operand's constant outside, max(n - 1, 0) + 1 and max(n, 1) are one expression.

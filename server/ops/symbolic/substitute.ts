@@ -1,3 +1,5 @@
+// Broadcasting is here because it asks what a substitution gives, and a substitution rebuilds broadcasts.
+import { ownEntry } from "../../ir/own-entry";
 import { add, commonCoefficient, multiply, product } from "./arithmetic";
 import {
   type Atom,
@@ -14,7 +16,7 @@ import {
   unknownFrom,
 } from "./dim";
 import { floorDivide } from "./division";
-import { max, min } from "./extremes";
+import { max, min, unbeaten } from "./extremes";
 
 /** Rebuilds `dim` with some atoms replaced. What was learned about the ranges of its parts is forgotten. */
 export function substitute(dim: Dim, replace: (atom: Atom) => Dim | undefined): Dim {
@@ -33,9 +35,7 @@ export function substitute(dim: Dim, replace: (atom: Atom) => Dim | undefined): 
 
 /** The value of `dim` for these values of the symbols, if they settle it. */
 export function evaluateDim(dim: Dim, sizes: Readonly<Record<string, number>>): number | undefined {
-  const result = substitute(dim, (atom) =>
-    atom.kind === "symbol" && Object.hasOwn(sizes, atom.name) ? sizes[atom.name] : undefined,
-  );
+  const result = substitute(dim, (atom) => (atom.kind === "symbol" ? ownEntry(sizes, atom.name) : undefined));
   return typeof result === "number" ? result : undefined;
 }
 
@@ -51,6 +51,8 @@ function isOneOnlyWith(dim: Dim, other: Dim): boolean {
   if (!atom) return false;
   return substitute(other, ({ key }) => (key === atom.key ? 1 - constantOf(dim) : undefined)) === 1;
 }
+
+const absorbs = (dim: Dim, other: Dim): boolean => sameDim(dim, other) || isOneOnlyWith(dim, other);
 
 /** Each size is compared with each other, so no more than this many are followed. */
 const MOST_BROADCAST = 12;
@@ -70,15 +72,8 @@ export function broadcastDims(a: Dim, b: Dim): Dim {
     return atom?.kind === "broadcast" && constantOf(dim) === 0 ? atom.operands : [dim];
   });
   if (parts.length > MOST_BROADCAST) return unknownFrom([a, b]);
-  const operands = parts
-    .sort((x, y) => (keyOf(x) < keyOf(y) ? -1 : 1))
-    .reduce<Dim[]>(
-      (kept, next) =>
-        kept.some((dim) => sameDim(dim, next) || isOneOnlyWith(dim, next))
-          ? kept
-          : [...kept.filter((dim) => !isOneOnlyWith(next, dim)), next],
-      [],
-    );
+  parts.sort((x, y) => (keyOf(x) < keyOf(y) ? -1 : 1));
+  const operands = unbeaten(parts, absorbs);
   const [only] = operands;
   if (only !== undefined && operands.length === 1) return only;
   const range = { low: Math.max(0, Math.min(lowOf(a), lowOf(b))), high: Math.max(highOf(a), highOf(b)) };

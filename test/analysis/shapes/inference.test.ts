@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { inspectedValues, sameShape } from "../../../server/analysis/shapes";
+import { inspectedValues } from "../../../server/analysis/inspected-values";
+import { sameShape } from "../../../server/analysis/shapes";
 import { Editor } from "../../../server/ir/editor";
 import { Tensor } from "../../../server/ir/tensor";
 import { inferText } from "../../support/shapes";

@@ -6,7 +6,8 @@ import { newestOpset, schemasAt, schemaVersions } from "../../../server/ops/sche
 import { microsoftRules } from "../../../server/ops/shapes/microsoft";
 import { ruleFor } from "../../../server/ops/shapes/rules";
 import { parse, withHeader } from "../../support/models";
-import { inferText, seededIntegers } from "../../support/shapes";
+import { seeded } from "../../support/seeded";
+import { inferText } from "../../support/shapes";
 
 const domains = ["", "ai.onnx.ml", "ai.onnx.preview", "ai.onnx.preview.training"];
 const operatorsOf = (domain: string) => {
@@ -56,8 +57,7 @@ test.each<[inputs: string, body: string, expected: string, opset?: number]>([
 });
 
 test("no rule throws on a malformed node", () => {
-  const between = seededIntegers(2);
-  const pick = <T>(choices: readonly T[]) => choices[between(0, choices.length - 1)];
+  const { between, pick } = seeded(2);
   const integer = () => pick([-7, -2, -1, 0, 0, 1, 1, 1, 2, 2, 3, 5, 2 ** 40, 2n ** 63n - 1n]);
   const randomAttribute = (name: string, kind: AttributeKind): Attribute => {
     if (kind === "ints") return attribute.ints(name, Array.from({ length: between(0, 4) }, integer));

@@ -6,7 +6,7 @@ import { equal, less, max, min, select } from "../../../server/ops/symbolic/extr
 import { dimText, formatDim } from "../../../server/ops/symbolic/format";
 import { rangeOf } from "../../../server/ops/symbolic/range";
 import { broadcastDims, evaluateDim } from "../../../server/ops/symbolic/substitute";
-import { seededIntegers } from "../../support/shapes";
+import { seeded } from "../../support/seeded";
 
 const [n, m] = [symbol("n"), symbol("m")];
 type Sizes = Record<string, number>;
@@ -62,7 +62,7 @@ function evaluateAsPython(text: string, sizes: Sizes) {
 }
 
 test("random expressions have the value, the range and the text of their plain integers", () => {
-  const between = seededIntegers(1);
+  const { between } = seeded(1);
   const generate = (depth: number): [Dim, (sizes: Sizes) => number] => {
     if (depth === 0 || between(0, 5) === 0) {
       const [name, constant] = ["nmk"[between(0, 5)], between(-4, 9)];
