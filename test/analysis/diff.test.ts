@@ -1,6 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { diffModels } from "../../server/analysis/diff";
+import { Editor } from "../../server/ir/editor";
+import { Tensor } from "../../server/ir/tensor";
 import { disguise } from "../support/disguise";
 import { graphwright, scratchFolder } from "../support/files";
 import { filesUnder } from "../support/lab";
@@ -45,6 +47,22 @@ test.each([
 ])("%s to %s", (from, to, expected) => {
   expect(changesAfter(from, to)).toEqual(expected);
 });
+
+test.each(["initializer", "attribute"])(
+  "a sparse %s with another shape differs, though its entries do not",
+  (place) => {
+    const modelWith = (size: number) => {
+      const model = parse("g () => (y) <float w = {0}> { y = Constant <value_int = 0> () }");
+      const value = { dims: [size], values: Tensor.ofInt64([1], [7]), indices: Tensor.ofInt64([1], [2]) };
+      const editor = new Editor(model);
+      if (place === "initializer") editor.setInitializer([...model.graph.initializers][0], value);
+      else editor.setAttributes(model.graph.nodes[0], [{ name: "sparse_value", kind: "sparse_tensor", value }]);
+      return model;
+    };
+    expect(diffModels(modelWith(4), modelWith(4)).changes).toEqual([]);
+    expect(diffModels(modelWith(4), modelWith(8)).changes).not.toEqual([]);
+  },
+);
 
 test("a renamed function is the same function, and a change in it is found", () => {
   const text = `<ir_version: 10, opset_import: ["" : 21, "l" : 1]> g (x) => (y) { y = l.Old (x) }

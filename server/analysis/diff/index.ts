@@ -45,9 +45,8 @@ export function diffModels(first: Model, second: Model): Diff {
 }
 
 function isConstant(subject: Change["before"]): boolean {
-  return subject instanceof Node
-    ? subject.is("Constant")
-    : subject !== undefined && !subject.isInput && !!subject.initializer;
+  if (subject instanceof Node) return subject.is("Constant");
+  return subject?.initializer !== undefined && !subject.isInput;
 }
 
 function headerChanges(first: Model, second: Model): Change[] {
@@ -74,7 +73,7 @@ function headerChanges(first: Model, second: Model): Change[] {
 function* functionChanges(
   first: Model,
   second: Model,
-  { functions }: Matching,
+  { functions, takenFunctions }: Matching,
   vocabulary: Vocabulary,
 ): Iterable<Change> {
   for (const fn of first.functions) {
@@ -88,8 +87,8 @@ function* functionChanges(
     if (!partner) yield { aspect: "structure", kind: "removed", message: name };
     else if (from !== to) yield { aspect: "attributes", kind: "changed", message: `${name} has other defaults.` };
   }
-  const taken = new Set(functions.values());
   for (const fn of second.functions) {
-    if (!taken.has(fn)) yield { aspect: "structure", kind: "added", message: `function ${quoted(operatorName(fn))}` };
+    if (!takenFunctions.has(fn))
+      yield { aspect: "structure", kind: "added", message: `function ${quoted(operatorName(fn))}` };
   }
 }

@@ -9,6 +9,8 @@ import { type Side, sortedSubgraphs, type Vertex, type Vocabulary } from "./vert
 const MOST_READERS_TRIED = 200;
 /** How many nodes are looked at on each side, upstream of a slot that the two models fill differently. */
 const MOST_SKIPPED = 12;
+/** Up to this many elements, a constant may well be a shape or a list of axes that many nodes have. */
+const LARGEST_COMMON_CONSTANT = 8;
 
 /**
  * Finds which vertex of the second model is which of the first. The surest evidence goes first: what computes the
@@ -18,9 +20,11 @@ export class Matching {
   readonly partners = new Map<Vertex, Vertex>();
   readonly taken = new Set<Vertex>();
   readonly functions = new Map<LocalFunction, LocalFunction>();
+  readonly takenFunctions = new Set<LocalFunction>();
   readonly graphs = new Map<Graph, Graph>();
   /** Pairs of values that stand in the same slot, whose definitions are therefore likely to be a pair. */
   private pending: [Value, Value][] = [];
+  /** Such definitions that turned out to be of different kinds. */
   private unlike: [Vertex, Vertex][] = [];
 
   constructor(
@@ -70,8 +74,9 @@ export class Matching {
   }
 
   private pairFunctions(first: LocalFunction | undefined, second: LocalFunction | undefined): void {
-    if (!first || !second || this.functions.has(first) || [...this.functions.values()].includes(second)) return;
+    if (!first || !second || this.functions.has(first) || this.takenFunctions.has(second)) return;
     this.functions.set(first, second);
+    this.takenFunctions.add(second);
     this.pairGraphs(first.body, second.body);
   }
 
@@ -141,9 +146,7 @@ export class Matching {
   }
 
   private sharedInputs(first: Vertex, second: Vertex): number {
-    return first.inputs.filter(
-      (input, index) => input && this.counterpart(input) === second.inputs[index] && second.inputs[index],
-    ).length;
+    return second.inputs.filter((input, index) => input && input === this.counterpart(first.inputs[index])).length;
   }
 
   /** Pairs a node with the one of its kind that reads the most of the same values. */
@@ -225,7 +228,7 @@ function upstreamOf(start: Vertex, { definitions }: Side, isFree: (vertex: Verte
 }
 
 function isWeight({ tensor }: Vertex): boolean {
-  return tensor !== undefined && tensor.elementCount > 8;
+  return tensor !== undefined && tensor.elementCount > LARGEST_COMMON_CONSTANT;
 }
 
 /** Callers of a model find its inputs and outputs by name, so equal names pair first. The rest pair by position. */

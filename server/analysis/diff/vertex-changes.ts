@@ -36,21 +36,8 @@ export function* changesBetween(
   };
   const [a, b] = [first.subject, second.subject];
   if (first.kind !== second.kind) yield change("structure", `is now ${nameOfVertex(second)}`);
-  const isRewired = (_: unknown, index: number): boolean => {
-    const [from, to] = [first.inputs[index], second.inputs[index]];
-    return from && to ? matching.counterpart(from) !== to : from !== to;
-  };
-  const slots = Array.from({ length: Math.max(first.inputs.length, second.inputs.length) }, (_, index) => index).filter(
-    isRewired,
-  );
-  if (slots.length > 0) {
-    const phrases = slots.slice(0, 3).map((index) => describeSlot(first.inputs[index], second.inputs[index], matching));
-    // The verb is said once for as long as it stays the same.
-    const sentence = phrases.map(([verb, rest], index) =>
-      verb === phrases[index - 1]?.[0] ? rest : `${verb} ${rest}`,
-    );
-    yield change("structure", `${sentence.join(", and ")}${slots.length > 3 ? ", and more" : ""}`);
-  }
+  const rewiring = describeRewiring(first, second, matching);
+  if (rewiring) yield change("structure", rewiring);
   const present = ({ outputs }: Vertex): string => outputs.flatMap((output, index) => (output ? index : [])).join();
   if (first.kind === second.kind && present(first) !== present(second)) yield change("structure", "has other outputs");
 
@@ -63,6 +50,20 @@ export function* changesBetween(
   } else if (first.kind !== second.kind) return;
   else if (!(a instanceof Node && b instanceof Node)) yield change("weights", "has other values");
   else yield change("attributes", describeAttributes(a, b, vocabulary));
+}
+
+const MOST_SLOTS_NAMED = 3;
+
+/** Empty if the two read the same. */
+function describeRewiring(first: Vertex, second: Vertex, matching: Matching): string {
+  const longer = first.inputs.length > second.inputs.length ? first : second;
+  const rewired = longer.inputs
+    .map((_, index) => ({ from: first.inputs[index], to: second.inputs[index] }))
+    .filter(({ from, to }) => (from && to ? matching.counterpart(from) !== to : from !== to));
+  const phrases = rewired.slice(0, MOST_SLOTS_NAMED).map(({ from, to }) => describeSlot(from, to, matching));
+  // The verb is said once for as long as it stays the same.
+  const parts = phrases.map(([verb, rest], index) => (verb === phrases[index - 1]?.[0] ? rest : `${verb} ${rest}`));
+  return [...parts, ...(rewired.length > MOST_SLOTS_NAMED ? ["more"] : [])].join(", and ");
 }
 
 function describeSlot(
@@ -91,15 +92,15 @@ function describeAttributes(first: Node, second: Node, vocabulary: Vocabulary): 
   return phrases.join("; ");
 }
 
+function fitsInMessage(attribute: Attribute): boolean {
+  if (attribute.kind === "string") return isUtf8(attribute.value);
+  if (attribute.kind === "strings") return attribute.value.every((text) => isUtf8(text));
+  return attribute.kind !== "opaque" && graphsIn(attribute).length + tensorsIn(attribute).length === 0;
+}
+
 function spell(attribute: Attribute): string {
-  const isPlain = attribute.kind !== "opaque" && graphsIn(attribute).length + tensorsIn(attribute).length === 0;
-  const isText =
-    attribute.kind !== "string" && attribute.kind !== "strings"
-      ? true
-      : [attribute.value].flat().every((text) => isUtf8(text));
-  return quoted(
-    isPlain && isText ? new AttributePrinter(new StandardDialect()).attribute(attribute, () => "") : attribute.name,
-  );
+  if (!fitsInMessage(attribute)) return quoted(attribute.name);
+  return quoted(new AttributePrinter(new StandardDialect()).attribute(attribute, () => ""));
 }
 
 /** Streams both tensors, which have one type and shape. */

@@ -1,12 +1,12 @@
+import { encodeAttribute } from "../../formats/binary/write-model";
 import { type Attribute, graphsIn, tensorsIn } from "../../ir/attribute";
 import type { Graph } from "../../ir/graph";
 import type { LocalFunction, Model } from "../../ir/model";
 import { type Node, operatorName } from "../../ir/node";
 import { dependencyOrder } from "../../ir/order";
-import { Tensor } from "../../ir/tensor";
+import { type SparseTensor, Tensor } from "../../ir/tensor";
 import type { Value } from "../../ir/value";
-import { allGraphs, valuesDefinedIn } from "../../ir/walk";
-import { encodeAttribute } from "../../formats/binary/write-model";
+import { allGraphs, allTensors, valuesDefinedIn } from "../../ir/walk";
 import { groupByBytes } from "../equal-bytes";
 import { storedTensor } from "../literals";
 
@@ -41,19 +41,11 @@ export class Vocabulary {
   private readonly stored = new Map<Value, Tensor>();
 
   constructor(private readonly models: readonly Model[]) {
-    const tensors: Tensor[] = [];
-    for (const graph of models.flatMap(allGraphs)) {
-      for (const value of valuesDefinedIn(graph)) {
-        const tensor = storedTensor(value);
-        if (tensor) this.stored.set(value, tensor);
-        if (tensor) tensors.push(tensor);
-        else if (value.initializer && !(value.initializer instanceof Tensor))
-          tensors.push(value.initializer.values, value.initializer.indices);
-      }
-      for (const node of graph.nodes) tensors.push(...node.attributes.flatMap(tensorsIn));
+    for (const value of models.flatMap(allGraphs).flatMap(valuesDefinedIn)) {
+      const tensor = storedTensor(value);
+      if (tensor) this.stored.set(value, tensor);
     }
-    for (const fn of models.flatMap(({ functions }) => functions))
-      tensors.push(...fn.attributeDefaults.flatMap(tensorsIn));
+    const tensors = [...this.stored.values(), ...models.flatMap(allTensors)];
     groupByBytes(new Set(tensors), ({ content }) => content).forEach((group, index) => {
       for (const tensor of group) this.contents.set(tensor, index);
     });
@@ -69,13 +61,17 @@ export class Vocabulary {
     return value && this.stored.get(value);
   }
 
-  ofTensor(tensor: Tensor): string {
-    return `${tensor.elementType}[${tensor.dims.join()}]${this.contents.get(tensor) ?? ""}`;
+  ofTensor(tensor: Tensor | SparseTensor): string {
+    if (tensor instanceof Tensor)
+      return `${tensor.elementType}[${tensor.dims.join()}]${this.contents.get(tensor) ?? ""}`;
+    return `sparse[${tensor.dims.join()}] ${this.ofTensor(tensor.values)} at ${this.ofTensor(tensor.indices)}`;
   }
 
   /** Subgraphs are compared as vertices, so here only their number counts. */
   ofAttribute(attribute: Attribute): string {
-    const [graphs, tensors] = [graphsIn(attribute), tensorsIn(attribute)];
+    const isSparse = attribute.kind === "sparse_tensor" || attribute.kind === "sparse_tensors";
+    const tensors = isSparse ? [attribute.value].flat() : tensorsIn(attribute);
+    const graphs = graphsIn(attribute);
     if (graphs.length > 0) return `${attribute.name}: ${graphs.length} graphs`;
     if (tensors.length > 0) return `${attribute.name}: ${tensors.map((tensor) => this.ofTensor(tensor)).join()}`;
     return Buffer.from(encodeAttribute({ ...attribute, extras: undefined })).toString("latin1");
@@ -106,12 +102,7 @@ export function sideOf(model: Model, vocabulary: Vocabulary): Side {
   const visit = (graph: Graph, fn?: LocalFunction): void => {
     for (const value of new Set([...graph.inputs.map((input) => input.value), ...graph.initializers])) {
       const { initializer } = value;
-      const parts = !initializer
-        ? []
-        : initializer instanceof Tensor
-          ? [initializer]
-          : [initializer.values, initializer.indices];
-      const details = vocabulary.number(parts.map((part) => vocabulary.ofTensor(part)).join());
+      const details = vocabulary.number(initializer ? vocabulary.ofTensor(initializer) : "");
       const kind = initializer ? "initializer" : "input";
       add({ subject: value, kind, details, inputs: [], outputs: [value], tensor: value.tensor, fn });
     }
