@@ -2,7 +2,8 @@ import { required } from "../ir/errors";
 import { listed, quoted } from "../ir/wording";
 import { type OperatorSchema, parameterAt } from "../ops/schemas";
 import type { Clause, Expectation, FactName, Ports, Scalar } from "./definition";
-import { describeExpectation, meets } from "./expectation";
+import { isRelative } from "./demands";
+import { meets } from "./expectation";
 import { attributeFacts, type Fact, nodeFacts, portFacts } from "./facts";
 import { Unknown } from "./gaps";
 import type { Operand } from "./operand";
@@ -52,7 +53,11 @@ function testOf(clause: Clause, name: FactName, expected: Expectation): Test {
       id: idOf(clause, name),
       fact: name,
       run: (probe) => look(probe, known),
-      describe: (mood, schema) => `${subject(schema)} ${phrase(known.demand, expected, mood)}${alongAxis(clause)}`,
+      describe: (mood, schema) => {
+        const demand = known.demand(expected, clause);
+        const isPlural = [clause.input ?? [], clause.output ?? []].flat().length > 1;
+        return `${subject(schema)} ${mood === "must" ? `must ${demand}` : stated(demand, isPlural)}`;
+      },
     };
   };
   const lookAt = <Source>(fact: Fact<Source>, source: Source, at: Place): Sighting[] => {
@@ -115,25 +120,18 @@ function compare(sightings: readonly Sighting[], expected: Expectation): Outcome
   const [first] = sightings;
   const reference = first?.seen[0];
   if (!first || reference === undefined) return undefined;
-  const isRelative = typeof expected === "object" && "same" in expected;
   return sightings
     .filter(({ seen }) => !seen.every((item) => meets(expected, item, reference)))
     .map(({ at, report }) => ({
       at,
-      actual: isRelative && at !== first.at ? `${first.report()}, but ${report()}` : report(),
+      actual: isRelative(expected) && at !== first.at ? `${first.report()}, but ${report()}` : report(),
     }));
 }
 
-function phrase(demand: Fact<unknown>["demand"], expected: Expectation, mood: "must" | "is"): string {
-  const words = typeof demand === "string" ? `${demand} ${describeExpectation(expected)}` : demand[expected ? 0 : 1];
-  const plain = words.replace(
-    /^(?:be of|have(?: an?)?) (.+?)(?: of| that is| that are)? the same throughout$/,
-    "have the same $1",
-  );
-  return mood === "must" ? `must ${plain}` : plain.replace(/^be\b/, "is").replace(/^have\b/, "has");
+/** "be constant" as a statement: "is constant" or "are constant". */
+function stated(demand: string, isPlural: boolean): string {
+  return isPlural ? demand.replace(/^be\b/, "are") : demand.replace(/^be\b/, "is").replace(/^have\b/, "has");
 }
-
-const alongAxis = ({ axis }: Clause): string => (axis === undefined ? "" : ` along axis ${axis}`);
 
 function describePorts(clause: Clause, schema: OperatorSchema | undefined): string {
   const sides = (["input", "output"] as const).flatMap((side) => {

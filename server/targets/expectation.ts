@@ -14,8 +14,10 @@ export function meets(expected: Expectation, seen: Scalar, first: Scalar): boole
   if (isList(expected)) return expected.some((wanted) => equal(seen, wanted));
   if ("not" in expected) return !expected.not.some((wanted) => equal(seen, wanted));
   if ("same" in expected) return seen === first;
+  if (typeof seen !== "number") return false;
   const { min = -Infinity, max = Infinity, above } = expected;
-  return typeof seen === "number" && seen >= min && seen <= max && (above === undefined || seen > above);
+  const isAbove = above === undefined || (seen > above && !equal(seen, above));
+  return isAbove && (seen >= min || equal(seen, min)) && (seen <= max || equal(seen, max));
 }
 
 export function formatScalar(value: Scalar): string {

@@ -2,7 +2,7 @@
  * The rewrites that a failed condition can name, with what each must do. The `legalize` pass implements them by these
  * ids. A named rewrite is a candidate: it may still decline a node, as when a shape that it needs is dynamic.
  */
-export const fixes = {
+const fixes = {
   "remove-unused-output": "Drop an optional output that nothing reads, such as MaxPool's Indices or a Mean.",
   "fold-gemm-factors": "Fold Gemm's alpha and beta into its constant B and C, or else apply them with Mul.",
   "transpose-gemm-input": "Replace Gemm's transA with a Transpose of A.",
@@ -37,7 +37,7 @@ export const fixes = {
 
 export type FixId = keyof typeof fixes;
 
-export function isFixId(name: string): name is FixId {
+function isFixId(name: string): name is FixId {
   return Object.hasOwn(fixes, name);
 }
 

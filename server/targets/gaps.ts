@@ -44,15 +44,19 @@ export function originOfGap(frame: Frame, start: Value): Value {
   return origin;
 }
 
+function describeOrigin({ producer, name, isDefined }: Value): string {
+  if (producer) return `it cannot be inferred past the ${quoted(operatorName(producer))} that computes ${quoted(name)}`;
+  return isDefined ? `the input ${quoted(name)} has no full type and shape` : `nothing defines ${quoted(name)}`;
+}
+
 /** `what` is the thing that is missing, such as "rank". */
 export function gapIn(frame: Frame, value: Value, what: string): Unknown {
   const origin = originOfGap(frame, value);
   const { producer, name } = origin;
-  const why = producer
-    ? `it cannot be inferred past the ${quoted(operatorName(producer))} that computes ${quoted(name)}`
-    : origin.isDefined
-      ? `the input ${quoted(name)} has no full type and shape`
-      : `nothing defines ${quoted(name)}`;
   const key = producer ? `after:${operatorName(producer)}` : `input:${name}`;
-  return new Unknown(`The ${what} of ${quoted(value.name)} is not known, because ${why}.`, key, value);
+  return new Unknown(
+    `The ${what} of ${quoted(value.name)} is not known, because ${describeOrigin(origin)}.`,
+    key,
+    value,
+  );
 }

@@ -7,7 +7,7 @@ import type { Frame } from "./frame";
 import { gapIn, originOfGap, Unknown } from "./gaps";
 
 /** How a value is stored as integers. */
-export interface Quantization {
+interface Quantization {
   readonly data: Operand;
   readonly scale: Operand;
   readonly zeroPoint: Operand | undefined;
@@ -111,7 +111,7 @@ export class Operand {
     const obstacle = this.obstacle();
     if (!obstacle) return `${this.name} is constant`;
     const subject = obstacle === this.value ? `${this.name} is` : `${this.name} depends on ${quoted(obstacle.name)},`;
-    if (obstacle.producer) return `${subject} the result of a ${quoted(operatorName(obstacle.producer))} at run time`;
+    if (obstacle.producer) return `${subject} the result of ${quoted(operatorName(obstacle.producer))} at run time`;
     if (obstacle.initializer) return `${subject} an initializer that a caller can override`;
     return `${subject} ${obstacle.isInput ? "a graph input" : "a name that nothing defines"}`;
   }
@@ -121,7 +121,7 @@ export class Operand {
     if (!this.isConstant) return undefined;
     const { frame } = this.context;
     const tensor = frame.tensorOf(this.value) ?? frame.resolve(this.value).value.tensor;
-    const numbers = tensor?.problem === undefined ? (tensor?.numbers() ?? tensor?.integers()?.map(Number)) : undefined;
+    const numbers = tensor?.problem === undefined ? tensor?.numbers() : undefined;
     if (numbers) return numbers;
     const why = tensor?.problem === undefined ? "it cannot be worked out here" : "its data cannot be read";
     throw new Unknown(`The value of ${this.name} is not known: it is constant, but ${why}.`, "value", this.value);

@@ -5,7 +5,7 @@ import type { Value } from "../ir/value";
 import { quoted } from "../ir/wording";
 import { type OperatorSchema, schemaAt } from "../ops/schemas";
 import { Unknown } from "./gaps";
-import { Operand, type OperandContext, type Quantization } from "./operand";
+import { Operand, type OperandContext } from "./operand";
 import { isDequantize, isQuantize } from "./units";
 
 /** Where a condition fails: an input or output, an attribute by its name, or the node as a whole. */
@@ -124,24 +124,23 @@ export class Probe {
   }
 
   /** What the inputs of `source` from `scaleIndex` on say about `data`. Faults in them are reported at `owner`. */
-  private quantization(owner: Operand, data: Value | undefined, source: Node, scaleIndex: number): void {
+  private setQuantization(owner: Operand, data: Value | undefined, source: Node, scaleIndex: number): void {
     const [stored, scale, zeroPoint] = [data, source.inputs[scaleIndex], source.inputs[scaleIndex + 1]].map((value) =>
       this.operand(owner.kind, owner.index, value),
     );
     // QLinearConv has no axis: its weights are scaled by output channel.
     const axis = this.context.frame.bind(source).int("axis") ?? (source.opType === "QLinearConv" ? 0 : 1);
-    const found: Quantization | undefined = stored && scale && { data: stored, scale, zeroPoint, axis };
-    owner.quantization = found;
+    owner.quantization = stored && scale && { data: stored, scale, zeroPoint, axis };
   }
 
   private quantizeByNeighbours(): void {
     for (const input of this.inputs) {
       const source = input?.value.producer;
-      if (input && source && isDequantize(source)) this.quantization(input, source.inputs[0], source, 1);
+      if (input && source && isDequantize(source)) this.setQuantization(input, source.inputs[0], source, 1);
     }
     for (const output of this.outputs) {
       const reader = output?.value.uses[0]?.node;
-      if (output && reader && isQuantize(reader)) this.quantization(output, reader.outputs[0], reader, 1);
+      if (output && reader && isQuantize(reader)) this.setQuantization(output, reader.outputs[0], reader, 1);
     }
   }
 
@@ -149,9 +148,9 @@ export class Probe {
     const scales = SCALES.get(this.node.opType);
     for (const index of scales?.inputs ?? []) {
       const input = this.inputs[index - 1];
-      if (input) this.quantization(input, input.value, this.node, index);
+      if (input) this.setQuantization(input, input.value, this.node, index);
     }
     const [output] = this.outputs;
-    if (output && scales?.output !== undefined) this.quantization(output, output.value, this.node, scales.output);
+    if (output && scales?.output !== undefined) this.setQuantization(output, output.value, this.node, scales.output);
   }
 }

@@ -5,6 +5,7 @@ import type { OperatorSchema } from "../ops/schemas";
 import { checks } from "./checks/checks";
 import { type Outcome, type Test, testsOf } from "./clause";
 import type { Condition, FactName, TargetDefinition } from "./definition";
+import { isRelative } from "./demands";
 import { Unknown } from "./gaps";
 import type { Operand } from "./operand";
 import type { Breach, Probe } from "./probe";
@@ -129,8 +130,7 @@ function failureOf(rule: Rule, probe: Probe, { at, actual }: Breach, definition:
   if (fact === "static" && source.static === true && typeof at === "object") {
     return { ...failure, ...dynamicShape(at), ...(source.advice !== undefined && { advice: source.advice }) };
   }
-  const isRelative = typeof source.type === "object" && "same" in source.type;
-  if (fact !== "type" || typeof at !== "object" || isRelative || !isPlain) return failure;
+  if (fact !== "type" || typeof at !== "object" || isRelative(source.type) || !isPlain) return failure;
 
   // Data of one type is one problem, however many operators it passes through.
   const { type } = at;
@@ -153,10 +153,11 @@ function dynamicShape(operand: Operand): Partial<Failure> {
 }
 
 function wrongOpset({ opset: expected }: Condition, opset: number): Partial<Failure> {
-  if (typeof expected !== "object" || !("min" in expected || "max" in expected)) return {};
-  const { min = 0, max = Infinity } = expected;
-  if (opset < min) {
-    return { cause: "opset:too-old", title: "an opset that is too old", advice: `Move to opset ${min} or later.` };
+  if (typeof expected !== "object" || !("min" in expected || "max" in expected || "above" in expected)) return {};
+  const { min = 0, max = Infinity, above = -1 } = expected;
+  const oldest = Math.max(min, above + 1);
+  if (opset < oldest) {
+    return { cause: "opset:too-old", title: "an opset that is too old", advice: `Move to opset ${oldest} or later.` };
   }
   const advice = `Move to opset ${max}, the highest at which it is taken (\`--opset ${max}\`).`;
   return { cause: "opset:too-new", title: "an opset that is too new", advice, highestOpset: max };

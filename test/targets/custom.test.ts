@@ -71,6 +71,24 @@ describe("a custom target", () => {
     expect(causes(target, "Conv <strides = [3, 1]> (x, x)")).toContain("Conv:strides-value");
   });
 
+  test.each([
+    [{ max: 0.2 }, "0.2", true],
+    [{ max: 0.2 }, "0.2000001", false],
+    [{ min: 0.7 }, "0.7", true],
+    [{ min: 0.7 }, "0.6999999", false],
+    [{ above: 0.2 }, "0.2", false],
+    [{ above: 0.2 }, "0.2000001", true],
+  ])("rounds the bound %j as a float attribute is: %s is taken: %s", (value, alpha, isTaken) => {
+    const target = custom({ operators: { Elu: { conditions: [{ attribute: "alpha", value }] } } });
+    expect(causes(target, `Elu <alpha = ${alpha}> (x)`)).toEqual(isTaken ? [] : ["Elu:alpha-value"]);
+  });
+
+  test.each([{ above: 21 }, { above: 21, max: 23 }, { above: 21, min: 5 }])("calls 21 too old for %j", (opset) => {
+    const target = custom({ operators: { Relu: { conditions: [{ opset }] } } });
+    const verdict = judged(target, "g (float[2] x) => (y) { y = Relu (x) }", 21).verdictOf();
+    expect(verdict).toMatchObject({ failures: [{ cause: "opset:too-old", advice: "Move to opset 22 or later." }] });
+  });
+
   test("may be in UTF-16", () => {
     expect(causes(custom(Buffer.from('\uFEFF{"operators": ["Relu"]}', "utf16le")), "Relu (x)")).toEqual([]);
   });

@@ -69,7 +69,7 @@ export const shapeChecks = {
     },
   },
   "indices-within-data": {
-    demand: "no dimension of the indices must exceed that of the data",
+    demand: "the indices must not be longer than the data along any axis",
     test: (probe) => {
       const [data, indices] = [probe.input(0), probe.input(1)];
       const exceeds = indices.shape.some((_, axis) => (indices.dim(axis) ?? 0) > (data.dim(axis) ?? Infinity));
@@ -77,7 +77,7 @@ export const shapeChecks = {
     },
   },
   "slices-every-axis": {
-    demand: "input 1 (starts) must have an entry for each axis, unless it is int32 and everything is fixed",
+    demand: "unless it is int32 and everything is fixed, input 1 (starts) must have an entry for each axis",
     test: (probe) => {
       const [data, starts] = [probe.input(0), probe.inputs[1]];
       if (!starts || starts.size === data.rank) return undefined;
