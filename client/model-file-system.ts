@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { existsSync, unwatchFile, watchFile } from "node:fs";
 import { stat } from "node:fs/promises";
 import { basename } from "node:path";
@@ -14,8 +15,8 @@ import {
   window,
   workspace,
 } from "vscode";
-import type { LanguageServer } from "./language-server";
 import { VIEW_SCHEME, withoutLinks } from "../server/messages";
+import type { LanguageServer } from "./language-server";
 import { complain, inform, messageOf, withPatience } from "./notices";
 import { UntrustedViews } from "./untrusted-views";
 import { viewStat } from "./view-stat";
@@ -93,6 +94,9 @@ export class ModelFileSystem implements FileSystemProvider {
       return;
     }
     try {
+      // Decoding another encoding as UTF-8 would silently spoil the names and strings that have accents.
+      if (!isUtf8(content))
+        throw new Error('A model\'s text is saved as UTF-8. Choose that in "Change File Encoding".');
       await this.save(file, new TextDecoder().decode(content));
     } catch (error) {
       throw new FileSystemError(withoutLinks(messageOf(error)));

@@ -14,7 +14,7 @@ import { VIEW_SCHEME } from "../server/messages";
 import { MODEL_EDITOR } from "./model-editor";
 import type { ModelFileSystem } from "./model-file-system";
 import { closeIfOpen, replaceTab, textTabs } from "./tabs";
-import { fileOf, isBinaryModel, viewOf } from "./view-uri";
+import { fileOf, hasProtoEnding, isBinaryModel, viewOf } from "./view-uri";
 
 /** A model that was clicked before the extension had loaded shows VS Code's "binary file" placeholder. */
 export async function reopenPlaceholders(): Promise<void> {
@@ -32,11 +32,13 @@ export async function convertSavedText(document: TextDocument, fileSystem: Model
 export async function followRenames({ files }: FileRenameEvent): Promise<void> {
   for (const { tab, uri } of textTabs()) {
     if (uri.scheme !== VIEW_SCHEME) continue;
-    const { path } = fileOf(uri);
+    const file = fileOf(uri);
+    const { path } = file;
     const rename = files.find(({ oldUri }) => path === oldUri.path || path.startsWith(`${oldUri.path}/`));
     if (!rename) continue;
     const model = rename.newUri.with({ path: rename.newUri.path + path.slice(rename.oldUri.path.length) });
-    if (!isBinaryModel(model)) continue;
+    const keepsForm = isBinaryModel(file) ? isBinaryModel(model) : hasProtoEnding(model);
+    if (!keepsForm) continue;
     await (tab.isDirty ? moveUnsavedText(tab, uri, viewOf(model)) : replaceTab(tab, viewOf(model)));
   }
 }

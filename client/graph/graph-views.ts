@@ -18,7 +18,7 @@ export class GraphViews implements Disposable {
   /** The tabs of documents, by their URI. */
   private readonly tabs = new Map<string, WebviewPanel>();
   private readonly registrations = [
-    commands.registerCommand("graphwright.showGraph", () => this.show()),
+    commands.registerCommand("graphwright.showGraph", () => this.show().catch(complain)),
     // The Explorer passes the clicked file, and then all that are selected.
     commands.registerCommand("graphwright.compareWith", (clicked?: Uri, selected?: unknown) =>
       this.compareWith(clicked, selected).catch(complain),
@@ -62,13 +62,13 @@ export class GraphViews implements Disposable {
   }
 
   private async restore(tab: WebviewPanel, origin: GraphOrigin | undefined): Promise<void> {
-    const closing = { hasHappened: false };
-    tab.onDidDispose(() => (closing.hasHappened = true));
+    const closed = new AbortController();
+    tab.onDidDispose(() => closed.abort());
     try {
-      const isShown = origin && (await this.open(origin, () => (closing.hasHappened ? undefined : tab)));
+      const isShown = origin && (await this.open(origin, () => (closed.signal.aborted ? undefined : tab)));
       if (!isShown) tab.dispose();
     } catch (error) {
-      if (!closing.hasHappened)
+      if (!closed.signal.aborted)
         showMessagePage(tab.webview, this.extension, "This comparison could not be made again", messageOf(error));
     }
   }

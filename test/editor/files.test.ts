@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { example } from "../../scripts/profile.mjs";
@@ -57,6 +57,33 @@ test("a view follows its model's rename, and its folder's with unsaved edits", a
   expect(await editor.save()).toBe(true);
   expect(weightsOf(model)).toHaveProperty("renamed");
   expect(outputsOf(model)).toBe("same");
+});
+
+test("the view of a model in JSON follows its rename too", async ({ editor, folder }) => {
+  copyFileSync("test/formats/samples/model.json", join(folder, "model.json"));
+  await editor.run(
+    (vscode, path) => vscode.commands.executeCommand("graphwright.openAsText", vscode.Uri.file(path)),
+    join(folder, "model.json"),
+  );
+  await rename(editor, join(folder, "model.json"), join(folder, "other.json"));
+  await expect.poll(() => editor.tabs()).toEqual(["other.json.view"]);
+});
+
+test("text in another encoding than UTF-8 is not saved", async ({ editor, folder }) => {
+  const model = placeExample(folder);
+  await editor.open(model);
+  const { path, text } = await editor.document();
+  const outcome = await editor.run(
+    ({ workspace, Uri }, path, bytes) =>
+      workspace.fs.writeFile(Uri.from({ scheme: "graphwright", path }), Uint8Array.from(bytes)).then(
+        () => "saved",
+        ({ message }) => message,
+      ),
+    path,
+    [...Buffer.from(text.replaceAll("l0_w_up", '"poids_\u00e9"'), "latin1")],
+  );
+  expect(outcome).toContain("UTF-8");
+  expect(readFileSync(model)).toEqual(readFileSync(example));
 });
 
 const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${"0".repeat(64)}\nsize 1234\n`;
