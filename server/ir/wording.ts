@@ -35,11 +35,16 @@ export function listed(items: readonly string[], most = 3): string {
   return shown.length < 2 ? shown.join("") : `${shown.slice(0, -1).join(", ")} and ${shown.slice(-1).join("")}`;
 }
 
+/** "1.81 G": three digits, and the prefix for thousands that leaves them below 1000. The amount is at least 1000. */
+export function withPrefix(amount: number): string {
+  const prefixes = ["k", "M", "G", "T", "P"];
+  // From 999.5 on, three digits round up to the next prefix.
+  const power = Math.min(prefixes.length, Math.floor(Math.log10(Math.abs(amount) / 0.9995) / 3));
+  return `${Number((amount / 1000 ** power).toPrecision(3))} ${prefixes[power - 1] ?? ""}`;
+}
+
 export function formatBytes(bytes: number): string {
-  if (Math.abs(bytes) < 1000) return counted(bytes, "byte");
-  const units = ["kB", "MB", "GB", "TB"];
-  const power = Math.min(units.length, Math.floor(Math.log10(Math.abs(bytes) / 0.9995) / 3));
-  return `${Number((bytes / 1000 ** power).toPrecision(3))} ${units[power - 1] ?? ""}`;
+  return Math.abs(bytes) < 1000 ? counted(bytes, "byte") : `${withPrefix(bytes)}B`;
 }
 
 /** "Saves 3 nodes and 1.2 kB", "Adds 2 nodes", or nothing when there is no difference. */

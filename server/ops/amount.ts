@@ -1,5 +1,5 @@
 import { ownEntry } from "../ir/own-entry";
-import { counted, formatBytes, grouped, printable } from "../ir/wording";
+import { counted, formatBytes, grouped, printable, withPrefix } from "../ir/wording";
 import { multiply } from "./symbolic/arithmetic";
 import { constantOf, type Dim, doubtOf, polynomial, soleAtom, termsOf, weightOf } from "./symbolic/dim";
 import { formatDim } from "./symbolic/format";
@@ -75,10 +75,7 @@ export class Amount {
 
 /** "9,408", "11.7 M" or "1.81 G". */
 export function formatCount(count: number): string {
-  if (count < 10_000) return grouped(count);
-  const prefixes = ["k", "M", "G", "T", "P"];
-  const power = Math.min(prefixes.length, Math.floor(Math.log10(count / 0.9995) / 3));
-  return `${Number((count / 1000 ** power).toPrecision(3))} ${prefixes[power - 1] ?? ""}`;
+  return count < 10_000 ? grouped(count) : withPrefix(count);
 }
 
 const MOST_TERMS = 4;
