@@ -32,11 +32,6 @@ test("a deprecated operator is found, but not listed", () => {
   expect(names(10)).not.toContain("Upsample");
 });
 
-test("random operators are marked", () => {
-  expect(schema("RandomNormal", 22).deterministic).toBe(false);
-  expect(schema("Add", 14).deterministic).toBe(true);
-});
-
 test("names that every object has are no operators or domains", () => {
   expect(schemaVersions("constructor")).toEqual([]);
   expect(newestOpset("toString")).toBeUndefined();

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { newestOpset, schemasAt } from "../../server/ops/schemas";
 import { isQuantizationBoundary, isRandom } from "../../server/ops/traits";
 import { parse } from "../support/models";
 
@@ -19,6 +20,18 @@ test.each([
   ["Dropout <is_test = 1> (x)", 6, false],
 ])("%s at opset %d is random: %s", (call, opset, expected) => {
   expect(isRandom(nodeOf(call), opset, (value) => value.tensor)).toBe(expected);
+});
+
+test("every operator that ONNX marks as not deterministic is random, or is known not to be by itself", () => {
+  const opset = newestOpset();
+  const others = schemasAt("", opset)
+    .filter(
+      ({ opType, deterministic }) =>
+        deterministic === false && !isRandom(nodeOf(`${opType} (x)`), opset, () => undefined),
+    )
+    .map(({ opType }) => opType);
+  // All but Dropout, which is not training here, have a body or are defined by one that has a Loop or an If.
+  expect(others).toEqual(["AffineGrid", "Dropout", "If", "Loop", "Scan", "SequenceMap"]);
 });
 
 test.each([

@@ -1,3 +1,4 @@
+import { DUMP_MARK } from "../../../server/ir/graphengine-dump";
 import { withHeader } from "../../support/models";
 
 export interface ValidityCase {
@@ -34,6 +35,12 @@ export const validityCases: readonly ValidityCase[] = [
     findings: ["error undefined-name at a.input0, y.input1"],
     says: "Did you mean `hidden`?",
     fixed: graph("hidden = Relu (x) a = Neg (hidden) y = Add (a, hidden)"),
+  },
+  {
+    name: "a dump of GraphEngine, whose operators are not ONNX's",
+    text: `<ir_version: 10, opset_import: ["" : 18], metadata_props: ["${DUMP_MARK[0]}" : "${DUMP_MARK[1]}"]>
+      g (float[2] x) => (float[2] y) { y = NetOutput (x) }`,
+    findings: ["info graphengine-dump at model"],
   },
   {
     name: "an output that nothing defines",

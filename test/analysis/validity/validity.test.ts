@@ -42,9 +42,9 @@ test("every code has a case", () => {
   expect(Object.keys(validityCodes.entries).filter((code) => !covered.has(code))).toEqual([]);
 });
 
-test("the structural check has undefined names, repeated names and cycles, and nothing else", () => {
+test("the structural check has undefined names, repeated names, cycles and dumps, and nothing else", () => {
   const codes = validityCases.flatMap(({ text }) => checkStructure(parse(text)).map(({ code }) => code));
-  expect(new Set(codes)).toEqual(new Set(["undefined-name", "defined-twice", "cycle"]));
+  expect(new Set(codes)).toEqual(new Set(["undefined-name", "defined-twice", "cycle", "graphengine-dump"]));
 });
 
 test("a fix is carried out only when chosen, and says if it changes the interface", () => {
