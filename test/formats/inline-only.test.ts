@@ -13,7 +13,9 @@ import { parse, withHeader } from "../support/models";
 
 const ones = (count: number) => `{${Array(count).fill(1)}}`;
 const externalLengths = (model: Model) =>
-  [...allTensors(model)].filter(({ external }) => external).map(({ elementCount }) => elementCount);
+  allTensors(model)
+    .filter(({ external }) => external)
+    .map(({ elementCount }) => elementCount);
 
 const splitting = `<ir_version: 10, opset_import: ["" : 21, "local" : 1]>
   g (float[] x) => (a, b, c, d) <int64[200] direct = ${ones(200)}, int64[201] passed = ${ones(201)}, float[300] w = ${ones(300)}> {
@@ -44,7 +46,7 @@ test("long lists of sizes stay out of the store, also those that are passed to a
 test("the indices of a sparse tensor stay in a text file", () => {
   const sparse = `sparse [300] (float[300] ${ones(300)}, int64[300] {${[...Array(300).keys()]}})`;
   const model = asText(parse(`g () => (c) <s = ${sparse}> { c = Constant <sparse_value = ${sparse}> () }`));
-  const external = [...allTensors(model)].filter(({ external }) => external);
+  const external = allTensors(model).filter(({ external }) => external);
   expect(external.map(({ elementType }) => elementType)).toEqual(["float", "float"]);
 });
 

@@ -47,7 +47,7 @@ function* inspect(model: Model, { dataFile, keep }: PassSettings): Iterable<Find
 }
 
 function storeOffer(model: Model, parameters: readonly Parameter[], dataFile: string): Finding | undefined {
-  const files = new Set([...allTensors(model)].flatMap(({ external }) => external?.location ?? []));
+  const files = new Set(allTensors(model).flatMap(({ external }) => external?.location ?? []));
   const inNodes = parameters.filter(({ value }) => value.producer && value.graph.root === model.graph);
   const inline = parameters.filter(({ tensor }) => !tensor.external);
   const offer = (

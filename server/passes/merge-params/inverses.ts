@@ -13,11 +13,11 @@ export const embedParams: Pass = {
   title: "Embed all weights in the model file",
   inspect: () => [],
   onRequest(model, { dataFile }) {
-    const hasExternal = dataFile !== undefined && [...allTensors(model)].some(({ external }) => external);
+    const hasExternal = dataFile !== undefined && allTensors(model).some(({ external }) => external);
     return hasExternal ? [{ key: "embed", title: this.title }] : [];
   },
   apply(editor, _selection, settings) {
-    const bytes = [...allTensors(editor.model)].reduce((sum, { byteLength }) => sum + byteLength, 0);
+    const bytes = allTensors(editor.model).reduce((sum, { byteLength }) => sum + byteLength, 0);
     if (bytes > PROTOBUF_LIMIT) {
       throw new UserError(
         `The weights have ${formatBytes(bytes)}, so they cannot be embedded: protobuf stops at 2.15 GB.`,
