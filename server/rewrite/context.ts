@@ -121,7 +121,10 @@ export class Context {
    * node has neither, and `undefined` when it is computed.
    */
   list(node: Node, name: string, index: number): number[] | undefined {
-    return node.inputs[index] ? this.numbers(node.inputs[index]) : (node.ints(name) ?? []);
+    if (!node.inputs[index]) return node.ints(name) ?? [];
+    // An invalid model may have floats here.
+    const numbers = this.numbers(node.inputs[index]);
+    return numbers?.every(Number.isInteger) ? numbers : undefined;
   }
 
   /** If so, `first` does not depend on `second`, and stands before it in a sorted graph. */

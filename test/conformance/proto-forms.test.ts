@@ -46,9 +46,11 @@ test("every eighth backend test goes to Python and comes from it, in both forms"
   expectExchange(scratchFolder(), models);
 });
 
-test("so does the smallest of the lab's models", () => {
+// Python takes long over the escapes of textproto, so that form gets a smaller model.
+test("so do the smallest of the lab's models, and an example", () => {
   const [smallest] = labModels().toSorted((a, b) => statSync(a).size - statSync(b).size);
-  expectExchange(scratchFolder(), [smallest]);
+  expectExchange(scratchFolder(), [smallest], ["json"]);
+  expectExchange(scratchFolder(), ["media/examples/tiny_lm.onnx"], ["txtpb"]);
 });
 
 test("so do every field and the awkward numbers", () => {

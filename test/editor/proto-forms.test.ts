@@ -13,7 +13,7 @@ test("a model in JSON is recognized, drawn, and edited as ONNX text; other JSON 
   const active = () =>
     editor.run(({ window, languages }) => {
       const { document } = window.activeTextEditor;
-      return [document.languageId, ...languages.getDiagnostics(document.uri).map(({ code }: any) => code)].join(" ");
+      return [document.languageId, ...languages.getDiagnostics(document.uri).map(({ code }) => code)].join(" ");
     });
 
   await editor.open(config);
@@ -21,8 +21,8 @@ test("a model in JSON is recognized, drawn, and edited as ONNX text; other JSON 
   await expect.poll(active).toMatch(/^onnx-json .*drop-identity/);
   const languagesOfConfig = await editor.run(({ workspace }) =>
     workspace.textDocuments
-      .filter(({ fileName }: any) => fileName.endsWith("config.json"))
-      .map(({ languageId }: any) => languageId),
+      .filter(({ fileName }) => fileName.endsWith("config.json"))
+      .map(({ languageId }) => languageId),
   );
   expect(languagesOfConfig).toEqual(["json"]);
 

@@ -196,7 +196,7 @@ describe.each(["model.json", "model.txtpb"])("the command on %s", (name) => {
       const { findings } = JSON.parse(graphwright("check", path, "--format", "json").stdout);
       const tokenAt = (line: number, column: number) =>
         /^"\w+"/.exec(content.split("\n")[line - 1].slice(column - 1))?.[0];
-      return findings.map(({ code, line, column }: any) => `${code} ${tokenAt(line, column)}`);
+      return findings.map(({ code, line, column }) => `${code} ${tokenAt(line, column)}`);
     };
     expect(tokensOf(text)).toEqual(['drop-identity "Identity"']);
     expect(tokensOf(text.replace('"alpha"', '"alpah"'))).toContain('unknown-attribute "alpah"');
@@ -227,7 +227,7 @@ describe("a dump of GraphEngine", () => {
     const at = scratchFolder();
     const codesOf = (path: string) =>
       JSON.parse(graphwright("check", path, "--target", "cann", "--format", "json").stdout).findings.map(
-        ({ code }: any) => code,
+        ({ code }) => code,
       );
     expect(codesOf(dump)).toEqual(["graphengine-dump"]);
     writeFileSync(at("view.onnxtxt"), openView(dump, new Storage(at("storage")), false));

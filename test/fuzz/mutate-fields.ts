@@ -3,6 +3,7 @@ import { schemasAt } from "../../server/ops/schemas";
 import type { seeded } from "../support/seeded";
 
 type Random = ReturnType<typeof seeded>;
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- The mutations break whatever shape a type would promise.
 type Tree = Record<string, any>;
 
 /** Where a value stands. `field` is its key, or that of the list that it is in. */
@@ -103,6 +104,16 @@ function changeRawInteger(slots: Slot[], random: Random) {
   slot.holder.rawData = bytes.toString("base64");
 }
 
+/** Sizes, axes and indices that are fractions or NaN. */
+function makeIntegersFloats(slots: Slot[], random: Random) {
+  const tensors = slots.filter(({ field, holder }) => field === "rawData" && holder.dataType === INT64);
+  const tensor = random.pick(tensors)?.holder;
+  if (!tensor) return;
+  const length = Buffer.from(tensor.rawData, "base64").length >> 3;
+  const floatData = Array.from({ length }, () => random.pick([0, 0, 1, 0.5, random.pick(floats)]));
+  Object.assign(tensor, { dataType: FLOAT, rawData: "", floatData });
+}
+
 function addAttribute(slots: Slot[], random: Random) {
   const node = random.pick(objectsIn(slots, "node"));
   const schema = schemasAt("", 21).find(({ opType }) => opType === node?.opType);
@@ -149,6 +160,7 @@ const mutations: ((slots: Slot[], random: Random, model: Tree) => void)[] = [
     while (model.graph?.input?.length > 0) freezeInput(model.graph, random);
   },
   changeRawInteger,
+  makeIntegersFloats,
   addAttribute,
 ];
 

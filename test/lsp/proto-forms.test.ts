@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import type { Location } from "vscode-languageserver-types";
 import { startServer } from "../support/server";
 
 let server: Awaited<ReturnType<typeof startServer>>;
@@ -20,7 +21,7 @@ describe.each(["json", "txtpb"])("a .%s document", (ending) => {
     expect(await tokenWith("drop-identity")).toBe('"Identity"');
     expect(await document.hover('"sum"')).toContain("float[N,2]");
     const position = document.positionOf('"bias"');
-    const [{ range }] = await document.request<any[]>("textDocument/definition", { position });
+    const [{ range }] = await document.request<Location[]>("textDocument/definition", { position });
     expect([document.textAt(range), range.start.line > position.line]).toEqual(['"bias"', true]);
 
     document.replace('"bias"', '"bais"');

@@ -112,7 +112,8 @@ class JsonParser {
   private fieldOfItem(span: Span): Field | undefined {
     const { kind, field } = this.innermost(span);
     if (kind !== "message" || !field?.isList) return field;
-    return this.transcoder.report(`${quoted(field.name)} takes a list, in square brackets.`, span);
+    this.transcoder.report(`${quoted(field.name)} takes a list, in square brackets.`, span);
+    return undefined;
   }
 
   private innermost(span: Span): Level {

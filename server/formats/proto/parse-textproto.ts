@@ -58,7 +58,8 @@ class TextprotoParser {
   private list(field: Field | undefined, depth: number): void {
     const start = this.position;
     this.accept("[");
-    const wanted = !field || field.isList ? field : this.transcoder.reportValue(field, "a list", this.spanFrom(start));
+    if (field && !field.isList) this.transcoder.reportValue(field, "a list", this.spanFrom(start));
+    const wanted = field?.isList ? field : undefined;
     if (this.accept("]")) return;
     do this.value(wanted, depth);
     while (this.accept(","));
@@ -78,7 +79,7 @@ class TextprotoParser {
       this.moveTo(start + 1);
       this.fields(close, isWanted, depth + 1);
       if (isWanted) transcoder.close(this.previousEnd);
-    } else if (this.atString) {
+    } else if (this.atString()) {
       const bytes = this.strings();
       if (field) transcoder.bytes(field, bytes, this.spanFrom(start));
     } else {
@@ -90,9 +91,10 @@ class TextprotoParser {
   /** Strings that follow each other are one. */
   private strings(): Buffer {
     const first = this.string();
-    if (!this.atString) return first;
+    if (!this.atString()) return first;
     const parts = [first];
-    while (this.atString) parts.push(this.string());
+    do parts.push(this.string());
+    while (this.atString());
     return Buffer.concat(parts);
   }
 
@@ -128,7 +130,7 @@ class TextprotoParser {
     return this.text.charAt(this.position);
   }
 
-  private get atString(): boolean {
+  private atString(): boolean {
     return this.next === '"' || this.next === "'";
   }
 

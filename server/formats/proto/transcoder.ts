@@ -47,13 +47,10 @@ export class Transcoder {
   field(key: string, span: Span): Field | undefined {
     const { message, given } = this.current;
     const field = (this.isJson ? message.byJsonName : message.byName).get(key);
-    if (!field) return this.reportUnknown(key, span);
-    const rival = field.label === "oneof" ? given.find(({ label }) => label === "oneof") : undefined;
-    if (!given.includes(field)) {
-      if (rival) return this.report(`${quoted(key)} and ${quoted(rival.name)} exclude each other.`, span);
-      given.push(field);
-    } else if (this.isJson || !field.isList) return this.report(`${quoted(key)} is given twice.`, span);
-    return field;
+    const objection = field ? this.clashOf(field, key) : this.describeUnknown(key, span);
+    if (objection !== undefined) this.report(objection, span);
+    else if (field && !given.includes(field)) given.push(field);
+    return objection === undefined ? field : undefined;
   }
 
   open(field: Field, { start, end }: Span): void {
@@ -96,15 +93,14 @@ export class Transcoder {
     this.begin(field).bytes(bytes);
   }
 
-  reportValue(field: Field, found: string, span: Span): undefined {
-    return this.report(`${quoted(field.name)} takes ${describeValues(field)}, and not ${found}.`, span);
+  reportValue(field: Field, found: string, span: Span): void {
+    this.report(`${quoted(field.name)} takes ${describeValues(field)}, and not ${found}.`, span);
   }
 
   /** An error after which the parser can go on. */
-  report(message: string, { start, end }: Span): undefined {
+  report(message: string, { start, end }: Span): void {
     if (this.problems.length + 1 >= MOST_SYNTAX_ERRORS) this.fail(message, { start, end });
     this.problems.push({ code: "syntax-error", message, start, end });
-    return undefined;
   }
 
   fail(message: string, { start, end }: Span): never {
@@ -119,12 +115,20 @@ export class Transcoder {
     return { bytes: this.writer.finish(), root: { field: "", start: 0, end, inner: this.current.inner } };
   }
 
-  private reportUnknown(key: string, span: Span): undefined {
+  private clashOf(field: Field, key: string): string | undefined {
+    const { given } = this.current;
+    if (given.includes(field)) return this.isJson || !field.isList ? `${quoted(key)} is given twice.` : undefined;
+    const rival = field.label === "oneof" ? given.find(({ label }) => label === "oneof") : undefined;
+    return rival && `${quoted(key)} and ${quoted(rival.name)} exclude each other.`;
+  }
+
+  /** If the very first key is nothing like a model's, there is no use in reading on. */
+  private describeUnknown(key: string, span: Span): string {
     const { message, given } = this.current;
     const start = key.slice(0, 100);
     const nearest = closest(start, [...(this.isJson ? message.byJsonName : message.byName).keys()]);
     if (distance(start.toLowerCase(), nearest) <= Math.min(MOST_TYPOS, key.length / 3)) {
-      return this.report(`${message.name} has no field ${quoted(key)}. Did you mean ${quoted(nearest)}?`, span);
+      return `${message.name} has no field ${quoted(key)}. Did you mean ${quoted(nearest)}?`;
     }
     if (this.enclosing.length === 0 && given.length === 0) {
       this.fail(
@@ -132,7 +136,7 @@ export class Transcoder {
         span,
       );
     }
-    return this.report(`${message.name} has no field ${quoted(key)}.`, span);
+    return `${message.name} has no field ${quoted(key)}.`;
   }
 
   /** Writes what goes before a value of `field`. */

@@ -6,12 +6,13 @@ export function hasTooManyNodes(text: string): boolean {
   if (!occursPastNodeLimit(text, /=/g)) return false;
   const brackets: string[] = [];
   let nodes = 0;
-  for (const scanner = new Scanner(text); !scanner.is("end") && nodes <= MOST_NODES; scanner.advance()) {
-    if (!scanner.is("symbol")) continue;
-    const symbol = text.charAt(scanner.start);
+  const scanner = new Scanner(text);
+  while (!scanner.is("end") && nodes <= MOST_NODES) {
+    const symbol = scanner.is("symbol") ? text.charAt(scanner.start) : "";
     if (symbol === "=") nodes += Number(brackets.at(-1) === "{");
     else if (symbol === "{" || symbol === "<") brackets.push(symbol);
     else if (symbol === "}" || (symbol === ">" && text[scanner.previousEnd - 1] !== "=")) brackets.pop();
+    scanner.advance();
   }
   return nodes > MOST_NODES;
 }
