@@ -2,6 +2,7 @@ import { isStatic, sameShape } from "../../analysis/shapes";
 import { attribute } from "../../ir/attribute";
 import type { Node } from "../../ir/node";
 import { Tensor } from "../../ir/tensor";
+import type { Value } from "../../ir/value";
 import type { Context } from "../context";
 import { defineRule, inputOf, offer, outputOf } from "../rule";
 import { op } from "../term";
@@ -53,6 +54,12 @@ function dropsAxis(view: Node | undefined, axis: number, context: Context): bool
   return !!view && shape?.[axis] === 1 && sameShape(context.shape(outputOf(view)), shape.toSpliced(axis, 1));
 }
 
+/** The view that alone reads `value`, as its data. A Reshape may also read it as its target. */
+function soleViewOf(value: Value | undefined, context: Context): Node | undefined {
+  const view = context.soleReader(value, ...viewOperators);
+  return view && inputOf(view) === value ? view : undefined;
+}
+
 const MOST_PIECES = 16;
 
 const squeezeToGather = defineRule({
@@ -65,7 +72,7 @@ const squeezeToGather = defineRule({
     if (!cut || cut.outputs.length > MOST_PIECES) return undefined;
     const piece = pieceOf(cut, context);
     const axis = cut.is("Split") ? gatherAxis(cut, context) : piece?.axis;
-    const views = allDefined(cut.outputs.map((output) => context.soleReader(output, ...viewOperators)));
+    const views = allDefined(cut.outputs.map((output) => soleViewOf(output, context)));
     if (axis === undefined || !views?.every((view) => dropsAxis(view, axis, context))) return undefined;
     if (views.some((view) => view !== node && !context.isBefore(node, view))) return undefined;
     const gathers = views.map((_, index) =>

@@ -111,7 +111,9 @@ const dropNoOpResize = defineRule({
     if (!data || !centredModes.includes(node.string("coordinate_transformation_mode") ?? "half_pixel"))
       return undefined;
     const isStretched = (node.string("keep_aspect_ratio_policy") ?? "stretch") === "stretch";
-    const isSame = sizes ? isStretched && keepsShape(node, data, context) : uniformValue(scales, context) === 1;
+    // An empty list stands for an omitted one. A scale of 1.2 can keep a small size, and still moves the samples.
+    const hasSizes = sizes !== undefined && context.shape(sizes)?.[0] !== 0;
+    const isSame = hasSizes ? isStretched && keepsShape(node, data, context) : uniformValue(scales, context) === 1;
     return isSame ? offer("Remove the Resize, whose scale is 1", data) : undefined;
   },
 });

@@ -17,7 +17,9 @@ function pieceAt(cut: Node, position: number, context: Context): Term | undefine
   const each = context.rank(cut.inputs[1]) === 1 ? undefined : given[0];
   const index = fromFront(position, each === undefined ? given.length : Math.ceil(size / each));
   if (index === undefined || each === 0) return undefined;
-  if (!cut.inputs[1] && cut.int("keepdims") === 0) {
+  if (cut.int("keepdims") === 0) {
+    // ONNX ignores keepdims when there is a split, and ONNX Runtime does not always.
+    if (cut.inputs[1]) return undefined;
     return op("Gather", [data, Tensor.ofInt64([], [index])], attribute.int("axis", axis));
   }
   const start = each === undefined ? given.slice(0, index).reduce((sum, length) => sum + length, 0) : index * each;

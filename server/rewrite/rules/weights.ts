@@ -35,7 +35,7 @@ function layoutOf(layer: Node, { dims, elementCount }: Tensor, context: Context)
   const [rows = 0, columns = 0] = dims;
   const rank = layer.is("MatMul") ? context.rank(layer.outputs[0]) : dims.length;
   if (rank === undefined || dims.length < 2 || elementCount === 0) return undefined;
-  if (layer.is("Conv") || layer.int("transB") === 1) {
+  if (layer.is("Conv") || layer.int("transB")) {
     return { rank, axis: 1, count: rows, run: elementCount / rows, channelOf: (row) => row };
   }
   if (!layer.is("ConvTranspose")) {
