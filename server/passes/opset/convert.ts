@@ -4,10 +4,12 @@ import { UserError } from "../../ir/errors";
 import { type Group, groupsOf } from "../../ir/group-by";
 import type { LocalFunction, Model } from "../../ir/model";
 import { canonicalDomain } from "../../ir/node";
+import { Value } from "../../ir/value";
 import { counted, listed, quoted } from "../../ir/wording";
 import { commit } from "../../rewrite/commit";
 import { planOf } from "../../rewrite/plan";
 import { offer } from "../../rewrite/rule";
+import { op, type Term } from "../../rewrite/term";
 import { type Change, type Obstacle, planMove } from "./plan";
 
 export const OLDEST_DESTINATION = 11;
@@ -53,11 +55,16 @@ function setStandardOpset(editor: Editor, scope: Model | LocalFunction, version:
   if (imports > 0) editor.setOpset(scope, "", version);
 }
 
+/** All changes are planned before the first is made. Later ones may read this node's outputs, so none may be bypassed. */
+function asNewResult(result: Term | undefined): Term | undefined {
+  return result instanceof Value ? op("Identity", [result]) : result;
+}
+
 function carryOut(editor: Editor, change: Change): void {
   const { node, context } = change;
   if (node.removed) return;
   if ("attributes" in change) editor.setAttributes(node, change.attributes);
-  else commit(editor, planOf(node, offer("", change.results), context), context);
+  else commit(editor, planOf(node, offer("", change.results.map(asNewResult)), context), context);
 }
 
 /**

@@ -67,6 +67,12 @@ export const movedCases: readonly (readonly [number, number, string, string])[] 
   [16, 11, one("int32[9]", "GreaterOrEqual (x, t)", 1, "int32 t = {1}", "bool"), "Greater Equal Or"],
   [12, 11, one(CUBE, 'Einsum <equation = "ijk->ki"> (x)', 2), "ReduceSum Squeeze Transpose"],
   [
+    12,
+    11,
+    'g (float[2,3] x) => (bool[2,3] y) { a = Einsum <equation = "ij->ij"> (x) y = LessOrEqual (a, x) }',
+    "Identity Less Equal Or",
+  ],
+  [
     14,
     11,
     one("float[2,n,m]", "Trilu <upper = 0> (x, k)", 3, "int64 k = {1}"),
