@@ -1,7 +1,8 @@
 import type { Model } from "../ir/model";
 import { quoted } from "../ir/wording";
 import type { Settings } from "../messages";
-import type { Veto } from "../rewrite/veto";
+import type { Neighbour, Veto } from "../rewrite/veto";
+import type { Judge } from "../targets/judge";
 import { loadTarget } from "../targets/load";
 import type { Verdict } from "../targets/verdict";
 import { failuresOf, judgesFor, objectionIn } from "./legalize/verdicts";
@@ -23,12 +24,22 @@ function isWorse(added: Verdict, removed: readonly Verdict[]): boolean {
   }
 }
 
+/**
+ * What the target would newly have against a node that it takes now, as when it comes to read a graph input.
+ * A stand-in is no member of the node's DQ-op-Q unit, so only a difference between the two stand-ins counts.
+ */
+function newObjectionTo({ node, before, after }: Neighbour, judge: Judge): string | undefined {
+  const objection = objectionIn(judge.examine(after));
+  if (objection === undefined || objectionIn(judge.examine(before)) !== undefined) return undefined;
+  return judge.verdictOf(node).kind === "accepted" ? objection : undefined;
+}
+
 /** Stops the rewrites that would move work off the target. Without a target there is nothing to stop. */
 export function targetVeto(model: Model, settings: Pick<Settings, "target">): Veto | undefined {
   if (settings.target === undefined) return undefined;
   const target = loadTarget(settings.target);
   const judgeWith = judgesFor(model, target);
-  return ({ removed, added, shapes }) => {
+  return ({ removed, added, neighbours, shapes }) => {
     const judge = judgeWith(shapes);
     let before: Verdict[] | undefined;
     const verdictsBefore = (): Verdict[] => (before ??= removed.map((node) => judge.verdictOf(node)));
@@ -37,6 +48,12 @@ export function targetVeto(model: Model, settings: Pick<Settings, "target">): Ve
       const objection = objectionIn(verdict);
       if (objection !== undefined && isWorse(verdict, verdictsBefore())) {
         return `The new ${quoted(node.opType)} would not suit ${target.title}. ${objection}`;
+      }
+    }
+    for (const neighbour of neighbours) {
+      const objection = newObjectionTo(neighbour, judge);
+      if (objection !== undefined) {
+        return `${quoted(neighbour.node.label)} would no longer suit ${target.title}. ${objection}`;
       }
     }
     return undefined;

@@ -3,7 +3,7 @@ import { targetVeto } from "../../server/passes/target-veto";
 import { simplifyRules } from "../../server/rewrite/rules";
 import { parse } from "../support/models";
 import { edited } from "../support/passes";
-import { operatorsIn } from "./legalize/support";
+import { expectAccepted, operatorsIn } from "./legalize/support";
 
 const GELU = `g (float[4] x) => (float[4] y) <float root = {1.4142135}, float one = {1}, float half = {0.5}> {
   scaled = Div (x, root)
@@ -46,4 +46,33 @@ test("the refusal names the target and its condition", () => {
   const model = parse(GELU);
   const findings = simplifyRules.inspect(model, { veto: targetVeto(model, { target: "cann" }) });
   expect(findings.find(({ code }) => code === "simplify-vetoed")?.message).toMatch(/`Gelu` would not suit CANN/);
+});
+
+const QUANTIZATION = "<float one = {1}, float scale = {0.1}, uint8 zero = {0}>";
+
+test.each([
+  ["coreml", "Mul Cast", "g (int64[4] x) => (float[4] y) <int64 one = {1}> { a = Mul (x, one) y = Cast <to = 1> (a) }"],
+  [
+    "qnn",
+    "Mul QuantizeLinear",
+    `g (float[4] x) => (uint8[4] y) ${QUANTIZATION} { a = Mul (x, one) y = QuantizeLinear (a, scale, zero) }`,
+  ],
+  [
+    "qnn",
+    "DequantizeLinear Mul",
+    `g (uint8[4] x) => (float[4] y) ${QUANTIZATION} { a = DequantizeLinear (x, scale, zero) y = Mul (a, one) }`,
+  ],
+])("a removal does not put a neighbour at a boundary where %s refuses it: %s", (target, operators, text) => {
+  expectAccepted(target, text);
+  expect(simplified(text)).not.toContain("Mul");
+  expect(simplified(text, target)).toBe(operators);
+});
+
+test("a removal away from the boundary goes ahead", () => {
+  const text = `g (int64[4] x) => (float[4] y) <int64 one = {1}> {
+    a = Add (x, x)
+    b = Mul (a, one)
+    y = Cast <to = 1> (b)
+  }`;
+  expect(simplified(text, "coreml")).toBe("Add Cast");
 });
