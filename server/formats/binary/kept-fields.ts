@@ -47,7 +47,7 @@ export function trainingGraphs(model: Model): Graph[] {
 
 /** The data files that training graphs name. We cannot move their tensors, so these files must stay as they are. */
 export function trainingDataFiles(model: Model): string[] {
-  const tensors = trainingGraphs(model).flatMap((graph) => [...allTensors(new Model(graph))]);
+  const tensors = trainingGraphs(model).flatMap((graph) => allTensors(new Model(graph)));
   return [...new Set(tensors.flatMap(({ external }) => external?.location ?? []))];
 }
 

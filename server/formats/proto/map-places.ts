@@ -2,7 +2,7 @@ import { type Attribute, graphsIn, tensorsIn } from "../../ir/attribute";
 import type { Graph } from "../../ir/graph";
 import type { Model } from "../../ir/model";
 import type { Node } from "../../ir/node";
-import { Tensor } from "../../ir/tensor";
+import { partsOf, type Tensor } from "../../ir/tensor";
 import type { Declaration, Value } from "../../ir/value";
 import type { TextProblem } from "../text/problems";
 import {
@@ -129,11 +129,7 @@ class PlaceMapper {
     };
     this.sourceMap.initializers.set(value, item);
     const { initializer } = value;
-    if (initializer)
-      this.checkData(
-        initializer instanceof Tensor ? [initializer] : [initializer.values, initializer.indices],
-        item.name,
-      );
+    if (initializer) this.checkData(partsOf(initializer), item.name);
     return item;
   };
 

@@ -22,7 +22,7 @@ export function readIfModel(path: string): ModelFile | undefined {
 }
 
 export function dataFilesOf(model: Model): Set<string> {
-  const locations = [...allTensors(model)].flatMap(({ external }) => external?.location ?? []);
+  const locations = allTensors(model).flatMap(({ external }) => external?.location ?? []);
   return new Set([...locations, ...trainingDataFiles(model)].map(normalLocation));
 }
 

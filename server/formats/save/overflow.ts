@@ -22,7 +22,7 @@ export function dataFileFor(modelPath: string, number?: number): string {
 
 /** The bytes of the tensors that are saved in the model file itself. */
 export function inlineBytes(model: Model): number {
-  return [...allTensors(model)].reduce((sum, { external, byteLength }) => sum + (external ? 0 : byteLength), 0);
+  return allTensors(model).reduce((sum, { external, byteLength }) => sum + (external ? 0 : byteLength), 0);
 }
 
 /** Which tensors must leave the model file at `path`, although they do not ask to, and what to tell the user. */
@@ -44,7 +44,7 @@ export function overflowOf(
     const staysWhole =
       origin !== undefined &&
       formatOf(origin.file.path) === "text" &&
-      ![...allTensors(model)].some(({ external }) => external);
+      !allTensors(model).some(({ external }) => external);
     const takes = (tensor: Tensor): boolean =>
       (!staysWhole && isWeight(tensor)) || (fitsDataFile(tensor) && !canSpellElements(tensor));
     return { location, takes };
