@@ -3,6 +3,7 @@ import type { Action } from "../ir/finding";
 import type { ActionRef } from "../messages";
 import { interfaceChoicesAt } from "./interface-actions";
 import { type LocatedFinding, memberMessage, touches } from "./locate";
+import { itemAt } from "./packed-list";
 import type { Snapshot } from "./snapshot";
 
 /** A selection of the whole text touches every finding, and a menu of thousands serves nobody. */
@@ -40,7 +41,7 @@ export function choicesAt(snapshot: Snapshot, findings: readonly LocatedFinding[
 /** The action for this member alone, and then that for its whole group. */
 function fixesOf({ state: { uri, version } }: Snapshot, finding: LocatedFinding, member: number): Choice[] {
   const { kind, source, action, memberActions, subjects } = finding;
-  const alone = memberActions?.[member];
+  const alone = itemAt(memberActions, member);
   const together = action && !(alone && subjects.length === 1) ? { ...action, key: finding.key } : undefined;
   const actions: (Action & { key: string })[] = [alone, together].filter((one) => one !== undefined);
   return actions.map(({ key, title, changesInterface }, index) => ({

@@ -19,7 +19,8 @@ function fromProblems(problems: readonly TextProblem[]): LocatedFinding[] {
   return groupsOf(problems, (problem) => (problem.code === "syntax-error" ? problem : problem.message)).map((group) => {
     const [{ code, message, start }] = group;
     const subjects = group.map(({ start, end }) => ({ token: { start, end }, item: { start, end } }));
-    return { ...textCodes.finding(code, { key: String(start), message, subjects: [] }), subjects, related: [] };
+    const finding = textCodes.finding(code, { key: String(start), message, subjects: [] });
+    return { ...finding, subjects, related: [], memberActions: undefined };
   });
 }
 

@@ -1,6 +1,7 @@
 import type { NodeSyntax, SourceMap, Span } from "../formats/text/source-map";
-import type { Finding, Subject } from "../ir/finding";
+import type { Finding, MemberAction, Subject } from "../ir/finding";
 import type { Value } from "../ir/value";
+import { itemAt, pack, type PackedList } from "./packed-list";
 
 /** Where a subject stands in the text. */
 export interface Location {
@@ -11,7 +12,8 @@ export interface Location {
 }
 
 /** A finding that has positions in place of nodes and values, so that it can cross threads. */
-export interface LocatedFinding extends Omit<Finding, "subjects" | "related"> {
+export interface LocatedFinding extends Omit<Finding, "subjects" | "related" | "memberActions"> {
+  readonly memberActions?: PackedList<MemberAction> | undefined;
   readonly subjects: readonly Location[];
   readonly related: readonly { readonly span: Span; readonly note: string }[];
 }
@@ -25,7 +27,8 @@ export function locateFinding(sourceMap: SourceMap, finding: Finding): LocatedFi
     const location = locate(sourceMap, subject);
     return location ? { span: location.token, note } : [];
   });
-  return { ...finding, subjects: subjects.length > 0 ? subjects : [at(textStart)], related };
+  const memberActions = finding.memberActions && pack(finding.memberActions);
+  return { ...finding, subjects: subjects.length > 0 ? subjects : [at(textStart)], related, memberActions };
 }
 
 function at({ start, end }: Span, item: Span = { start, end }): Location {
@@ -75,5 +78,5 @@ export function touches(first: Span, second: Span): boolean {
 
 /** What the finding says about one of its subjects alone, if it says anything. */
 export function memberMessage({ memberActions, memberMessages }: LocatedFinding, index: number): string | undefined {
-  return memberActions?.[index]?.message ?? memberMessages?.[index];
+  return itemAt(memberActions, index)?.message ?? memberMessages?.[index];
 }

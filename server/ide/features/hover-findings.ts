@@ -2,6 +2,7 @@ import type { Action } from "../../ir/finding";
 import { counted, describeFinding } from "../../ir/wording";
 import type { LocatedFinding, Location } from "../locate";
 import { code, messageToMarkdown, paragraph } from "../markdown";
+import { itemAt } from "../packed-list";
 
 const MOST_FINDINGS = 4;
 const kindOrder: readonly LocatedFinding["kind"][] = ["fault", "refusal", "offer"];
@@ -30,7 +31,7 @@ export function describeFindings(
 }
 
 function describe(finding: LocatedFinding, member: number): string {
-  const own = finding.memberActions?.[member];
+  const own = itemAt(finding.memberActions, member);
   const message = finding.memberMessages?.[member] ?? finding.message;
   const told = own ? { message: own.message, action: own } : { ...finding, message };
   return paragraph([
