@@ -14,6 +14,7 @@ import { allGraphs, valuesDefinedIn } from "../ir/walk";
 import { newestOpset, type OperatorSchema, schemaAt } from "../ops/schemas";
 import { isQuantizationBoundary, isRandom } from "../ops/traits";
 import { witnessesByFunction } from "./called-search";
+import { repeatedNamesAmong } from "./shadowing";
 
 export const RECOMPUTE_PREFIX = "gw_recompute_";
 
@@ -135,7 +136,5 @@ export class Facts {
 
 /** The names that several scopes of one main graph or function define. */
 export function namesakesIn(scopes: readonly Graph[]): Set<string> {
-  const [seen, repeated] = [new Set<string>(), new Set<string>()];
-  for (const { name } of scopes.flatMap(valuesDefinedIn)) (seen.has(name) ? repeated : seen).add(name);
-  return repeated;
+  return repeatedNamesAmong(scopes.flatMap(valuesDefinedIn));
 }

@@ -1,4 +1,4 @@
-import { nodesOfFunction, withNestedNodes } from "../analysis/calls";
+import { nodesOfFunction, OWN_DOMAIN, withNestedNodes } from "../analysis/calls";
 import { trainingGraphs } from "../formats/binary/kept-fields";
 import type { Editor } from "../ir/editor";
 import type { Graph } from "../ir/graph";
@@ -32,6 +32,14 @@ export function importDomains(editor: Editor, target: Graph, nodes: readonly Nod
     if (model.opset(domain, target) !== undefined) continue;
     editor.setOpset(model.functionOf(target) ?? model, domain, model.opset(domain, source) ?? model.opset(domain));
   }
+}
+
+const FUNCTIONS_SINCE_IR = 8;
+
+/** Readies the model for partitions and holders, which are functions in our own domain. */
+export function allowOwnFunctions(editor: Editor): void {
+  editor.raiseIrVersion(FUNCTIONS_SINCE_IR);
+  if (editor.model.opset(OWN_DOMAIN) === undefined) editor.setOpset(editor.model, OWN_DOMAIN, 1);
 }
 
 export function trainingNodes(model: Model): Node[] {

@@ -6,6 +6,7 @@ import type { Node } from "../ir/node";
 import { Tensor } from "../ir/tensor";
 import type { Value } from "../ir/value";
 import { graphsUnder, valuesDefinedIn } from "../ir/walk";
+import { repeatedNamesAmong } from "./shadowing";
 
 /** Functions may have `value_info` from this IR version on. */
 const TYPED_FUNCTIONS_IR = 10;
@@ -77,19 +78,13 @@ interface RepeatedNames {
 /** By main graph or function body. Passes add only fresh names, so one count serves any number of branches. */
 const repeatedNames = new WeakMap<Graph, RepeatedNames>();
 
-function repeatedAmong(items: readonly { name: string }[]): Set<string> {
-  const [seen, repeated] = [new Set<string>(), new Set<string>()];
-  for (const { name } of items) (seen.has(name) ? repeated : seen).add(name);
-  return repeated;
-}
-
 function repeatedIn(root: Graph): RepeatedNames {
   let names = repeatedNames.get(root);
   if (!names) {
     const graphs = graphsUnder(root);
     names = {
-      values: repeatedAmong(graphs.flatMap(valuesDefinedIn)),
-      nodes: repeatedAmong(graphs.flatMap(({ nodes }) => nodes)),
+      values: repeatedNamesAmong(graphs.flatMap(valuesDefinedIn)),
+      nodes: repeatedNamesAmong(graphs.flatMap(({ nodes }) => nodes)),
     };
     repeatedNames.set(root, names);
   }

@@ -8,14 +8,12 @@ import { draftNode, type DraftSpec } from "./draft";
 import { Examiner } from "./examiner";
 import { Frame } from "./frame";
 import type { Target } from "./target";
-import type { Verdict } from "./verdict";
+import { gravestOf, type Verdict } from "./verdict";
 
 export type { DraftSpec };
 
 /** A tree of calls can multiply the work without limit. Past this many nodes of bodies, the answer is "cannot tell". */
 const bodyNodesAllowed = (nodeCount: number): number => Math.min(200_000, 200 * nodeCount) + 20 * nodeCount;
-
-const GRAVITY: readonly Verdict["kind"][] = ["refused", "cannot-tell", "accepted", "free"];
 
 /**
  * Says what a target does with each node of a model. Judging every node is linear in the graph.
@@ -54,9 +52,7 @@ export class Judge {
     const fn = this.model.functionOf(node.graph);
     if (!fn) return this.main.verdictOf(node);
     this.followAllCalls();
-    const verdicts = (this.calls.get(fn) ?? []).map((examiner) => examiner.verdictOf(node));
-    const gravest = GRAVITY.map((kind) => verdicts.find((verdict) => verdict.kind === kind)).find(Boolean);
-    return gravest ?? { kind: "free", removal: "dead" };
+    return gravestOf((this.calls.get(fn) ?? []).map((examiner) => examiner.verdictOf(node)));
   }
 
   /**

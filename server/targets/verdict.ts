@@ -117,3 +117,11 @@ export function describeVerdict(verdict: Verdict, target: { title: string; close
       return `removed before partitioning: ${removals[verdict.removal]}`;
   }
 }
+
+const GRAVITY: readonly Verdict["kind"][] = ["refused", "cannot-tell", "accepted", "free"];
+
+/** The worst of the verdicts that one node gets in several calls. With none, nothing runs it. */
+export function gravestOf(verdicts: readonly Verdict[]): Verdict {
+  const gravest = GRAVITY.map((kind) => verdicts.find((verdict) => verdict.kind === kind)).find(Boolean);
+  return gravest ?? { kind: "free", removal: "dead" };
+}

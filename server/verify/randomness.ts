@@ -3,6 +3,7 @@
 import { literalOf } from "../analysis/literals";
 import { type Attribute, attribute } from "../ir/attribute";
 import type { Graph } from "../ir/graph";
+import { groupBy } from "../ir/group-by";
 import type { Model } from "../ir/model";
 import { canonicalDomain, type Node } from "../ir/node";
 import { allNodes } from "../ir/walk";
@@ -27,10 +28,10 @@ export function pinRandomness(before: Model, after: Model): Randomness {
 
   const [first, second] = [unseededNodes(before), unseededNodes(after)];
   const guesses = new Set<Node>();
+  const isUnpaired = (node: Node): boolean => !seeds.has(node);
   const pairBy = (keyOf: (node: Node) => string): void => {
-    const left = (nodes: Node[]): Map<string, Node[]> => groupBy(nodes, (node) => !seeds.has(node), keyOf);
-    const counterparts = left(second.seedable);
-    for (const [key, nodes] of left(first.seedable)) {
+    const counterparts = groupBy(second.seedable.filter(isUnpaired), keyOf);
+    for (const [key, nodes] of groupBy(first.seedable.filter(isUnpaired), keyOf)) {
       const others = counterparts.get(key) ?? [];
       nodes.slice(0, others.length).forEach((node, index) => {
         const seed = seedFor(node, seeds.size);
@@ -90,14 +91,4 @@ function unseededNodes(model: Model): { seedable: Node[]; unseedable: Set<Node> 
 function seedFor(node: Node, index: number): Attribute {
   const seed = ((index + 1) * 10_368_889) % 2 ** 24;
   return node.is("Dropout") ? attribute.int("seed", seed) : attribute.float("seed", seed);
-}
-
-function groupBy(nodes: Node[], test: (node: Node) => boolean, keyOf: (node: Node) => string): Map<string, Node[]> {
-  const groups = new Map<string, Node[]>();
-  for (const node of nodes.filter(test)) {
-    const group = groups.get(keyOf(node)) ?? [];
-    group.push(node);
-    groups.set(keyOf(node), group);
-  }
-  return groups;
 }

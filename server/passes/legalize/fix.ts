@@ -37,7 +37,7 @@ export function needsConstant(value: Value): FixRefusal {
   return refuse("legalize-needs-constant", value, message, "Give the model's inputs fixed sizes, and simplify it.");
 }
 
-export function unsuitedType(value: Value, type: ElementType | undefined): FixRefusal {
+function unsuitedType(value: Value, type: ElementType | undefined): FixRefusal {
   const message = `The rewrite does not suit ${quoted(value.name)}, whose type is ${type ?? "unknown"}.`;
   return refuse("legalize-unsuited-type", value, message);
 }

@@ -10,13 +10,14 @@ import { dependencyOrder } from "../../ir/order";
 import type { Tensor } from "../../ir/tensor";
 import type { Value } from "../../ir/value";
 import { dependenciesOf } from "../../ir/walk";
+import { putInOrder } from "../../rewrite/arrange";
+import { allowOwnFunctions } from "../../rewrite/imports";
 import { inlineCall } from "../../rewrite/inline-call";
 import { OriginalNames } from "../../rewrite/inline-names";
+import { nodeResultsIn, renameShadowing } from "../../rewrite/shadowing";
 import { UnusedFunctions } from "../../rewrite/unused-functions";
-import { outline, renameShadowing, sortNodes } from "./outline";
+import { outline } from "./outline";
 import type { Part, Plan } from "./plan";
-
-const FUNCTIONS_SINCE_IR = 8;
 
 /** A node of the user's main graph, and its copy in the plan. */
 type Twins = readonly [node: Node, copy: Node];
@@ -95,12 +96,13 @@ function outlineAll(
   pins: Pins,
 ): void {
   const { model } = editor;
-  editor.raiseIrVersion(FUNCTIONS_SINCE_IR);
-  if (model.opset(OWN_DOMAIN) === undefined) editor.setOpset(model, OWN_DOMAIN, 1);
-  renameShadowing(editor, pins);
+  allowOwnFunctions(editor);
+  renameShadowing(editor, nodeResultsIn(model.graph), pins);
   const members = groupBy(dependencyOrder(model.graph).nodes, (node) => partOf.get(node));
   for (const part of partitions) outline(editor, required(members.get(part), part.name), part.name, pins);
-  sortNodes(editor, model.graph);
+  const { nodes, cycles } = dependencyOrder(model.graph);
+  if (cycles.length > 0) throw new Error("Internal error: the partitions form a cycle.");
+  putInOrder(editor, model.graph, nodes);
 }
 
 /** A call stays whole if it lies in one part, or in none, and waiting for all its inputs delays none of its outputs. */

@@ -17,8 +17,8 @@ const MOST_CAUTIONS = 2;
 
 const sentences = (...parts: (string | false)[]): string => parts.filter(Boolean).join(" ");
 
-export const explainFailure = ({ condition, actual }: Failure): string => `${condition} ${actual}`;
-export const explainDoubt = ({ condition, reason }: Doubt): string => `${condition} ${reason}`;
+const explainFailure = ({ condition, actual }: Failure): string => `${condition} ${actual}`;
+const explainDoubt = ({ condition, reason }: Doubt): string => `${condition} ${reason}`;
 
 /** "`a`", or "`a` and 3 more nodes". */
 function nameNodes([first, ...rest]: Group<{ readonly node: Node }>): string {

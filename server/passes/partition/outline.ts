@@ -2,12 +2,11 @@ import { OWN_DOMAIN, withNestedNodes } from "../../analysis/calls";
 import type { Pins } from "../../analysis/pins";
 import { Editor } from "../../ir/editor";
 import { required } from "../../ir/errors";
-import { declare, type Graph } from "../../ir/graph";
+import { declare } from "../../ir/graph";
 import { LocalFunction, Model } from "../../ir/model";
 import { canonicalDomain, type Node } from "../../ir/node";
-import { dependencyOrder } from "../../ir/order";
 import type { Value } from "../../ir/value";
-import { dependenciesOf, graphsUnder } from "../../ir/walk";
+import { dependenciesOf } from "../../ir/walk";
 import { Cloner } from "../../rewrite/clone";
 
 /**
@@ -48,27 +47,4 @@ export function outline(editor: Editor, nodes: readonly Node[], name: string, pi
   for (const node of nodes) editor.removeNode(node);
   for (const value of internal) editor.discard(value);
   editor.setOutputs(call, [...outputs]);
-}
-
-/** A subgraph may reuse the name of an outer value only while that is computed later, and the order is about to change. */
-export function renameShadowing(editor: Editor, pins: Pins): void {
-  const resultsIn = ({ nodes }: Graph): Value[] =>
-    nodes.flatMap(({ outputs }) => outputs.filter((output) => output !== undefined));
-  const { graph } = editor.model;
-  const outerNames = new Set(resultsIn(graph).map(({ name }) => name));
-  for (const value of graphsUnder(graph).slice(1).flatMap(resultsIn)) {
-    if (outerNames.has(value.name) && pins.of(value) !== "annotation")
-      editor.rename(value, editor.freshName(value.name));
-  }
-}
-
-/** Moves only the nodes that stand after a reader. */
-export function sortNodes(editor: Editor, graph: Graph): void {
-  const { nodes, cycles } = dependencyOrder(graph);
-  if (cycles.length > 0) throw new Error("Internal error: the partitions form a cycle.");
-  let next = graph.first;
-  for (const node of nodes) {
-    if (node === next) next = node.next;
-    else editor.moveNode(node, next ? { before: next } : { endOf: graph });
-  }
 }

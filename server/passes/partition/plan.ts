@@ -7,7 +7,7 @@ import type { Grouping } from "../../targets/definition";
 import { currentJudge, type Judge } from "../../targets/judge";
 import { DEFAULT_TARGET, loadTarget } from "../../targets/load";
 import type { Target } from "../../targets/target";
-import type { Verdict } from "../../targets/verdict";
+import { gravestOf, type Verdict } from "../../targets/verdict";
 import type { PassSettings } from "../pass";
 import { Expansion } from "./expansion";
 import { seatFreeNodes, type Seating } from "./free-nodes";
@@ -37,9 +37,6 @@ export interface Placement {
   /** Why the node is on the CPU though it is accepted, where its partition was dropped. */
   readonly dropped: DropReason | undefined;
 }
-
-const GRAVITY: readonly Verdict["kind"][] = ["refused", "cannot-tell", "accepted", "free"];
-const UNCALLED: Verdict = { kind: "free", removal: "dead" };
 
 /** Where each node runs. `placementOf` takes the user's nodes; all else speaks of those of `expansion.model`. */
 export class Plan {
@@ -89,7 +86,7 @@ export class Plan {
     const verdicts = leaves.map((leaf) => this.verdictOf(leaf));
     // A function whose calls stayed whole is shared with the expanded model.
     if (leaves.length === 0 && expansion.model.functionOf(original.graph)) verdicts.push(this.verdictOf(original));
-    const verdict = GRAVITY.map((kind) => verdicts.find((each) => each.kind === kind)).find(Boolean) ?? UNCALLED;
+    const verdict = gravestOf(verdicts);
     const parts = [...new Set(leaves.flatMap((leaf) => this.partOf(leaf) ?? []))].sort((a, b) => a.index - b.index);
     return { verdict, parts, dropped: leaves.map((leaf) => this.dropReasonOf(leaf)).find(Boolean) };
   }

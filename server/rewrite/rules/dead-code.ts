@@ -1,11 +1,11 @@
 import { functionsReachedFrom, nodesOfFunction } from "../../analysis/calls";
-import type { Editor } from "../../ir/editor";
 import { atNode, atValue, keyOfNode, keyOfValue } from "../../ir/finding";
 
 import { canonicalDomain, operatorName } from "../../ir/node";
 import { Tensor } from "../../ir/tensor";
 import { allNodes } from "../../ir/walk";
 import { quoted } from "../../ir/wording";
+import { putInOrder } from "../arrange";
 import { type Facts, isReservedFunction } from "../facts";
 import { mayHaveEffects } from "../plan";
 import { defineRule, offer, refuse } from "../rule";
@@ -121,13 +121,6 @@ const sortNodes: ModelRule = {
       const order = facts.orderOf(graph);
       const misplaced = graph.nodes.find((node, position) => node !== order[position]);
       if (!misplaced) return [];
-      const carryOut = (editor: Editor): void => {
-        let next = graph.first;
-        for (const node of order) {
-          if (node === next) next = node.next;
-          else if (next) editor.moveNode(node, { before: next });
-        }
-      };
       const message = `${quoted(misplaced.label)} stands before a node whose result it reads.`;
       return [
         {
@@ -135,7 +128,7 @@ const sortNodes: ModelRule = {
           subject: atNode(misplaced),
           title: "Sort the nodes",
           message,
-          carryOut,
+          carryOut: (editor) => putInOrder(editor, graph, order),
         },
       ];
     }),

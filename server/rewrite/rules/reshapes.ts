@@ -25,8 +25,9 @@ const dropNoOpReshape = defineRule({
 
 /** A Reshape with a -1 fails if any other size is 0, so on a run that succeeds none is. */
 function provesNotZero(node: Node, context: Context): (axis: number) => boolean {
-  const open = (node.is("Reshape") && context.shapes.contentsOf(inputOf(node, 1))?.indexOf(-1)) ?? false;
-  return (axis) => open !== false && open >= 0 && axis !== open;
+  const entries = node.is("Reshape") ? context.shapes.contentsOf(inputOf(node, 1)) : undefined;
+  const open = entries?.indexOf(-1) ?? -1;
+  return (axis) => open >= 0 && axis !== open;
 }
 
 /** Whether a Reshape's target means the same for any input with that many elements. */
@@ -41,12 +42,10 @@ const LONGEST_CHAIN = 8;
 /** The inputs of `view` and of the views before it. A long chain may undo itself though no two of its links merge. */
 function sourcesBehind(view: Node, context: Context): Value[] {
   const sources: Value[] = [];
-  for (
-    let link: Node | undefined = view;
-    link && sources.length < LONGEST_CHAIN;
-    link = viewBehind(inputOf(link), context)
-  ) {
+  let link: Node | undefined = view;
+  while (link && sources.length < LONGEST_CHAIN) {
     sources.push(inputOf(link));
+    link = viewBehind(inputOf(link), context);
   }
   return sources;
 }

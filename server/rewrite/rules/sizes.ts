@@ -9,7 +9,7 @@ import { defineRule, inputOf, offer, outputOf } from "../rule";
 import { int64s, op, type Term } from "../term";
 import { FirstNodes } from "./first-nodes";
 import { allDefined } from "./operands";
-import { cutsOf } from "./slices";
+import { boundsOf, cutsOf } from "./slices";
 
 const sizesKey = (type: string | undefined, shape: readonly Dim[], contents: readonly Dim[]): string =>
   `${type ?? ""}[${shape.map(keyOf).join()}]${contents.map(keyOf).join()}`;
@@ -74,8 +74,7 @@ function axesTaken(node: Node, rank: number, context: Context): readonly [number
     return isRun && context.rank(node.inputs[1]) === 1 ? [start, start + (axes?.length ?? 0)] : undefined;
   }
   const [cut] = cutsOf(node, context) ?? [];
-  const clamp = (index: bigint): number => Math.min(rank, Math.max(0, Number(index) + (index < 0n ? rank : 0)));
-  return cut?.step === 1n && clamp(cut.start) < clamp(cut.end) ? [clamp(cut.start), clamp(cut.end)] : undefined;
+  return cut && boundsOf(cut, rank);
 }
 
 const narrowShape = defineRule({

@@ -28,7 +28,7 @@ export function cutsOf(node: Node, context: Context): Cut[] | undefined {
 }
 
 /** The elements that a cut with step 1 takes from an axis of a known size. */
-function boundsOf({ start, end, step }: Cut, size: number): readonly [number, number] | undefined {
+export function boundsOf({ start, end, step }: Cut, size: number): readonly [number, number] | undefined {
   const clamp = (index: bigint): number => Math.min(size, Math.max(0, Number(index) + (index < 0n ? size : 0)));
   return step === 1n && clamp(start) < clamp(end) ? [clamp(start), clamp(end)] : undefined;
 }

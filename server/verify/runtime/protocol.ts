@@ -2,7 +2,7 @@
 import type { ElementType } from "../../ir/element-type";
 
 /** The element types that the runtime's JavaScript interface can take and give. */
-export const portableTypes = [
+const portableTypes = [
   "float",
   "double",
   "float16",

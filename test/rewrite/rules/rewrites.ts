@@ -328,6 +328,14 @@ const fusions: Cases = {
       "y = Conv<pads=2,1,1,1>(x, {1,-2,0.5,3})",
     ],
     [
+      graph(
+        IMAGE,
+        `${CONV}, int64[4] pads = {1, 2, 3, 0}, int64[2] axes = {-1, 2}`,
+        'p = Pad (x, pads, "", axes) y = Conv (p, w)',
+      ),
+      "y = Conv<pads=2,1,0,3>(x, {1,-2,0.5,3})",
+    ],
+    [
       graph(IMAGE, PADS, "p = Pad (x, pads) y = AveragePool <kernel_shape = [2, 2]> (p)"),
       "y = AveragePool<kernel_shape=2,2 pads=1,0,1,1 count_include_pad=1>(x)",
     ],

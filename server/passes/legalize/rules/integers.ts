@@ -31,7 +31,9 @@ const castUint8AtInput: Fix = {
     if (context.elementType(inputOf(node)) !== "uint8" || !type || !NUMBERS.includes(type)) return undefined;
     const movers: Node[] = [];
     let source = inputOf(node);
-    for (let mover; movers.length < MOST_NODES && (mover = context.producer(source, ...MOVERS));) {
+    while (movers.length < MOST_NODES) {
+      const mover = context.producer(source, ...MOVERS);
+      if (!mover) break;
       movers.unshift(mover);
       source = inputOf(mover);
     }

@@ -5,13 +5,13 @@ import type { Value } from "../../../ir/value";
 import type { Context } from "../../../rewrite/context";
 import { inputOf, offer, outputOf } from "../../../rewrite/rule";
 import { allDefined, fromFront, paddedTo } from "../../../rewrite/rules/operands";
+import { viewBehind, viewOperators } from "../../../rewrite/rules/views";
 import { op, type Term } from "../../../rewrite/term";
 import { type Fix, needsShape } from "../fix";
 import { attributesWith, permuted, productOf, range, reduce, reshapeTo, type Size } from "../terms";
 
 /** Every target takes this rank. */
 const USUAL_RANK = 4;
-const VIEWS = ["Reshape", "Flatten", "Squeeze", "Unsqueeze"];
 const MOST_VIEWS_SKIPPED = 8;
 
 /** A term with the node's elements in their order, computed at a lower rank. */
@@ -23,7 +23,7 @@ function reshaped(value: Value, sizes: readonly Size[], context: Context): Term 
   if (weight && dims) return weight.with({ dims });
   let source = value;
   for (let count = 0; count < MOST_VIEWS_SKIPPED; count++) {
-    const view = context.producer(source, ...VIEWS);
+    const view = viewBehind(source, context);
     if (!view) break;
     source = inputOf(view);
   }
@@ -144,17 +144,17 @@ export const mergeAxes: Fix = {
   id: "merge-axes",
   title: "Merge adjacent axes where the rank is too high",
   summary: "The target takes the operator only at a lower rank.",
-  roots: [...lowerings.keys(), ...VIEWS],
+  roots: [...lowerings.keys(), ...viewOperators],
   match(node, context) {
     const [input, title] = [inputOf(node), "Merge adjacent axes, to work at a lower rank"];
     if (!node.inputs.some((each) => isHigh(each, context))) return undefined;
     const sizes = context.shape(outputOf(node))?.map((dim) => productOf([dim]));
     if (!sizes || !reshapeTo(input, sizes)) return needsShape(outputOf(node), "all sizes but one");
-    if (!VIEWS.includes(node.opType)) {
+    if (!viewOperators.includes(node.opType)) {
       const result = lowered(node, context);
       return result && offer(title, [reshapeTo(result, sizes)]);
     }
-    if (context.producer(input, ...VIEWS)) return offer(title, [reshaped(input, sizes, context)]);
+    if (viewBehind(input, context)) return offer(title, [reshaped(input, sizes, context)]);
     const producer = context.producer(input, ...lowerings.keys());
     const result = producer && lowered(producer, context);
     return producer && result && offer(title, [reshapeTo(result, sizes)], { absorbs: [producer] });

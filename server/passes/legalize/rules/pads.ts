@@ -6,8 +6,7 @@ import { lowOf } from "../../../ops/symbolic/dim";
 import { slice } from "../../../rewrite/builders";
 import type { Context } from "../../../rewrite/context";
 import { inputOf, offer, refuse } from "../../../rewrite/rule";
-import { fromFront } from "../../../rewrite/rules/operands";
-import { fusePad } from "../../../rewrite/rules/pads";
+import { type Border, bordersOf, crops, fusePad, modeOf } from "../../../rewrite/rules/pads";
 import type { Term } from "../../../rewrite/term";
 import { type Fix, type FixRefusal, forTypes, needsConstant, needsShape, NUMBERS, wouldDiffer } from "../fix";
 import { concat, countOf, cut, range, scalar, TO_THE_END } from "../terms";
@@ -17,30 +16,14 @@ const MOST_BORDER_ELEMENTS = 1 << 22;
 /** Edge mode gives Concat one input for each row. */
 const MOST_REPEATS = 64;
 
-interface Border {
-  readonly axis: number;
-  readonly before: number;
-  readonly after: number;
+/** The axes that a Pad extends, or why no fix can build its borders. */
+function extensionsOf(pad: Node, context: Context): Border[] | FixRefusal {
+  const computed = [pad.inputs[1], pad.inputs[3]].find((input) => input && !context.elements(input));
+  if (computed) return needsConstant(computed);
+  const borders = bordersOf(pad, context);
+  if (!borders) return needsShape(inputOf(pad), "the rank");
+  return borders.some(crops) ? wouldDiffer(pad, "a negative pad crops") : borders;
 }
-
-/** The axes that a Pad extends. */
-function bordersOf(node: Node, context: Context): Border[] | FixRefusal {
-  const pads = context.list(node, "pads", 1);
-  if (!pads) return needsConstant(inputOf(node, 1));
-  const axes = node.inputs[3] ? context.numbers(node.inputs[3]) : range(0, pads.length / 2);
-  if (!axes) return needsConstant(inputOf(node, 3));
-  if (pads.some((amount) => amount < 0)) return wouldDiffer(node, "a negative pad crops");
-  const borders: Border[] = [];
-  for (const [index, written] of axes.entries()) {
-    const axis = fromFront(written, context.rank(inputOf(node)));
-    if (axis === undefined) return needsShape(inputOf(node), "the rank");
-    const [before = 0, after = 0] = [pads[index], pads[index + axes.length]];
-    if (before + after > 0) borders.push({ axis, before, after });
-  }
-  return borders;
-}
-
-const modeOf = (pad: Node): string => pad.string("mode") ?? "constant";
 
 export const mergePadIntoConv: Fix = {
   id: "merge-pad-into-conv",
@@ -67,7 +50,7 @@ const padToConcat: Fix = {
   match(node, context) {
     if (modeOf(node) !== "constant") return undefined;
     const [data, given] = [inputOf(node), node.inputs[2]];
-    const borders = bordersOf(node, context);
+    const borders = extensionsOf(node, context);
     if (!Array.isArray(borders)) return borders;
     return forTypes(NUMBERS, data, context, (type) => {
       const fill = given ? context.constant(given) : scalar(type, node.float("value") ?? 0);
@@ -108,7 +91,7 @@ const padToSlices: Fix = {
   match(node, context) {
     const [data, mode] = [inputOf(node), modeOf(node)];
     if (!["reflect", "edge", "wrap"].includes(mode)) return undefined;
-    const borders = bordersOf(node, context);
+    const borders = extensionsOf(node, context);
     if (!Array.isArray(borders)) return borders;
     let result: Term = data;
     for (const border of borders) {
