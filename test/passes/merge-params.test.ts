@@ -173,6 +173,21 @@ describe("the node", () => {
   });
 });
 
+test.each(["store", "node"] as const)(
+  "the %s takes a Constant's name from an earlier subgraph that has it too",
+  (holder) => {
+    const model = parse(`g (bool c, float[2] x) => (float[2] y) {
+    a = If (c) <then_branch = t () => (float[2] w) { w = Neg (x) }, else_branch = e () => (float[2] u) { u = Abs (x) }>
+    w = Constant <value = float[2] {3, 4}> ()
+    y = Add (a, w)
+  }`);
+    mergeParams.apply(new Editor(model), "all", { ...settings, holder });
+    const branches = model.graph.nodes.flatMap(({ subgraphs }) => subgraphs);
+    expect(branches.map(({ outputs }) => outputs[0].value.name)).toEqual(["w_1", "u"]);
+    expect(model.graph.last!.inputs[1]!.name).toBe("w");
+  },
+);
+
 test("each holder and each inverse is there on request where it applies", () => {
   const titles = (model: Model) =>
     [mergeParams, embedParams, splitParams].flatMap((pass) => pass.onRequest!(model, settings).map(({ key }) => key));

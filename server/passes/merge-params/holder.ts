@@ -12,10 +12,11 @@ import { LocalFunction, type Model } from "../../ir/model";
 import { Node } from "../../ir/node";
 import { allNodes } from "../../ir/walk";
 import { schemaAt } from "../../ops/schemas";
+import { allowOwnFunctions } from "../../rewrite/imports";
+import { renameShadowing } from "../../rewrite/shadowing";
 import type { PassSettings } from "../pass";
 import { classify, type Exclusion, isParameter, type Parameter, storedValues } from "./parameters";
 
-const FUNCTIONS_SINCE_IR = 8;
 /** Their second or first input is a matrix of 4-bit or 2-bit numbers that are packed into bytes. */
 const packedInputs = new Map([
   ["MatMulNBits", 1],
@@ -55,18 +56,18 @@ function isPacked({ value, tensor }: Parameter): boolean {
 /** Replaces the parameters by the outputs of one call, and packed quantized weights by those of another. */
 export function holdParameters(editor: Editor, { keep, leftOut }: PassSettings): void {
   const { model } = editor;
-  const parameters = sortForHolder(model, keep).filter(isParameter);
-  hold(
-    editor,
-    parameters.filter(({ value }) => !leftOut?.has(keyOfValue(model, value))),
-  );
+  const parameters = sortForHolder(model, keep)
+    .filter(isParameter)
+    .filter(({ value }) => !leftOut?.has(keyOfValue(model, value)));
+  const inNodes = parameters.map(({ value }) => value).filter(({ producer }) => producer);
+  renameShadowing(editor, inNodes, new Pins(model, keep));
+  hold(editor, parameters);
 }
 
 function hold(editor: Editor, parameters: readonly Parameter[]): void {
   const { model } = editor;
   if (parameters.length === 0) return;
-  editor.raiseIrVersion(FUNCTIONS_SINCE_IR);
-  editor.setOpset(model, OWN_DOMAIN, 1);
+  allowOwnFunctions(editor);
   for (const group of groupsOf(parameters, isPacked).reverse()) {
     const fn = holderOf(model, group);
     editor.addFunction(fn);

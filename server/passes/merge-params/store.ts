@@ -1,10 +1,13 @@
+import { Pins } from "../../analysis/pins";
 import { attribute } from "../../ir/attribute";
 import type { Editor } from "../../ir/editor";
 import { keyOfValue } from "../../ir/finding";
 import type { Model } from "../../ir/model";
+import type { Node } from "../../ir/node";
 import type { ExternalPlacement, Tensor } from "../../ir/tensor";
 import type { Value } from "../../ir/value";
 import { allGraphs } from "../../ir/walk";
+import { renameShadowing } from "../../rewrite/shadowing";
 import type { PassSettings } from "../pass";
 import { embedTensors } from "./embed";
 import { classify, isParameter, storedValues } from "./parameters";
@@ -13,20 +16,21 @@ import { classify, isParameter, storedValues } from "./parameters";
 export function storeParameters(editor: Editor, location: string, settings: PassSettings): void {
   const { model } = editor;
   const kept = new Set(settings.keep);
+  const isKept = ({ name }: Node): boolean => name !== "" && kept.has(name);
   const parameters = allGraphs(model)
     .flatMap(storedValues)
     .filter((value) => !settings.leftOut?.has(keyOfValue(model, value)))
     .map((value) => classify(model, value))
     .filter(isParameter);
   embedTensors(editor, settings, new Set(parameters.map(({ tensor }) => tensor)));
-  for (const { value, tensor } of parameters) {
-    const external: ExternalPlacement = { location, repack: true };
-    const { producer } = value;
-    // A node with a name to keep stays a node.
-    if (producer && canHaveInitializers(model, value) && !(producer.name && kept.has(producer.name)))
-      editor.removeNode(producer);
-    setTensor(editor, value, tensor.with({ external }));
-  }
+  // A node with a name to keep stays a node.
+  const lifted = parameters
+    .map(({ value }) => value)
+    .filter((value) => value.producer && canHaveInitializers(model, value) && !isKept(value.producer));
+  renameShadowing(editor, lifted, new Pins(model, settings.keep));
+  for (const { producer } of lifted) if (producer) editor.removeNode(producer);
+  const external: ExternalPlacement = { location, repack: true };
+  for (const { value, tensor } of parameters) setTensor(editor, value, tensor.with({ external }));
 }
 
 /** A function has none, and before IR 4 a subgraph's would have to be its inputs. */
