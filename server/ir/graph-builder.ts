@@ -58,8 +58,10 @@ export class GraphBuilder {
   finish(): Graph {
     this.graph.inputs = this.inputs;
     this.graph.outputs = this.outputs;
-    if (this.parent) {
-      for (const value of this.values.values()) if (!value.isDefined) redirect(value, this.parent.use(value.name));
+    const { parent } = this;
+    if (parent) {
+      const captures = [...this.values.values()].filter(({ isDefined }) => !isDefined);
+      redirect(new Map(captures.map((value) => [value, parent.use(value.name)])));
     }
     return this.graph;
   }
@@ -76,8 +78,13 @@ export class GraphBuilder {
   }
 }
 
-function redirect(from: Value, to: Value): void {
-  for (const node of from.readers) node.connect(node.inputs.map((input) => (input === from ? to : input)));
-  for (const declaration of from.declarations) declaration.value = to;
-  if (from.declarations.length > 0) to.declarations = [...to.declarations, ...from.declarations];
+/** Each reader is connected once, however many of these values it reads. */
+function redirect(targets: ReadonlyMap<Value, Value>): void {
+  for (const node of new Set([...targets.keys()].flatMap(({ readers }) => readers))) {
+    node.connect(node.inputs.map((input) => input && (targets.get(input) ?? input)));
+  }
+  for (const [from, to] of targets) {
+    for (const declaration of from.declarations) declaration.value = to;
+    if (from.declarations.length > 0) to.declarations = [...to.declarations, ...from.declarations];
+  }
 }
