@@ -37,6 +37,11 @@ export function versionKey({ size, modified = "", inode = "" }: FileStamp): stri
   return `${inode}-${size}-${modified}`;
 }
 
+export function versionAt(path: string): string | undefined {
+  const stamp = stampAt(path);
+  return stamp && versionKey(stamp);
+}
+
 /** One version of a file. It is never held open, and every read fails once the file has changed. */
 export class SourceFile {
   /** For a data file: its name relative to the model's folder. */

@@ -6,7 +6,7 @@ import { quoted } from "../../ir/wording";
 import { trainingDataFiles } from "../binary/kept-fields";
 import { liesWithin, normalLocation } from "../files/data-folder";
 import { FileContent, sameBytes } from "../files/file-content";
-import { SourceFile, stampAt, versionKey } from "../files/source-file";
+import { SourceFile, stampAt, versionAt, versionKey } from "../files/source-file";
 import { formatOf } from "../format";
 import type { ModelFile } from "../load";
 import { type DataLayout, layOutData } from "./data-layout";
@@ -96,16 +96,13 @@ class Folder {
   }
 
   holds(location: string): boolean {
-    return stampAt(resolve(this.path, location)) !== undefined;
+    return this.versionOf(location) !== undefined;
   }
 
   /** The existing file here that has the layout's bytes already. */
   reusable({ unchanged, wanted }: DataLayout): string | undefined {
     if (unchanged?.location === undefined) return undefined;
-    const isIt = (location: string): boolean => {
-      const stamp = stampAt(resolve(this.path, location));
-      return stamp !== undefined && versionKey(stamp) === versionKey(unchanged.stamp);
-    };
+    const isIt = (location: string): boolean => this.versionOf(location) === versionKey(unchanged.stamp);
     if (isIt(wanted)) return wanted;
     // An earlier save found the wanted name taken, as it still is.
     if (!this.isFree(wanted) && isIt(unchanged.location)) return unchanged.location;
@@ -123,6 +120,12 @@ class Folder {
     while (!isUsable(location)) location = dataFileFor(this.modelPath, this.nextNumber++);
     this.claimed.add(location.toLowerCase());
     return location;
+  }
+
+  /** A model may keep external data in its own file. The save replaces that, so it is neither reused nor removed. */
+  private versionOf(location: string): string | undefined {
+    const version = versionAt(resolve(this.path, location));
+    return version === versionAt(this.modelPath) ? undefined : version;
   }
 
   /** Nothing has the name, and no link on the way to it leads out of the folder. */

@@ -7,7 +7,7 @@ import { trainingDataFiles } from "../binary/kept-fields";
 import { ModelTag } from "../binary/tags";
 import { asLocation, normalLocation } from "../files/data-folder";
 import { isTemporary } from "../files/replace";
-import { SourceFile, stampAt, versionKey } from "../files/source-file";
+import { SourceFile, stampAt, versionAt } from "../files/source-file";
 import { formatOf } from "../format";
 import { type ModelFile, readModelFile } from "../load";
 
@@ -19,6 +19,10 @@ export function readIfModel(path: string): ModelFile | undefined {
     if (error instanceof UserError) return undefined;
     throw error;
   }
+}
+
+export function isReadable(file: ModelFile | undefined): boolean {
+  return file !== undefined && !file.parsed?.problems.some(({ code }) => code === "syntax-error");
 }
 
 export function dataFilesOf(model: Model): Set<string> {
@@ -38,11 +42,6 @@ function dataVersionsOf(model: Model, modelPath: string): Set<string | undefined
   return new Set([...dataFilesOf(model)].map((location) => versionAt(resolve(dirname(modelPath), location))));
 }
 
-function versionAt(path: string): string | undefined {
-  const stamp = stampAt(path);
-  return stamp && versionKey(stamp);
-}
-
 export function hasModelEnding(path: string): boolean {
   return formatOf(path) === "text" || [".onnx", ".onnxjson"].includes(extname(path).toLowerCase());
 }
@@ -59,12 +58,14 @@ function beginsLikeModel(path: string): boolean {
 
 /**
  * For each of these data files, another model that may need it: one in the folder, or the one at `originPath`, which
- * the save was made from. A copy such as `model.onnx.bak` is a model too, whatever its ending.
+ * the save was made from. A copy such as `model.onnx.bak` is a model too, whatever its ending. A model that cannot be
+ * read may need any of them, unless `isCertain` is asked for.
  */
 export function otherUsers(
   modelPath: string,
   locations: ReadonlySet<string>,
   originPath: string | undefined,
+  { isCertain = false } = {},
 ): Map<string, string> {
   const users = new Map<string, string>();
   if (locations.size === 0) return users;
@@ -78,13 +79,12 @@ export function otherUsers(
     if (!stampAt(path)?.size || !(hasModelEnding(name) || formatOf(name) !== "binary" || beginsLikeModel(path)))
       continue;
     const neighbour = readIfModel(path);
-    const isUnreadable = neighbour?.parsed?.problems.some(({ code }) => code === "syntax-error") ?? !neighbour;
     // Most JSON and textproto files are something else, and those have no IR version.
     const isMeantAsModel = hasModelEnding(name) || (neighbour?.model.irVersion ?? 0) > 0;
     const needed = neighbour && dataVersionsOf(neighbour.model, path);
     for (const location of locations) {
       const isNeeded = needed?.has(versionAt(resolve(folder, location))) ?? false;
-      if (isNeeded || (isMeantAsModel && isUnreadable)) users.set(location, name);
+      if (isNeeded || (!isCertain && isMeantAsModel && !isReadable(neighbour))) users.set(location, name);
     }
   }
   return users;

@@ -9,9 +9,10 @@ import { rangeOf } from "../binary/varint-content";
 import { errorCode, explained } from "../files/file-errors";
 import { flushFolder, replaceFile } from "../files/replace";
 import { type FileRange, type FileStamp, isUnchanged, SourceFile, stampAt } from "../files/source-file";
+import { formatOf } from "../format";
 import { type DataPlan, planData, type PlannedFile } from "./data-plan";
 import { modelBody, type Origin } from "./model-body";
-import { hasModelEnding, otherUsers, readIfModel } from "./neighbours";
+import { hasModelEnding, isReadable, otherUsers, readIfModel } from "./neighbours";
 import { type StagedFile, Staging } from "./staging";
 
 /** Bytes that a save copies from one file to another. */
@@ -74,7 +75,7 @@ class Save {
     const { model, path, options } = this;
     const stamp = this.checkTarget();
     const previous = stamp && readIfModel(path);
-    if (stamp && !previous) this.checkNotDataFile();
+    if (stamp?.size && !isReadable(previous)) this.checkNotDataFile();
     if (previous && isGraphEngineDump(previous.model)) {
       throw new UserError(`Cannot write ${path}: it is a GraphEngine dump, which is only read.`);
     }
@@ -132,8 +133,9 @@ class Save {
 
   private checkNotDataFile(): void {
     const { path, options } = this;
-    if (hasModelEnding(path)) return;
-    const [user] = otherUsers(path, new Set([basename(path)]), options.origin?.file.path).values();
+    // A file with such an ending is far more likely a damaged model, which a damaged neighbour must not hold in place.
+    const isCertain = hasModelEnding(path) || formatOf(path) !== "binary";
+    const [user] = otherUsers(path, new Set([basename(path)]), options.origin?.file.path, { isCertain }).values();
     if (user !== undefined) throw new UserError(`Cannot write ${path}: ${quoted(user)} may keep its weights there.`);
   }
 

@@ -5,7 +5,15 @@ import { quoted } from "../../ir/wording";
 import { SMALL_TENSOR_BYTES } from "../binary/read-tensor";
 import { rangeOf, VarintContent } from "../binary/varint-content";
 import { FileContent } from "../files/file-content";
-import { type FileRange, type FileStamp, isUnchanged, SourceFile, stampAt, versionKey } from "../files/source-file";
+import {
+  type FileRange,
+  type FileStamp,
+  isUnchanged,
+  SourceFile,
+  stampAt,
+  versionAt,
+  versionKey,
+} from "../files/source-file";
 import type { Replacement, Transfer } from "../save/save-model";
 import { digestOf, markUsed, type Storage } from "./storage";
 
@@ -37,6 +45,9 @@ export function placeOfContent(content: TensorContent): Place | undefined {
   return range && placeOfRange(range, content instanceof VarintContent);
 }
 
+/** Thousands of tensors may share one range, and any of their new places serves. The interim model's come last. */
+const MOST_DESTINATIONS = 8;
+
 const rangeKey = ({ offset, length }: Pick<Place, "offset" | "length">): string => `${offset}+${length}`;
 
 /** Lets every id outlive a save: notes where the outgoing files' tensors go, and keeps those that go nowhere. */
@@ -46,7 +57,7 @@ export function recordMoves(storage: Storage, { previous, outgoing, transfers }:
     // A small inline tensor is read with the graph, so the next save would not know that it has a place to follow.
     if (!transfer.isExternal && transfer.to.length <= SMALL_TENSOR_BYTES) continue;
     const key = `${versionKey(transfer.from.file.stamp)} ${rangeKey(transfer.from)}`;
-    destinations.set(key, [...(destinations.get(key) ?? []).slice(0, 7), transfer]);
+    destinations.set(key, [...(destinations.get(key) ?? []).slice(0, MOST_DESTINATIONS - 1), transfer]);
   }
 
   const records = new Map(outgoing.map(({ stamp }): [string, Moves] => [versionKey(stamp), { format: 1, places: {} }]));
@@ -121,8 +132,7 @@ export class PlaceFinder {
   private afterRename(stamp: FileStamp, location: string | undefined): string | undefined {
     if (this.modelPath === undefined) return undefined;
     const path = location === undefined ? this.modelPath : resolve(dirname(this.modelPath), location);
-    const now = stampAt(path);
-    return now && versionKey(now) === versionKey(stamp) ? path : undefined;
+    return versionAt(path) === versionKey(stamp) ? path : undefined;
   }
 
   private movesOf(stamp: FileStamp): Moves | undefined {
