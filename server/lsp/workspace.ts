@@ -62,7 +62,8 @@ export class Workspace {
 
   session(uri: string): DocumentSession {
     const session = this.sessions.get(uri);
-    if (!session) throw new ResponseError(LSPErrorCodes.RequestFailed, "The document is not open.");
+    // A tab may close while a request is under way, and with this code clients show no error.
+    if (!session) throw new ResponseError(LSPErrorCodes.ContentModified, "The document is not open.");
     return session;
   }
 
