@@ -3,7 +3,7 @@ import { groupsOf } from "../ir/group-by";
 import { LocalFunction } from "../ir/model";
 import { Node, operatorName } from "../ir/node";
 import { Value } from "../ir/value";
-import { grouped, listed, quoted } from "../ir/wording";
+import { capitalized, grouped, listed, quoted } from "../ir/wording";
 import type { Change, Changes, Link } from "./changes";
 import { splitIntoSites } from "./sample";
 import type { Item, Side } from "./sides";
@@ -64,7 +64,7 @@ export function describePlace(place: readonly Change[], { before, after }: Chang
     return kinds.length > 0 ? [`${verb} ${listed(kinds)}`] : [];
   });
   const [name = ""] = place.map((change) => nameOf(change.item, sideOf(change)));
-  return `${clauses.join("; ").replace(/^./, (first) => first.toUpperCase())} at ${quoted(name)}`;
+  return `${capitalized(clauses.join("; "))} at ${quoted(name)}`;
 }
 
 function verbOf({ mark, verbs }: Change): (typeof VERBS)[number] {

@@ -97,7 +97,7 @@ describe("bad input gets its cause, status 2, no stack trace and no file", () =>
       (path) => writeFileSync(path, "version https://git-lfs.github.com/spec/v1\noid sha256:0\n"),
       "Git LFS pointer",
     ],
-    ["binary.onnxtxt", model, "is not UTF-8 text"],
+    ["binary.onnxtxt", model, "is a binary model"],
     ["absent.onnx", () => undefined, "there is no such file"],
     [
       "typo.onnxtxt",

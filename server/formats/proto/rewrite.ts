@@ -4,6 +4,7 @@ import type { Model } from "../../ir/model";
 import { joined } from "../binary/output";
 import { encodeModel } from "../binary/write-model";
 import { entriesAsRead } from "../files/data-folder";
+import { sharedEnds } from "../shared-ends";
 import type { TextChange } from "../text/text-changes";
 import type { ProtoSource } from "./parse-proto";
 import { printProto } from "./print-proto";
@@ -22,13 +23,10 @@ export function protoChanges(before: string, { form, hasComments }: ProtoSource,
   const printed = Buffer.concat(pieces).toString();
   const after = before.includes("\r\n") ? printed.replaceAll("\n", "\r\n") : printed;
 
-  const shorter = Math.min(before.length, after.length);
-  let [start, kept] = [0, 0];
-  while (start < shorter && before[start] === after[start]) start++;
-  while (start + kept < shorter && before.at(-1 - kept) === after.at(-1 - kept)) kept++;
+  const { head, tail } = sharedEnds(before, after);
   // Whole lines, so that neither end splits a character or a CRLF.
-  start = start === 0 ? 0 : before.lastIndexOf("\n", start - 1) + 1;
-  const lineEnd = before.indexOf("\n", before.length - kept);
-  kept = lineEnd < 0 ? 0 : before.length - lineEnd - 1;
+  const start = head === 0 ? 0 : before.lastIndexOf("\n", head - 1) + 1;
+  const lineEnd = before.indexOf("\n", before.length - tail);
+  const kept = lineEnd < 0 ? 0 : before.length - lineEnd - 1;
   return [{ start, end: before.length - kept, text: after.slice(start, after.length - kept) }];
 }

@@ -6,8 +6,8 @@ const double = new Float64Array(1);
 const doubleBits = new BigUint64Array(double.buffer);
 
 /** The NaN that `nan` means. With the sign bit it is `-nan`; any other has a payload, which text cannot say. */
-export const PLAIN_NAN_32 = 0x7fc00000;
-export const PLAIN_NAN_64 = 0x7ff8000000000000n;
+const PLAIN_NAN_32 = 0x7fc00000;
+const PLAIN_NAN_64 = 0x7ff8000000000000n;
 
 export function isFloatWord(text: string): boolean {
   return /^-?(inf|infinity|nan)$/i.test(text);

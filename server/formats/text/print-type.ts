@@ -38,7 +38,7 @@ export function isDottedName(domain: string): boolean {
   return domain.split(".").every(isIdentifier);
 }
 
-export function printDomain(domain: string, quote: Quote): string {
+function printDomain(domain: string, quote: Quote): string {
   return isDottedName(domain) ? domain : quote(domain);
 }
 

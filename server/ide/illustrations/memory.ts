@@ -23,7 +23,7 @@ const ONE_ORDER = "The order and its fences are one plan for the whole graph, so
 const isFence = ({ outputs }: Node): boolean => outputs.some((output) => output?.name.startsWith(FENCE_PREFIX));
 
 /** A plan that has been carried out. */
-interface Scene {
+interface AppliedPlan {
   readonly changes: Changes;
   readonly locate: Locate;
   readonly highlighter: Highlighter;
@@ -40,17 +40,17 @@ export const illustrateMemory: Illustrator = ({ model, settings, action, locate 
     const duplicates = model.graph.nodes.filter((node) => isOfPlan(node) && !isFence(node));
     const originalOf = new Map(duplicates.map((node, index) => [node, repeated[index]?.node ?? node]));
     const highlighter = highlighterFor(memory.before, model.graph.nodes, originalOf);
-    const scene = { changes, locate, highlighter, originalOf };
+    const applied = { changes, locate, highlighter, originalOf };
     return {
-      comparison: overviewOf(scene),
+      comparison: overviewOf(applied),
       charts: chartsOf(memory, action, locate),
       gain: { memory: savingOf(memory) },
-      places: [...placesOfDuplicates(scene), ...placesOfOrder(scene)],
+      places: [...placesOfDuplicates(applied), ...placesOfOrder(applied)],
     };
   };
 };
 
-function overviewOf({ changes, locate, highlighter, originalOf }: Scene): Comparison {
+function overviewOf({ changes, locate, highlighter, originalOf }: AppliedPlan): Comparison {
   if (originalOf.size === 0) return drawComparison(changes, locate, highlighter);
   const runs = sampleRuns([...originalOf.keys()]);
   const excerpts = runs.map((run) => {
@@ -66,7 +66,7 @@ function overviewOf({ changes, locate, highlighter, originalOf }: Scene): Compar
   return { excerpts, notes };
 }
 
-function placesOfDuplicates({ changes, locate, highlighter, originalOf }: Scene): Place[] {
+function placesOfDuplicates({ changes, locate, highlighter, originalOf }: AppliedPlan): Place[] {
   return [...originalOf].map(([duplicate, original]) => ({
     title: `Runs ${operatorName(original)} a second time for ${quoted(original.outputs.find(Boolean)?.name ?? "")}`,
     names: [],
@@ -79,7 +79,7 @@ function placesOfDuplicates({ changes, locate, highlighter, originalOf }: Scene)
 }
 
 /** The original nodes that move, or that wait behind a fence. */
-function placesOfOrder({ changes, locate, highlighter }: Scene): Place[] {
+function placesOfOrder({ changes, locate, highlighter }: AppliedPlan): Place[] {
   const ordered = [...changes.byItem.values()].filter(
     ({ item, mark, verbs }) =>
       item instanceof Node && mark === "changed" && (verbs.includes("moved") || producersOf(item).some(isFence)),

@@ -30,7 +30,7 @@ interface Break {
 }
 
 export const illustratePartitions: Illustrator = ({ model, settings, locate }) => {
-  const before = new Scene(model, new ChangeLog(), settings, locate);
+  const before = new PlannedModel(model, new ChangeLog(), settings, locate);
   const places: (Break & { readonly sketch: Sketch })[] = [];
   const seen = new Set<Item>();
   for (const place of before.places) {
@@ -45,7 +45,7 @@ export const illustratePartitions: Illustrator = ({ model, settings, locate }) =
   const listPlaces = partitionPlaces(model, before.plan, locate);
 
   return (changes) => {
-    const after = new Scene(model, changes.log, settings, locate);
+    const after = new PlannedModel(model, changes.log, settings, locate);
     const excerpts = places.map(({ key, node, title, sketch }) => {
       const stays = after.faulted.has(node);
       const like = stays ? node : (after.places.find((place) => place.key === key)?.node ?? node);
@@ -56,7 +56,7 @@ export const illustratePartitions: Illustrator = ({ model, settings, locate }) =
 };
 
 /** The model as it is now, with its plan. */
-class Scene {
+class PlannedModel {
   /** One place for each cause, the worst first, before a second of any. */
   readonly places: readonly Break[];
   readonly faulted: ReadonlySet<Node>;
