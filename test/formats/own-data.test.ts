@@ -30,15 +30,14 @@ function writeSelfReferringModel(path: string) {
 }
 
 test.each([
-  ["simplify", { inline: weight, tied: weight }],
-  ["fuse-constants", { inline: weight }],
-])("a model that is its own data file survives %s in place", (pass, expected) => {
+  ["simplify", { inline: weight, tied: weight }, expect.stringContaining("the tensors are in `m.onnx.data`")],
+  // No tensor needs the old data file after this one, which would have it removed.
+  ["fuse-constants", { inline: weight }, ""],
+])("a model that is its own data file survives %s in place", (pass, expected, stderr) => {
   const path = writeSelfReferringModel(scratchFolder()("m.onnx"));
   expect(weightsIn(path)).toEqual({ inline: weight, tied: weight });
-  expect(graphwright("optimize", path, "-o", path, "--passes", pass)).toMatchObject({
-    status: 0,
-    stderr: expect.stringContaining("the tensors are in `m.onnx.data`"),
-  });
+  const result = graphwright("optimize", path, "-o", path, "--passes", pass, "--keep", "inline");
+  expect(result).toMatchObject({ status: 0, stderr });
   expect(weightsIn(path)).toEqual(expected);
 });
 
