@@ -7,6 +7,7 @@ import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
+import v8 from "node:v8";
 import { Script } from "node:vm";
 
 const [node, , output] = process.argv;
@@ -14,6 +15,9 @@ const source = await buffer(process.stdin);
 const script = new Script(source.toString());
 const folder = mkdtempSync(join(tmpdir(), "graphwright-build-"));
 const filename = resolve("dist/command.js");
+
+// Bytecode is accepted only under the flags that it was stored with, and the command starts with none.
+v8.setFlagsFromString = () => undefined;
 
 process.argv = [node, filename, "optimize", "media/examples/tiny_lm.onnx", "-o", join(folder, "result.onnx")];
 script.runInThisContext()(createRequire(filename), filename, resolve("dist"));

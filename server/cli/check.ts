@@ -6,6 +6,7 @@ import { validity } from "../passes/validity";
 import { asSarif, asText, reportFindings } from "./check-report";
 import { ExitStatus, printJson, printResult } from "./outcome";
 import { settingsOf, type SettingsOptions } from "./settings";
+import { tuneForShortRun } from "./short-run";
 
 export interface CheckOptions extends SettingsOptions {
   readonly format: "text" | "json" | "sarif";
@@ -13,6 +14,7 @@ export interface CheckOptions extends SettingsOptions {
 }
 
 export function check(paths: readonly string[], options: CheckOptions, version: string): number {
+  tuneForShortRun();
   const findings = paths.flatMap((path) => {
     const settings = settingsOf(options, path);
     const loaded = loadModelFile(path, Infinity);

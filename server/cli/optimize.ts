@@ -13,6 +13,7 @@ import { describeReport, verify } from "../verify/verify";
 import { ExitStatus, printNotes, printResult } from "./outcome";
 import { Progress } from "./progress";
 import { noteUnknownNames, settingsOf, type SettingsOptions } from "./settings";
+import { tuneForShortRun } from "./short-run";
 import { beforeAndAfter, tallyOf } from "./tally";
 import { statusOfVerdict } from "./verify";
 
@@ -29,6 +30,7 @@ export interface OptimizeOptions extends SettingsOptions {
 }
 
 export async function optimize(path: string, options: OptimizeOptions): Promise<number> {
+  tuneForShortRun();
   const { output, fixDim, inputs } = options;
   const pipeline = options.passes?.map(passNamed);
   const settings = settingsOf(options, output);
