@@ -1,5 +1,6 @@
 import { currentShapes } from "../analysis/current-shapes";
 import { literalOf } from "../analysis/literals";
+import type { Shapes } from "../analysis/shapes";
 import type { Editor } from "../ir/editor";
 import type { Node } from "../ir/node";
 import { tensorType } from "../ir/type";
@@ -23,11 +24,12 @@ export function keepNestedResizesValid(editor: Editor): void {
   const affected = resizes.filter((resize) => changedSubgraphs.some((graph) => graph.encloses(resize.graph)));
   if (affected.length === 0) return;
 
-  const shapes = currentShapes(model);
+  let shapes: Shapes | undefined;
   for (const resize of affected) {
     omitEmptyOuterInputs(editor, resize);
     const sizes = resize.inputs[SIZES];
     if (!sizes?.producer || !sizes.graph.parent || sizes.declarations.length > 0 || literalOf(model, sizes)) continue;
+    shapes ??= currentShapes(model);
     const [length] = shapes.shapeOf(sizes) ?? [];
     if (typeof length === "number") editor.addDeclaration("info", sizes.graph, sizes, tensorType("int64", [length]));
   }

@@ -1,10 +1,12 @@
 import { closeSync, fsyncSync, openSync, rmSync, writeFileSync } from "node:fs";
 import type { TensorContent } from "../../ir/tensor";
+import { beginFlush } from "./early-flush";
 import { FileContent } from "./file-content";
 import type { FileRange } from "./source-file";
 
 /** All files are written synchronously, one at a time, so one buffer serves them all. */
 const buffer = Buffer.allocUnsafeSlow(1 << 20);
+const BUFFERS_BETWEEN_FLUSHES = 3;
 
 /** Streams bytes into a file. */
 export class FileSink {
@@ -12,7 +14,12 @@ export class FileSink {
   position = 0;
   private filled = 0;
 
-  constructor(private readonly descriptor: number) {}
+  private buffersWritten = 0;
+
+  constructor(
+    private readonly path: string,
+    private readonly descriptor: number,
+  ) {}
 
   write(bytes: Uint8Array): void {
     this.fill(bytes.length, (room, done) => room.set(bytes.subarray(done, done + room.length)));
@@ -34,6 +41,7 @@ export class FileSink {
   flush(): void {
     writeFileSync(this.descriptor, buffer.subarray(0, this.filled));
     this.filled = 0;
+    if (++this.buffersWritten % BUFFERS_BETWEEN_FLUSHES === 0) beginFlush(this.path);
   }
 
   private fill(length: number, produce: (room: Buffer, done: number) => void): void {
@@ -53,7 +61,7 @@ export function writeNewFile(path: string, write: (sink: FileSink) => void): voi
   const descriptor = openSync(path, "wx");
   let complete = false;
   try {
-    const sink = new FileSink(descriptor);
+    const sink = new FileSink(path, descriptor);
     write(sink);
     sink.flush();
     fsyncSync(descriptor);

@@ -87,7 +87,7 @@ function whyNotConstant(node: Node, layer: Node, context: Context): Match<Code> 
 /** The bias that a layer adds to each channel. */
 function biasOf(layer: Node, layout: Layout, context: Context): number[] | undefined {
   const bias = layer.inputs[2];
-  if (!bias) return Array.from({ length: layout.count }, () => 0);
+  if (!bias) return new Array<number>(layout.count).fill(0);
   if (!layer.is("Gemm")) return perChannel(bias, { rank: 1, axis: 0, count: layout.count }, context);
   return perChannel(bias, layout, context)?.map((each) => each * (layer.float("beta") ?? 1));
 }
