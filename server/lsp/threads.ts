@@ -30,6 +30,11 @@ type Reply = { readonly id: number; readonly result: unknown } | { readonly id: 
 /** What the routing thread must know of a worker that is too busy to answer. Each is one number in shared memory. */
 type SharedState = Record<"childCount" | "systemId" | "heapMb", Int32Array>;
 
+interface WorkerData {
+  readonly shared: SharedState;
+  readonly isLean: boolean;
+}
+
 const sharedNumber = (): Int32Array => new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
 
 /**
@@ -49,9 +54,12 @@ export class Cancelled extends Error {}
 
 /** The worker's side: answers calls one at a time, in their order. */
 export function serve(port: MessagePort, api: Api): void {
-  const shared = workerData as SharedState;
+  const { shared, isLean } = workerData as WorkerData;
   const children = new ChildProcesses(shared.childCount);
-  Atomics.store(shared.systemId, 0, systemThreadId() ?? 0);
+  const systemId = systemThreadId();
+  Atomics.store(shared.systemId, 0, systemId ?? 0);
+  // Any work on a large document takes seconds, so it gives way to typing in the others from the start.
+  if (isLean && systemId !== undefined) lowerPriorityOf(systemId);
   const answer = async ({ id, method, parameters, wantsParcel }: Call): Promise<void> => {
     try {
       const result: unknown = await api[method]?.(...(parameters.map(unwrapped) as never[]));
@@ -87,7 +95,7 @@ export class Thread<Served extends Api> {
     this.worker = new Worker(join(__dirname, "worker.js"), {
       stdout: true,
       resourceLimits: { maxYoungGenerationSizeMb: isLean ? LEAN_YOUNG_MB : USUAL_YOUNG_MB },
-      workerData: this.shared,
+      workerData: { shared: this.shared, isLean } satisfies WorkerData,
     });
     // Standard output may carry the protocol.
     this.worker.stdout.on("data", (chunk: Buffer) => process.stderr.write(chunk));
