@@ -3,8 +3,11 @@ import { groupBy } from "../ir/group-by";
 import type { Model } from "../ir/model";
 import { operatorName } from "../ir/node";
 import { allNodes } from "../ir/walk";
-import { formatBytes, grouped, printable } from "../ir/wording";
+import { counted, formatBytes, grouped, printable } from "../ir/wording";
 import { table } from "./table";
+
+/** Each local function is an operator, and a model may have thousands. */
+const MOST_OPERATORS = 60;
 
 export interface Tally extends ModelSize {
   readonly operators: ReadonlyMap<string, number>;
@@ -32,6 +35,8 @@ export function beforeAndAfter(
     .map((name) => ({ name, was: before.operators.get(name) ?? 0, is: after.operators.get(name) ?? 0 }))
     .filter(({ was, is }) => was !== is)
     .sort((a, b) => b.was - b.is - (a.was - a.is));
+  const others = operators.slice(MOST_OPERATORS);
+  const total = (column: 1 | 2): number => others.reduce((sum, counts) => sum + counts[column], 0);
   return table([
     ["", "Before", "After", "Change"],
     ...operators.map(({ name, was, is }) => row(name, was, is)),
