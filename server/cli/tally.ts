@@ -36,10 +36,11 @@ export function beforeAndAfter(
     .filter(({ was, is }) => was !== is)
     .sort((a, b) => b.was - b.is - (a.was - a.is));
   const others = operators.slice(MOST_OPERATORS);
-  const total = (column: 1 | 2): number => others.reduce((sum, counts) => sum + counts[column], 0);
+  const total = (column: "was" | "is"): number => others.reduce((sum, counts) => sum + counts[column], 0);
   return table([
     ["", "Before", "After", "Change"],
-    ...operators.map(({ name, was, is }) => row(name, was, is)),
+    ...operators.slice(0, MOST_OPERATORS).map(({ name, was, is }) => row(name, was, is)),
+    ...(others.length > 0 ? [row(counted(others.length, "other operator"), total("was"), total("is"))] : []),
     ...(operators.length > 0 ? [[]] : []),
     row("Nodes", before.nodes, after.nodes),
     row("Initializers", before.initializers, after.initializers),
