@@ -38,8 +38,8 @@ export const formatOption = (...formats: string[]): Option =>
 
 export const skipOption = (): Option => listOption("--skip <rules>", "rules of simplify or legalize to leave out");
 
-export const dimOption = (): Option =>
-  sizesOption("--dim <symbol=size>", "suppose a size for a symbolic dimension, for analysis only");
+export const dimOption = (description = "suppose a size for a symbolic dimension, for analysis only"): Option =>
+  sizesOption("--dim <symbol=size>", description);
 
 export const inputsOption = (): Option =>
   new Option("--inputs <file.npz>", "the inputs to run on, in place of generated ones");

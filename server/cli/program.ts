@@ -122,7 +122,7 @@ export function defineProgram(finish: (status: number) => void): Command {
     .argument("<before>")
     .argument("<after>")
     .addOption(inputsOption())
-    .addOption(dimOption())
+    .addOption(dimOption("run with this size for a symbolic dimension"))
     .addOption(formatOption("text", "json"))
     .option("--exact", "allow no rounding difference")
     .action(async (before: string, after: string, options: VerifyOptions) =>
