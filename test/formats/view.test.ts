@@ -10,6 +10,7 @@ import {
 } from "node:fs";
 import { BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
 import { describe, expect, test } from "vitest";
+import { printModel } from "../../server/formats/text/print-model";
 import { Storage } from "../../server/formats/view/storage";
 import { openView, parseView, saveView } from "../../server/formats/view/view";
 import { Tensor } from "../../server/ir/tensor";
@@ -30,6 +31,27 @@ function setUp(external: boolean) {
 
 const without = (text: string, name: string) =>
   text.replace(new RegExp(`\\n +float\\[600\\] ${name} = .*`), "").replace(`, ${name}`, "");
+
+test("written elements can be saved in a data file, without an item in storage", () => {
+  const [at, storageAt] = [scratchFolder(), scratchFolder()];
+  const storage = new Storage(storageAt());
+  const textWith = (initializer: string) =>
+    `<ir_version: 10, opset_import: ["": 21]> g () => (float[2] y) <${initializer}> { y = Identity (w) }`;
+  const text = textWith('float[2] w = {1.0, 2.0} in "m.data"');
+  const { model, problems, dialect } = parseView(text, at("m.onnx"), storage);
+  expect(problems).toEqual([]);
+  expect(printModel(model, dialect)).toContain('float[2] w = {1.0, 2.0} in "m.data"');
+  expect(readdirSync(storageAt())).toEqual([]);
+
+  saveView(text, at("m.onnx"), storage);
+  expect(readFileSync(at("m.data"))).toEqual(Buffer.from(Float32Array.of(1, 2).buffer));
+  expect(openView(at("m.onnx"), storage, false)).toMatch(/float\[2\] w = @\S+ in "m.data"/);
+
+  const problemsOf = (initializer: string) =>
+    parseView(textWith(initializer), at("m.onnx"), storage).problems.map(({ code }) => code);
+  expect(problemsOf('string[1] w = {"a"} in "m.data"')).toEqual(["syntax-error"]);
+  expect(problemsOf('float[2] w = {1.0, 2.0} in "../m.data"')).toEqual(["missing-data"]);
+});
 
 describe("nothing is lost", () => {
   test("every field survives open, edit and save", () => {

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { Attribute } from "../../ir/attribute";
 import { UserError } from "../../ir/errors";
-import type { Tensor } from "../../ir/tensor";
+import { MemoryContent, type Tensor } from "../../ir/tensor";
 import { counted, listed, quoted } from "../../ir/wording";
 import type { ExternalEntries } from "../binary/write-tensor";
 import { hasPayload32 } from "./floats";
@@ -23,6 +23,8 @@ export interface Dialect {
   suffix(extras: Uint8Array | undefined, kind: ExtrasKind): string;
   /** What stands for the tensor's data, unless its elements are to be written out. */
   tensorReference(tensor: Tensor): string | undefined;
+  /** What follows the tensor's data, and names the file that it is to be saved in. */
+  placement(tensor: Tensor): string;
   /** What stands for the attribute's value, unless that is to be written out. */
   attributeReference(attribute: Attribute): string | undefined;
   /** The printer wrote something that only our parser reads. */
@@ -52,10 +54,12 @@ export function viewDialect(ids: IdSource): Dialect {
     quote: quoteForView,
     suffix: (extras, kind) => (extras ? ` @${ids.idOfExtras(extras, kind)}` : ""),
     tensorReference(tensor) {
-      if (tensor.external) return `@${ids.idOfTensor(tensor)} in ${quoteForView(tensor.external.location)}`;
+      // Printing reads no data file. A tensor that is still to be moved into one is at hand, and needs no stored item.
+      const isAtHand = !tensor.external || tensor.content instanceof MemoryContent;
       const isShort = tensor.elementCount <= MOST_ELEMENTS_IN_VIEW && tensor.byteLength <= LONGEST_STRING_IN_VIEW;
-      return isShort && canSpellElements(tensor) ? undefined : `@${ids.idOfTensor(tensor)}`;
+      return isAtHand && isShort && canSpellElements(tensor) ? undefined : `@${ids.idOfTensor(tensor)}`;
     },
+    placement: ({ external }) => (external ? ` in ${quoteForView(external.location)}` : ""),
     attributeReference(attribute) {
       const isList = attribute.kind === "ints" || attribute.kind === "floats" || attribute.kind === "strings";
       const isLong =
@@ -115,6 +119,10 @@ export class StandardDialect implements Dialect {
       );
     }
     return entries && `[${entries.map(([key, value]) => `${this.quote(key)}: ${this.quote(value)}`).join(", ")}]`;
+  }
+
+  placement(): string {
+    return "";
   }
 
   attributeReference(attribute: Attribute): undefined {

@@ -46,14 +46,11 @@ export function parseTensorData(context: ParseContext, type: ValueType, typeSpan
   if (scanner.at(".") || atNothingPrinted(context, head)) return parseElided(context, head);
   scanner.expect("{", "and the tensor's elements");
   const content = parseRepeatedElements(context, head.elementType);
+  const extras = context.extras("tensor");
+  const location = context.options.ids && parseLocation(context, head);
+  const external = location === undefined ? undefined : { location };
   // Spreading `head` here would cost a tenth of the whole parse.
-  return new Tensor({
-    elementType: head.elementType,
-    dims: head.dims,
-    name,
-    content,
-    extras: context.extras("tensor"),
-  });
+  return new Tensor({ elementType: head.elementType, dims: head.dims, name, content, extras, external });
 }
 
 function elementCountOf({ dims }: TensorHead): number {
@@ -69,7 +66,7 @@ function parseReference(context: ParseContext, head: TensorHead): Tensor {
   const { scanner } = context;
   const { span } = scanner;
   const stored = context.resolve((ids, id) => ids.tensor(id));
-  const location = parseLocation(context);
+  const location = parseLocation(context, head);
   if (!stored) return unavailable(head, "Its id does not resolve.");
 
   const describe = ({ elementType, dims }: TensorHead): string => `${elementType}[${dims.join(",")}]`;
@@ -80,11 +77,10 @@ function parseReference(context: ParseContext, head: TensorHead): Tensor {
     return unavailable(head, problem);
   }
   if (location === undefined) return stored.with({ name: head.name, external: undefined });
-  if (stored.strings) context.report("syntax-error", "Strings cannot be saved in a data file.", span);
   return stored.with({ name: head.name, external: { ...stored.external, location } });
 }
 
-function parseLocation(context: ParseContext): string | undefined {
+function parseLocation(context: ParseContext, { elementType }: TensorHead): string | undefined {
   const { scanner } = context;
   if (!scanner.atWord("in")) return undefined;
   scanner.advance();
@@ -92,6 +88,7 @@ function parseLocation(context: ParseContext): string | undefined {
   const location = scanner.string("the name of a data file, in quotes");
   const problem = locationProblem(location);
   if (problem !== undefined) context.report("missing-data", problem, span);
+  if (elementType === "string") context.report("syntax-error", "Strings cannot be saved in a data file.", span);
   return location;
 }
 

@@ -29,11 +29,10 @@ export class AttributePrinter {
   tensorData(tensor: Tensor): string {
     const { dialect } = this;
     const reference = dialect.tensorReference(tensor);
+    const data = reference ?? printElements(tensor, (text) => dialect.quote(text));
     // In a view, a tensor's id stands for its extras too.
-    if (reference !== undefined && dialect.isView) return reference;
-    return (
-      (reference ?? printElements(tensor, (text) => dialect.quote(text))) + dialect.suffix(tensor.extras, "tensor")
-    );
+    const suffix = reference !== undefined && dialect.isView ? "" : dialect.suffix(tensor.extras, "tensor");
+    return data + suffix + dialect.placement(tensor);
   }
 
   sparseTensor({ dims, values, indices, extras }: SparseTensor): string {
