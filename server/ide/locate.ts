@@ -1,4 +1,5 @@
-import type { NodeSyntax, SourceMap, Span } from "../formats/text/source-map";
+import type { NodeSyntax } from "../formats/text/node-syntax";
+import type { SourceMap, Span } from "../formats/text/source-map";
 import type { Finding, MemberAction, Subject } from "../ir/finding";
 import type { Value } from "../ir/value";
 import { itemAt, pack, type PackedList } from "./packed-list";
@@ -36,7 +37,7 @@ function at({ start, end }: Span, item: Span = { start, end }): Location {
 }
 
 function inNode(syntax: NodeSyntax, token: Span | undefined): Location {
-  const end = syntax.node.subgraphs.length > 0 ? (syntax.attributes[0]?.name.end ?? syntax.end) : syntax.end;
+  const end = syntax.node.subgraphs.length > 0 ? (syntax.attribute(0)?.name.end ?? syntax.end) : syntax.end;
   return at(token ?? syntax.operator, { start: syntax.start, end });
 }
 
@@ -57,16 +58,16 @@ export function locate(sourceMap: SourceMap, subject: Subject): Location | undef
     default: {
       const syntax = sourceMap.nodes.get(subject.node);
       if (!syntax || subject.kind === "node") return syntax && inNode(syntax, syntax.operator);
-      if (subject.kind !== "attribute") return inNode(syntax, syntax[`${subject.kind}s`][subject.index]);
+      if (subject.kind !== "attribute") return inNode(syntax, syntax[subject.kind](subject.index));
       const index = subject.node.attributes.findLastIndex(({ name }) => name === subject.name);
-      return inNode(syntax, syntax.attributes[index]?.name);
+      return inNode(syntax, syntax.attribute(index)?.name);
     }
   }
 }
 
 export function locateDefinition(sourceMap: SourceMap, value: Value): Location | undefined {
   const producer = value.producer && sourceMap.nodes.get(value.producer);
-  if (producer) return inNode(producer, producer.outputs[producer.node.outputs.indexOf(value)]);
+  if (producer) return inNode(producer, producer.output(producer.node.outputs.indexOf(value)));
   const declaration = value.declarations.find(({ role }) => role === "input") ?? value.declarations[0];
   const item = sourceMap.initializers.get(value) ?? (declaration && sourceMap.declarations.get(declaration));
   return item && at(item.name, item);

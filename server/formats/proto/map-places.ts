@@ -5,14 +5,8 @@ import type { Node } from "../../ir/node";
 import { partsOf, type Tensor } from "../../ir/tensor";
 import type { Declaration, Value } from "../../ir/value";
 import type { TextProblem } from "../text/problems";
-import {
-  type AttributeSyntax,
-  type ItemSyntax,
-  type ListSyntax,
-  type NodeSyntax,
-  SourceMap,
-  type Span,
-} from "../text/source-map";
+import type { NodeSyntax } from "../text/node-syntax";
+import { type AttributeSyntax, type ItemSyntax, type ListSyntax, SourceMap, type Span } from "../text/source-map";
 import type { Place } from "./transcoder";
 
 /** Where the parts of a model stand, and which tensors lack their data. The reader keeps the order of every list. */
@@ -87,19 +81,15 @@ class PlaceMapper {
 
   private readonly node = (node: Node, place: Place): NodeSyntax => {
     const operator = tokenOf(place, "op_type");
-    const syntax = {
+    return this.sourceMap.addNode(node, {
       ...spanOf(place),
-      node,
       operator,
       label: within(place, "name").map(spanOf)[0],
       inputs: within(place, "input").map(spanOf),
       outputs: within(place, "output").map(spanOf),
       attributes: paired(node.attributes, within(place, "attribute"), this.attribute),
       call: operator,
-      broken: false,
-    };
-    this.sourceMap.nodes.set(node, syntax);
-    return syntax;
+    });
   };
 
   private readonly attribute = (attribute: Attribute, place: Place): AttributeSyntax => {

@@ -96,6 +96,7 @@ export class ParseContext {
     do items.push(parseItem());
     while (scanner.accept(","));
     if (!scanner.accept(close)) scanner.expected(`\`,\` or \`${close}\``);
-    return items;
+    // An array that grew by pushing has room for 17 items or more, and most of these live as long as the snapshot.
+    return items.slice();
   }
 }

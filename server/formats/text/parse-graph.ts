@@ -7,7 +7,8 @@ import type { ParseContext } from "./parse-context";
 import { parseNode } from "./parse-node";
 import { atSparseTensor, parseSparseTensor, parseTensorData } from "./parse-tensor";
 import { atType, parseType } from "./parse-type";
-import type { ItemSyntax, ListSyntax, NodeSyntax, Span } from "./source-map";
+import type { NodeSyntax } from "./node-syntax";
+import type { ItemSyntax, ListSyntax, Span } from "./source-map";
 
 /** Parses one graph, or the signature and body of a function, into its builder. */
 export class GraphParser {

@@ -6,7 +6,8 @@ import { Node } from "../../ir/node";
 import { parseAttribute } from "./parse-attribute";
 import type { ParseContext } from "./parse-context";
 import { parseDottedName } from "./parse-type";
-import type { AttributeSyntax, NodeSyntax, Span } from "./source-map";
+import type { NodeSyntax } from "./node-syntax";
+import type { AttributeSyntax, Span } from "./source-map";
 
 interface Names {
   readonly names: string[];
@@ -38,20 +39,17 @@ export function parseNode(context: ParseContext, builder: GraphBuilder, parseSub
   const { end } = scanner.spanFrom(start);
   if (parser.attributes.length > 0) node.attributes = parser.attributes.slice();
   builder.addNode(node, inputs.names, outputs.names);
-  const syntax = {
+  const spans = {
     start,
     end,
-    node,
-    label,
-    broken,
     operator: parser.operator ?? { start: end, end },
     call: parser.call ?? { start: end, end },
-    // Copies are a quarter of the size of arrays that grew by pushing, and these live as long as the snapshot.
-    inputs: inputs.spans.slice(),
-    outputs: outputs.spans.slice(),
-    attributes: attributeSpans.slice(),
+    label,
+    inputs: inputs.spans,
+    outputs: outputs.spans,
+    attributes: attributeSpans,
   };
-  context.sourceMap.nodes.set(node, syntax);
+  const syntax = context.sourceMap.addNode(node, spans, broken);
   if (context.sourceMap.nodes.size === NODES_OF_LARGE_MODEL) collectGarbageSooner();
   return syntax;
 }

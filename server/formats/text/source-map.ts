@@ -2,6 +2,7 @@ import type { Graph } from "../../ir/graph";
 import type { LocalFunction } from "../../ir/model";
 import type { Node } from "../../ir/node";
 import type { Declaration, Value } from "../../ir/value";
+import { type NodeSpans, NodeSyntax, SpanTable } from "./node-syntax";
 
 /** Offsets into the text, in UTF-16 code units. The end is exclusive. */
 export interface Span {
@@ -11,21 +12,6 @@ export interface Span {
 
 export interface AttributeSyntax extends Span {
   readonly name: Span;
-}
-
-export interface NodeSyntax extends Span {
-  readonly node: Node;
-  /** With its domain and overload. */
-  readonly operator: Span;
-  readonly label: Span | undefined;
-  /** One span for each of the node's inputs, outputs and attributes, in their order. */
-  readonly inputs: readonly Span[];
-  readonly outputs: readonly Span[];
-  readonly attributes: readonly AttributeSyntax[];
-  /** The inputs with their parentheses. */
-  readonly call: Span;
-  /** The node has a syntax error, and holds only what came before that. */
-  readonly broken: boolean;
 }
 
 /** An input, output, initializer or `value_info` entry. An input with a default is a declaration and an initializer. */
@@ -70,4 +56,11 @@ export class SourceMap {
   readonly nodes = new Map<Node, NodeSyntax>();
   readonly declarations = new Map<Declaration, ItemSyntax>();
   readonly initializers = new Map<Value, ItemSyntax>();
+  private readonly nodeSpans = new SpanTable();
+
+  addNode(node: Node, spans: NodeSpans, broken = false): NodeSyntax {
+    const syntax = new NodeSyntax(this.nodeSpans, node, spans, broken);
+    this.nodes.set(node, syntax);
+    return syntax;
+  }
 }

@@ -9,7 +9,8 @@ import type { Dialect } from "./dialect";
 import { type Entry, indentAt, listChanges, type TextChange } from "./list-changes";
 import type { ParsedText } from "./parse-model";
 import { block, Printer } from "./print-model";
-import type { GraphSyntax, HeaderSyntax, ItemSyntax, ListSyntax, NodeSyntax, Span } from "./source-map";
+import type { NodeSyntax } from "./node-syntax";
+import type { GraphSyntax, HeaderSyntax, ItemSyntax, ListSyntax, Span } from "./source-map";
 
 export type { TextChange };
 

@@ -1,6 +1,7 @@
 // What is being typed does not parse yet, so the place of the cursor is read from the tokens before it.
 import { isTypeWord } from "../../formats/text/parse-type";
-import type { NodeSyntax, Span } from "../../formats/text/source-map";
+import type { NodeSyntax } from "../../formats/text/node-syntax";
+import type { Span } from "../../formats/text/source-map";
 import type { Graph } from "../../ir/graph";
 import type { Node } from "../../ir/node";
 import { itemBefore, whatIsAt } from "../occurrences";

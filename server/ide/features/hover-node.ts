@@ -1,7 +1,7 @@
 import { describeCost, nodesCost } from "../../analysis/cost";
 import { formatInferred } from "../../analysis/shapes";
 import { printName } from "../../formats/text/print-names";
-import type { NodeSyntax } from "../../formats/text/source-map";
+import type { NodeSyntax } from "../../formats/text/node-syntax";
 import { elementTypeOfCode } from "../../ir/element-type";
 import type { LocalFunction } from "../../ir/model";
 import { type Node, operatorName } from "../../ir/node";
@@ -112,7 +112,7 @@ function formalAttribute(attribute: FormalAttribute): string {
 }
 
 function givenAttribute({ parsed }: Snapshot, syntax: NodeSyntax, index: number, signature?: Signature): string {
-  const [attribute, span] = [syntax.node.attributes[index], syntax.attributes[index]];
+  const [attribute, span] = [syntax.node.attributes[index], syntax.attribute(index)];
   if (!attribute || !span) return "";
   if (attribute.kind === "graph") {
     return `${printName(attribute.name)} = {…}  # ${counted(attribute.value.nodeCount, "node")}`;

@@ -28,9 +28,9 @@ export function inlayHintsIn(snapshot: Snapshot, span: Span): InlayHint[] {
     if (!type && declaration?.role === "input") add(declaration.value, name);
   }
   for (const syntax of sourceMap.nodes.values()) {
-    const { node, outputs } = syntax;
+    const { node } = syntax;
     if (!touches(syntax, span) || (node.is("Constant") && node.tensor("value"))) continue;
-    outputs.forEach((name, index) => add(node.outputs[index], name));
+    syntax.outputs.forEach((name, index) => add(node.outputs[index], name));
   }
   return hints;
 }

@@ -1,5 +1,6 @@
 import { type DocumentSymbol, SymbolKind } from "vscode-languageserver-types";
-import type { GraphSyntax, ItemSyntax, NodeSyntax, Span } from "../../formats/text/source-map";
+import type { NodeSyntax } from "../../formats/text/node-syntax";
+import type { GraphSyntax, ItemSyntax, Span } from "../../formats/text/source-map";
 import { graphsIn } from "../../ir/attribute";
 import type { Graph } from "../../ir/graph";
 import { operatorName } from "../../ir/node";

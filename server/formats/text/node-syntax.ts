@@ -1,0 +1,128 @@
+import type { Node } from "../../ir/node";
+import type { AttributeSyntax, Span } from "./source-map";
+
+/** Where a node and its parts stand in the text. */
+export interface NodeSpans extends Span {
+  /** With its domain and overload. */
+  readonly operator: Span;
+  /** The inputs with their parentheses. */
+  readonly call: Span;
+  readonly label: Span | undefined;
+  /** One span for each of the node's inputs, outputs and attributes, in their order. */
+  readonly inputs: readonly Span[];
+  readonly outputs: readonly Span[];
+  readonly attributes: readonly AttributeSyntax[];
+}
+
+/** The spans of all nodes of a text. As objects, they would be a third of a snapshot's memory. */
+export class SpanTable {
+  length = 0;
+  private offsets = new Int32Array(1024);
+
+  add({ start, end }: Span): void {
+    if (2 * this.length === this.offsets.length) {
+      const larger = new Int32Array(2 * this.offsets.length);
+      larger.set(this.offsets);
+      this.offsets = larger;
+    }
+    this.offsets[2 * this.length] = start;
+    this.offsets[2 * this.length++ + 1] = end;
+  }
+
+  at(row: number): Span {
+    return { start: this.offsets[2 * row] ?? 0, end: this.offsets[2 * row + 1] ?? 0 };
+  }
+}
+
+/** A node's rows in the table: these three, its inputs, its outputs, and then each attribute and its name. */
+const [OPERATOR, CALL, LABEL, INPUTS] = [0, 1, 2, 3];
+const noLabel: Span = { start: -1, end: -1 };
+
+/** A node's spans, made anew each time that they are asked for. For one of a list, `input` and its like are cheaper. */
+export class NodeSyntax implements NodeSpans {
+  readonly start: number;
+  readonly end: number;
+  private readonly firstRow: number;
+  private readonly inputCount: number;
+  private readonly outputCount: number;
+  private readonly attributeCount: number;
+
+  constructor(
+    private readonly table: SpanTable,
+    readonly node: Node,
+    spans: NodeSpans,
+    /** The node has a syntax error, and holds only what came before that. */
+    readonly broken: boolean,
+  ) {
+    this.start = spans.start;
+    this.end = spans.end;
+    this.firstRow = table.length;
+    this.inputCount = spans.inputs.length;
+    this.outputCount = spans.outputs.length;
+    this.attributeCount = spans.attributes.length;
+    table.add(spans.operator);
+    table.add(spans.call);
+    table.add(spans.label ?? noLabel);
+    for (const input of spans.inputs) table.add(input);
+    for (const output of spans.outputs) table.add(output);
+    for (const attribute of spans.attributes) {
+      table.add(attribute);
+      table.add(attribute.name);
+    }
+  }
+
+  get operator(): Span {
+    return this.spanAt(OPERATOR);
+  }
+
+  get call(): Span {
+    return this.spanAt(CALL);
+  }
+
+  get label(): Span | undefined {
+    const span = this.spanAt(LABEL);
+    return span.start === noLabel.start ? undefined : span;
+  }
+
+  get inputs(): Span[] {
+    return listOf(this.inputCount, (index) => this.input(index));
+  }
+
+  get outputs(): Span[] {
+    return listOf(this.outputCount, (index) => this.output(index));
+  }
+
+  get attributes(): AttributeSyntax[] {
+    return listOf(this.attributeCount, (index) => this.attribute(index));
+  }
+
+  input(index: number): Span | undefined {
+    return isWithin(index, this.inputCount) ? this.spanAt(INPUTS + index) : undefined;
+  }
+
+  output(index: number): Span | undefined {
+    return isWithin(index, this.outputCount) ? this.spanAt(INPUTS + this.inputCount + index) : undefined;
+  }
+
+  attribute(index: number): AttributeSyntax | undefined {
+    if (!isWithin(index, this.attributeCount)) return undefined;
+    const row = INPUTS + this.inputCount + this.outputCount + 2 * index;
+    const { start, end } = this.spanAt(row);
+    return { start, end, name: this.spanAt(row + 1) };
+  }
+
+  private spanAt(row: number): Span {
+    return this.table.at(this.firstRow + row);
+  }
+}
+
+const isWithin = (index: number, count: number): boolean => index >= 0 && index < count;
+
+function listOf<Item>(count: number, at: (index: number) => Item | undefined): Item[] {
+  const items: Item[] = [];
+  for (let index = 0; index < count; index++) {
+    const item = at(index);
+    if (item) items.push(item);
+  }
+  return items;
+}
