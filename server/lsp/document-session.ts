@@ -68,7 +68,8 @@ export class DocumentSession {
   /** The worker, with the present version of the text. */
   get thread(): DocumentThread {
     if (this.isClosed) throw new Cancelled();
-    if (!this.worker?.isAlive) [this.worker, this.sent] = [new Thread(isLargeText(this.state.text)), undefined];
+    if (!this.worker?.isAlive)
+      [this.worker, this.sent] = [new Thread("document", isLargeText(this.state.text)), undefined];
     if (this.sent !== this.state) {
       this.worker.call("update", (this.sent = this.state)).catch(this.log);
       if (this.found) this.worker.call("setInspection", this.found).catch(this.log);

@@ -21,7 +21,7 @@ export function registerGraphRequests(workspace: Workspace): void {
 
   const sessionWith = (id: string): Session => {
     const known = sessions.get(id);
-    const session = known?.thread.isAlive ? known : { thread: new Thread<typeof graphApi>() };
+    const session = known?.thread.isAlive ? known : { thread: new Thread<typeof graphApi>("document") };
     sessions.set(id, session);
     return session;
   };
@@ -76,7 +76,7 @@ export function registerGraphRequests(workspace: Workspace): void {
   });
 
   onRequest(connection, "graphwright/dataFiles", async ({ path }) => {
-    const thread: GraphThread = new Thread();
+    const thread: GraphThread = new Thread("job");
     try {
       return await thread.call("dataFilesOf", path);
     } finally {

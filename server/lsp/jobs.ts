@@ -72,7 +72,7 @@ export class Jobs {
     const isLean = this.hasLargeDocument();
     if (idle?.thread.isAlive && idle.thread.isLean === isLean) return idle.thread;
     idle?.thread.end();
-    return new Thread(isLean);
+    return new Thread("job", isLean);
   }
 
   private release(thread: JobThread): void {

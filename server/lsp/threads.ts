@@ -39,9 +39,11 @@ const sharedNumber = (): Int32Array => new Int32Array(new SharedArrayBuffer(Int3
 
 /**
  * The usual young generation has room for a whole snapshot, which can then die young at the next edit and not be copied
- * to the old one. That of a large document does not fit in any case, so a lean worker saves the memory.
+ * to the old one. That of a large document does not fit in any case, so a lean worker saves the memory. A job keeps
+ * half, since its passes make much garbage, and run a fifth slower with less.
  */
-const [USUAL_YOUNG_MB, LEAN_YOUNG_MB] = [192, 24];
+const USUAL_YOUNG_MB = 192;
+const LEAN_YOUNG_MB = { document: 24, job: 96 };
 const LARGE_TEXT_LENGTH = 4_000_000;
 
 export const isLargeText = (text: string): boolean => text.length > LARGE_TEXT_LENGTH;
@@ -91,10 +93,13 @@ export class Thread<Served extends Api> {
   private nextId = 0;
   private failure: Error | undefined;
 
-  constructor(readonly isLean = false) {
+  constructor(
+    purpose: keyof typeof LEAN_YOUNG_MB,
+    readonly isLean = false,
+  ) {
     this.worker = new Worker(join(__dirname, "worker.js"), {
       stdout: true,
-      resourceLimits: { maxYoungGenerationSizeMb: isLean ? LEAN_YOUNG_MB : USUAL_YOUNG_MB },
+      resourceLimits: { maxYoungGenerationSizeMb: isLean ? LEAN_YOUNG_MB[purpose] : USUAL_YOUNG_MB },
       workerData: { shared: this.shared, isLean } satisfies WorkerData,
     });
     // Standard output may carry the protocol.
