@@ -1,9 +1,10 @@
 import { currentShapes } from "../analysis/current-shapes";
 import type { Shapes } from "../analysis/shapes";
+import { WorkBudget } from "../analysis/work-budget";
 import type { Graph } from "../ir/graph";
 import type { LocalFunction, Model } from "../ir/model";
 import type { Node } from "../ir/node";
-import { countNodes, graphsUnder } from "../ir/walk";
+import { graphsUnder } from "../ir/walk";
 import { draftNode, type DraftSpec } from "./draft";
 import { Examiner } from "./examiner";
 import { Frame } from "./frame";
@@ -12,8 +13,8 @@ import { gravestOf, type Verdict } from "./verdict";
 
 export type { DraftSpec };
 
-/** A tree of calls can multiply the work without limit. Past this many nodes of bodies, the answer is "cannot tell". */
-const bodyNodesAllowed = (nodeCount: number): number => Math.min(200_000, 200 * nodeCount) + 20 * nodeCount;
+/** Once the budget and this reserve are spent on the bodies of calls, the answer is "cannot tell". */
+const reserveOfBodyNodes = (nodeCount: number): number => Math.min(200_000, 200 * nodeCount);
 
 /**
  * Says what a target does with each node of a model. Judging every node is linear in the graph.
@@ -22,8 +23,8 @@ const bodyNodesAllowed = (nodeCount: number): number => Math.min(200_000, 200 * 
 export class Judge {
   private readonly main: Examiner;
   private readonly calls = new Map<LocalFunction, Examiner[]>();
+  private readonly budget: WorkBudget;
   private hasFollowedAllCalls = false;
-  private bodyNodesSeen = 0;
   private revision: number;
 
   constructor(
@@ -32,10 +33,10 @@ export class Judge {
     readonly target: Target,
   ) {
     this.revision = model.revision;
-    let allowed: number | undefined;
+    this.budget = new WorkBudget(model, reserveOfBodyNodes);
     const affords = (nodeCount: number): boolean => {
-      this.bodyNodesSeen += nodeCount + 1;
-      return this.bodyNodesSeen <= (allowed ??= bodyNodesAllowed(countNodes(model)));
+      this.budget.spend(nodeCount + 1);
+      return !this.budget.isExhausted;
     };
     const onCall = (fn: LocalFunction, examiner: Examiner): void => {
       const examiners = this.calls.get(fn) ?? [];
@@ -82,7 +83,7 @@ export class Judge {
     this.main.forgetVerdicts();
     this.calls.clear();
     this.hasFollowedAllCalls = false;
-    this.bodyNodesSeen = 0;
+    this.budget.refill();
   }
 
   private followAllCalls(): void {

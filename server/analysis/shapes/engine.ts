@@ -4,7 +4,6 @@ import type { LocalFunction, Model } from "../../ir/model";
 import { type Node, operatorName } from "../../ir/node";
 import { dependencyOrder } from "../../ir/order";
 import type { Value } from "../../ir/value";
-import { countNodes } from "../../ir/walk";
 import { quoted } from "../../ir/wording";
 import { newestOpset, schemaAt } from "../../ops/schemas";
 import { Call, type RuleHost } from "../../ops/shapes/call";
@@ -12,6 +11,7 @@ import { inferNode } from "../../ops/shapes/infer-node";
 import { ruleFor } from "../../ops/shapes/rules";
 import { type Inferred, NOTHING_KNOWN, shapeIn, withoutShapes } from "../../ops/shapes/types";
 import { doubtOf } from "../../ops/symbolic/dim";
+import { WorkBudget } from "../work-budget";
 import { CallAttributes } from "./call-attributes";
 import { Declared } from "./declared";
 import { Identities, leaving } from "./identities";
@@ -40,8 +40,8 @@ const UNKNOWN_RESULT: Inferred = { ...NOTHING_KNOWN, isFromData: true };
 
 /** Calls within calls, and the subgraphs between them, are followed this deep. */
 const DEEPEST = 160;
-/** Nested loops and trees of calls can multiply the work without limit. Past this, results get vaguer instead. */
-const visitsAllowed = (nodeCount: number): number => 50_000 + 20 * nodeCount;
+/** Once the budget and this reserve are spent, results get vaguer. */
+const RESERVE_OF_VISITS = 50_000;
 
 /** Runs the rules over graphs, and binds the inputs of subgraphs and functions. */
 export class Engine {
@@ -52,8 +52,7 @@ export class Engine {
   private readonly sources = new Map<Value, Source>();
   private readonly calls = new Map<LocalFunction, Map<string, Scope>>();
   private readonly activeFunctions = new Set<LocalFunction>();
-  private readonly budget: number;
-  private visits = 0;
+  private readonly budget: WorkBudget;
   private depth = 0;
 
   constructor(
@@ -61,12 +60,12 @@ export class Engine {
     private readonly options: ShapeOptions,
   ) {
     this.declared = new Declared(model, options.dims ?? {});
-    this.budget = visitsAllowed(countNodes(model));
+    this.budget = new WorkBudget(model, () => RESERVE_OF_VISITS);
   }
 
   /** Forgets what may have gone stale since the model was edited. */
   restart(): void {
-    this.visits = 0;
+    this.budget.refill();
     this.calls.clear();
   }
 
@@ -99,7 +98,7 @@ export class Engine {
   }
 
   inferNode(scope: Scope, node: Node): void {
-    this.visits++;
+    this.budget.spend(1);
     scope.conflicts.delete(node);
     const inputs = node.inputs.map((input) =>
       input && !scope.omitted.has(input) ? this.inferredOf(scope, input) : undefined,
@@ -157,7 +156,7 @@ export class Engine {
         this.hasSizesAsFloats = true;
         return this.options.assumeSmallSizes ?? false;
       },
-      isExhausted: () => this.visits > this.budget,
+      isExhausted: () => this.budget.isExhausted,
       inferSubgraph: (graph, inputs, runs) => {
         unvisited?.delete(graph);
         if (runs === "never") scope.untaken.add(graph);
@@ -195,7 +194,7 @@ export class Engine {
     this.calls.set(fn, scopes);
     const key = callKey(inputs, node.attributes);
     const known = scopes.get(key);
-    if (known || this.depth > DEEPEST || this.visits > this.budget) return known;
+    if (known || this.depth > DEEPEST || this.budget.isExhausted) return known;
     const callee = new Scope(new CallAttributes(fn, node));
     fn.body.inputs.forEach(({ value }, index) => {
       if (!inputs[index]) callee.omitted.add(value);
