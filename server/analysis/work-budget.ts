@@ -4,8 +4,9 @@ import { countNodes } from "../ir/walk";
 import { CallGraph, nodesOfFunction, withNestedNodes } from "./calls";
 
 const VISITS_PER_NODE = 20;
-/** Where calls stand for this many more nodes, no reserve reaches their end, and spending one would only take time. */
-const MOST_EXCESS_NODES = 200_000;
+
+/** A tree of calls can stand for any number of nodes. This many are worth following in a model of that size. */
+export const expandedNodesAllowed = (nodeCount: number): number => 200_000 + VISITS_PER_NODE * nodeCount;
 
 /**
  * Nested loops and trees of calls can multiply the work of an analysis without limit. This allows it so many visits of
@@ -25,7 +26,8 @@ export class WorkBudget {
     const nodeCount = (this.nodeCount ??= countNodes(this.model));
     const share = VISITS_PER_NODE * nodeCount;
     if (this.visits <= share) return false;
-    this.reserve ??= expandedNodeCount(this.model) > share + MOST_EXCESS_NODES ? 0 : this.reserveFor(nodeCount);
+    // A reserve seldom reaches the end of a larger tree, and spending it takes seconds.
+    this.reserve ??= expandedNodeCount(this.model) > expandedNodesAllowed(nodeCount) ? 0 : this.reserveFor(nodeCount);
     return this.visits > share + this.reserve;
   }
 

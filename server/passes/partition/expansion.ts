@@ -7,6 +7,7 @@ import {
   OWN_DOMAIN,
   withNestedNodes,
 } from "../../analysis/calls";
+import { expandedNodesAllowed } from "../../analysis/work-budget";
 import { graphsIn } from "../../ir/attribute";
 import { Editor } from "../../ir/editor";
 import { Model } from "../../ir/model";
@@ -18,9 +19,6 @@ import { Cloner } from "../../rewrite/clone";
 import { inlineCall } from "../../rewrite/inline-call";
 import { InlineGrowth } from "../../rewrite/inline-growth";
 import { OriginalNames } from "../../rewrite/inline-names";
-
-/** A tree of calls can stand for any number of nodes. Past this many, the remaining calls are judged whole. */
-const copiesAllowed = (nodeCount: number): number => 200_000 + 20 * nodeCount;
 
 /** What took the place of one call. */
 export interface Expanded {
@@ -90,7 +88,8 @@ export class Expansion {
     const growth = new InlineGrowth(source, calls);
     const names = new OriginalNames();
     const sizes = new Map(source.functions.map((fn) => [fn, nodesOfFunction(fn).length + 1]));
-    let allowance = copiesAllowed(countNodes(source));
+    // Once it is spent, the remaining calls are judged whole.
+    let allowance = expandedNodesAllowed(countNodes(source));
     const pending = withNestedNodes(model.graph.nodes);
     for (const node of pending) {
       const fn = model.functionCalledBy(node);
