@@ -19,7 +19,6 @@ from kernel_table import compact, element_type, write
 TARGET = Path(__file__).resolve().parent.parent / "server/ops/generated/runtime-kernels.ts"
 UNBOUNDED = 2**31 - 1
 OLDEST_OPSET = 7
-OTHER_DOMAINS = ("ai.onnx.ml", "com.microsoft")
 FLOAT, HALF = "tensor(float)", "tensor(float16)"
 
 # The runtime expands some functions only if these suit the operator. Other inputs need no shape.
@@ -118,21 +117,22 @@ def by_position(schema, types):
     return {str(variables.index(name)): listed for name, listed in types.items() if name in variables}
 
 
-def other_operators():
-    """The kernels outside the standard domain, by the operator's full name and its domain's opset."""
+def other_operators(standard_opsets):
+    """The kernels of operators that ONNX's standard domain lacks, by the operator's full name and its domain's opset."""
     registry, versions = defaultdict(list), defaultdict(list)
     for kernel in state.get_all_opkernel_def():
-        if kernel.provider == "CPUExecutionProvider" and kernel.domain in OTHER_DOMAINS:
+        if kernel.provider == "CPUExecutionProvider" and (kernel.domain or not onnx.defs.has(kernel.op_name)):
             registry[kernel.domain, kernel.op_name].append(kernel)
     for schema in sorted(state.get_all_operator_schema(), key=lambda each: each.since_version):
         versions[schema.domain, schema.name].append(schema)
     operators = defaultdict(dict)
     for (domain, name), kernels in registry.items():
         newest = max(schemas[-1].since_version for (other, _), schemas in versions.items() if other == domain and schemas)
-        for opset in range(1, newest + 1):
+        for opset in range(1, newest + 1) if domain else standard_opsets:
             schema = next((each for each in reversed(versions[domain, name]) if each.since_version <= opset), None)
             if schema and not schema.deprecated:
-                operators[f"{domain}.{name}"][opset] = merged([by_position(schema, k) for k in registered(schema, kernels)])
+                by_inputs = [by_position(schema, kernel) for kernel in registered(schema, kernels)]
+                operators[f"{domain}.{name}".lstrip(".")][opset] = merged(by_inputs)
     return operators
 
 
@@ -153,7 +153,7 @@ def survey():
         for schema in onnx.defs.get_all_schemas_with_history()
         if schema.has_function or schema.has_context_dependent_function
     }
-    operators = other_operators()
+    operators = other_operators(opsets)
     for (name, schemas), opset in itertools.product(versions.items(), opsets):
         schema = next((each for each in reversed(schemas) if each.since_version <= opset), None)
         if schema is None or schema.deprecated:

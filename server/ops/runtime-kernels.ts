@@ -16,7 +16,7 @@ export type TypeBinding = ReadonlyMap<string, ElementType>;
 /** The runtime promises nothing below this opset, so the table starts there. */
 const OLDEST_OPSET = 7;
 
-const cpuKernels = new KernelTable({ encodedKernels, typeLists });
+export const cpuKernels = new KernelTable({ encodedKernels, typeLists });
 
 /**
  * Whether the runtime loads an operator: by a kernel, by casting float16 to float, or by its function body.

@@ -182,6 +182,8 @@ export interface TargetDefinition {
   readonly session?: SessionCode;
   /** Whether closed code has the last word, so that passing every condition is no guarantee. */
   readonly closedStage?: boolean;
+  /** Whether nothing else can run a node that is refused, so that the model then fails to load. */
+  readonly lacksFallback?: boolean;
   /** Whether operators are looked up by their type alone. */
   readonly ignoresDomains?: boolean;
   /** Whether a call of a local function is read as the ONNX operator of the same name, if that is taken. */

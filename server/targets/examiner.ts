@@ -154,6 +154,7 @@ export class Examiner {
     if (!rules) found.failures.push(unsupported(target, node));
     else for (const rule of [...rules, ...target.generalRules]) applyRule(rule, probe, target.definition, found);
     found.failures = distinct(found.failures);
+    if (target.definition.lacksFallback) found.failures = found.failures.map(withoutFallback);
     if (rules && !target.grouping.placesBodiesApart) for (const body of frame.bodiesOf(node)) this.addBody(body, found);
 
     if (found.failures.every(isHarmful) || inUnit || !isExpanded(node)) return found;
@@ -169,6 +170,8 @@ function distinct(failures: Failure[]): Failure[] {
     `${cause} ${subject.kind} ${"index" in subject ? subject.index : ""}`;
   return groupsOf(failures, keyOf).map(([first]) => first);
 }
+
+const withoutFallback = (failure: Failure): Failure => (isHarmful(failure) ? failure : { ...failure, effect: "fails" });
 
 function unsupported(target: Target, node: Node): Failure {
   const name = quoted(operatorName(node));

@@ -8,6 +8,7 @@ import { readDefinition } from "./custom/read";
 import type { TargetDefinition } from "./definition";
 import { cann } from "./tables/cann";
 import { coreml } from "./tables/coreml";
+import { cpu, wasm } from "./tables/cpu";
 import { cuda } from "./tables/cuda";
 import { nnapi } from "./tables/nnapi";
 import { openvino } from "./tables/openvino";
@@ -18,7 +19,19 @@ import { Target } from "./target";
 
 /** Each table is a function, so that it costs nothing until it is used. */
 const tables = new Map(
-  Object.entries({ tensorrt, coreml, qnn, nnapi, webgpu, "webgpu-native": webgpuNative, cann, cuda, openvino }),
+  Object.entries({
+    tensorrt,
+    coreml,
+    qnn,
+    nnapi,
+    webgpu,
+    "webgpu-native": webgpuNative,
+    cann,
+    cuda,
+    openvino,
+    cpu,
+    wasm,
+  }),
 );
 const loaded = new Map<string, Target>();
 

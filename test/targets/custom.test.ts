@@ -31,6 +31,8 @@ describe("built-in targets", () => {
       "cann",
       "cuda",
       "openvino",
+      "cpu",
+      "wasm",
     ]);
     expect(loadTarget(DEFAULT_TARGET).version).toBe("TensorRT 11.4");
     for (const name of targetNames.slice(1)) expect(loadTarget(name).version).toMatch(/ONNX Runtime.* 1\.\d\d/);
@@ -41,7 +43,7 @@ describe("built-in targets", () => {
   test.each(["tensorrrt", "", "constructor", "missing/npu.json"])("%j is refused, with the choices", (name) => {
     expect(() => loadTarget(name)).toThrow(UserError);
     expect(() => loadTarget(name)).toThrow(
-      "tensorrt, coreml, qnn, nnapi, webgpu, webgpu-native, cann, cuda or openvino",
+      "tensorrt, coreml, qnn, nnapi, webgpu, webgpu-native, cann, cuda, openvino, cpu or wasm",
     );
   });
 

@@ -7,7 +7,7 @@ const isTargetFile = (nameOrPath: string): boolean => /[/\\.]/.test(nameOrPath);
 
 const target: Option<string | undefined> = {
   help:
-    "The accelerator: `tensorrt`, `coreml`, `qnn`, `nnapi`, `webgpu`, `webgpu-native`, `cann`, `cuda`, `openvino`, or the path of a custom " +
+    "The accelerator: `tensorrt`, `coreml`, `qnn`, `nnapi`, `webgpu`, `webgpu-native`, `cann`, `cuda`, `openvino`, `cpu`, `wasm`, or the path of a custom " +
     "target's JSON file.",
   default: undefined,
   schema: v.pipe(
@@ -18,7 +18,20 @@ const target: Option<string | undefined> = {
   mapPaths: (name, change) => (name !== undefined && isTargetFile(name) ? change(name) : name),
   setting: {
     default: "tensorrt",
-    examples: ["none", "tensorrt", "coreml", "qnn", "nnapi", "webgpu", "webgpu-native", "cann", "cuda", "openvino"],
+    examples: [
+      "none",
+      "tensorrt",
+      "coreml",
+      "qnn",
+      "nnapi",
+      "webgpu",
+      "webgpu-native",
+      "cann",
+      "cuda",
+      "openvino",
+      "cpu",
+      "wasm",
+    ],
     note: "A path starts from the first workspace folder. With `none`, nothing is judged. [Choose from a list](command:graphwright.pickTarget).",
   },
 };

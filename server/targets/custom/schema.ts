@@ -160,6 +160,7 @@ export const targetFile = objectOf({
   version: field(text, "The release whose behaviour is described."),
   ...profileFields,
   closedStage: field(truth, "Whether closed code has the last word, so that a node is only expected to be accepted."),
+  lacksFallback: field(truth, "Whether nothing else can run a node that is refused, so that the model fails to load."),
   ignoresDomains: field(truth, "Whether operators are looked up by their type alone."),
   shadowsFunctions: field(truth, "Whether a call of a local function is read as the ONNX operator of the same name."),
   freezesInitializers: field(truth, "Whether an initializer that a caller can override still counts as constant."),

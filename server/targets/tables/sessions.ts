@@ -1,11 +1,11 @@
 // The lines that create a session with one provider, which differ only in its name and options.
 
-/** `provider` is Python's source for an entry of `providers`: a name, or a name with its options. */
-export function inPython(provider: string): string[] {
+/** `provider` is Python's source for an entry of `providers`: a name, or a name with its options. The CPU follows it. */
+export function inPython(...provider: string[]): string[] {
   return [
     "import onnxruntime as ort",
     "",
-    `providers = [${provider}, "CPUExecutionProvider"]`,
+    `providers = [${[...provider, '"CPUExecutionProvider"'].join(", ")}]`,
     'session = ort.InferenceSession("model.onnx", providers=providers)',
   ];
 }
