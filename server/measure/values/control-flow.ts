@@ -1,10 +1,12 @@
 // What the subgraphs of If, Loop and Scan are given. The runtime shows only their results, so a trace runs them itself.
+import { denseTensorOf } from "../../analysis/dense-tensor";
 import { elementCountOf, rawByteLength } from "../../ir/element-type";
 import type { Graph } from "../../ir/graph";
 import type { Node } from "../../ir/node";
 import type { Declaration, Value } from "../../ir/value";
-import { makeData, readerOf } from "../../runtime/data";
+import { dataOf, makeData, readerOf } from "../../runtime/data";
 import type { Data } from "../../runtime/messages";
+import type { Bindings } from "./schedule";
 
 /** The elements of some values in order. Those of a sequence cannot be had. */
 type Arguments = readonly (Data | undefined)[];
@@ -31,6 +33,22 @@ export function* subgraphRuns(node: Node, read: Reader): Generator<SubgraphRun, 
   } else if (body && node.is("Loop")) yield* loopIterations(body, inputs);
   // Scan's first version has an input and an axis more, for batches.
   else if (body?.inputs.length === inputs.length) yield* scanIterations(node, body, inputs);
+}
+
+/** What the outer graph holds, and the inputs of one run of a subgraph. */
+export function bindingsFor({ graph, inputs }: SubgraphRun, outer: Bindings): Map<Value, Data> {
+  const bindings = new Map(outer);
+  for (const [index, { value }] of graph.inputs.entries()) {
+    const data = inputs[index];
+    if (data) bindings.set(value, data);
+  }
+  return bindings;
+}
+
+/** The elements of a value that is held or stored. */
+export function elementsOf(value: Value, held: Bindings): Data | undefined {
+  const stored = held.has(value) ? undefined : denseTensorOf(value);
+  return stored ? dataOf(stored) : held.get(value);
 }
 
 const firstOf = (data: Data): number => readerOf(data)(0);

@@ -7,10 +7,10 @@ import type { Node } from "../../ir/node";
 import type { Tensor } from "../../ir/tensor";
 import type { Value } from "../../ir/value";
 import { dependenciesOf, graphsUnder, valuesDefinedIn } from "../../ir/walk";
-import { dataOf, tensorOf } from "../../runtime/data";
+import { tensorOf } from "../../runtime/data";
 import type { Data } from "../../runtime/messages";
 import { attempt } from "../../runtime/runtime";
-import { isControlFlow, subgraphRuns } from "./control-flow";
+import { bindingsFor, elementsOf, isControlFlow, subgraphRuns } from "./control-flow";
 import { NonFiniteSearch } from "./non-finite";
 import { NodeFailure, type PartRunner } from "./parts";
 import type { Bindings } from "./schedule";
@@ -137,19 +137,14 @@ export class Trace {
     const start = this.nodes.length;
     const runs = subgraphRuns(node, (value) => value && elementsOf(value, held));
     for (let next = runs.next([]); !next.done;) {
-      const { graph, inputs, iteration } = next.value;
+      const { graph, iteration } = next.value;
       this.nodes.length = start;
       for (const value of graphsUnder(graph).flatMap(valuesDefinedIn)) {
         if (!storedTensor(value)) this.summaries.delete(value);
         this.tensors.delete(value);
       }
       if (iteration !== undefined) this.iterations.set(graph, iteration);
-      const bindings = new Map(held);
-      for (const [index, { value }] of graph.inputs.entries()) {
-        const data = inputs[index];
-        if (data) bindings.set(value, data);
-      }
-      const outputs = await this.runGraph(graph, bindings);
+      const outputs = await this.runGraph(graph, bindingsFor(next.value, held));
       if (isEnough() || iteration === MAX_ITERATIONS - 1) return;
       next = runs.next(outputs);
     }
@@ -163,9 +158,4 @@ export class Trace {
 function readable(value: Value): Tensor | undefined {
   const tensor = denseTensorOf(value);
   return tensor?.problem === undefined ? tensor : undefined;
-}
-
-function elementsOf(value: Value, held: Bindings): Data | undefined {
-  const stored = readable(value);
-  return held.get(value) ?? (stored && dataOf(stored));
 }
