@@ -255,8 +255,8 @@ function missingOperator(
 
   for (const node of parts.nodes) {
     const { opType, domain, inputs } = node;
-    // ONNX has no schemas for a runtime's own domain, so only the table of kernels can speak for its operators.
-    if (domain !== "" && newestOpset(domain) === undefined) continue;
+    // ONNX has no schemas for a runtime's own operators, so only the table of kernels can speak for them.
+    if (schemaVersions(opType, domain).length === 0 && (domain === "" || newestOpset(domain) === undefined)) continue;
     const version = context.opsetOf(domain);
     const schema = schemaAt(opType, domain, version);
     // An operator in a function must mean the same at the model's opset.

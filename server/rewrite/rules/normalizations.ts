@@ -35,7 +35,7 @@ function firstAxisOf(mean: Node, rank: number, context: Context): number | undef
 
 const MAX_ELEMENTS = 1 << 16;
 
-function fuseNormalization(
+export function fuseNormalization(
   opType: string,
   pattern: Pattern,
   node: Node,
@@ -107,8 +107,10 @@ function isFusedByRuntime(
   return isUsual && !!scaling && readerWithParameter(scaling, "Add", dims, context) !== undefined;
 }
 
-function normalizationRule(id: string, opType: string, core: Pattern): Rule {
-  const pattern = either(call("Mul", core, named("gain")), core);
+const withGain = (core: Pattern): Pattern => either(call("Mul", core, named("gain")), core);
+export const rmsNormalization = withGain(normalized(x));
+
+function normalizationRule(id: string, opType: string, pattern: Pattern): Rule {
   return defineRule({
     id,
     title: `Fuse each decomposed ${opType}`,
@@ -125,9 +127,13 @@ function normalizationRule(id: string, opType: string, core: Pattern): Rule {
   });
 }
 
-const fuseLayerNormalization = normalizationRule("fuse-layer-normalization", "LayerNormalization", normalized(centred));
+const fuseLayerNormalization = normalizationRule(
+  "fuse-layer-normalization",
+  "LayerNormalization",
+  withGain(normalized(centred)),
+);
 
-const fuseRmsNormalization = normalizationRule("fuse-rms-normalization", "RMSNormalization", normalized(x));
+const fuseRmsNormalization = normalizationRule("fuse-rms-normalization", "RMSNormalization", rmsNormalization);
 
 const fuseNormalizationBias = defineRule({
   id: "fuse-normalization-bias",
