@@ -54,7 +54,7 @@ export async function optimize(path: string, options: OptimizeOptions, interrupt
 
   const [editor, { revision }] = [editorForPasses(model), model];
   const run = await runRecipe(editor, recipe, {
-    settings,
+    settings: { ...settings, runs: { runtime, inputs: inputs ?? [] } },
     name: path,
     original: () => loadModel(path),
     refusal: `${output} was not written.`,
@@ -65,9 +65,11 @@ export async function optimize(path: string, options: OptimizeOptions, interrupt
 
   const origin = { ...loaded, log: editor.log };
   const verifyOptions = { ...run.comparison, origin, inputs, runtime, onProgress: progress.step };
-  const verification = options.verify
-    ? await interruptibly(() => verifyAsSaved(loadModelFile(path), model, output, verifyOptions))
-    : undefined;
+  // Samples are there to be run. A pass that has just measured on them has done that.
+  const verification =
+    (options.verify ?? (inputs !== undefined && !run.results.some(({ result }) => result.accuracy)))
+      ? await interruptibly(() => verifyAsSaved(loadModelFile(path), model, output, verifyOptions))
+      : undefined;
   const report = { output, before: jsonOf(before, bytesBefore), passes: passesOf(run), verification };
   if (verification && verification.verdict !== "same") {
     if (format === "json") printJson({ ...report, after: null, notes: run.notes });

@@ -120,21 +120,6 @@ export const runtimeFlag = (): Flag =>
     .choices(runtimeChoices)
     .default("auto");
 
-/** Takes a number from `least` to `most`, with or without its `unit`. */
-function amountFlag(flags: string, help: string, unit: string, least: number, most: number): Flag {
-  return new Flag(flags, help).argParser((typed) => {
-    const amount = Number(typed.replace(new RegExp(`${unit}$`, "i"), "").trim() || NaN);
-    if (amount >= least && amount <= most) return amount;
-    throw new InvalidArgumentError(`Give a number from ${least} to ${most}.`);
-  });
-}
-
-export const minSqnrFlag = (): Flag =>
-  amountFlag("--min-sqnr <dB>", "the least signal-to-noise ratio that each float output must have", "dB", -100, 300);
-
-export const minTop1Flag = (): Flag =>
-  amountFlag("--min-top1 <percent>", "the least share of top-1 answers, or of integers, that must stay", "%", 0, 100);
-
 /** What `inputsFlag` and `runtimeFlag` give a command. */
 export interface RunFlags {
   readonly inputs?: readonly string[];

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { Command, Option } from "commander";
 import { version } from "../../package.json";
 import { listEverything } from "../ir/wording";
+import { minSqnr, minTop1 } from "../passes/budget/options";
 import type { Options } from "../passes/options/option";
 import { shared, sharedOptions } from "../passes/options/shared";
 import type { CheckOptions } from "./check";
@@ -19,8 +20,6 @@ import {
   formatFlag,
   inputsFlag,
   listFlag,
-  minSqnrFlag,
-  minTop1Flag,
   numberFlag,
   refuseRepeatedOptions,
   runtimeFlag,
@@ -109,7 +108,7 @@ export async function defineProgram(words: readonly string[], finish: (status: n
     .option("--save-recipe <file.json>", "write what ran, with its options and plans, as a recipe")
     .addOption(formatFlag("text", "json"))
     .option("--verify", "run both models, and save only if their outputs agree")
-    .addOption(inputsFlag().implies({ verify: true }))
+    .addOption(inputsFlag())
     .addOption(runtimeFlag())
     .option("-q, --quiet", "print only errors, and JSON if it is asked for")
     .addHelpText("after", DEFAULT_RECIPE_HELP);
@@ -182,8 +181,8 @@ export async function defineProgram(words: readonly string[], finish: (status: n
     .addOption(flagFor("dims", shared.dims, "Sizes to run with, for symbolic dimensions."))
     .addOption(formatFlag("text", "json"))
     .addOption(new Option("--exact", "allow no rounding difference").conflicts(["minSqnr", "minTop1"]))
-    .addOption(minSqnrFlag())
-    .addOption(minTop1Flag())
+    .addOption(flagFor("minSqnr", minSqnr))
+    .addOption(flagFor("minTop1", minTop1))
     .option("--values", "also compare every inner value, and name the first that really diverges")
     .action(async (before: string, after: string, options: VerifyOptions) => {
       const { verifyFiles } = await import("./verify");

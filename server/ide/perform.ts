@@ -18,6 +18,7 @@ import {
   runRecipe,
   type RunSettings,
 } from "../passes/run";
+import { runSettingsOf } from "./run-settings";
 import { type DocumentState, Snapshot } from "./snapshot";
 
 export interface ActionRequest extends Pick<RunOptions, "onProgress"> {
@@ -81,7 +82,8 @@ export function prepare({ state, action, replay, onProgress }: ActionRequest): P
   // A recipe's file gives the same result for everyone, whatever their settings.
   const { keep, dataFile } = snapshot.settings;
   const settings = action.recipe === undefined ? snapshot.settings : { ...defaultSettings, keep, dataFile };
-  return { snapshot, recipe, settings, onProgress };
+  const { runtime, inputs } = runSettingsOf(state);
+  return { snapshot, recipe, settings: { ...settings, runs: { runtime, inputs, drawsCharts: true } }, onProgress };
 }
 
 export async function perform({ snapshot, recipe, settings, onProgress }: Prepared): Promise<Performed> {

@@ -4,6 +4,7 @@ import type { CodeTable, Finding, Selection, Subject } from "../ir/finding";
 import type { Model } from "../ir/model";
 import type { Value } from "../ir/value";
 import type { Measurements } from "../measure/measurements";
+import type { RuntimeChoice } from "../runtime/choice";
 import type { Options, ValuesOf } from "./options/option";
 import type { PassResult } from "./result";
 
@@ -17,6 +18,16 @@ export interface FrontEndContext {
   readonly dataFile: string | undefined;
   /** What the user has measured on the document. It describes the model as it was before any pass ran. */
   readonly measurements?: Measurements | undefined;
+  /** How `plan` may run the model. It is no option, since a recipe must not choose native code or name samples. */
+  readonly runs?: Runs | undefined;
+}
+
+export interface Runs {
+  readonly runtime: RuntimeChoice;
+  /** The paths of the samples. Without any, inputs are generated. */
+  readonly inputs: readonly string[];
+  /** Whether the user will see charts, which are worth some runs that no decision needs. */
+  readonly drawsCharts?: boolean | undefined;
 }
 
 /** The values of a pass's options, and what only the front end knows. */

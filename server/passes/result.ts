@@ -1,5 +1,7 @@
 import type { Gain } from "../ir/finding";
 import type { Node } from "../ir/node";
+import type { Budget } from "../measure/verify/report";
+import type { BudgetPlan } from "./budget/plan";
 
 export interface PassResult {
   /** Sentences for the user, with names between backticks. */
@@ -12,6 +14,30 @@ export interface PassResult {
   readonly inputSizes?: Readonly<Record<string, number>>;
   /** What the preview draws beside the changes. */
   readonly memory?: MemoryCharts;
+  /** What a pass with a budget has measured and decided. */
+  readonly accuracy?: Accuracy;
+}
+
+/** Plain data. */
+export interface Accuracy {
+  readonly plan: BudgetPlan;
+  /** The index of the plan's point that was carried out. */
+  readonly point: number;
+  readonly budget: Budget;
+  readonly isMet: boolean;
+  /** Whether the user has picked the point, which then holds even if it misses the budget. */
+  readonly isPicked: boolean;
+  /** Whether the result differs from the candidate that was measured, as on another export of the model. */
+  readonly isOutdated: boolean;
+  readonly units: readonly UnitDecision[];
+}
+
+export interface UnitDecision {
+  /** Indices into the plan's units, and into that unit's levels. */
+  readonly unit: number;
+  readonly step: number;
+  /** The keys of its nodes in the result. */
+  readonly keysAfter: readonly string[];
 }
 
 export interface MemoryStep {

@@ -8,6 +8,7 @@ import type { Model } from "../ir/model";
 import { ownEntry } from "../ir/own-entry";
 import { allGraphs, valuesDefinedIn } from "../ir/walk";
 import { counted, listed, quoted } from "../ir/wording";
+import { BudgetMissed } from "./budget/missed";
 import { isDefault, readJson } from "./options/option";
 import { type Settings, shared } from "./options/shared";
 import {
@@ -34,7 +35,8 @@ export function contextFor(pass: Pass, settings: RunSettings, options: PassStep[
     const given = ownEntry(options, name);
     return [name, given === undefined ? (settings[name] ?? option.default) : readJson(option, given)] as const;
   });
-  return { ...Object.fromEntries(values), dataFile: settings.dataFile, measurements: settings.measurements };
+  const { dataFile, measurements, runs } = settings;
+  return { ...Object.fromEntries(values), dataFile, measurements, runs };
 }
 
 /** No step can free a name that the settings keep. Passes leave a place out by keeping the names in it as well. */
@@ -190,6 +192,9 @@ export class Run {
     const plan = step.plan ?? (pass.plan && (await this.work(() => pass.plan?.(model, request, onProgress))));
     editor.log.beginPass(pass);
     const result = this.work(() => pass.apply(editor, request, plan));
+    if (result.accuracy?.isMet === false && !result.accuracy.isPicked) {
+      throw new BudgetMissed(pass.id, result.accuracy, this.options.refusal);
+    }
     const hasChanged = model.revision !== revision;
     this.hasMendedError ||= hasChanged && faults.some(({ severity }) => severity === "error");
     const changes = step.changesInterface ? "interface" : request.exact === true ? "nothing" : pass.changes;

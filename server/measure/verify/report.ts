@@ -11,6 +11,8 @@ export interface Budget {
   readonly minSqnr?: number | undefined;
   /** In percent: of the rows whose largest entry stays, or for integers of the elements that stay. */
   readonly minTop1?: number | undefined;
+  /** The float outputs that `minTop1` holds for. Without this, it holds for all. */
+  readonly scores?: readonly string[] | undefined;
 }
 
 /** It has the fields of `ValueReport` if the values were asked for. */

@@ -26,6 +26,8 @@ export interface Declaration {
   readonly prompt?: boolean;
   /** Giving the flag to `optimize` runs the pass before the others. */
   readonly runsPass?: boolean;
+  /** It only chooses among what a plan holds, so the editor does not plan again for another value. */
+  readonly picksFromPlan?: boolean;
 }
 
 export interface Option<Value = unknown> extends Declaration {
@@ -88,6 +90,17 @@ export function wholeNumber(declaration: Declaration & { readonly placeholder: s
   const message = "Give a whole number.";
   const schema = v.pipe(v.number(message), v.check<number, string>(isWholeNumber, message), v.metadata(WHOLE_NUMBER));
   return { ...declaration, default: undefined, schema, text: form };
+}
+
+/** A number within `range`, typed with or without its `unit`. */
+export function amount(
+  declaration: Declaration & { readonly placeholder: string; readonly unit: string; readonly range: [number, number] },
+): Option<number | undefined> {
+  const { placeholder, unit, range } = declaration;
+  const message = `Give a number from ${range[0]} to ${range[1]}.`;
+  const schema = v.pipe(v.number(message), v.minValue(range[0], message), v.maxValue(range[1], message));
+  const read = (typed: string): number => Number(typed.replace(new RegExp(`${unit}\\s*$`, "i"), "").trim() || NaN);
+  return { ...declaration, default: undefined, schema, text: { placeholder, read } };
 }
 
 const SIZE_ADVICE = "Give a size, such as 500MB or 1.5GiB.";

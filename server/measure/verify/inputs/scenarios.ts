@@ -10,6 +10,8 @@ export interface Scenario {
   readonly past?: "empty" | "filled";
   /** How numbers with no known role are spread. `wide` reaches the flat ends of activations. */
   readonly spread: "low" | "normal" | "positive" | "wide";
+  /** Tells the numbers of two scenarios of one spread apart. */
+  readonly seed?: number;
   /** Whether inputs that have a default are fed as well, in a run of their own. */
   readonly overrides?: boolean;
 }
@@ -21,6 +23,9 @@ export const scenarios: readonly Scenario[] = [
   { leading: 1, inner: 32, spread: "positive", past: "empty" },
   { leading: 3, inner: 13, spread: "wide", isReversed: true, overrides: true },
 ];
+
+/** Long enough for sums and attention to round as they do in use. */
+export const typicalScenario: Scenario = { leading: 2, inner: 32, spread: "normal" };
 
 export interface Relaxation {
   /** Inner sizes are rounded up to a multiple of this. */

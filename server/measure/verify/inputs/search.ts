@@ -8,7 +8,7 @@ import type { Session } from "../../../runtime/session";
 import type { VerifyOptions } from "../options";
 import { noTrials, type Trial, type Trials } from "../trial";
 import type { Ports } from "./ports";
-import { type Scenario, scenarios, type Relaxation, relaxations } from "./scenarios";
+import { type Scenario, scenarios, type Relaxation, relaxations, typicalScenario } from "./scenarios";
 import { type Input, SizeSpace } from "./sizes";
 import { roleOf, sizeHints } from "./uses";
 import { fill, override } from "./values";
@@ -95,6 +95,18 @@ export class Search {
     return trial ?? this.failures[0] ?? this.outcome([]).obstacles.join(" ");
   }
 
+  /** Up to `count` sets of inputs of typical sizes that the model accepts, or else why there are none. */
+  async several(count: number): Promise<Values[] | string> {
+    const settings = flagSettings(this.flags, 0);
+    for (let seed = 0; seed < (this.inputs.length > 0 ? count : 1); seed++) {
+      // Flags change after every second set, so that each half of the sets has both of their settings.
+      const flags = settings[(seed >> 1) % settings.length] ?? new Map<Input, boolean>();
+      await this.find({ ...typicalScenario, seed }, flags, true);
+      if (this.trials.length === 0 && seed >= 2 * (settings.length - 1)) break;
+    }
+    return this.trials.length > 0 ? this.trials.map(({ feed }) => feed) : this.outcome([]).obstacles.join(" ");
+  }
+
   private get flags(): Input[] {
     return this.inputs.filter(({ role }) => role.kind === "flag");
   }
@@ -141,7 +153,13 @@ export class Search {
       if (tried.has(key)) continue;
       tried.add(key);
 
-      const filling = { seed: scenario.spread, sizes, spread: scenario.spread, numbers, flags };
+      const filling = {
+        seed: `${scenario.spread}${scenario.seed ?? ""}`,
+        sizes,
+        spread: scenario.spread,
+        numbers,
+        flags,
+      };
       const feed = new Map(this.ports.frozen);
       for (const [input, dims] of sizes.shapes) feed.set(input.value.name, fill(input, dims, filling));
       const more = sizes.labels.length > MAX_SIZES_SHOWN ? ["…"] : [];

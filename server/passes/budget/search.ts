@@ -1,0 +1,194 @@
+// Finds the cheapest choice of levels that meets the budget, in few runs.
+import { required, UserError } from "../../ir/errors";
+import { keyOfNode } from "../../ir/finding";
+import { areScores } from "../../measure/verify/judged-values";
+import type { Budget } from "../../measure/verify/report";
+import type { Bench } from "./bench";
+import { type Choice, Choices, harmOf, type Upgrade } from "./choices";
+import { Forcing } from "./forcing";
+import type { BudgetPlan, MeasuredError, PlannedPoint } from "./plan";
+import { shortfallOf } from "./shortfall";
+import type { Problem, Unit } from "./units";
+
+const DEFAULT_TOP1 = 90;
+/** Once a candidate meets the budget, the search for a cheaper one ends after this many runs, or at this saving. */
+const [MAX_RUNS, LEAST_SAVING] = [9, 0.004];
+/** A guess aims this many dB beyond the budget, since one that just misses costs a whole run. */
+const OVERSHOOT = 0.3;
+/** A larger shortfall, in dB, says only that the candidate is broken. */
+const LARGEST_SHORTFALL = 40;
+/** The chart gets further points until it has this many, at these shares of the cost that care can add. */
+const [CURVE_POINTS, CURVE_SHARES] = [5, [0.25, 0.05, 0.6, 0.12]];
+
+interface Candidate {
+  readonly point: PlannedPoint;
+  readonly harm: number;
+  /** With the margin. */
+  readonly shortfall: number;
+}
+
+/** The plan also comes back if no choice meets the budget. It then has the best one, and the runner refuses it. */
+export async function searchBudget<Each extends Unit>(bench: Bench, problem: Problem<Each>): Promise<BudgetPlan> {
+  const forcing = new Forcing(problem.model, bench.request);
+  const choices = new Choices(problem, forcing);
+  const budget = budgetFor(bench, problem);
+  const search = new Search(bench, problem, choices, budget);
+  const chosen = await search.run();
+  if (bench.request.runs?.drawsCharts) await search.fillCurve();
+  const points = search.points.sort((a, b) => a.cost - b.cost);
+  const levels = new Map(choices.units.flatMap(({ steps }) => steps.map(({ level }) => [level.id, level])));
+  return {
+    version: 1,
+    budget: { ...budget, scores: budget.scores?.slice() },
+    basis: bench.basis,
+    axis: problem.axis,
+    notes: [...bench.notes, ...(problem.notes ?? [])],
+    levels: Array.from(levels.values(), ({ id, label, isFull }) => ({ id, label, isFull })),
+    points,
+    chosen: points.indexOf(chosen.point),
+    units: choices.units.map(({ unit: { nodes }, steps, cause, reason }) => ({
+      keys: nodes.map((node) => keyOfNode(problem.model, node)),
+      name: nodes[0].label,
+      operator: nodes[0].opType,
+      levels: steps.map(({ level }) => level.id),
+      harms: steps.map((step) => Number(harmOf(step).toPrecision(3))),
+      cause,
+      reason,
+    })),
+  };
+}
+
+function budgetFor({ model, judged, request }: Bench, { defaultSqnr }: Pick<Problem, "defaultSqnr">): Budget {
+  const { minSqnr, minTop1 } = request;
+  if (minSqnr !== undefined || minTop1 !== undefined) return { minSqnr, minTop1 };
+  const scores = judged.filter((value) => areScores(model, value)).map(({ name }) => name);
+  return { minSqnr: defaultSqnr, minTop1: DEFAULT_TOP1, scores };
+}
+
+class Search<Each extends Unit> {
+  private readonly candidates = new Map<string, Candidate>();
+  /** The estimated harm and the cost after each number of upgrades. */
+  private readonly path: { readonly harm: number; readonly cost: number }[];
+  private readonly indices: ReadonlyMap<Unit, number>;
+
+  constructor(
+    private readonly bench: Bench,
+    private readonly problem: Problem<Each>,
+    private readonly choices: Choices<Each>,
+    private readonly budget: Budget,
+  ) {
+    this.indices = new Map(problem.units.map((unit, index) => [unit, index]));
+    const { upgrades } = choices;
+    // Summed from the end, so that a huge harm at the start does not swallow the small ones.
+    let { harm, cost } = choices.totalsOf(choices.after(upgrades));
+    const earlier = upgrades.toReversed().map((each) => ({ harm: (harm += each.gain), cost: (cost -= each.cost) }));
+    this.path = [...earlier.reverse(), choices.totalsOf(choices.after(upgrades))];
+  }
+
+  get points(): PlannedPoint[] {
+    return Array.from(this.candidates.values(), ({ point }) => point);
+  }
+
+  async run(): Promise<Candidate> {
+    const count = await this.bracket();
+    if (count !== undefined) await this.trim(this.choices.upgrades.slice(0, count));
+    const all = [...this.candidates.values()];
+    const cheapest = all.filter(({ shortfall }) => shortfall <= 0).sort((a, b) => a.point.cost - b.point.cost);
+    const plain = ({ point }: Candidate): number => shortfallOf(point.error, this.budget);
+    return cheapest[0] ?? all.reduce((a, b) => (plain(b) < plain(a) ? b : a));
+  }
+
+  /** Measures further points for the chart. They come after the choice, so they cannot change it. */
+  async fillCurve(): Promise<void> {
+    const [first, last] = [this.at(0).cost, this.at(this.path.length - 1).cost];
+    for (const share of CURVE_SHARES) {
+      const cost = first + share * (last - first);
+      const isNear = this.points.some((point) => Math.abs(point.cost - cost) < 0.3 * share * (last - first));
+      if (isNear || this.candidates.size >= CURVE_POINTS) continue;
+      const count = this.path.findIndex((each) => each.cost >= cost);
+      await this.measure(this.choices.upgrades.slice(0, Math.max(0, count)), "Measuring a point for the chart");
+    }
+  }
+
+  /** The fewest upgrades that were found to meet the budget. */
+  private async bracket(): Promise<number | undefined> {
+    const { upgrades } = this.choices;
+    const measureAt = async (count: number): Promise<{ count: number; shortfall: number }> => {
+      const { shortfall } = await this.measure(upgrades.slice(0, count));
+      return { count, shortfall: Math.max(-LARGEST_SHORTFALL, Math.min(LARGEST_SHORTFALL, shortfall)) };
+    };
+    let low = await measureAt(0);
+    let high = low;
+    // While the estimates promise too much, each guess aims further than the last.
+    for (let misses = 0; high.shortfall > 0; misses++) {
+      if (high.count === upgrades.length) return undefined;
+      low = high;
+      const guess = this.countFor(this.levelAt(low.count) - (low.shortfall + OVERSHOOT) * 1.5 ** misses);
+      const least = low.count + Math.max(1, Math.floor((upgrades.length - low.count) * ((4 ** misses - 1) / 255)));
+      high = await measureAt(Math.min(upgrades.length, Math.max(guess, least)));
+    }
+    while (high.count - low.count > 1 && this.candidates.size < MAX_RUNS) {
+      if (this.at(high.count).cost - this.at(low.count + 1).cost < LEAST_SAVING) break;
+      const [from, to] = [this.levelAt(low.count), this.levelAt(high.count)];
+      const guess = this.countFor(from + ((to - from) * low.shortfall) / (low.shortfall - high.shortfall));
+      // Bad estimates could make the guesses creep, so each one cuts off a quarter of the range at least.
+      const quarter = Math.max(1, (high.count - low.count) >> 2);
+      const next = await measureAt(Math.max(low.count + quarter, Math.min(high.count - quarter, guess)));
+      if (next.shortfall > 0) low = next;
+      else high = next;
+    }
+    return high.count;
+  }
+
+  /** The last upgrade may gain far more than was lacking. Then some of the earlier ones are not needed. */
+  private async trim(upgrades: readonly Upgrade[]): Promise<void> {
+    const { point, harm, shortfall } = await this.measure(upgrades);
+    let room = harm * (10 ** ((Math.min(LARGEST_SHORTFALL, -shortfall) - OVERSHOOT) / 10) - 1);
+    const needed = new Set<number>();
+    const kept = upgrades.toReversed().filter(({ unit, gain }, index) => {
+      if (index === 0 || needed.has(unit) || gain > room) return needed.add(unit);
+      room -= gain;
+      return false;
+    });
+    if (point.cost - this.choices.totalsOf(this.choices.after(kept)).cost >= LEAST_SAVING) await this.measure(kept);
+  }
+
+  private at(count: number): { readonly harm: number; readonly cost: number } {
+    return required(this.path[count], "a place on the search's path");
+  }
+
+  /** The estimated harm, in dB. */
+  private levelAt(count: number): number {
+    return 10 * Math.log10(Math.max(this.at(count).harm, Number.MIN_VALUE));
+  }
+
+  private countFor(level: number): number {
+    const count = this.path.findIndex((_, index) => this.levelAt(index) <= level);
+    return count < 0 ? this.path.length - 1 : count;
+  }
+
+  private async measure(upgrades: readonly Upgrade[], title?: string): Promise<Candidate> {
+    const choice = this.choices.after(upgrades);
+    const steps = choice.map((step) => step.toString(36)).join("");
+    const known = this.candidates.get(steps);
+    if (known) return known;
+    const error = await this.errorOf(choice, title ?? `Measuring candidate ${this.candidates.size + 1}`);
+    const { harm, ...totals } = this.choices.totalsOf(choice);
+    const candidate = { point: { steps, ...totals, error }, harm, shortfall: shortfallOf(error, this.budget, true) };
+    this.candidates.set(steps, candidate);
+    return candidate;
+  }
+
+  private async errorOf(choice: Choice, title: string): Promise<MeasuredError> {
+    const { bench, problem, budget } = this;
+    bench.progress(title);
+    const model = await problem.build((unit) =>
+      this.choices.stepOf(choice, required(this.indices.get(unit), "a unit")),
+    );
+    const error = await bench.judge(model, problem.loading, title);
+    if (budget.minSqnr === undefined && error.outputs.every(({ top1, equal }) => (top1 ?? equal) === undefined)) {
+      throw new UserError("No output has a top-1, because each last axis has one entry or none. Give a budget in dB.");
+    }
+    return error;
+  }
+}
