@@ -1,4 +1,4 @@
-import { draftConstant, draftNode } from "../ir/draft";
+import { draftConstant, draftLike, draftNode } from "../ir/draft";
 import { required } from "../ir/errors";
 import type { Graph } from "../ir/graph";
 import type { Node } from "../ir/node";
@@ -37,6 +37,12 @@ export class Drafts {
     const source = this.sourceOf(term);
     return source instanceof Tensor ? draftConstant(this.graph, source, this.label) : source;
   }
+}
+
+/** The draft as it will stand where its results become outputs of the graph, which a target may mind; or nothing. */
+export function asReturned(draft: Node, heirs: ReadonlyMap<Value | Tensor, Value>): Node | undefined {
+  const outputs = draft.outputs.map((output) => (output && heirs.get(output)?.isOutput ? heirs.get(output) : output));
+  return outputs.some((output) => output?.isOutput) ? draftLike(draft, { inputs: draft.inputs, outputs }) : undefined;
 }
 
 /** The drafts of all that a plan would add. The context's shapes then know their outputs. */

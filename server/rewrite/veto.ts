@@ -3,7 +3,7 @@ import { draftLike } from "../ir/draft";
 import type { Node } from "../ir/node";
 import { Value } from "../ir/value";
 import type { Context } from "./context";
-import { draftsOf } from "./drafts";
+import { asReturned, draftsOf } from "./drafts";
 import { forwarding, type RewritePlan } from "./plan";
 
 /** A node that stays, but gets another input or output because the nodes next to it go. */
@@ -30,8 +30,14 @@ export interface Proposal {
 export type Veto = (proposal: Proposal) => string | undefined;
 
 export function askVeto(veto: Veto, plan: RewritePlan, context: Context): string | undefined {
-  const added = draftsOf(plan, context).nodes;
+  const drafts = draftsOf(plan, context);
+  const added = drafts.nodes;
   const neighbours = neighboursOf(plan, context);
+  const heirs = new Map([...plan.replacements].map(([value, term]) => [drafts.sourceOf(term), value]));
+  for (const before of added) {
+    const after = asReturned(before, heirs);
+    if (after) neighbours.push({ node: plan.root, before, after });
+  }
   return veto({ root: plan.root, removed: [...plan.removed], added, neighbours, shapes: context.shapes });
 }
 

@@ -34,6 +34,15 @@ const fixes = {
   "sum-to-add": "Replace Sum with Add.",
   "ceil-mode-to-pads": "Replace a pooling's ceil_mode with explicit padding at the end of each axis.",
   "einsum-to-matmul": "Replace Einsum with Transpose, MatMul and the reshaping that they need.",
+  "drop-softmax-guard": "Remove the IsNaN and Where after a Softmax of which no row can be all masked.",
+  "zero-masked-rows": "Replace the IsNaN and Where after a Softmax with a Mul by a factor that the mask gives.",
+  "isnan-to-equal": "Replace IsNaN with Equal of the value and itself, and Not.",
+  "move-bool-as-float": "Reshape, gather or concatenate bool data as float, between two Casts.",
+  "logic-to-arithmetic": "Replace And, Or, Xor and Not with arithmetic on 0 and 1.",
+  "cast-in-two-steps": "Cast through int32 or float, whichever holds every value of the input.",
+  "expand-to-tile": "Replace Expand with a Tile that has constant repeats.",
+  "transpose-in-steps": "Replace a Transpose whose axes cannot be merged with several of rank 4.",
+  "spell-out": "Replace an operator, such as GroupNormalization or Trilu, with those that define it.",
 } as const;
 
 export type FixId = keyof typeof fixes;

@@ -8,15 +8,18 @@ import { definePass } from "../pass";
 import type { Fix } from "./fix";
 import { activationFixes } from "./rules/activations";
 import { arithmeticFixes } from "./rules/arithmetic";
+import { booleanFixes } from "./rules/booleans";
 import { einsumFixes } from "./rules/einsum";
 import { indexingFixes } from "./rules/indexing";
 import { integerFixes } from "./rules/integers";
 import { loopTripCount, loopTripCountEntry } from "./rules/loop-trip-count";
-import { mergeAxes } from "./rules/merge-axes";
+import { rankFixes } from "./rules/merge-axes";
 import { normalizationFixes } from "./rules/normalizations";
 import { mergePadIntoConv, padFixes } from "./rules/pads";
 import { sequenceToTensors } from "./rules/sequences";
 import { signatureFixes } from "./rules/signatures";
+import { softmaxGuardFixes } from "./rules/softmax-guard";
+import { spellOut } from "./rules/spell-out";
 import { windowFixes } from "./rules/windows";
 import { TargetRules, ruleOf } from "./target-rules";
 
@@ -33,8 +36,11 @@ const allFixes: readonly Fix[] = [
   ...arithmeticFixes,
   ...activationFixes,
   ...integerFixes,
+  ...softmaxGuardFixes,
+  ...booleanFixes,
   sequenceToTensors,
-  mergeAxes,
+  ...rankFixes,
+  spellOut,
 ];
 
 const catalogue = new RuleSet(SOURCE, allFixes.map(ruleOf), [{ ...loopTripCountEntry, find: () => [] }]);
@@ -52,10 +58,11 @@ const unskipped = (skip: readonly string[]): Fix[] => allFixes.filter(({ id }) =
 
 /**
  * Splits the fixes into stages. A Pad is visited before its Conv, so in a single stage it would become a Concat before
- * the Conv could absorb it.
+ * the Conv could absorb it. So it is with the IsNaN of a guard.
  */
 function stagesFor(selection: Selection): (readonly Fix[])[] {
-  return selection.findings ? [allFixes] : [[mergePadIntoConv], allFixes.filter((fix) => !fix.changesNumbers)];
+  const first = [mergePadIntoConv, ...softmaxGuardFixes];
+  return selection.findings ? [allFixes] : [first, allFixes.filter((fix) => !fix.changesNumbers)];
 }
 
 export const legalize = definePass({

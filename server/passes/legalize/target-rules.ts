@@ -70,7 +70,7 @@ export class TargetRules {
     // A draft is in no DQ-op-Q unit, so a trial cannot show that the unit's other failures go.
     if (verdict.kind === "refused" && verdict.unit.length > 1 && !namesOnly(verdict, fix.id)) return undefined;
     const mayRound = root.outputs.every((output) => !context.facts.runtime.steps.after(output));
-    const outcome = new Trial(judge, context, this.fixes, mayRound).run(match.results);
+    const outcome = new Trial(judge, context, this.fixes, mayRound).run(match.results, match.replaces ?? root.outputs);
     if ("objection" in outcome) {
       const message = `${match.title}? ${outcome.objection}`;
       return names(verdict, fix.id) ? refuse("legalize-vetoed", faulty, message) : undefined;

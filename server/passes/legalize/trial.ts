@@ -4,9 +4,9 @@ import { Tensor } from "../../ir/tensor";
 import type { Value } from "../../ir/value";
 import { quoted } from "../../ir/wording";
 import type { Context } from "../../rewrite/context";
-import { Drafts } from "../../rewrite/drafts";
+import { asReturned, Drafts } from "../../rewrite/drafts";
 import type { Offer } from "../../rewrite/rule";
-import { type NewNode, outputsOf, partsOf, type Term } from "../../rewrite/term";
+import { isNewOutput, type NewNode, outputsOf, partsOf, type Term } from "../../rewrite/term";
 import type { Judge } from "../../targets/judge";
 import { type Fix, roundsOtherwise } from "./fix";
 import { objectionIn } from "./verdicts";
@@ -42,12 +42,24 @@ export class Trial {
     this.drafts = new Drafts(context.graph);
   }
 
-  run(results: Results, depth = 0): Outcome {
+  /** `replaced` has the value that each result stands for. */
+  run(results: Results, replaced: readonly (Value | undefined)[], depth = 0): Outcome {
     let furtherFixes = 0;
     for (const spec of partsOf(results.filter((term) => term !== undefined)).nodes) {
       const draft = this.draftOf(spec);
-      const objection = objectionIn(this.judge.assess(draft));
-      const outcome = objection === undefined ? this.asItIs(spec, draft) : this.cured(draft, depth);
+      const heirs = new Map<Value, Value>();
+      results.forEach((term, index) => {
+        const [own, value] = [
+          term && isNewOutput(term) && term.node === spec && draft.outputs[term.index],
+          replaced[index],
+        ];
+        if (own && value) heirs.set(own, value);
+      });
+      const returned = asReturned(draft, heirs);
+      const verdict = this.judge.assess(draft);
+      const objection = objectionIn(returned && verdict.kind !== "free" ? this.judge.examine(returned) : verdict);
+      const outcome =
+        objection === undefined ? this.asItIs(spec, draft) : this.cured(draft, (returned ?? draft).outputs, depth);
       if (!outcome) {
         const lead = `${this.judge.target.title} would not take the new ${quoted(operatorName(draft))} either.`;
         return { objection: `${lead} ${objection ?? ""}` };
@@ -63,7 +75,7 @@ export class Trial {
     return { results: outputsOf({ ...spec, inputs }), furtherFixes: 0 };
   }
 
-  private cured(draft: Node, depth: number): Success | undefined {
+  private cured(draft: Node, replaced: Node["outputs"], depth: number): Success | undefined {
     if (depth >= MAX_FURTHER_FIXES) return undefined;
     for (const fix of this.fixes) {
       if (fix.changesNumbers || !fix.roots.includes(operatorName(draft)) || (fix.since ?? 0) > this.context.opset)
@@ -71,7 +83,7 @@ export class Trial {
       const match = fix.match(draft, this.context);
       if (match?.kind !== "offer" || match.absorbs) continue;
       if (!this.mayRound && roundsOtherwise(fix, match)) continue;
-      const outcome = this.run(match.results, depth + 1);
+      const outcome = this.run(match.results, replaced, depth + 1);
       if ("results" in outcome) return { ...outcome, furtherFixes: outcome.furtherFixes + 1 };
     }
     return undefined;

@@ -29,7 +29,126 @@ export const countingLoop = (test: string) => `g (float[2] x) => (float[?,2] ys)
   }>
 }`;
 
+/** Attention as PyTorch exports it. `masking` computes `masked` from `scores`. */
+export const guarded = (masking: string, inputs = "bool[2,1,3] keep", constants = "") =>
+  `g (float[2,3,4] q, float[2,4,3] k, ${inputs}) => (float[2,3,3] y)
+  <float zero = {0}, float never = {-inf}, float lowest = {-3.4028235e38} ${constants}> {
+    scores = MatMul (q, k)
+    ${masking}
+    p = Softmax <axis = -1> (masked)
+    bad = IsNaN (p)
+    y = Where (bad, zero, p)
+  }`;
+
+const highRank = (to: string, calls: string, constants: string) =>
+  `g (float[2,6,4,4] x) => (float[${to}] y) <int64[6] six = {2,3,2,2,4,2}, int64[2] two = {${to}}, ${constants}> {
+    wide = Reshape (x, six)
+    ${calls}
+    y = Reshape (z, two)
+  }`;
+
 export const fixCases: readonly FixCase[] = [
+  {
+    fix: "drop-softmax-guard",
+    target: "coreml",
+    before: guarded("mask = Where (keep, zero, lowest)  masked = Add (scores, mask)"),
+    after: "MatMul Where Add Softmax",
+  },
+  {
+    fix: "drop-softmax-guard",
+    target: "openvino",
+    before: guarded("masked = Add (causal, scores)", "float u", ", float[3,3] causal = {0,-inf,-inf,0,0,-inf,0,0,0}"),
+    after: "MatMul Add Softmax",
+  },
+  {
+    fix: "zero-masked-rows",
+    target: "coreml",
+    before: guarded("mask = Where (keep, zero, never)  masked = Add (scores, mask)"),
+    after: "MatMul Where ReduceMax Cast Where Where Add Softmax Mul",
+  },
+  {
+    fix: "zero-masked-rows",
+    target: "webgpu",
+    before: guarded("masked = Where (keep, never, scores)"),
+    after: "MatMul Where ReduceMax Cast Where Where Softmax Mul",
+  },
+  {
+    fix: "isnan-to-equal",
+    target: "openvino",
+    before: guarded("masked = Add (scores, mask)", "float[2,1,3] mask"),
+    after: "MatMul Add Softmax Equal Not Where",
+  },
+  {
+    fix: "move-bool-as-float",
+    target: "qnn",
+    before: "g (bool[2,3] x) => (bool[2] y) <int64[2,2] i = {0,1,1,2}> { y = GatherND (x, i) }",
+    after: "Cast GatherND Cast",
+  },
+  {
+    fix: "move-bool-as-float",
+    target: "coreml",
+    before: "g (float[2,3] x, bool[2,3] b) => (bool[4,3] y) { a = Cast <to = 9> (x)  y = Concat <axis = 0> (a, b) }",
+    after: "Cast Concat Cast",
+  },
+  ...(["Or", "Xor"] as const).map((opType) => ({
+    fix: "logic-to-arithmetic" as const,
+    target: "coreml",
+    before: `g (bool[8,1] a, bool[8] b) => (bool[8,8] y) { n = Not (a)  y = ${opType} (n, b) }`,
+    after: `Cast Sub Cast Cast Cast ${opType === "Or" ? "Add" : "Sub"} Cast`,
+  })),
+  {
+    fix: "cast-in-two-steps",
+    target: "qnn",
+    before: "g (uint8[2,3] x) => (float[2,3] y) { y = Cast <to = 1> (x) }",
+    after: "Cast Cast",
+  },
+  {
+    fix: "cast-in-two-steps",
+    target: "qnn",
+    before: "g (bool[2,3] x) => (int64[2,3] y) { y = Cast <to = 7> (x) }",
+    after: "Cast Cast",
+  },
+  {
+    fix: "expand-to-tile",
+    target: "coreml",
+    before: "g (float[n,1] x) => (float[2,n,3] y) <int64[3] s = {2,1,3}> { y = Expand (x, s) }",
+    after: "Unsqueeze Tile",
+  },
+  {
+    fix: "merge-axes",
+    target: "qnn",
+    before: highRank(
+      "12,16",
+      "t = Transpose <perm = [0,1,3,2,4,5]> (wide)  m = Mul (t, w)  z = Tanh (m)",
+      "float[4,2] w = {1,2,3,4,5,6,7,8}",
+    ),
+    after: "Reshape Transpose Reshape Mul Reshape Tanh Reshape",
+  },
+  {
+    fix: "merge-axes",
+    target: "qnn",
+    before: highRank(
+      "8,8",
+      "s = Slice (wide, from, to, axis)  z = Gather <axis = 1> (s, one)",
+      "int64[1] from = {0}, int64[1] to = {4}, int64[1] axis = {-2}, int64[1] one = {1}",
+    ),
+    after: "Reshape Slice Reshape Gather Reshape",
+  },
+  {
+    fix: "transpose-in-steps",
+    target: "qnn",
+    before: highRank("12,16", "z = Transpose <perm = [1,3,5,0,2,4]> (wide)", "float u = {0}"),
+    after: "Reshape Transpose Reshape Transpose Reshape Transpose Reshape",
+  },
+  {
+    fix: "spell-out",
+    target: "qnn",
+    opset: 21,
+    before: `g (float[1,4,3] x) => (float[1,4,3] y) <float[4] s = {1,2,3,4}, float[4] b = {0,1,0,1}> {
+      y = GroupNormalization <num_groups = 2> (x, s, b)
+    }`,
+    after: "Reshape ReduceMean Sub Mul ReduceMean Add Sqrt Div Shape Reshape Reshape Mul Reshape Add",
+  },
   {
     fix: "remove-unused-output",
     target: "tensorrt",

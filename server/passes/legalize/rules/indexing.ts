@@ -1,13 +1,14 @@
-import { isStatic } from "../../../analysis/shapes";
+import { isStatic, sameDim } from "../../../analysis/shapes";
 import { attribute } from "../../../ir/attribute";
+import type { Dim } from "../../../ops/symbolic/dim";
 import { isAtMost } from "../../../ops/symbolic/range";
 import { slice, withAxes } from "../../../rewrite/builders";
 import type { Context } from "../../../rewrite/context";
-import { inputOf, offer } from "../../../rewrite/rule";
-import { fromFront } from "../../../rewrite/rules/operands";
+import { inputOf, offer, outputOf } from "../../../rewrite/rule";
+import { allDefined, fromFront, paddedTo } from "../../../rewrite/rules/operands";
 import { int64s, op, type Term } from "../../../rewrite/term";
 import { type Fix, isWanted, needsShape } from "../fix";
-import { cut, productOf, reshapeTo } from "../terms";
+import { cut, productOf, range, reshapeTo } from "../terms";
 
 const flattenToReshape: Fix = {
   id: "flatten-to-reshape",
@@ -92,4 +93,25 @@ const compressToGather: Fix = {
   },
 };
 
-export const indexingFixes = [flattenToReshape, gatherScalarIndex, splitToSlices, compressToGather];
+const expandToTile: Fix = {
+  id: "expand-to-tile",
+  title: "Replace each Expand with a Tile",
+  summary: "The target takes a Tile with constant repeats, but not this Expand.",
+  changes: "nothing",
+  roots: ["Expand"],
+  match(node, context) {
+    const data = inputOf(node);
+    const [from, to] = [context.shape(data), context.shape(outputOf(node))];
+    const repeatsOf = (dim: Dim, axis: number): number | undefined => {
+      const size = to?.[axis] ?? NaN;
+      return sameDim(dim, size) ? 1 : dim === 1 && typeof size === "number" ? size : undefined;
+    };
+    const repeats = from && to && allDefined(paddedTo(to.length, from).map(repeatsOf));
+    if (!from || !repeats) return needsShape(outputOf(node), "the repeated sizes");
+    const added = range(0, repeats.length - from.length);
+    const padded = added.length > 0 ? withAxes(context, "Unsqueeze", data, added) : data;
+    return offer("Use a Tile", repeats.every((count) => count === 1) ? padded : op("Tile", [padded, int64s(repeats)]));
+  },
+};
+
+export const indexingFixes = [flattenToReshape, gatherScalarIndex, splitToSlices, compressToGather, expandToTile];

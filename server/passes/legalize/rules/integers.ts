@@ -12,14 +12,10 @@ import { allDefined } from "../../../rewrite/rules/operands";
 import { op, type Term } from "../../../rewrite/term";
 import { type Fix, NUMBERS, wouldDiffer } from "../fix";
 import { cast } from "../terms";
+import { MOVERS, withData } from "./movers";
 
-/** These only move the elements of their first input. */
-const MOVERS = "Expand Flatten Gather Identity Reshape Slice Squeeze Tile Transpose Unsqueeze".split(" ");
 /** The most nodes that one fix follows back. */
 const MAX_NODES = 32;
-
-const withData = (mover: Node, data: Term): Term =>
-  op(mover.opType, [data, ...mover.inputs.slice(1)], ...mover.attributes);
 
 const castUint8AtInput: Fix = {
   id: "cast-uint8-at-input",
@@ -141,4 +137,19 @@ const narrowToInt32: Fix = {
   },
 };
 
-export const integerFixes = [castUint8AtInput, narrowToInt32];
+const castInTwoSteps: Fix = {
+  id: "cast-in-two-steps",
+  title: "Cast through a wider type",
+  summary: "The target takes two Casts, through a type that holds every value, but not the direct one.",
+  changes: "nothing",
+  roots: ["Cast"],
+  match(node, context) {
+    const [from, to] = [context.elementType(inputOf(node)), context.elementType(outputOf(node))];
+    const range = from && rangeOfType(from);
+    const through = from === "float16" ? "float" : range && fitsInt32(range) ? "int32" : undefined;
+    if (!through || !to || through === from || through === to || to === "string") return undefined;
+    return offer(`Cast to ${through} first`, op("Cast", [cast(inputOf(node), through)], ...node.attributes));
+  },
+};
+
+export const integerFixes = [castUint8AtInput, narrowToInt32, castInTwoSteps];
