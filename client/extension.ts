@@ -19,7 +19,7 @@ import { MODEL_EDITOR, ModelEditor } from "./model-editor";
 import { ModelFileSystem } from "./model-file-system";
 import { withModel } from "./model-tabs";
 import { complain } from "./notices";
-import { pickAction } from "./optimize";
+import { fitAction, pickAction } from "./optimize";
 import { PreviewPanel } from "./preview-panel";
 import { ProfilePanel } from "./profile-panel";
 import { registerProtoForms } from "./proto-forms";
@@ -89,6 +89,7 @@ function registerCommands(
     [SHOW_PLACES_COMMAND]: showPlaces,
     [PICK_TARGET_COMMAND]: () => picker.pick(),
     "graphwright.optimize": () => withModel(async (model) => show(await pickAction(server, model))),
+    "graphwright.fit": () => withModel(async (model) => show(await fitAction(server, model))),
     "graphwright.applyRecipe": () => withModel(async (model) => show(await pickRecipe(model))),
     "graphwright.saveRecipe": () => withModel((model) => saveRecipe(server, model)),
     [PICK_SAMPLES_COMMAND]: () => withModel(({ uri }) => samples.pick(uri)),

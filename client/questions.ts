@@ -19,6 +19,7 @@ export async function withAnswer(server: LanguageServer, action: ActionRef): Pro
       : await window.showInputBox({
           title,
           prompt: question.help,
+          value: question.suggestion ?? "",
           validateInput: (text) => complete(text).then(() => undefined, messageOf),
         });
   return answer === undefined ? undefined : complete(answer);

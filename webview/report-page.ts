@@ -16,12 +16,13 @@ export class ReportPage extends ModelPage {
     host.on("report", (report) => this.showReport(report));
   }
 
-  private showReport({ title, subtitle, figures, notes, rankings, table, sections }: Report): void {
+  private showReport({ title, subtitle, figures, notes, fixes = [], rankings, table, sections }: Report): void {
     this.title.replaceChildren(...withNames(title));
     this.subtitle.replaceChildren(...withNames(subtitle));
     this.main.replaceChildren(
       html("dl", "figures", ...figures.map(renderFigure)),
       ...notes.map((note) => html("p", "footnote", ...withNames(note))),
+      ...(fixes.length > 0 ? [renderFixes(fixes, this.host)] : []),
       ...rankings.map((ranking) => renderRanking(ranking, this.host)),
       html("section", "", html("h2", "", table.title), new TableView(table, this.host).element),
       html("p", "footnote", table.footnote ?? ""),
@@ -41,10 +42,14 @@ function renderRanking({ title, entries, footnote }: Ranking, host: Host): HTMLE
   return html("section", "", html("h2", "", title), list, html("p", "footnote", ...withNames(footnote)));
 }
 
-function renderEntry({ title, gain, text, places, fixes, related }: RankingEntry, host: Host): HTMLElement {
+function renderFixes(fixes: RankingEntry["fixes"], host: Host): HTMLElement {
   const buttons = fixes.map(({ label, action }, index) =>
     button(label, index === 0 ? "primary" : "secondary", () => host.send("choose", action)),
   );
+  return html("p", "fixes", ...buttons);
+}
+
+function renderEntry({ title, gain, text, places, fixes, related }: RankingEntry, host: Host): HTMLElement {
   const others = related.map((entry) => renderEntry(entry, host));
   return html(
     "li",
@@ -53,7 +58,7 @@ function renderEntry({ title, gain, text, places, fixes, related }: RankingEntry
     html("p", "", ...withNames(gain)),
     html("p", "advice", ...withNames(text)),
     html("p", "places", ...renderPlaces(places, FIRST_PLACES, host)),
-    html("p", "fixes", ...buttons),
+    renderFixes(fixes, host),
     ...(others.length > 0 ? [html("p", "advice", "The same fix cures:"), html("ul", "", ...others)] : []),
   );
 }

@@ -13,7 +13,7 @@ import type { Model } from "../ir/model";
 import { allGraphs, countNodes, valuesDefinedIn } from "../ir/walk";
 import { quoted } from "../ir/wording";
 import type { ReportSettings } from "../passes/options/report";
-import { defaultRecipe, stepsOf } from "../passes/recipes/recipe";
+import { commandRecipe, defaultRecipe, stepsOf } from "../passes/recipes/recipe";
 import { passNamed } from "../passes/registry";
 import { editorForPasses, inspectModel, runRecipe, type RunSettings } from "../passes/run";
 import { asJson, asSarif, type ReportedFinding, reportFindings, type UncheckedFile } from "./check-report";
@@ -142,7 +142,7 @@ async function tryOptimizing(
   const [before, { revision }] = [sizeOf(model), model];
   const refusal = `${file} cannot be optimized.`;
   try {
-    await runRecipe(editorForPasses(model), defaultRecipe, {
+    await runRecipe(editorForPasses(model), commandRecipe(settings.target), {
       settings,
       name: file,
       original: () => loadModel(file),

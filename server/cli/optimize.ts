@@ -21,6 +21,7 @@ import { type RecipeFlags, recipeOfFlags } from "./recipe-of-flags";
 import { noteUnknownNames, settingsOf, type SettingsOptions } from "./settings";
 import { tuneForShortRun } from "./short-run";
 import { beforeAndAfter, describeShrinking, type Tally, tallyOf } from "./tally";
+import { describeFit, describeLeft } from "./target-report";
 import { terminal } from "./terminal";
 import { statusOfVerdict } from "./verify";
 
@@ -70,7 +71,13 @@ export async function optimize(path: string, options: OptimizeOptions, interrupt
     (options.verify ?? (inputs !== undefined && !run.results.some(({ result }) => result.accuracy)))
       ? await interruptibly(() => verifyAsSaved(loadModelFile(path), model, output, verifyOptions))
       : undefined;
-  const report = { output, before: jsonOf(before, bytesBefore), passes: passesOf(run), verification };
+  const report = {
+    output,
+    before: jsonOf(before, bytesBefore),
+    passes: passesOf(run),
+    ...targetsOf(run),
+    verification,
+  };
   if (verification && verification.verdict !== "same") {
     if (format === "json") printJson({ ...report, after: null, notes: run.notes });
     else printResult(terminal.wrap(describeReport(verification)));
@@ -92,9 +99,11 @@ export async function optimize(path: string, options: OptimizeOptions, interrupt
     const table = beforeAndAfter(before, after, [bytesBefore, bytes]);
     const sections = [
       terminal.colors.bold(terminal.wrap(verdict)),
+      ...run.targetReports.map(describeFit),
       accountOf(editor, run),
       table,
       terminal.wrap(evidence.join("\n")),
+      ...run.targetReports.map(describeLeft),
     ];
     printResult(sections.filter(Boolean).join("\n\n"));
   }
@@ -112,6 +121,11 @@ function requireOwnFile(recipe: string, modelFiles: readonly string[]): void {
 
 function jsonOf({ nodes, initializers, bytes, operators }: Tally, fileBytes: number): object {
   return { nodes, initializers, tensorBytes: bytes, fileBytes, operators: Object.fromEntries(operators) };
+}
+
+function targetsOf({ targetReports }: Run): object {
+  const targets = targetReports.map(({ before, after, left }) => ({ before, after, left }));
+  return targets.length > 0 ? { targets } : {};
 }
 
 function passesOf({ results }: Run): object[] {

@@ -33,7 +33,8 @@ import type { VerifyOptions } from "./verify";
 
 const DEFAULT_RECIPE_HELP = `
 The default recipe runs specialize where that does not grow the model, then simplify and fuse-constants, and repeats
-them while the model has functions and still changes. --save-recipe writes it out.`;
+them while the model has functions and still changes. With --target it then applies the fixes that help
+that target. --recipe fit also chooses the opset. --save-recipe writes out what ran.`;
 
 const targetOptions = sharedOptions("target", "minimumPartition", "splitByClass");
 
@@ -104,7 +105,12 @@ export async function defineProgram(words: readonly string[], finish: (status: n
     .addOption(
       listFlag("passes", "passes", "The passes to run, once each and in order, in place of the default recipe."),
     )
-    .addOption(new Option("--recipe <file.json>", "run this recipe in place of the default one").conflicts("passes"))
+    .addOption(
+      new Option(
+        "--recipe <file.json>",
+        "run this recipe, or the built-in one called fit, in place of the default",
+      ).conflicts("passes"),
+    )
     .option("--save-recipe <file.json>", "write what ran, with its options and plans, as a recipe")
     .addOption(formatFlag("text", "json"))
     .option("--verify", "run both models, and save only if their outputs agree")

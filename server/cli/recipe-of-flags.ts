@@ -1,10 +1,11 @@
 import { UserError } from "../ir/errors";
 import { quoted } from "../ir/wording";
+import { fit } from "../passes/fit";
 import { isDefault } from "../passes/options/option";
 import type { Settings } from "../passes/options/shared";
 import type { Pass } from "../passes/pass";
 import { readRecipe } from "../passes/recipes/file";
-import { defaultRecipe, type Recipe, stepsOf } from "../passes/recipes/recipe";
+import { commandRecipe, defaultRecipe, fitRecipe, mapSteps, type Recipe, stepsOf } from "../passes/recipes/recipe";
 import { passes, passNamed } from "../passes/registry";
 
 export interface RecipeFlags {
@@ -16,12 +17,22 @@ function isStartedBy(settings: Settings, { options }: Pass): boolean {
   return Object.entries(options).some(([name, option]) => option.runsPass && !isDefault(option, settings[name]));
 }
 
+function namedRecipe({ recipe, passes: names }: RecipeFlags, { target, opset }: Settings): Recipe | undefined {
+  if (recipe !== undefined && recipe.toLowerCase() !== fit.id) return readRecipe(recipe);
+  const steps = recipe === undefined ? names?.map((name) => ({ pass: passNamed(name, passes).id })) : fitRecipe();
+  return (
+    steps &&
+    mapSteps(steps, (step) => {
+      if (step.pass !== fit.id) return step;
+      if (target === undefined) throw new UserError("Fitting needs a target, as in --target qnn.");
+      return opset === undefined ? step : { ...step, options: { ownOpset: true } };
+    })
+  );
+}
+
 /** The passes that their own flags start, and then `--recipe`, `--passes` or the default recipe. */
 export function recipeOfFlags(flags: RecipeFlags, settings: Settings): Recipe {
-  const named =
-    flags.recipe === undefined
-      ? flags.passes?.map((name) => ({ pass: passNamed(name, passes).id }))
-      : readRecipe(flags.recipe);
+  const named = namedRecipe(flags, settings);
   const namedPasses = stepsOf(named ?? []).map(({ pass }) => passNamed(pass));
   // What such a pass does for a second target would undo its work for the first.
   const exclusive = namedPasses.find(({ options }) => "target" in options && !("otherTargets" in options));
@@ -32,5 +43,5 @@ export function recipeOfFlags(flags: RecipeFlags, settings: Settings): Recipe {
     .filter((pass) => isStartedBy(settings, pass) && !flags.passes?.includes(pass.id))
     // What blocks a move between opsets, such as axes that are computed, is often something that simplifying removes.
     .map(({ id, changes }) => ({ pass: id, ifRefused: named || changes === "interface" ? undefined : defaultRecipe }));
-  return [...first, ...(named ?? defaultRecipe)];
+  return [...first, ...(named ?? commandRecipe(settings.target))];
 }

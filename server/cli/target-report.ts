@@ -1,6 +1,7 @@
 // What `graphwright targets --target` prints: the outcome, the blockers with their fixes, the parts, and the target itself.
 import { formatCount } from "../analysis/cost";
 import { capitalized, counted, grouped, listed, listLimit, printable, quoted } from "../ir/wording";
+import type { TargetReport } from "../passes/fit/target-watch";
 import type { Blocker } from "../passes/partition/blockers";
 import {
   describeCause,
@@ -45,6 +46,15 @@ export function describeSummary(summary: PartitionSummary, path: string): string
     .filter(Boolean)
     .join("\n\n")
     .trimEnd();
+}
+
+export function describeFit({ headline, outcome }: TargetReport): string {
+  return `${terminal.colors.bold(terminal.wrap(headline))}\n${terminal.colors.dim(terminal.wrap(outcome))}`;
+}
+
+export function describeLeft({ after, left }: TargetReport): string {
+  const heading = terminal.colors.bold(`What ${printable(after.target.title)} still does not take`);
+  return left.length > 0 ? [heading, ...left.map((line) => terminal.wrap(line, "  - "))].join("\n") : "";
 }
 
 /** Code is neither wrapped nor indented, so that it can be pasted as it is. */

@@ -22,6 +22,7 @@ import type { RankedBlocker } from "../passes/partition/blockers";
 import {
   CHECKED_COLUMN,
   describeCause,
+  describeDynamic,
   describeFixGain,
   describeHarm,
   describeOmission,
@@ -41,8 +42,9 @@ import { passNamed } from "../passes/registry";
 import { loadTarget, targetNames } from "../targets/load";
 import { describeChecks, describeStrengths, sessionSnippets, type TargetProfile } from "../targets/profile";
 import { modelPathOf } from "./document-uri";
+import { fitActions } from "./fit-actions";
 import { locate } from "./locate";
-import { offeredAction } from "./pass-actions";
+import { type OfferedAction, offeredAction } from "./pass-actions";
 import { type DocumentState, Snapshot } from "./snapshot";
 
 const MAX_DOUBTS = 10;
@@ -86,16 +88,23 @@ export function acceleratorReport(state: DocumentState, target = state.environme
   }
   const { summary } = analysis;
   const { free } = summary.verdicts;
+  const { uri, version } = state;
+  const asButton = (action: OfferedAction): RankingEntry["fixes"][number] => ({
+    label: action.title,
+    action: { ...action, uri, version },
+  });
   return {
     title: `What runs on ${printable(summary.target.title)}`,
     subtitle: `By the conditions of ${printable(summary.target.version)}`,
     figures: figuresOf(summary),
     notes: [
       describeHarm(summary),
+      describeDynamic(summary),
       describeChecks(summary.target),
       free > 0 ? `Not counted: ${counted(free, "node")} that the runtime removes first.` : "",
       describeSupposed(summary, "the setting `dims`"),
     ].filter(Boolean),
+    fixes: summary.blockers.length > 0 ? fitActions({ model, settings }).map(asButton) : [],
     rankings: rankingsOf(analysis, snapshot),
     sections: sectionsOf(summary.target, state.uri),
     table,

@@ -5,9 +5,10 @@ import type { Pass } from "../passes/pass";
 import { passes } from "../passes/registry";
 import { contextFor } from "../passes/run";
 import { locateWanted } from "./findings";
+import { fitActions } from "./fit-actions";
 import { type LocatedFinding, locateFinding } from "./locate";
 import { checkPartitionLimit, limitCodes } from "./partition-limit";
-import { actionsOnModel, type OfferedAction, withDefaultRecipe } from "./pass-actions";
+import { actionsOnModel, defaultActions, type OfferedAction } from "./pass-actions";
 import { type LocatedRemarks, locateRemarks } from "./remarks";
 import type { Snapshot } from "./snapshot";
 
@@ -47,10 +48,11 @@ export function inspectDocument(snapshot: Snapshot): Inspection {
       return { ...noInspection, findings: [locateFinding(snapshot.sourceMap, failure)] };
     }
   });
+  const ofPasses = parts.flatMap(({ actions }) => actions);
   return {
     findings: parts.flatMap(({ findings }) => findings),
     remarks: parts.flatMap(({ remarks }) => remarks),
-    actions: withDefaultRecipe(parts.flatMap(({ actions }) => actions)),
+    actions: [...defaultActions(ofPasses), ...fitActions(snapshot), ...ofPasses],
   };
 }
 

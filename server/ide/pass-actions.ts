@@ -1,7 +1,7 @@
 // The runs of passes that the editor offers besides the fixes for findings, and the questions that some of them ask.
 import { required } from "../ir/errors";
 import { ownEntry } from "../ir/own-entry";
-import { listed } from "../ir/wording";
+import { listed, printable } from "../ir/wording";
 import { type ActionRef, PIPELINE_SOURCE } from "../protocol";
 import { readText } from "../passes/options/option";
 import { type Pass, type PassAction, titleWithChanges } from "../passes/pass";
@@ -16,13 +16,19 @@ export type OfferedAction = Omit<ActionRef, "uri" | "version">;
 export function offeredAction(pass: Pass, { title, options, asks }: PassAction): OfferedAction {
   const action = { source: pass.id, title: titleWithChanges(pass, title), ...(options && { options }) };
   if (!asks) return action;
-  const { option, prefix = "" } = asks;
+  const { option, prefix = "", suggestion } = asks;
   const { help, text } = required(ownEntry(pass.options, option), `the option ${option}`);
   const choices = text ? (text.choices ?? []) : ["true", "false"];
   return {
     ...action,
     title: `${action.title}…`,
-    question: { option, prefix, help: (asks.help ?? help).replaceAll("`", ""), choices },
+    question: {
+      option,
+      prefix,
+      help: (asks.help ?? help).replaceAll("`", ""),
+      choices,
+      ...(suggestion && { suggestion }),
+    },
   };
 }
 
@@ -40,11 +46,11 @@ export function actionsOnModel(pass: Pass, { model, settings }: Snapshot, hasOff
   return [...whole, ...further].map((action) => offeredAction(pass, action));
 }
 
-/** Puts the default recipe first, if any of its passes has an offer. */
-export function withDefaultRecipe(actions: readonly OfferedAction[]): readonly OfferedAction[] {
+/** The default recipe, if any of its passes has an offer. */
+export function defaultActions(actions: readonly OfferedAction[]): OfferedAction[] {
   const names = stepsOf(defaultRecipe).map(({ pass }) => pass);
-  if (!actions.some(({ source }) => names.includes(source))) return actions;
-  return [{ source: PIPELINE_SOURCE, title: `Optimize with ${listed(names, names.length)}` }, ...actions];
+  if (!actions.some(({ source }) => names.includes(source))) return [];
+  return [{ source: PIPELINE_SOURCE, title: `Optimize with ${listed(names, names.length)}` }];
 }
 
 /** Throws a `UserError` with advice if the answer is no value for the option. */
@@ -54,6 +60,7 @@ export function answered({ question, ...action }: ActionRef, answer: string, set
   const pass = passNamed(action.source);
   const value = readText(required(ownEntry(pass.options, option), `the option ${option}`), prefix + answer);
   const options = { ...action.options, [option]: value };
-  const title = pass.titleFor?.(contextFor(pass, settings, options)) ?? `${pass.title}, with the ${option} ${answer}`;
+  const own = pass.titleFor?.(contextFor(pass, settings, options)) ?? `${pass.title}, with the ${option} ${answer}`;
+  const title = action.fits ? `${action.title.replace(/…$/, "")}: ${printable(answer.trim())}` : own;
   return { ...action, options, title: titleWithChanges(pass, title) };
 }

@@ -4,11 +4,11 @@ import { TensorsAsRead } from "../formats/tensors-as-read";
 import { Storage } from "../formats/view/storage";
 import type { ChangeLog } from "../ir/change-log";
 import { UserError } from "../ir/errors";
-import { type ActionRef, PIPELINE_SOURCE } from "../protocol";
+import { type ActionRef, FIT_SOURCE, PIPELINE_SOURCE } from "../protocol";
 import { defaultSettings } from "../passes/options/shared";
 import { readRecipe } from "../passes/recipes/file";
 import { PlanStore } from "../passes/recipes/plan-tensors";
-import { defaultRecipe, mapSteps, type Recipe, stepsOf } from "../passes/recipes/recipe";
+import { defaultRecipe, fitRecipe, mapSteps, type Recipe, stepsOf } from "../passes/recipes/recipe";
 import { passNamed } from "../passes/registry";
 import {
   editorForPasses,
@@ -57,9 +57,11 @@ export function fingerprintOf(text: string): Fingerprint {
   return { length: text.length, digest: createHash("sha256").update(text).digest("base64") };
 }
 
-function recipeOf({ source, recipe: path, options, key, changesInterface, leftOut = [] }: ActionRef): Recipe {
+function recipeOf({ source, recipe: path, options, key, changesInterface, fits, leftOut = [] }: ActionRef): Recipe {
   const selection = key === undefined ? undefined : { findings: [key] };
-  const own = source === PIPELINE_SOURCE ? defaultRecipe : [{ pass: source, options, selection, changesInterface }];
+  const step = { pass: source, options, selection, changesInterface };
+  const first = source === PIPELINE_SOURCE ? defaultRecipe : source === FIT_SOURCE ? [] : [step];
+  const own = fits === undefined ? first : [...first, ...fitRecipe({ target: fits })];
   const recipe = path === undefined ? own : readRecipe(path);
   if (leftOut.length === 0) return recipe;
   // The passes themselves leave a place out. No edit is ever cut apart, so the result is as sound as any.

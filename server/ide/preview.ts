@@ -6,7 +6,7 @@ import type { Locate } from "../draw/sketch";
 import type { Gain } from "../ir/finding";
 import { Node } from "../ir/node";
 import { allGraphs, valuesDefinedIn } from "../ir/walk";
-import { describeGain } from "../ir/wording";
+import { describeGain, uncapitalized } from "../ir/wording";
 import { type DrawnPlace, MAX_CONTEXT, type PlacesWanted, type Preview } from "../protocol";
 import type { Recipe } from "../passes/recipes/recipe";
 import { type Edits, editsOf, type Writes } from "./edits";
@@ -102,11 +102,14 @@ async function runPreview(
   const { edits, texts, notes: said } = editsOf(result, "nowhere");
   const notes = edits?.length === 0 && said.length === 0 ? ["This leaves the model as it is."] : said;
   const gain = results.reduce<Gain>((all, each) => ({ ...all, ...each.gain }), gainBetween(before, sizeOf(model)));
+  const [report] = run.targetReports;
+  const left =
+    report?.left.map((line, index) => (index === 0 ? `Still in the way: ${uncapitalized(line)}` : line)) ?? [];
   const preview = {
     // What a recipe's file changes is known only now.
     title: action.recipe === undefined ? action.title : titleWithChanges(run, action.title),
-    gain: describeGain(gain),
-    comparison: { ...comparison, notes: [...notes, ...comparison.notes] },
+    gain: report ? `${report.headline} ${describeGain(gain)}`.trimEnd() : describeGain(gain),
+    comparison: { ...comparison, notes: [...(report ? [report.outcome] : []), ...notes, ...comparison.notes, ...left] },
     charts,
     edits,
     places: places.map(({ title }) => title),

@@ -48,7 +48,12 @@ export interface PassAction {
   /** For an action at the cursor: whether it changes the model far beyond that place. */
   readonly isWholeModel?: boolean;
   /** The option that the user is asked for first. The answer follows `prefix`, and is read as a flag's value is. */
-  readonly asks?: { readonly option: string; readonly prefix?: string; readonly help?: string };
+  readonly asks?: {
+    readonly option: string;
+    readonly prefix?: string;
+    readonly help?: string;
+    readonly suggestion?: string;
+  };
 }
 
 /** What the cursor is on. */
@@ -76,6 +81,8 @@ export interface Pass<Declared extends Options = Options, Plan = unknown> {
   readonly places?: Places;
   /** Whether it works on a model with errors, and may reveal further ones. */
   readonly mendsFaults?: boolean;
+  /** Whether a run with it reports how the target takes the model before and after, and not only a loss. */
+  readonly reportsTarget?: boolean;
 
   /** Only reads. */
   inspect?(model: Model, context: PassContext<Declared>): Iterable<Finding>;

@@ -1,5 +1,6 @@
 import { noSuch } from "../analysis/validity/spelling";
 import { UserError } from "../ir/errors";
+import { fit } from "./fit";
 import { fuseConstants } from "./fuse-constants";
 import { inline } from "./inline";
 import { fixDim } from "./interface/fix-dim";
@@ -29,6 +30,7 @@ export const passes: readonly Pass[] = [
   fuseConstants,
   legalize,
   opset,
+  fit,
   partition,
   recompute,
   reorder,

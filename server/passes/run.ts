@@ -9,6 +9,9 @@ import { ownEntry } from "../ir/own-entry";
 import { allGraphs, valuesDefinedIn } from "../ir/walk";
 import { counted, listed, quoted } from "../ir/wording";
 import { BudgetMissed } from "./budget/missed";
+import { DEFAULT_TARGET } from "../targets/load";
+import { type TargetReport, TargetWatch } from "./fit/target-watch";
+import { fixDim } from "./interface/fix-dim";
 import { isDefault, readJson } from "./options/option";
 import { type Settings, shared } from "./options/shared";
 import {
@@ -19,7 +22,7 @@ import {
   type PassContext,
   type PassRequest,
 } from "./pass";
-import { type PassStep, type Recipe, type Repetition, stepsOf } from "./recipes/recipe";
+import { defaultRecipe, type PassStep, type Recipe, type Repetition, stepsOf } from "./recipes/recipe";
 import { passes, passNamed } from "./registry";
 import type { PassResult } from "./result";
 import { refuseAddedErrors } from "./result-check";
@@ -102,6 +105,8 @@ export class Run {
   readonly notes: string[] = [];
   /** What ran, with its options and plans. On the same model it gives the same bytes, whatever the settings. */
   replay: Recipe = [];
+  /** One for each target, if a pass `reportsTarget`. */
+  targetReports: readonly TargetReport[] = [];
   private isSound = false;
   private hasMendedError = false;
 
@@ -129,11 +134,37 @@ export class Run {
     const { model } = this.editor;
     const { revision } = model;
     if (recipe.length === 0) requireSoundStructure(model, this.options.name);
+    const watches = this.work(() => this.watchTargets(stepsOf(recipe)));
     this.replay = await this.runAll(recipe);
     // Mending one error, such as a misspelled operator, can reveal the next.
     if (model.revision !== revision && !this.hasMendedError) {
       this.work(() => refuseAddedErrors(model, this.options.original, this.options.refusal));
     }
+    this.work(() => {
+      for (const warning of watches.flatMap((watch) => watch.warning() ?? [])) this.note(warning);
+      if (this.results.some(({ pass }) => pass.reportsTarget))
+        this.targetReports = watches.map((watch) => watch.report());
+    });
+  }
+
+  /** The passes of the default recipe ask the targets before each rewrite, so alone they need no watching. */
+  private watchTargets(steps: readonly PassStep[]): TargetWatch[] {
+    const { settings, name } = this.options;
+    const usual = stepsOf(defaultRecipe).map(({ pass }) => pass);
+    if (steps.every(({ pass }) => usual.includes(pass)) || steps.some(({ pass }) => passNamed(pass).mendsFaults))
+      return [];
+    const given = (option: string): unknown[] => steps.flatMap(({ options }) => options?.[option] ?? []);
+    const named = given("target").map((target) => readJson(shared.target, target));
+    const fallback = steps.some(({ pass }) => passNamed(pass).reportsTarget) ? DEFAULT_TARGET : undefined;
+    const target = named.at(-1) ?? settings.target ?? fallback;
+    if (target === undefined) return [];
+    // Both sides are measured at the sizes that the result will have.
+    const fixed = [settings.fixDim ?? {}, ...given("fixDim")].map((sizes) => readJson(fixDim.options.fixDim, sizes));
+    const dims = fixed.reduce((all, sizes) => ({ ...all, ...sizes }), settings.dims);
+    const model = requireSoundStructure(this.editor.model, name);
+    return [target, ...settings.otherTargets].map(
+      (each) => new TargetWatch(model, { ...settings, target: each, dims }),
+    );
   }
 
   private async runAll(recipe: Recipe): Promise<Recipe> {

@@ -9,6 +9,8 @@ export interface ActionRef {
   readonly source: string;
   /** For the source `recipe`: the path of its file. */
   readonly recipe?: string | undefined;
+  /** The target for which the recipe Fit runs: alone if the source is `fit`, and otherwise after the source's pass. */
+  readonly fits?: string | undefined;
   /** Values for the pass's options, as in a recipe. The settings give the others. */
   readonly options?: Readonly<Record<string, unknown>> | undefined;
   /** What the user has to answer before it can run. `graphwright/answer` then completes it. */
@@ -37,12 +39,15 @@ export interface Question {
   readonly help: string;
   /** Stands before the answer, as `batch=` does before a size. */
   readonly prefix: string;
+  /** What the input box holds at first. */
+  readonly suggestion?: string | undefined;
   /** If there are any, the answer is one of them. */
   readonly choices: readonly string[];
 }
 
 /** The sources of actions that are no pass's. */
 export const PIPELINE_SOURCE = "pipeline";
+export const FIT_SOURCE = "fit";
 export const RECIPE_SOURCE = "recipe";
 
 export interface Verification {

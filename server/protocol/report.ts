@@ -8,6 +8,8 @@ export interface Report {
   readonly subtitle: string;
   readonly figures: readonly Figure[];
   readonly notes: readonly string[];
+  /** What can be done about all the entries at once. */
+  readonly fixes?: RankingEntry["fixes"] | undefined;
   readonly table: Table;
   readonly rankings: readonly Ranking[];
   readonly sections: readonly Section[];

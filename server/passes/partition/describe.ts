@@ -6,11 +6,11 @@ import { isHarmful } from "../../targets/verdict";
 import type { Blocker } from "./blockers";
 import type { Traffic } from "./cost-model";
 import type { DropReason } from "./levels";
-import { gainBetween, type Outcome, shareOf } from "./outcome";
+import { gainBetween, nodesOnCpu, type Outcome, shareOf } from "./outcome";
 import type { Part, PartitionPlan } from "./plan";
 import type { PartitionSummary, PlanFigures } from "./summary";
 
-function formatTraffic({ bytes, unknownTensors, tensors }: Traffic): string {
+export function formatTraffic({ bytes, unknownTensors, tensors }: Traffic): string {
   if (unknownTensors === 0) return formatBytes(bytes);
   const unknown = `${counted(unknownTensors, "tensor")} of unknown size`;
   return unknownTensors === tensors ? unknown : `${formatBytes(bytes)} plus ${unknown}`;
@@ -63,6 +63,12 @@ export function describeHarm({ target, harmful: { fails, differs } }: PlanFigure
   return harms.length > 0 ? `As the model is, ${target.title} ${listed(harms)}, which the share leaves out.` : "";
 }
 
+/** A sentence for a share that is low because of open sizes, though the figures suppose some; or nothing. */
+export function describeDynamic({ dynamicNodes }: PlanFigures): string {
+  const remedy = "Supposing sizes does not cure that; writing them into the model (`--fix-dim`) does.";
+  return dynamicNodes > 0 ? `It refuses ${counted(dynamicNodes, "node")} for dynamic shapes. ${remedy}` : "";
+}
+
 /** "int64 data (3 nodes)", with what the target does to them unless they just fall back. */
 export function describeCause({ title, failingNodes, effect }: Blocker): string {
   const harm = { "falls-back": "", fails: ", on which the model fails", differs: ", computed wrongly" }[effect];
@@ -81,6 +87,7 @@ export function describeOutcome(summary: PlanFigures): string {
   return [
     `${target.title} gets ${nodes}${work}${omission}, in ${counted(partitions, "partition")}.`,
     describeHarm(summary),
+    describeDynamic(summary),
     partitions === 0 &&
       verdicts.accepted > 0 &&
       `It accepts ${counted(verdicts.accepted, "node")}, but no partition is kept; a finding says why.`,
@@ -133,9 +140,8 @@ export function describeFixGain(blocker: Blocker, now: PartitionSummary): string
 }
 
 function changesBetween(before: Outcome, after: Outcome): string[] {
-  const onCpu = ({ total, onAccelerator }: Outcome): number => total.nodes - onAccelerator.nodes;
   const [had, has] = [before, after].map((outcome) => percent(shareOf(outcome, "multiplyAdds") ?? 0));
-  const moved = onCpu(before) - onCpu(after);
+  const moved = nodesOnCpu(before) - nodesOnCpu(after);
   const [leave, join] = Math.abs(moved) === 1 ? ["leaves", "joins"] : ["leave", "join"];
   const becomes = before.partitions === 1 ? "becomes" : "become";
   return [

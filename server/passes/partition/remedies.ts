@@ -1,13 +1,8 @@
 // The runs of other passes that may cure a cause of refusal. Each is carried out on a clone of the model, which is then
 // partitioned, so the gain that a report states is the one that the user gets.
-import { namesInTraining } from "../../formats/binary/kept-fields";
-import { cloneModel } from "../../ir/clone";
-import { Editor } from "../../ir/editor";
-import { UserError } from "../../ir/errors";
 import { type Finding, Selection } from "../../ir/finding";
 import type { Model } from "../../ir/model";
 import { type Node, operatorName } from "../../ir/node";
-import { countNodes } from "../../ir/walk";
 import { counted, listed, quoted } from "../../ir/wording";
 import { formatSizes } from "../../ops/amount";
 import { parseFormula } from "../../ops/symbolic/formula";
@@ -22,13 +17,12 @@ import { opset } from "../opset";
 import type { Settings } from "../options/shared";
 import { keepsBehaviour, type Pass } from "../pass";
 import { simplify } from "../simplify";
+import { affordableTrials, tryOnClone } from "../try-on-clone";
 import { CostModel } from "./cost-model";
 import { type Failures, type Located, objectionsOf } from "./objections";
 import { type Outcome, outcomeOf } from "./outcome";
 import { planPartitions, type PlanSettings } from "./plan";
 
-/** The trials for one target together clone about this many nodes at most, but the first is always made. */
-const MAX_NODES_TRIED = 60_000;
 /** Each input that is frozen costs an inference of the whole model, and a word in the command. */
 const MAX_FROZEN = 12;
 
@@ -64,6 +58,16 @@ interface Candidate extends Pick<Remedy, "title" | "options" | "flags"> {
   readonly pass: Pass;
 }
 
+type SizeList = readonly (readonly [symbol: string, size: number])[];
+
+/** Those of the supposed sizes that a user has to give. A formula follows from its symbols. */
+export function sizesToFix(supposed: Settings["dims"], given: Settings["dims"]): [string, number][] {
+  return Object.entries(supposed).filter(([symbol]) => Object.hasOwn(given, symbol) || !parseFormula(symbol));
+}
+
+/** As `--fix-dim` takes them. */
+export const typedSizes = (sizes: SizeList): string => sizes.map(([symbol, size]) => `${symbol}=${size}`).join(",");
+
 /** Fixed sizes do not depend on the target, so a comparison of targets fixes them once. */
 const lastFixed = new WeakMap<Model, { readonly key: string; readonly result: Model | undefined }>();
 
@@ -79,21 +83,18 @@ export class Remedies {
     /** The sizes that the figures suppose for the inputs. */
     private readonly sizes: Settings["dims"],
   ) {
-    this.maxTrials = Math.max(1, MAX_NODES_TRIED / countNodes(model));
+    this.maxTrials = affordableTrials(model);
   }
 
   /** Fixing every size of the inputs at once, since most of a model stays dynamic while any one is open. */
   fixingSizes(): Trial | undefined {
-    // A formula follows from its symbols.
-    const sizes = Object.entries(this.sizes).filter(
-      ([symbol]) => Object.hasOwn(this.settings.dims, symbol) || !parseFormula(symbol),
-    );
+    const sizes = sizesToFix(this.sizes, this.settings.dims);
     if (sizes.length === 0) return undefined;
     return this.trial({
       pass: fixDim,
       title: `Fix the sizes at ${formatSizes(sizes)}`,
       options: { fixDim: Object.fromEntries(sizes) },
-      flags: ["--fix-dim", sizes.map(([symbol, size]) => `${symbol}=${size}`).join(",")],
+      flags: ["--fix-dim", typedSizes(sizes)],
     });
   }
 
@@ -178,15 +179,8 @@ export class Remedies {
 
   /** The model after the run, unless the pass refuses it. */
   private resultOf({ pass, options }: Candidate): Model | undefined {
-    const { model } = cloneModel(this.model);
     const request = { ...this.settings, ...options, otherTargets: [], dataFile: undefined, selection: Selection.all };
-    try {
-      pass.apply(new Editor(model, namesInTraining(model)), request, undefined);
-      return model;
-    } catch (error) {
-      if (error instanceof UserError) return undefined;
-      throw error;
-    }
+    return tryOnClone(this.model, (editor) => pass.apply(editor, request, undefined));
   }
 
   private judged(result: Model): Omit<Trial, "remedy"> {

@@ -4,7 +4,7 @@ import type { Model } from "../../ir/model";
 import type { Node } from "../../ir/node";
 import { targetNames } from "../../targets/load";
 import type { TargetProfile } from "../../targets/profile";
-import type { NodeClass, Verdict } from "../../targets/verdict";
+import { DYNAMIC_SHAPES, type NodeClass, type Verdict } from "../../targets/verdict";
 import type { Settings } from "../options/shared";
 import { type Blocker, rankBlockers, type RankedBlocker } from "./blockers";
 import { CostModel, type Work } from "./cost-model";
@@ -28,6 +28,8 @@ export interface PlanFigures extends Outcome {
   readonly verdicts: Readonly<Record<Verdict["kind"], number>>;
   /** The user's nodes, in bodies too, that the target takes and then fails on or computes wrongly. They count as refused. */
   readonly harmful: { readonly fails: number; readonly differs: number };
+  /** How many nodes are refused because the inputs have open sizes. Supposing sizes for the figures changes nothing of that. */
+  readonly dynamicNodes: number;
   /** In the order in which they run. */
   readonly parts: readonly PartSummary[];
   /** The sizes of symbolic dimensions at which bytes and multiply-adds are counted. */
@@ -60,13 +62,19 @@ function countHarmful(plan: PartitionPlan): PlanFigures["harmful"] {
 function figuresOfPlan(plan: PartitionPlan, costs: CostModel): PlanFigures {
   const outcome = outcomeOf(costs, plan.levels);
   const verdicts = { accepted: 0, refused: 0, "cannot-tell": 0, free: 0 };
-  for (const node of plan.expansion.model.graph.nodes) verdicts[plan.verdictOf(node).kind]++;
+  let dynamicNodes = 0;
+  for (const node of plan.expansion.model.graph.nodes) {
+    const verdict = plan.verdictOf(node);
+    verdicts[verdict.kind]++;
+    if (verdict.kind === "refused" && verdict.failures.some(({ cause }) => cause === DYNAMIC_SHAPES)) dynamicNodes++;
+  }
   return {
     target: plan.target.profile,
     ...outcome,
     share: { nodes: shareOf(outcome, "nodes"), multiplyAdds: shareOf(outcome, "multiplyAdds") },
     verdicts,
     harmful: countHarmful(plan),
+    dynamicNodes,
     parts: plan.parts.map((part) => ({
       name: part.name,
       device: part.device,

@@ -41,6 +41,20 @@ export const defaultRecipe: Recipe = [
   },
 ];
 
+/** "Fit to the target". `options` are those of the pass `fit`, such as `target`, and the settings give the others. */
+export function fitRecipe(options: PassStep["options"] = {}): Recipe {
+  const { target } = options;
+  const simplifying = mapSteps(defaultRecipe, (step) =>
+    step.pass === "simplify" && target !== undefined ? { ...step, options: { target } } : step,
+  );
+  return [...simplifying, { pass: "fit", options }];
+}
+
+/** On the command line a target is the user's own choice, so `optimize` fits the model to it. The editor always has one. */
+export function commandRecipe(target: string | undefined): Recipe {
+  return target === undefined ? defaultRecipe : fitRecipe({ ownOpset: true });
+}
+
 export const stepsOf = (recipe: Recipe): PassStep[] => recipe.flatMap((step) => ("pass" in step ? step : step.passes));
 
 export function mapSteps(recipe: Recipe, change: (step: PassStep) => PassStep): Recipe {

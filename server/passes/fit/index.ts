@@ -1,0 +1,49 @@
+import * as v from "valibot";
+import { listed, quoted } from "../../ir/wording";
+import { DEFAULT_TARGET } from "../../targets/load";
+import { toggle } from "../options/option";
+import { only, sharedOptions } from "../options/shared";
+import { definePass, type PassRequest } from "../pass";
+import { bestOpset, type FitRequest, Fitting } from "./search";
+
+const options = {
+  ownOpset: toggle({ help: "Leave the model at its own opset.", flag: false }),
+  only,
+  ...sharedOptions("keep", "skip", "exact", "dims", "target", "otherTargets", "minimumPartition", "splitByClass"),
+};
+
+const withTarget = (request: PassRequest<typeof options>): FitRequest => ({
+  ...request,
+  target: request.target ?? DEFAULT_TARGET,
+});
+
+/** The last step of `fitRecipe`. It keeps only the moves and fixes after which the targets take the model better. */
+export const fit = definePass({
+  id: "fit",
+  title: "Choose the opset and the fixes that suit the target",
+  changes: "rounding",
+  options,
+  places: "rewrites",
+  reportsTarget: true,
+  // The editor offers the whole recipe.
+  actions: () => [],
+  plan(model, request, progress) {
+    // A move between opsets has no exact form.
+    const stays = request.ownOpset || request.exact;
+    return Promise.resolve(stays ? {} : { opset: bestOpset(model, withTarget(request), progress) });
+  },
+  planSchema: v.strictObject({ opset: v.optional(v.pipe(v.number(), v.integer())) }),
+  apply(editor, request, plan: { opset?: number | undefined }) {
+    const fitting = new Fitting(editor, withTarget(request));
+    const from = editor.model.opset();
+    fitting.run(plan.opset);
+    const notes = [...fitting.notes];
+    if (editor.model.opset() !== from) notes.push(`Moved the model from opset ${from} to ${editor.model.opset()}.`);
+    if (fitting.declined.length > 0) {
+      notes.push(
+        `Left out ${listed(fitting.declined.map(quoted))}, after which the target would take the model no better.`,
+      );
+    }
+    return { notes };
+  },
+});

@@ -1,0 +1,44 @@
+// Whether a change of the model suits a target better or worse, and that in words.
+import { counted, grouped, percent } from "../../ir/wording";
+import { formatTraffic } from "./describe";
+import { gainBetween, nodesOnCpu, workShareOf } from "./outcome";
+import type { PlanFigures } from "./summary";
+
+/** A smaller change in the target's share of the work does not outweigh a partition. */
+const NOTABLE_SHARE = 0.01;
+
+const harmOf = ({ harmful }: PlanFigures): number => harmful.fails + harmful.differs;
+
+/**
+ * Above 0 if `after` suits the target better, and below 0 if worse. Nodes that go wrong count first, then the share of
+ * the work and the partitions, and last the nodes on the CPU.
+ */
+export function compareFigures(before: PlanFigures, after: PlanFigures): number {
+  const harm = harmOf(before) - harmOf(after);
+  if (harm !== 0 || before.partitions + after.partitions === 0) return harm;
+  const share = workShareOf(after) - workShareOf(before);
+  const work = Math.abs(share) < NOTABLE_SHARE ? 0 : share;
+  const joined = Math.max(before.partitions, 1) - Math.max(after.partitions, 1);
+  if (work * joined < 0) return gainBetween(before, after);
+  return work || joined || nodesOnCpu(before) - nodesOnCpu(after);
+}
+
+/** "13 partitions become 1; 1.2 MB crossing becomes 0 bytes". A share that is not whole is always said. */
+export function describeChange(before: PlanFigures, after: PlanFigures): string {
+  const [had, has] = [formatTraffic(before.crossing), formatTraffic(after.crossing)];
+  const [hadShare, hasShare] = [before, after].map((figures) => percent(workShareOf(figures)));
+  const partitions = counted(before.partitions, "partition");
+  const becomes = before.partitions === 1 ? "becomes" : "become";
+  const changes = [
+    before.partitions === after.partitions
+      ? `still ${partitions}`
+      : `${partitions} ${becomes} ${grouped(after.partitions)}`,
+    had === has ? `still ${has} crossing` : `${had} crossing becomes ${has}`,
+    hadShare === hasShare
+      ? hasShare !== percent(1) && `still ${hasShare ?? ""} of the work`
+      : `${hadShare ?? ""} of the work becomes ${hasShare ?? ""}`,
+    harmOf(before) !== harmOf(after) &&
+      `the nodes that go wrong go from ${grouped(harmOf(before))} to ${grouped(harmOf(after))}`,
+  ].filter((change) => change !== false);
+  return changes.join("; ");
+}
