@@ -23,3 +23,8 @@ export function formatOf(path: string): Format {
 export function isProtoForm(format: Format): format is ProtoForm {
   return format === "json" || format === "textproto";
 }
+
+/** A file of the user's own rules is in ONNX's text syntax, but is no model. */
+export function isRulesFile(path: string): boolean {
+  return extname(path).toLowerCase() === ".onnxrules";
+}

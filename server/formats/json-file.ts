@@ -17,13 +17,16 @@ export class Mistake extends Error {
   }
 }
 
-function readText(path: string, noun: string, maxBytes: number): string {
+/** The text of a file that users write by hand. `noun` says what it should be, and `form` in which language. */
+export function readSmallText(path: string, noun: string, maxBytes: number, form = "JSON"): string {
   const bytes = explained("read", printable(path), () => {
     const stats = statSync(path);
     return stats.isFile() && stats.size <= maxBytes ? readFileSync(path) : undefined;
   });
   if (!bytes)
-    throw new UserError(`${printable(path)} is no ${noun}: that is a JSON file of at most ${formatBytes(maxBytes)}.`);
+    throw new UserError(
+      `${printable(path)} is no ${noun}: that is a ${form} file of at most ${formatBytes(maxBytes)}.`,
+    );
   // Windows PowerShell writes UTF-16. The decoder drops the byte order mark.
   return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8").decode(bytes);
 }
@@ -62,7 +65,7 @@ export function parseWithSchema<Output>(
  * `noun` says what the file should be. The limit keeps a model that was named by mistake from being read.
  */
 export function withJsonFile<T>(path: string, noun: string, maxBytes: number, read: (json: Json) => T): T {
-  const text = readText(path, noun, maxBytes);
+  const text = readSmallText(path, noun, maxBytes);
   try {
     return read(parse(text));
   } catch (error) {

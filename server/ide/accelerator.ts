@@ -2,6 +2,7 @@
 import { basename, join } from "node:path";
 import { formatCount } from "../analysis/cost";
 import { checkStructure } from "../analysis/validity/structure";
+import { locate } from "../formats/text/locate";
 import { UserError } from "../ir/errors";
 import type { Node } from "../ir/node";
 import { capitalized, counted, formatBytes, grouped, printable } from "../ir/wording";
@@ -43,7 +44,6 @@ import { loadTarget, targetNames } from "../targets/load";
 import { describeChecks, describeStrengths, sessionSnippets, type TargetProfile } from "../targets/profile";
 import { modelPathOf } from "./document-uri";
 import { fitActions } from "./fit-actions";
-import { locate } from "./locate";
 import { type OfferedAction, offeredAction } from "./pass-actions";
 import { type DocumentState, Snapshot } from "./snapshot";
 

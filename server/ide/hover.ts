@@ -1,10 +1,11 @@
 import { type Hover, MarkupKind } from "vscode-languageserver-types";
+import { locateDefinition } from "../formats/text/locate";
 import { describeFindings } from "./features/hover-findings";
 import { describeAttribute, describeFunction, describeModule, describeNode } from "./features/hover-node";
 import { describeSymbol, describeValue } from "./features/hover-value";
 import { signatureOf, signatureOfFunction } from "./features/signatures";
 import type { Inspection } from "./inspection";
-import { type LocatedFinding, locateDefinition } from "./locate";
+import type { LocatedFinding } from "./locate";
 import { messageToMarkdown } from "./markdown";
 import { measuredHover } from "./measured";
 import { contains, moduleAt, type Surroundings, whatIsAt } from "./occurrences";

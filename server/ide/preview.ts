@@ -3,6 +3,7 @@ import { gainBetween, sizeOf } from "../analysis/size";
 import { Changes } from "../draw/changes";
 import { listOf } from "../draw/grouping";
 import type { Locate } from "../draw/sketch";
+import { locateDefinition } from "../formats/text/locate";
 import type { Gain } from "../ir/finding";
 import { Node } from "../ir/node";
 import { allGraphs, valuesDefinedIn } from "../ir/walk";
@@ -14,7 +15,6 @@ import { titleWithChanges } from "../passes/pass";
 import { illustratorFor } from "./illustrations";
 import type { PreviewPlace } from "./illustrations/illustrator";
 import { leftOutStates } from "./leaving-out";
-import { locateDefinition } from "./locate";
 import { type ActionRequest, perform, type Performed, prepare } from "./perform";
 import type { Snapshot } from "./snapshot";
 

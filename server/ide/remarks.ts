@@ -1,6 +1,6 @@
+import { locate } from "../formats/text/locate";
 import type { SourceMap } from "../formats/text/source-map";
 import type { Remark } from "../passes/pass";
-import { locate } from "./locate";
 import { itemAt, pack, type PackedList } from "./packed-list";
 
 /** One pass's remarks, each by the offset of the token that it is about. */

@@ -1,6 +1,7 @@
 // Compares the values of a preview's or a comparison's two models, for its page, its graphs and the documents' hints.
 import { axisUpTo } from "../draw/axis";
 import { paintChart } from "../draw/paint-chart";
+import { locate } from "../formats/text/locate";
 import { UserError } from "../ir/errors";
 import { atValue, keyOfValue } from "../ir/finding";
 import { allGraphs, valuesDefinedIn } from "../ir/walk";
@@ -12,7 +13,6 @@ import { check } from "../measure/verify/check";
 import { describeSetting } from "../measure/verify/describe";
 import type { Report, ValueError } from "../measure/verify/report";
 import type { Chart, ChartPoint, GraphSide, ValuePlace, ValuesReport } from "../protocol";
-import { locate } from "./locate";
 import { errorKind, type MeasuredErrors } from "./measured/error";
 import type { Models } from "./model-pair";
 import { type DocumentState, Snapshot } from "./snapshot";

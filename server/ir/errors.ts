@@ -3,6 +3,9 @@ export class UserError extends Error {
   override readonly name = "UserError";
 }
 
+/** Running has shown that a result is not good enough. It is a verdict and no failure, so the command exits with 1. */
+export class Rejection extends UserError {}
+
 /** The result of `work`, or nothing if it throws a `UserError`, as it does for a file that cannot be read. */
 export function unlessUserError<Result>(work: () => Result): Result | undefined {
   try {

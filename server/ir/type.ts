@@ -29,3 +29,9 @@ export type ValueType =
 export function tensorType(elementType: ElementType, shape: readonly DeclaredDim[] | undefined): TensorType {
   return { kind: "tensor", elementType, shape };
 }
+
+/** Whether it says all that a declaration must, which a shape need not be part of. */
+export function isCompleteType(type: ValueType): boolean {
+  if ("element" in type) return isCompleteType(type.element);
+  return "elementType" in type ? type.elementType !== "undefined" : type.kind !== "unspecified";
+}

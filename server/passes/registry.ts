@@ -15,6 +15,7 @@ import { shared } from "./options/shared";
 import { partition } from "./partition";
 import type { Pass } from "./pass";
 import { recompute, removeRecompute, reorder } from "./recompute";
+import { rules } from "./rules";
 import { simplify, simplifyRuleIds } from "./simplify";
 import { specialize } from "./specialize";
 import { validity } from "./validity";
@@ -25,6 +26,7 @@ export const passes: readonly Pass[] = [
   expose,
   dropOutputs,
   fixDim,
+  rules,
   specialize,
   simplify,
   fuseConstants,

@@ -1,11 +1,13 @@
 import { storedTensor } from "../analysis/literals";
 import { opsetForNewNode } from "../analysis/opsets";
+import { declarableType } from "../analysis/shapes";
 import { SMALL_TENSOR_BYTES } from "../formats/binary/read-tensor";
 import { attribute } from "../ir/attribute";
 import type { Editor, InsertionPoint } from "../ir/editor";
 import { required } from "../ir/errors";
 import type { Node } from "../ir/node";
 import { Tensor } from "../ir/tensor";
+import { isCompleteType } from "../ir/type";
 import { Value } from "../ir/value";
 import { parameterAt, schemaAt } from "../ops/schemas";
 import type { Context } from "./context";
@@ -61,6 +63,7 @@ class Commit {
   private replaceRoot(): void {
     const { root, parts, replacements } = this.plan;
     this.place = root.next ? { before: root.next } : { endOf: this.context.graph };
+    if (this.plan.offer.declaresResults) for (const value of replacements.keys()) this.declare(value);
     this.editor.removeNode(root);
 
     const heirs = new Map<NewNode, Value[]>(parts.nodes.map((node) => [node, []]));
@@ -75,13 +78,18 @@ class Commit {
     }
   }
 
+  private declare(value: Value): void {
+    const type = declarableType(this.context.shapes.typeOf(value));
+    if (!value.declaredType && isCompleteType(type)) this.editor.addDeclaration("info", value.graph, value, type);
+  }
+
   private build(spec: NewNode, heirs: readonly (Value | undefined)[]): void {
     const { editor, context } = this;
     const { opType, domain, attributes, outputCount } = spec;
     const identity = this.identity(opType, heirs);
     // The exporter's `_output_0` could repeat the name of a value that an earlier run has removed.
     const [stem, suffix] = identity.name && this.nameAfter(opType) ? [identity.name, "out"] : [this.stem, opType];
-    const formals = schemaAt(opType, domain, domain === "" ? context.opset : this.importDomain(domain))?.inputs ?? [];
+    const formals = schemaAt(opType, domain, domain === "" ? context.opset : this.importDomain(spec))?.inputs ?? [];
     const given = spec.inputs.slice(0, spec.inputs.findLastIndex(Boolean) + 1);
     const inputs = given.map(
       (input, index) => input && this.valueOf(input, `${stem}_${parameterAt(formals, index)?.name ?? index}`),
@@ -96,9 +104,9 @@ class Commit {
   }
 
   /** Returns the version in force. A runtime inlines functions, so the model needs the imports of their nodes too. */
-  private importDomain(domain: string): number {
+  private importDomain({ domain, opset }: NewNode): number {
     const { model, graph } = this.context;
-    const version = opsetForNewNode(model, domain, graph);
+    const version = opsetForNewNode(model, domain, graph, opset);
     this.editor.setOpset(model.functionOf(graph) ?? model, domain, version);
     if (model.opset(domain) === undefined) this.editor.setOpset(model, domain, version);
     return version;

@@ -10,7 +10,7 @@ import { isQuantizationBoundary } from "../ops/traits";
 import type { Context } from "./context";
 import type { NodeTest } from "./facts";
 import type { GrowthCap } from "./growth";
-import { missingKernel } from "./missing-kernels";
+import { isUnknownToRuntime, missingKernel } from "./missing-kernels";
 import { bytesSaved, findRunBy, forwarding, needsConstantNode, nodesInside, type RewritePlan } from "./plan";
 import { refuse, type Refusal, type Rule } from "./rule";
 import { isFloat } from "./rules/operands";
@@ -50,16 +50,17 @@ export function objectionTo(
   context: Context,
   { growth, veto, isExact }: Limits,
 ): GuardRefusal | undefined {
+  const namesQuantization = (rule.isCustom && plan.offer.absorbs?.some(isQuantizationBoundary)) ?? false;
   const objection =
     pinnedName(plan, context) ??
     sharedValue(plan, context) ??
-    lostNode(plan, context) ??
-    brokenUnit(plan) ??
+    lostNode(plan, context, namesQuantization ? isRandom : mustSurvive) ??
+    (namesQuantization ? undefined : brokenUnit(plan)) ??
     (isExact ? changedBits(rule, plan, context) : undefined) ??
     roundingBeforeStep(rule, plan, context) ??
     revealedFailure(plan, context) ??
     runtimeFault(plan, context) ??
-    missingOperator(plan, context) ??
+    missingOperator(rule, plan, context) ??
     (growth && excessGrowth(plan, growth));
   const reason = objection ? undefined : veto && askVeto(veto, plan, context);
   return reason === undefined ? objection : refuse("vetoed", plan.root, reason);
@@ -105,10 +106,12 @@ function sharedValue({ offer, removed, parts }: RewritePlan, { facts }: Context)
 }
 
 const mustSurvive: NodeTest = (node, facts) => facts.mustSurvive(node);
+const isRandom: NodeTest = (node, facts) => facts.isRandom(node);
 
 function lostNode(
   { removed, replacements, stranded, offer }: RewritePlan,
   { facts }: Context,
+  isProtected: NodeTest,
 ): GuardRefusal | undefined {
   // If no value is replaced, all the removed nodes were dead already.
   if (replacements.size === 0) return undefined;
@@ -116,7 +119,7 @@ function lostNode(
     return refuse("strands-node", stranded, `Nothing would read ${quoted(stranded.label)}, which has to stay.`);
   }
   for (const node of removed) {
-    const lost = findRunBy(node, mustSurvive, facts, offer);
+    const lost = findRunBy(node, isProtected, facts, offer);
     if (!lost) continue;
     const name = `${lost.opType} ${quoted(lost.label)}`;
     return isQuantizationBoundary(lost)
@@ -237,6 +240,7 @@ function runtimeFault(plan: RewritePlan, context: Context): GuardRefusal | undef
 }
 
 function missingOperator(
+  { isCustom }: Rule,
   { root, parts, replacements, removed }: RewritePlan,
   context: Context,
 ): GuardRefusal | undefined {
@@ -279,7 +283,11 @@ function missingOperator(
     const types = schemaAt("Constant", "", opset)?.outputs[0]?.allowedTypes;
     if (term instanceof Tensor && !allows(types, term.elementType)) return lacks(`Constant for ${term.elementType}`);
   }
-  const reason = missingKernel(removed, parts.nodes, context);
+  const reason = missingKernel(
+    removed,
+    isCustom ? parts.nodes.filter((node) => !isUnknownToRuntime(node)) : parts.nodes,
+    context,
+  );
   return reason === undefined ? undefined : refuse("opset-lacks-operator", root, reason);
 }
 

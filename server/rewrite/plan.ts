@@ -52,7 +52,8 @@ export function planOf(root: Node, offer: Offer, context: Context, mostRemoved =
       const { producer } = value;
       if (value.initializer) freed.push(value);
       else if (!producer || !everyOutput(producer, isLeftOver)) continue;
-      else if (isReserved(producer) || mayHaveEffects(producer, context)) stranded = producer;
+      else if (isReserved(producer) || (mayHaveEffects(producer, context) && !offer.absorbs?.includes(producer)))
+        stranded = producer;
       else removed.add(producer);
     }
   }

@@ -15,6 +15,8 @@ export interface OfferOptions {
   readonly rounds?: readonly Value[];
   /** Whether a result may be -0.0 where it was 0.0, which is the same number in other bits. */
   readonly changesZeroSign?: boolean;
+  /** Whether the replaced values get `value_info` entries, because no inference sees through the new nodes. */
+  readonly declaresResults?: boolean;
   /** A subgraph of the root whose nodes and initializers take its place. */
   readonly hoists?: Graph;
   /**
@@ -58,6 +60,11 @@ export interface Rule<Code extends string = string> {
   readonly roots: readonly string[] | "any";
   /** Whether a run of the whole pass leaves it out. */
   readonly mustBeChosen?: boolean;
+  /**
+   * Whether the user wrote it. Its pattern may then take Q and DQ nodes, and its replacement may have operators that
+   * only another runtime knows.
+   */
+  readonly isCustom?: boolean;
   /** The oldest opset that it suits. The default is 7, which brought NumPy's broadcasting. */
   readonly since?: number;
   /** The operator that it forms. Where the opset lacks that, the rule is tried only to explain, and not to rewrite. */

@@ -8,6 +8,8 @@ export interface NewNode {
   readonly opType: string;
   /** Empty for the standard domain. */
   readonly domain: string;
+  /** The version at which to import another domain, if the model does not import it yet. */
+  readonly opset?: number;
   readonly inputs: readonly (Term | undefined)[];
   readonly attributes: readonly Attribute[];
   readonly outputCount: number;

@@ -64,6 +64,7 @@ const pages: Record<string, string> = {
   "functions.md": "specialize inline",
   "simplify.md": "simplify",
   "simplify.md#keeping-every-bit": "exact",
+  "rules.md": "rules",
   "constants.md": "fuse-constants",
   "legalize.md": "legalize",
   "legalize.md#moving-to-another-opset": "opset",

@@ -37,8 +37,7 @@ export interface ParsedText {
 
 /** Never throws on bad text. */
 export function parseModel(source: string, options: ParseOptions): ParsedText {
-  // Where lines end in LF or CRLF, a lone CR is a character of some string. Replacing it keeps the offsets.
-  const text = /^[^\r\n]*\r(?!\n)/.test(source) ? source.replace(/\r(?!\n)/g, "\n") : source;
+  const text = withLineFeeds(source);
   const context = new ParseContext(text, options);
   const { scanner, sourceMap, problems } = context;
   const main = new GraphParser(context);
@@ -64,6 +63,11 @@ export function parseModel(source: string, options: ParseOptions): ParsedText {
     context.recordError(error);
   }
   return { text, model, sourceMap, problems, exporter: context.scope.exporter };
+}
+
+/** Where lines end in LF or CRLF, a lone CR is a character of some string. Replacing it keeps the offsets. */
+export function withLineFeeds(source: string): string {
+  return /^[^\r\n]*\r(?!\n)/.test(source) ? source.replace(/\r(?!\n)/g, "\n") : source;
 }
 
 function atDirective(scanner: Scanner, word: string): boolean {
@@ -97,8 +101,10 @@ function parseBase(context: ParseContext): void {
   context.resolve((ids, rest) => ids.useBase(rest.slice(0, -1)));
 }
 
+type HeaderFields = Record<string, () => unknown>;
+
 /** `<key: value, ...>`, where `fields` reads the value of each key that is allowed. */
-function parseHeader(context: ParseContext, fields: Record<string, () => unknown>): HeaderSyntax | undefined {
+export function parseHeader(context: ParseContext, fields: HeaderFields): HeaderSyntax | undefined {
   const { scanner } = context;
   const headerStart = scanner.start;
   if (!scanner.accept("<")) return undefined;
@@ -138,7 +144,7 @@ function parseModelHeader(context: ParseContext, model: Model): HeaderSyntax | u
   return header;
 }
 
-function parseOpsets(context: ParseContext): OpsetImport[] {
+export function parseOpsets(context: ParseContext): OpsetImport[] {
   const { scanner } = context;
   scanner.expect("[");
   return context.separated("]", () => {
@@ -148,7 +154,12 @@ function parseOpsets(context: ParseContext): OpsetImport[] {
   });
 }
 
-function parseFunction(context: ParseContext, model: Model): void {
+/** `furtherKeys` are those that its header may have besides ONNX's. */
+export function parseFunction(
+  context: ParseContext,
+  model: Model,
+  furtherKeys?: (fn: LocalFunction) => HeaderFields,
+): void {
   const { scanner } = context;
   const { start } = scanner;
   const body = new GraphParser(context, new GraphBuilder(), true);
@@ -159,6 +170,7 @@ function parseFunction(context: ParseContext, model: Model): void {
     overload: () => (fn.overload = text()),
     opset_import: () => (fn.opsets = parseOpsets(context)),
     doc_string: () => (fn.docString = text()),
+    ...furtherKeys?.(fn),
   });
   fn.extras = context.extras("function");
   const name = scanner.span;

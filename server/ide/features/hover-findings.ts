@@ -1,7 +1,8 @@
+import type { Location } from "../../formats/text/locate";
 import type { Span } from "../../formats/text/source-map";
 import { type Action, bySeverity } from "../../ir/finding";
 import { capitalized, counted, detailsOf, listed } from "../../ir/wording";
-import type { LocatedFinding, Location } from "../locate";
+import type { LocatedFinding } from "../locate";
 import { code, messageToMarkdown, paragraph } from "../markdown";
 import { itemAt } from "../packed-list";
 import type { Snapshot } from "../snapshot";

@@ -2,6 +2,7 @@
 import type { Change } from "../../analysis/diff";
 import type { Item } from "../../draw/graph/item";
 import type { Shading } from "../../draw/graph/shading";
+import { locate } from "../../formats/text/locate";
 import { atNode, atValue } from "../../ir/finding";
 import type { Model } from "../../ir/model";
 import type { Node } from "../../ir/node";
@@ -17,7 +18,6 @@ import {
   type Position,
 } from "../../protocol";
 import type { Settings } from "../../passes/options/shared";
-import { locate } from "../locate";
 import { measuredOverlay, unmeasured } from "../measured";
 import { errorOverlay, type MeasuredErrors } from "../measured/error";
 import { itemAt } from "../occurrences";

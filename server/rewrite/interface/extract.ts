@@ -126,7 +126,7 @@ function outermost(selection: readonly Node[]): { graph: Graph; selected: Readon
   );
 }
 
-function refuseReferences(nodes: readonly Node[]): void {
+export function refuseReferences(nodes: readonly Node[]): void {
   for (const { attributes, label } of withNestedNodes(nodes)) {
     const reference = attributes.find((attribute) => attribute.kind === "reference");
     if (!reference) continue;

@@ -2,14 +2,9 @@ import { currentShapes } from "../../analysis/current-shapes";
 import { declarableType } from "../../analysis/shapes";
 import { UserError } from "../../ir/errors";
 import type { Model } from "../../ir/model";
-import type { DeclaredDim, ValueType } from "../../ir/type";
+import { type DeclaredDim, isCompleteType, type ValueType } from "../../ir/type";
 import type { Value } from "../../ir/value";
 import { quoted } from "../../ir/wording";
-
-function isComplete(type: ValueType): boolean {
-  if ("element" in type) return isComplete(type.element);
-  return "elementType" in type ? type.elementType !== "undefined" : type.kind !== "unspecified";
-}
 
 function hasRank(type: ValueType): boolean {
   return !("shape" in type) || type.shape !== undefined;
@@ -38,7 +33,7 @@ export function portTypeOf(value: Value, model: Model): ValueType {
   const [declared, inferred] = [value.declaredType, inferredTypeOf(value, model)];
   const isModelInput = value.isInput && !value.graph.parent;
   const usable = (isModelInput ? [declared, inferred] : [inferred, declared]).filter(
-    (type): type is ValueType => type !== undefined && isComplete(type),
+    (type): type is ValueType => type !== undefined && isCompleteType(type),
   );
   const type = usable.find(hasRank) ?? usable[0];
   if (type) return type;
