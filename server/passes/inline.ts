@@ -35,6 +35,9 @@ const codes = new CodeTable("inline", {
 const options = sharedOptions("keep");
 const actions = new CallActions(codes, "inlinable-call", "Inline");
 
+/** The key that selects all calls of the function, also those that inlining others brings. */
+export const keyOfFunction = (fn: LocalFunction): string => actions.keyOfFunction(fn);
+
 /** Replaces calls of the model's own functions with their bodies. This also undoes our partitions and holders. */
 export const inline = definePass({
   id: codes.source,

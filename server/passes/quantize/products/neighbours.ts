@@ -1,0 +1,61 @@
+// The constants around a layer that can take over some of its work: a norm's weights before it, and a bias after it.
+import { literalOf } from "../../../analysis/literals";
+import type { Pins } from "../../../analysis/pins";
+import type { Model } from "../../../ir/model";
+import type { Node } from "../../../ir/node";
+import type { Tensor } from "../../../ir/tensor";
+import type { Value } from "../../../ir/value";
+import { isReserved } from "../../../rewrite/facts";
+import type { Layer, Reader } from "./layers";
+
+const NORMS = ["LayerNormalization", "RMSNormalization", "SimplifiedLayerNormalization"];
+
+/** An input of a node that is a stored vector along the last axis. */
+export interface Vector {
+  readonly node: Node;
+  readonly index: number;
+  readonly tensor: Tensor;
+}
+
+function vectorAt(model: Model, node: Node, index: number, length: number): Vector | undefined {
+  const value = node.inputs[index];
+  const tensor = value && literalOf(model, value);
+  return tensor?.elementCount === length && tensor.dims.at(-1) === length ? { node, index, tensor } : undefined;
+}
+
+const eitherVector = (model: Model, node: Node, length: number): Vector | undefined =>
+  vectorAt(model, node, 0, length) ?? vectorAt(model, node, 1, length);
+
+/** The vectors that scale each channel of `input` if they are scaled, provided that only the layer would notice. */
+export function vectorsBefore(model: Model, pins: Pins, layer: Layer, input: Value): Vector[] | undefined {
+  const products = new Set(layer.products.map(({ node }) => node));
+  const isPrivate = input.uses.every(({ node, index }) => (products.has(node) && index === 0) || node.is("Shape"));
+  const { producer } = input;
+  if (!isPrivate || !producer || isReserved(producer) || pins.of(input)) return undefined;
+  if (producer.is("Add")) {
+    const bias = eitherVector(model, producer, layer.width);
+    const scaled = bias && producer.inputs[1 - bias.index];
+    const product = scaled?.uses.length === 1 && !pins.of(scaled) ? scaled.producer : undefined;
+    const scale = product?.is("Mul") ? eitherVector(model, product, layer.width) : undefined;
+    return bias && scale && [scale, bias];
+  }
+  if (producer.is("Mul")) {
+    const scale = eitherVector(model, producer, layer.width);
+    return scale && [scale];
+  }
+  if (!NORMS.some((norm) => producer.is(norm)) || producer.outputs[0] !== input) return undefined;
+  const [scale, bias] = [1, 2].map((index) => vectorAt(model, producer, index, layer.width));
+  if (!scale || (producer.inputs[2] && !bias)) return undefined;
+  return bias ? [scale, bias] : [scale];
+}
+
+/** The bias that is added to all of the product's result. */
+export function biasOf(model: Model, { node, weight }: Reader): Vector | undefined {
+  if (node.is("Gemm")) {
+    const isPlain = (node.float("alpha") ?? 1) === 1 && (node.float("beta") ?? 1) === 1;
+    return isPlain ? vectorAt(model, node, 2, weight.rows) : undefined;
+  }
+  const [output] = node.outputs;
+  const adder = output?.uses.length === 1 && !output.isOutput ? output.uses[0]?.node : undefined;
+  return adder?.is("Add") && !isReserved(adder) ? eitherVector(model, adder, weight.rows) : undefined;
+}

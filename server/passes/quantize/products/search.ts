@@ -1,0 +1,279 @@
+// Plans the schemes `dynamic` and `weights`: it measures each layer, and lets the budget's search choose the treatments.
+import { Pins } from "../../../analysis/pins";
+import { isOverridable } from "../../../analysis/literals";
+import { Spill } from "../../../formats/files/spill";
+import { cloneModel } from "../../../ir/clone";
+import { Editor } from "../../../ir/editor";
+import { required, UserError } from "../../../ir/errors";
+import { keyOfNode } from "../../../ir/finding";
+import type { Model } from "../../../ir/model";
+import { Tensor } from "../../../ir/tensor";
+import { allNodes } from "../../../ir/walk";
+import { counted, listed, quoted } from "../../../ir/wording";
+import { currentJudge } from "../../../targets/judge";
+import { isHarmful } from "../../../targets/verdict";
+import { levelsInUse } from "../../budget/plan";
+import { searchBudget } from "../../budget/search";
+import type { Level, Step, Unit } from "../../budget/units";
+import { failuresOf } from "../../legalize/verdicts";
+import { Arithmetic } from "../numerics/arithmetic";
+import { momentsOf } from "../numerics/moments";
+import { prepare } from "../prepare";
+import { DEFAULT_SQNR, type Job } from "../scheme";
+import { Candidates } from "./candidates";
+import { measureHarm } from "./harm";
+import { findLayers, type Layer } from "./layers";
+import { biasOf, vectorsBefore } from "./neighbours";
+import { observeLayers } from "./observe";
+import { dialectFor, floatTimeOf, type Offer, offersFor, treatmentsFor } from "./offers";
+import type { Dialect, Fit, ProductsPlan } from "./plan";
+import { LayerStatistics } from "./statistics";
+import { conditioningOf, layoutIn, suits, treat, type Treated } from "./treated";
+import { bitsOf, type Treatment, treatmentWithId } from "./treatments";
+import { type HeldMoments, hold, tune, WIDEST_TUNED } from "./tuning";
+
+/** What is known of a layer once the samples have run. */
+interface Study {
+  readonly layer: Layer;
+  readonly offers: readonly Offer[];
+  readonly tokens: number;
+  readonly evidence: string | undefined;
+  readonly isUnreached: boolean;
+  readonly fit: Fit;
+  /** What GPTQ needs, until it has run. */
+  tuning: { readonly storage: string; readonly moments: HeldMoments } | undefined;
+  /** By the treatment's `storage`. */
+  readonly stored: Map<string, Treated["stored"]>;
+}
+
+interface LayerUnit extends Unit {
+  readonly study: Study;
+}
+
+export async function planProducts(job: Job, scheme: ProductsPlan["scheme"]): Promise<ProductsPlan> {
+  const { bench, target, request } = job;
+  const leastBits = request.bits ?? 4;
+  const dialect = dialectFor(scheme, target, leastBits);
+  const { model } = cloneModel(bench.model);
+  prepare(new Editor(model), request, dialect.leastOpset);
+  const layers = findLayers(model, dialect.tiesTables);
+  if (layers.length === 0) throw nothingToQuantize(model, scheme);
+  const planner = new Planner(job, model, dialect);
+  const { allowed, demands } = planner.acceptedOf(layers, treatmentsFor(scheme, target, leastBits));
+  const studies = await planner.study(layers, allowed);
+  if (studies.every(({ offers }) => offers.length === 0)) {
+    const [reason = "it has no form for their sizes"] = demands.values();
+    throw new UserError(`No layer can be quantized by the scheme ${quoted(scheme)} for ${target.title}: ${reason}.`);
+  }
+  const harms = await planner.harmPerNoise(studies);
+  const units = studies.map((study) => unitOf(study, harms.get(study) ?? 0, demands.get(study.layer)));
+  const search = await searchBudget(bench, {
+    model,
+    units,
+    defaultSqnr: DEFAULT_SQNR,
+    axis: "cost",
+    timeWeight: scheme === "weights" ? 0 : undefined,
+    notes: notesOn(job, scheme, studies),
+    build: (stepOf) => planner.build(units.map((unit) => [unit.study, treatmentWithId(stepOf(unit).level.id)])),
+  });
+  const fits = studies.flatMap(({ fit: { key, smoothing, tuned } }, index): Fit | [] => {
+    const used = levelsInUse(search, index).flatMap((id) => treatmentWithId(id) ?? []);
+    const fit = {
+      ...(used.some(({ smooths }) => smooths) && { smoothing }),
+      ...(used.some(({ storage }) => storage === tuned?.storage) && { tuned }),
+    };
+    return (fit.smoothing ?? fit.tuned) ? { key, ...fit } : [];
+  });
+  return { scheme, dialect, search, fits };
+}
+
+class Planner {
+  private readonly spill = new Spill();
+  private readonly arithmetic: Arithmetic;
+  private readonly candidates: Candidates;
+
+  constructor(
+    private readonly job: Job,
+    private readonly model: Model,
+    private readonly dialect: Dialect,
+  ) {
+    const { bench, request } = job;
+    this.arithmetic = new Arithmetic(bench.open);
+    this.candidates = new Candidates(model, dialect, [...request.keep, ...bench.judged.map(({ name }) => name)]);
+  }
+
+  /** The treatments whose nodes the target takes for each layer, and why it refuses the plainest of the others. */
+  acceptedOf(layers: readonly Layer[], treatments: readonly Treatment[]) {
+    const { target } = this.job;
+    const before = currentJudge(this.model, target);
+    const allowed = new Map(layers.map((layer) => [layer, new Array<Treatment>()]));
+    const demands = new Map<Layer, string>();
+    const tables = target.definition.precisions?.weights?.tables ?? this.dialect.tiesTables;
+    for (const treatment of treatments) {
+      const isBlocks = treatment.form.startsWith("blocks");
+      const suited = layers.filter((layer) => suits(layer, treatment) && (tables || !isBlocks || !layer.lookups[0]));
+      const { model, added } = this.candidates.build(
+        suited.map((layer) => {
+          const smoothing = Tensor.of("float", [layer.width], new Float32Array(layer.width).fill(1));
+          return treat(layer, treatment, { smoothing }, this.dialect, this.spill);
+        }),
+      );
+      const after = currentJudge(model, target);
+      for (const [index, layer] of suited.entries()) {
+        // A layer that is off the target already, as for its shapes, loses nothing by the same causes.
+        const known = new Set(
+          layer.readers.flatMap(({ node }) => failuresOf(before.verdictOf(node)).map(({ cause }) => cause)),
+        );
+        const failures = (added[index] ?? []).flatMap((node) => failuresOf(after.verdictOf(node)));
+        const failure = failures.find((each) => !known.has(each.cause) || isHarmful(each));
+        if (!failure) allowed.get(layer)?.push(treatment);
+        else if (!demands.has(layer))
+          demands.set(layer, `${target.title} refuses its quantized form for ${failure.title}`);
+      }
+    }
+    return { allowed, demands };
+  }
+
+  async study(layers: readonly Layer[], allowed: ReadonlyMap<Layer, readonly Treatment[]>): Promise<Study[]> {
+    const { model, dialect } = this;
+    const { bench, request } = this.job;
+    const pins = new Pins(model, request.keep);
+    const studies = new Map<Layer, Study>();
+    await observeLayers(bench, model, layers, async (layer, batches, tokens) => {
+      const statistics = new LayerStatistics(layer, batches);
+      const isReached = batches.length > 0;
+      const isFolded = layer.products.every(({ input }) => vectorsBefore(model, pins, layer, input));
+      // GPTQ moves a weight's error to where its product does not show it, but a lookup shows all of it.
+      const canTune = tunes(this.job) && isReached && layer.lookups.length === 0 && layer.width <= WIDEST_TUNED;
+      const situation = { layer, dialect, statistics, isReached, isFolded, canTune };
+      const { offers, tuned } = offersFor(situation, allowed.get(layer) ?? []);
+      const moments = tuned === undefined ? undefined : await momentsOf([statistics.tokens()], this.arithmetic);
+      studies.set(layer, {
+        layer,
+        offers,
+        tokens,
+        evidence: statistics.evidence,
+        isUnreached: !isReached && layer.products.length > 0,
+        fit: {
+          key: keyOfNode(model, layer.readers[0].node),
+          smoothing: Tensor.of("float", [layer.width], statistics.smoothing),
+        },
+        tuning: moments && tuned !== undefined ? { storage: tuned, moments: hold(moments, this.spill) } : undefined,
+        stored: new Map(),
+      });
+    });
+    return layers.map((layer) => required(studies.get(layer), "a layer's study"));
+  }
+
+  /**
+   * Each layer is measured in one treatment, and the others follow from the estimates of its noise. In 8 bits that is the
+   * most careful one, since a layer's harm is proportional to its noise only while both are small.
+   */
+  async harmPerNoise(studies: readonly Study[]): Promise<Map<Study, number>> {
+    const probed = studies.flatMap((study) => {
+      const offer = study.offers.find(({ treatment }) => bitsOf(treatment.form) === 4) ?? study.offers.at(-1);
+      return offer ? { study, offer } : [];
+    });
+    const all = probed.map(({ study, offer }) => this.treated(study, offer.treatment));
+    const multiplyAdds = studies.reduce((sum, { layer, tokens }) => sum + tokens * floatTimeOf(layer), 0);
+    const harms = await measureHarm(this.job.bench, this.candidates, all, multiplyAdds);
+    return new Map(probed.map(({ study, offer }, index) => [study, (harms[index] ?? 0) / (offer.plainNoise || 1)]));
+  }
+
+  async build(choices: readonly (readonly [Study, Treatment | undefined])[]): Promise<Model> {
+    const due = choices.flatMap(([study, treatment]) =>
+      treatment && study.tuning?.storage === treatment.storage ? { study, treatment, ...study.tuning } : [],
+    );
+    for (const [index, { study, treatment, storage, moments }] of due.entries()) {
+      this.job.bench.progress(`Tuning the weights (layer ${index + 1} of ${due.length})`);
+      const { layer, fit } = study;
+      fit.tuned = await tune(
+        {
+          layer,
+          storage,
+          moments,
+          conditioning: conditioningOf(treatment, fit),
+          layoutOf: (weight) => layoutIn(layer, weight, treatment, this.dialect),
+          hasBias: (weight) => {
+            const [product, other] = layer.products.filter((each) => each.weight === weight);
+            return product !== undefined && !other && biasOf(this.model, product) !== undefined;
+          },
+        },
+        this.arithmetic,
+        this.spill,
+      );
+      study.tuning = undefined;
+      study.stored.delete(storage);
+    }
+    const all = choices.flatMap(([study, treatment]) => (treatment ? this.treated(study, treatment) : []));
+    return this.candidates.build(all).model;
+  }
+
+  /** Treatments with one `storage` share their tensors, so that no weight is rounded twice. */
+  private treated(study: Study, treatment: Treatment): Treated {
+    const treated = treat(study.layer, treatment, study.fit, this.dialect, this.spill);
+    const stored = study.stored.get(treatment.storage) ?? treated.stored;
+    study.stored.set(treatment.storage, stored);
+    return { ...treated, stored };
+  }
+}
+
+/** Codes that are tuned to generated inputs suit no real ones, and tuning flatters a sample that also judges. */
+const tunes = ({ bench: { basis } }: Job): boolean => !basis.isGenerated && basis.isHeldOut;
+
+function unitOf(study: Study, harmPerNoise: number, demand: string | undefined): LayerUnit {
+  const { layer, offers, tokens, evidence, isUnreached } = study;
+  const [first, ...others] = layer.readers;
+  const level: Level = layer.weights[0].type === "float" ? FLOAT32 : FLOAT16;
+  const bytes = layer.weights.reduce((sum, { tensor }) => sum + tensor.byteLength, 0);
+  const steps: [Step, ...Step[]] = [{ level, time: tokens * floatTimeOf(layer), bytes, harm: 0 }];
+  steps.unshift(
+    ...offers.map(({ treatment, time, bytes, noise }) => ({
+      level: treatment,
+      time: tokens * time,
+      bytes,
+      harm: harmPerNoise * noise,
+      objection:
+        isUnreached && bitsOf(treatment.form) === 4 ? "no sample reaches it, so its error is unknown" : undefined,
+    })),
+  );
+  return {
+    nodes: [first.node, ...others.map(({ node }) => node)],
+    steps,
+    study,
+    evidence,
+    demand: offers.length > 0 ? undefined : (demand ?? "the target has no quantized form for its size"),
+  };
+}
+
+const FLOAT32: Level = { id: "float32", label: "float32", isFull: true };
+const FLOAT16: Level = { id: "float16", label: "float16", isFull: true };
+
+function notesOn({ target }: Job, scheme: ProductsPlan["scheme"], studies: readonly Study[]): string[] {
+  const unreached = studies
+    .filter(({ isUnreached }) => isUnreached)
+    .map(({ layer }) => quoted(layer.readers[0].node.label));
+  const isSlow = scheme === "weights" && !target.definition.precisions?.weights;
+  return [
+    unreached.length > 0 &&
+      `No sample reaches ${listed(unreached)}, so the error says nothing about what happens there.`,
+    isSlow && `${target.title} runs this scheme slower than float. The scheme \`dynamic\` is faster.`,
+  ].filter((note) => note !== false);
+}
+
+function nothingToQuantize(model: Model, scheme: string): UserError {
+  const nodes = allNodes(model);
+  const products = nodes.filter((node) => node.is("MatMul") || node.is("Gemm"));
+  const open = products.flatMap(({ inputs: [, weight] }) =>
+    weight && isOverridable(model, weight) ? weight.name : [],
+  );
+  const lead = `The scheme ${quoted(scheme)} finds nothing to quantize: the model has no \`MatMul\`, \`Gemm\` or \`Gather\` with a stored float matrix of some size.`;
+  if (open.length > 0) {
+    return new UserError(
+      `${lead} A caller can override ${counted(open.length, "weight")}, such as ${quoted(open[0] ?? "")}. The pass \`freeze\` makes weights constant.`,
+    );
+  }
+  return new UserError(
+    nodes.some((node) => node.is("Conv")) ? `${lead} The scheme \`static\` quantizes convolutions.` : lead,
+  );
+}
