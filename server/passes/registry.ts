@@ -1,6 +1,7 @@
 import { noSuch } from "../analysis/validity/spelling";
 import { UserError } from "../ir/errors";
 import { fit } from "./fit";
+import { float16 } from "./float16";
 import { fuseConstants } from "./fuse-constants";
 import { inline } from "./inline";
 import { fixDim } from "./interface/fix-dim";
@@ -33,6 +34,7 @@ export const passes: readonly Pass[] = [
   legalize,
   opset,
   fit,
+  float16,
   partition,
   recompute,
   reorder,

@@ -10,6 +10,8 @@ export interface PassResult {
   readonly figures?: Readonly<Record<string, number>>;
   /** What it saves besides nodes and bytes, which the front ends count themselves. */
   readonly gain?: Gain;
+  /** Whether its options made it change the interface, which the pass does not always do. */
+  readonly changesInterface?: boolean;
   /** The sizes of symbolic dimensions, if narrowing the inputs to them is all that it changes of the interface. */
   readonly inputSizes?: Readonly<Record<string, number>>;
   /** What the preview draws beside the changes. */

@@ -135,7 +135,7 @@ const isDequantized = (value: Value | undefined): boolean =>
 /** Runtimes have integer kernels for these even when no Q follows at once. */
 const weightedOperators = new Set(["Conv", "ConvTranspose", "Gemm", "MatMul"]);
 
-function isInQuantizedUnit(node: Node): boolean {
+export function isInQuantizedUnit(node: Node): boolean {
   if (node.is("Identity") || !node.inputs.some(isDequantized)) return false;
   const isQuantized = (value: Value | undefined): boolean =>
     value?.uses.some((use) => use.index === 0 && isQuantizationBoundary(use.node)) ?? false;

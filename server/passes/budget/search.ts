@@ -58,7 +58,7 @@ export async function searchBudget<Each extends Unit>(bench: Bench, problem: Pro
   };
 }
 
-function budgetFor({ model, judged, request }: Bench, { defaultSqnr }: Pick<Problem, "defaultSqnr">): Budget {
+export function budgetFor({ model, judged, request }: Bench, { defaultSqnr }: Pick<Problem, "defaultSqnr">): Budget {
   const { minSqnr, minTop1 } = request;
   if (minSqnr !== undefined || minTop1 !== undefined) return { minSqnr, minTop1 };
   const scores = judged.filter((value) => areScores(model, value)).map(({ name }) => name);

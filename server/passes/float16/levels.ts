@@ -1,0 +1,56 @@
+// The precisions that a plan gives to nodes, and their conversion.
+import { literalOf } from "../../analysis/literals";
+import type { Editor } from "../../ir/editor";
+import type { Model } from "../../ir/model";
+import type { Node } from "../../ir/node";
+import type { Value } from "../../ir/value";
+import { allNodes } from "../../ir/walk";
+import type { Level } from "../budget/units";
+import type { Treatment } from "./assignment";
+import { convert, type Converted } from "./convert";
+import { compares, onlyMoves, readsOnlyShape } from "./operators";
+import type { Signatures } from "./signatures";
+import { isWeight } from "./tensors";
+
+export const levels = {
+  half: { id: "float16", label: "float16" },
+  /** The runtime casts the weights back once, when it loads the model. */
+  stored: { id: "stored", label: "float32, with weights stored in float16", isFull: true },
+  onlyWeights: { id: "weights", label: "weights stored in float16" },
+  full: { id: "float32", label: "float32", isFull: true },
+} satisfies Record<string, Level>;
+
+export const weightsOf = (model: Model, node: Node): Value[] =>
+  [...new Set(node.inputs)].filter((input): input is Value => {
+    const tensor = input && literalOf(model, input);
+    return isWeight(tensor) && tensor?.elementType === "float";
+  });
+
+/** Whether a plan gives the node a level. The ports of calls and of control flow follow from what they hold. */
+export function hasLevel({ model, concerns }: Signatures, node: Node): boolean {
+  if (node.is("Constant") || readsOnlyShape(node) || node.subgraphs.length > 0 || model.functionCalledBy(node))
+    return false;
+  return node.inputs.some(concerns) || node.outputs.some(concerns);
+}
+
+export interface LevelledConversion {
+  /** Has the nodes that `hasLevel`. One that the plan does not know has `undefined`. */
+  readonly levels: ReadonlyMap<Node, string | undefined>;
+  readonly isOnlyWeights: boolean;
+  readonly ports: ReadonlySet<Value>;
+  readonly keep: readonly string[];
+}
+
+export function convertToLevels(editor: Editor, conversion: LevelledConversion): Converted {
+  const { model } = editor;
+  const treatmentOf = (node: Node): Treatment => {
+    if (!conversion.levels.has(node)) return conversion.isOnlyWeights ? "store" : "either";
+    const level = conversion.levels.get(node);
+    if (level === levels.stored.id || level === levels.onlyWeights.id) return "store";
+    if (level !== levels.half.id) return "keep";
+    return (onlyMoves(node) || compares(node)) && weightsOf(model, node).length === 0 ? "either" : "convert";
+  };
+  // A weight's type changes during the conversion, so all treatments are settled before.
+  const treatments = new Map(allNodes(model).map((node) => [node, treatmentOf(node)]));
+  return convert(editor, { ...conversion, to: "float16", treatmentOf: (node) => treatments.get(node) ?? "either" });
+}
