@@ -23,6 +23,8 @@ export interface Cause {
   successor: Cause | undefined;
 }
 
+export type WithExtras = Model | LocalFunction | Graph | Node | Declaration;
+
 type Logged = Node | Value | Declaration | LocalFunction;
 
 /** The net change in a collection: an item that is added and then removed leaves no trace. */
@@ -74,6 +76,9 @@ export class ChangeLog {
   readonly functions = new Membership<LocalFunction>(this.noteMembership);
   /** The model or functions whose IR version or opset imports changed. */
   readonly changedHeaders = new Set<Model | LocalFunction>();
+  /** The model or functions whose doc string or metadata changed. */
+  readonly redescribed = new Set<Model | LocalFunction>();
+  readonly changedExtras = new Set<WithExtras>();
 
   /** The changes from here on are this pass's. */
   beginPass(rule: Cause["rule"]): void {

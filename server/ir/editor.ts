@@ -1,5 +1,5 @@
 import { type Attribute, graphsIn } from "./attribute";
-import { ChangeLog } from "./change-log";
+import { ChangeLog, type WithExtras } from "./change-log";
 import { declare, type Graph, undeclare } from "./graph";
 import { groupBy } from "./group-by";
 import type { LocalFunction, Model } from "./model";
@@ -292,6 +292,26 @@ export class Editor {
     else if (current) scope.opsets = scope.opsets.with(index, { ...current, version });
     else scope.opsets = [...scope.opsets, { domain, version }];
     this.log.changedHeaders.add(scope);
+    this.model.revision++;
+  }
+
+  setDocString(scope: Model | LocalFunction, docString: string): void {
+    scope.docString = docString;
+    this.log.redescribed.add(scope);
+    this.model.revision++;
+  }
+
+  setMetadata(metadata: Model["metadata"]): void {
+    this.model.metadata = metadata;
+    this.log.redescribed.add(this.model);
+    this.model.revision++;
+  }
+
+  /** Replaces the fields that the IR keeps as bytes, such as a node's doc string and metadata. */
+  setExtras(item: WithExtras, extras: Uint8Array | undefined): void {
+    if (item.extras === extras) return;
+    item.extras = extras;
+    this.log.changedExtras.add(item);
     this.model.revision++;
   }
 

@@ -1,4 +1,5 @@
 import { attribute } from "../ir/attribute";
+import { elementInfo, type ElementType } from "../ir/element-type";
 import type { Context } from "./context";
 import { int64s, type NewOutput, op, opWithOutputs, type Term } from "./term";
 
@@ -31,6 +32,16 @@ export function slice({ opset }: Opset, data: Term, cuts: readonly Cut[]): NewOu
   if (opset >= 10) return op("Slice", [data, ...[starts, ends, axes, steps].map(int64s)]);
   const { ints } = attribute;
   return op("Slice", [data], ints("starts", starts), ints("ends", ends), ints("axes", axes));
+}
+
+/** A reduction that keeps the rank. */
+export function reduce({ opset }: Opset, opType: string, data: Term, axes: readonly number[]): NewOutput {
+  const takesInput = opset >= (opType === "ReduceSum" ? 13 : 18);
+  return takesInput ? op(opType, [data, int64s(axes)]) : op(opType, [data], attribute.ints("axes", axes));
+}
+
+export function cast(data: Term, to: ElementType): NewOutput {
+  return op("Cast", [data], attribute.int("to", elementInfo(to).code));
 }
 
 export const transpose = (data: Term, perm: readonly number[]): NewOutput =>

@@ -38,6 +38,7 @@ export const FunctionTag = {
   attributeDefault: sized(11),
   valueInfo: sized(12),
   overload: sized(13),
+  metadata: sized(14),
 };
 
 export const GraphTag = {
@@ -50,6 +51,7 @@ export const GraphTag = {
   valueInfo: sized(13),
   quantizationAnnotation: sized(14),
   sparseInitializer: sized(15),
+  metadata: sized(16),
 };
 
 export const NodeTag = {
@@ -88,7 +90,7 @@ export const AttributeTag = {
   sparse_tensors: sized(23),
 };
 
-export const ValueInfoTag = { name: sized(1), type: sized(2), docString: sized(3) };
+export const ValueInfoTag = { name: sized(1), type: sized(2), docString: sized(3), metadata: sized(4) };
 
 export const TensorTag = {
   dim: varint(1),
@@ -110,6 +112,7 @@ export const TensorTag = {
   docString: sized(12),
   externalEntry: sized(13),
   isExternal: varint(14),
+  metadata: sized(16),
 };
 
 export const SparseTensorTag = { values: sized(1), indices: sized(2), dim: varint(3), packedDims: sized(3) };

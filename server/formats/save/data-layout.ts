@@ -45,7 +45,7 @@ export function layOutData(model: Model, overflow: Overflow | undefined): DataLa
 }
 
 /** A runtime that reads the file from start to end then meets each weight as it needs it. */
-function tensorsByFirstUse(model: Model): Set<Tensor> {
+export function tensorsByFirstUse(model: Model): Set<Tensor> {
   const ordered = new Set<Tensor>();
   const visit = (graph: Graph): void => {
     for (let node = graph.first; node; node = node.next) {
@@ -76,19 +76,28 @@ function asTheyLie(wanted: string, tensors: readonly Tensor[]): DataLayout | und
   return { wanted, offsets, tensorBytes, unchanged: file, write: (sink) => sink.copy(whole) };
 }
 
+/** Tensors that shared their bytes before, as tied weights do, go on sharing them. */
+export function identityOf(content: TensorContent): string | TensorContent {
+  const range = content instanceof FileContent ? content.range : undefined;
+  return range ? `${range.offset} ${range.length} ${range.file.path}` : content;
+}
+
+/** Where a tensor starts in a file that has `size` bytes so far. */
+export function alignedOffset(size: number, byteLength: number): number {
+  const alignment = byteLength >= PAGE_ALIGNED_FROM ? PAGE_ALIGNMENT : ALIGNMENT;
+  return Math.ceil(size / alignment) * alignment;
+}
+
 export function packed(wanted: string, tensors: readonly Tensor[]): DataLayout {
   const offsets = new Map<Tensor, number>();
-  /** Tensors that shared their bytes before, as tied weights do, go on sharing them. */
   const slots = new Map<string | TensorContent, { content: TensorContent; offset: number }>();
   let [size, tensorBytes] = [0, 0];
   for (const tensor of tensors) {
     const { content } = tensor;
-    const range = content instanceof FileContent ? content.range : undefined;
-    const identity = range ? `${range.offset} ${range.length} ${range.file.path}` : content;
+    const identity = identityOf(content);
     let slot = slots.get(identity);
     if (!slot) {
-      const alignment = content.byteLength >= PAGE_ALIGNED_FROM ? PAGE_ALIGNMENT : ALIGNMENT;
-      slots.set(identity, (slot = { content, offset: Math.ceil(size / alignment) * alignment }));
+      slots.set(identity, (slot = { content, offset: alignedOffset(size, content.byteLength) }));
       size = slot.offset + content.byteLength;
       tensorBytes += content.byteLength;
     }

@@ -1,5 +1,5 @@
 import { graphsIn } from "../../ir/attribute";
-import type { ChangeLog } from "../../ir/change-log";
+import type { ChangeLog, WithExtras } from "../../ir/change-log";
 import { required } from "../../ir/errors";
 import type { Graph } from "../../ir/graph";
 import type { LocalFunction, Model } from "../../ir/model";
@@ -12,6 +12,7 @@ import { type Entry, listChanges, type TextChange } from "./list-changes";
 import type { ModuleScope } from "./module-scope";
 import type { ParsedText } from "./parse-model";
 import { Printer } from "./print-model";
+import type { ExtrasKind } from "./references";
 import type { NodeSyntax } from "./node-syntax";
 import type { GraphSyntax, HeaderSyntax, ItemSyntax, ListSyntax, Span } from "./source-map";
 
@@ -19,7 +20,7 @@ export type { TextChange };
 
 /** The smallest edits that bring a text in line with what was done to its model. They are sorted and disjoint. */
 export function textChanges(parsed: ParsedText, log: ChangeLog, dialect: Dialect): TextChange[] {
-  const changes = new ChangeFinder(parsed, log, new Printer(dialect, { exporter: parsed.exporter })).find();
+  const changes = new ChangeFinder(parsed, log, dialect).find();
   const usesCrlf = parsed.text[parsed.text.indexOf("\n") - 1] === "\r";
   const merged: TextChange[] = [];
   for (const change of changes.sort((a, b) => a.start - b.start || a.end - b.end)) {
@@ -46,12 +47,15 @@ export function labelPlace(text: string, { call, end }: NodeSyntax): Span {
 
 class ChangeFinder {
   private readonly changes: TextChange[] = [];
+  private readonly printer: Printer;
 
   constructor(
     private readonly parsed: ParsedText,
     private readonly log: ChangeLog,
-    private readonly printer: Printer,
-  ) {}
+    private readonly dialect: Dialect,
+  ) {
+    this.printer = new Printer(dialect, { exporter: parsed.exporter });
+  }
 
   find(): TextChange[] {
     const { model, sourceMap, text } = this.parsed;
@@ -77,9 +81,11 @@ class ChangeFinder {
   }
 
   private header(scope: Model | LocalFunction, syntax: HeaderSyntax | undefined): void {
-    if (!this.log.changedHeaders.has(scope)) return;
+    if (syntax) this.extras(scope, "body" in scope ? "function" : "model", syntax.end);
+    const isRedescribed = this.log.redescribed.has(scope);
+    if (!isRedescribed && !this.log.changedHeaders.has(scope)) return;
     const [version, opsets] = [syntax?.values.get("ir_version"), syntax?.values.get("opset_import")];
-    if (opsets) {
+    if (opsets && !isRedescribed) {
       if (version) this.replace(version, String(this.parsed.model.irVersion));
       this.replace(opsets, this.printer.opsets(scope.opsets));
     } else if (syntax) this.replace(syntax, this.printer.header(scope));
@@ -89,6 +95,13 @@ class ChangeFinder {
     }
   }
 
+  /** In a view, the id of an item's kept fields follows the offset `start`. */
+  private extras(item: WithExtras, kind: ExtrasKind, start: number): void {
+    if (!this.log.changedExtras.has(item)) return;
+    const [id = ""] = /^\s*@[a-z0-9]+\.[a-z0-9]+/.exec(this.parsed.text.slice(start, start + 200)) ?? [];
+    this.replace({ start, end: start + id.length }, this.dialect.suffix(item.extras, kind));
+  }
+
   private syntaxOf(graph: Graph): GraphSyntax {
     return required(this.parsed.sourceMap.graphs.get(graph), `the position of the graph ${graph.name}`);
   }
@@ -96,6 +109,7 @@ class ChangeFinder {
   private graph(graph: Graph): void {
     const syntax = this.syntaxOf(graph);
     const { name, inputs, outputs, body } = syntax;
+    this.extras(graph, "graph", name.end);
     const declared = (items: readonly Declaration[]): Entry[] =>
       items.map((item) => this.declaration(item, body.scope));
     this.list(inputs, declared(graph.inputs), name.end, "()");
@@ -174,7 +188,10 @@ class ChangeFinder {
     if (!item) return () => this.printer.declaration(declaration, scope);
     if (this.log.changedDeclarations.has(declaration) || (item.initializer && !this.staysWithInput(item))) {
       this.replace(item, this.printer.declaration(declaration, scope));
-    } else this.declaredName(item.name, declaration.value, scope);
+    } else {
+      this.declaredName(item.name, declaration.value, scope);
+      this.extras(declaration, "declaration", item.name.end);
+    }
     return item;
   }
 
@@ -207,6 +224,7 @@ class ChangeFinder {
     // A name that the old output or operator implied has to be said now.
     const label = syntax.label || !scope.exporter ? "" : this.printer.label(node, node.outputs[0]?.name, scope);
     if (label) this.replace(labelPlace(this.parsed.text, syntax), label);
+    if (this.log.changedExtras.has(node)) this.extras(node, "node", labelPlace(this.parsed.text, syntax).start);
     if (before.opType !== node.opType || before.domain !== node.domain || before.overload !== node.overload) {
       this.replace(syntax.operator, this.printer.operator(node));
     }

@@ -1,16 +1,15 @@
 // Pieces of replacements, each in the form that the opset wants.
 import { type Attribute, attribute } from "../../ir/attribute";
-import { elementCountOf, elementInfo, type ElementType } from "../../ir/element-type";
+import { elementCountOf, type ElementType } from "../../ir/element-type";
 import { required } from "../../ir/errors";
 import type { Node } from "../../ir/node";
 import type { Tensor } from "../../ir/tensor";
 import { tensorOfNumbers } from "../../ops/evaluate";
 import type { Dim } from "../../ops/symbolic/dim";
 import { type Cut, transpose } from "../../rewrite/builders";
-import type { Context } from "../../rewrite/context";
 import { int64s, type NewNode, type NewOutput, op, opWithOutputs, type Term } from "../../rewrite/term";
 
-type Opset = Pick<Context, "opset">;
+export { cast, reduce } from "../../rewrite/builders";
 
 /** An end that Slice clamps to the length of any axis. */
 export const TO_THE_END = 2n ** 63n - 1n;
@@ -25,22 +24,12 @@ export function scalar(type: ElementType, value: number): Tensor {
   return required(tensorOfNumbers(type, [], [value]), `${value} as ${type}`);
 }
 
-export function cast(data: Term, to: ElementType): NewOutput {
-  return op("Cast", [data], attribute.int("to", elementInfo(to).code));
-}
-
 export function concat(parts: readonly Term[], axis: number): NewOutput {
   return op("Concat", parts, attribute.int("axis", axis));
 }
 
 export function cut(axis: number, start: number, end: number | bigint, step = 1): Cut {
   return { axis, start: BigInt(start), end: BigInt(end), step: BigInt(step) };
-}
-
-/** A reduction that keeps the rank. */
-export function reduce({ opset }: Opset, opType: string, data: Term, axes: readonly number[]): NewOutput {
-  const takesInput = opset >= (opType === "ReduceSum" ? 13 : 18);
-  return takesInput ? op(opType, [data, int64s(axes)]) : op(opType, [data], attribute.ints("axes", axes));
 }
 
 export function permuted(data: Term, perm: readonly number[]): Term {
