@@ -15,6 +15,7 @@ import { reportOptions } from "./options/report";
 import { shared } from "./options/shared";
 import { partition } from "./partition";
 import type { Pass } from "./pass";
+import { quantize } from "./quantize";
 import { recompute, removeRecompute, reorder } from "./recompute";
 import { rules } from "./rules";
 import { simplify, simplifyRuleIds } from "./simplify";
@@ -35,6 +36,7 @@ export const passes: readonly Pass[] = [
   opset,
   fit,
   float16,
+  quantize,
   partition,
   recompute,
   reorder,
