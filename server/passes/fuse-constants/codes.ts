@@ -6,6 +6,16 @@ export const codes = new CodeTable("fuse-constants", {
     severity: "info",
     summary: "Several constants have the same type, shape and bytes, and one can serve all their readers.",
   },
+  "transposed-constant": {
+    kind: "offer",
+    severity: "info",
+    summary: "An embedding table is the transpose of a product's weight, and its lookups can read that weight.",
+  },
+  "transposed-constant-needed": {
+    kind: "refusal",
+    severity: "hint",
+    summary: "A matrix is the transpose of another, but one cannot serve both, or only more slowly.",
+  },
   "overridable-constant": {
     kind: "refusal",
     severity: "info",

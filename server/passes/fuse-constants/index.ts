@@ -13,10 +13,11 @@ import { freezeKey, mergeKey, offerOf, outOfScopeRefusal, refusalOf, refusedGrou
 import { carryOut } from "./merge";
 import { nearMisses } from "./near-misses";
 import { Planner } from "./plan";
+import { findingOfTie, findTies, mergeTie, tieKey } from "./tied";
 
 const options = sharedOptions("keep");
 
-/** Constants with the same element type, shape and bytes become one, across nested graphs. */
+/** Constants with the same element type, shape and bytes become one, across nested graphs. So do tied weights. */
 export const fuseConstants = definePass({
   id: codes.source,
   title: "Merge all equal constants",
@@ -42,16 +43,16 @@ function* inspect(model: Model, { keep }: PassContext<typeof options>): Iterable
     if (leader && other) yield outOfScopeRefusal(model, leader, [other, ...more]);
     for (const { value } of equal) if (value !== leader?.value) represented.add(value);
   }
-  yield* nearMisses(
-    model,
-    known.filter(({ value }) => !represented.has(value)),
-  );
+  const distinct = known.filter(({ value }) => !represented.has(value));
+  for (const tie of findTies(model, distinct, keep)) yield findingOfTie(model, tie);
+  yield* nearMisses(model, distinct);
   for (const group of groupsOf(unknown, ({ reason }) => reason)) yield unknownRefusal(model, group);
 }
 
 function apply(editor: Editor, { keep, selection }: PassRequest<typeof options>): PassResult {
   const { model } = editor;
-  const groups = equalConstants(collectConstants(model).known);
+  const { known } = collectConstants(model);
+  const groups = equalConstants(known);
   const planner = new Planner(model, keep);
 
   // Every merge is planned before any is carried out, while the planner's facts about the graph still hold.
@@ -69,5 +70,7 @@ function apply(editor: Editor, { keep, selection }: PassRequest<typeof options>)
   });
   carryOut(editor, merges);
   if (merges.length > 0) keepNestedResizesValid(editor);
+  const remaining = known.filter(({ value }) => value.isDefined);
+  for (const tie of findTies(model, remaining, keep)) if (selection.includes(tieKey(model, tie))) mergeTie(editor, tie);
   return {};
 }
