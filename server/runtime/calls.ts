@@ -2,6 +2,7 @@
 import { type FileRange, SourceFile } from "../formats/files/source-file";
 import type { Engine } from "./engine";
 import type { Load, RunRequest } from "./messages";
+import { runAndObserve } from "./observations";
 import { runAndSummarize } from "./summaries";
 import { timeRuns } from "./timing";
 
@@ -18,6 +19,7 @@ export const calls = {
   load: (engine: Engine, load: Load) => engine.load(load),
   run: (engine: Engine, request: RunRequest) => engine.run(request),
   runAndSummarize,
+  runAndObserve,
   time: timeRuns,
   endTrace: (engine: Engine) => engine.endTrace(),
 };

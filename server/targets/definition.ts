@@ -137,6 +137,16 @@ export interface StaticQuantization {
    * inputs of operators with weights.
    */
   readonly pairs?: (typeof pairPlacements)[number];
+  /** The operators that have an integer kernel. Without this, all that the table takes in a DQ-op-Q unit have one. */
+  readonly operators?: readonly string[];
+  /** The operators whose integer kernel can give floats, so that no pair has to follow them. */
+  readonly floatResults?: readonly string[];
+  /** The operators whose result must have the scale of their input, besides those that only move data. */
+  readonly sameScale?: readonly string[];
+  /** The operators that only move data, and are taken on the integers themselves but not in a unit. */
+  readonly onIntegers?: readonly string[];
+  /** Whether it may add the products of two neighbouring int8 weights in 16 bits, as x86 without VNNI does. */
+  readonly saturates?: boolean;
 }
 
 /** Weights that are quantized by blocks, while activations stay float. */

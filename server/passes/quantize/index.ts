@@ -4,8 +4,10 @@ import { definePass } from "../pass";
 import { applyToProducts } from "./products/apply";
 import { productsPlanSchema } from "./products/plan";
 import { options } from "./scheme";
+import { applyStatic } from "./static/apply";
+import { staticPlanSchema } from "./static/plan";
 
-const planSchema = v.variant("scheme", [productsPlanSchema]);
+const planSchema = v.variant("scheme", [productsPlanSchema, staticPlanSchema]);
 
 export const quantize = definePass<typeof options, v.InferOutput<typeof planSchema>>({
   id: "quantize",
@@ -19,11 +21,11 @@ export const quantize = definePass<typeof options, v.InferOutput<typeof planSche
     const scheme = chooseScheme(model, target, request);
     return withBench(model, request, progress, async (bench) => {
       const job = { bench, target, request };
-      if (scheme === "static") throw new Error("Internal error: the scheme `static` is missing.");
+      if (scheme === "static") return (await import("./static/search")).planStatic(job);
       return (await import("./products/search")).planProducts(job, scheme);
     });
   },
   apply(editor, request, plan) {
-    return applyToProducts(editor, request, plan);
+    return plan.scheme === "static" ? applyStatic(editor, request, plan) : applyToProducts(editor, request, plan);
   },
 });

@@ -7,6 +7,9 @@ import { inJavaScriptWith, inPython } from "./sessions";
 import { MICROSOFT_FUSIONS } from "./shorthand";
 
 const FUSED = "Attention Gelu LayerNormalization RMSNormalization RotaryEmbedding SimplifiedLayerNormalization";
+/** The runtime replaces each of these, with the pairs around it, by one kernel. */
+const INTEGER_KERNELS = `Add AveragePool Concat Conv Flatten Gather Gemm GlobalAveragePool LeakyRelu MatMul MaxPool Mul Reshape
+  Resize Sigmoid Slice Softmax Split Squeeze Transpose Unsqueeze`;
 
 /** float16 is left out, because nearly all of it is cast to float32 and back. */
 const precisions: Precisions = {
@@ -17,6 +20,9 @@ const precisions: Precisions = {
     weights: ["int8", "uint8"],
     perChannel: ["Conv", "Gemm", "MatMul"],
     pairs: "fused-operators",
+    operators: INTEGER_KERNELS.split(/\s+/),
+    floatResults: ["Gemm", "MatMul"],
+    saturates: true,
   },
 };
 

@@ -201,6 +201,8 @@ export function nnapi(): TargetDefinition {
         weights: ["int8", "uint8"],
         perChannel: ["Conv", "Gemm"],
         pairs: "fused-operators",
+        sameScale: ["AveragePool"],
+        onIntegers: ["MaxPool"],
       },
     },
     session: { python: false, javascript: inJavaScriptWith("onnxruntime-react-native", '"nnapi", "cpu"') },

@@ -132,6 +132,7 @@ export function openvino(): TargetDefinition {
         weights: ["int8"],
         perChannel: ["Conv", "ConvTranspose", "Gemm", "MatMul"],
         pairs: "weighted-inputs",
+        saturates: true,
       },
       weights: { bits: [4, 8], form: "MatMulNBits" },
     },

@@ -1,0 +1,37 @@
+import type { Editor } from "../../../ir/editor";
+import { Selection } from "../../../ir/finding";
+import { judgedValues } from "../../../measure/verify/judged-values";
+import { RuleSet } from "../../../rewrite/rule-set";
+import { lowerMaskFill } from "../../../rewrite/rules/mask-fills";
+import { simplify } from "../../simplify";
+import { prepare } from "../prepare";
+import type { QuantizeRequest } from "../scheme";
+import type { QdqRules } from "./rules";
+
+export interface Prepared {
+  readonly notes: readonly string[];
+  /** The names of the values whose error counts. */
+  readonly judged: ReadonlySet<string>;
+}
+
+/**
+ * Pairs would keep the runtime from folding a normalization into a weight, or from fusing the nodes of an activation, so
+ * that is done first.
+ */
+export function prepareStatic(editor: Editor, request: QuantizeRequest, rules: QdqRules): Prepared {
+  const judged = judgedValues(editor.model).values.map(({ name }) => name);
+  const notes = prepare(editor, request, rules.opset);
+  const keep = [...request.keep, ...judged];
+  const settings = {
+    ...request,
+    target: rules.target.name,
+    keep,
+    selection: Selection.all,
+    only: [],
+    exact: false,
+    otherTargets: [],
+  };
+  simplify.apply(editor, settings, undefined);
+  new RuleSet("quantize", [lowerMaskFill]).apply(editor, { keep });
+  return { notes, judged: new Set(judged) };
+}

@@ -1,0 +1,163 @@
+// Plans static quantization: it calibrates, measures each layer's harm, and lets the search spend the budget.
+import { ScratchFile } from "../../../formats/files/scratch-file";
+import { cloneModel } from "../../../ir/clone";
+import { Editor } from "../../../ir/editor";
+import { UserError } from "../../../ir/errors";
+import { keyOfNode } from "../../../ir/finding";
+import type { Model } from "../../../ir/model";
+import { Tensor } from "../../../ir/tensor";
+import { allNodes, allTensors } from "../../../ir/walk";
+import { counted, printable } from "../../../ir/wording";
+import { formatDecibels } from "../../../measure/error";
+import type { Bench } from "../../budget/bench";
+import { searchBudget } from "../../budget/search";
+import type { Loading, Step, Unit } from "../../budget/units";
+import { DEFAULT_SQNR, type Job } from "../scheme";
+import { calibrate, type Calibrated } from "./calibrate";
+import { costOf } from "./costs";
+import { channelGroups, equalize, factorsFor } from "./equalize";
+import { measureHarms, noiseOf } from "./harms";
+import { type Layer, Operations } from "./operations";
+import type { Equalization, StaticPlan } from "./plan";
+import { prepareStatic } from "./prepare";
+import { FLOAT, LEVELS, Quantizer, widthOfLevel } from "./quantizer";
+import { findRefusals, type Refusals } from "./refusals";
+import { type Bits, QdqRules } from "./rules";
+
+/** Equalization is tried on at most this many samples, and confirmed on at most this many others. */
+const [TRIAL_SAMPLES, CONFIRMING_SAMPLES] = [8, 4];
+/** It must gain this many dB there, since it makes the result depend more on the samples. */
+const LEAST_GAIN = 1;
+
+type WidthOf = (layer: Layer) => Bits | undefined;
+
+export async function planStatic({ bench, target, request }: Job): Promise<StaticPlan> {
+  const rules = new QdqRules(target);
+  if (bench.basis.isGenerated) {
+    throw new UserError(
+      "Static quantization takes each value's range from real inputs, and generated ones would give wrong ranges. " +
+        "Give samples: a .npz file, or a folder of them.",
+    );
+  }
+  const { model } = cloneModel(bench.model);
+  const { judged } = prepareStatic(new Editor(model), request, rules);
+  const plain = new Operations(model, rules, request.keep);
+  if (plain.layers.length === 0) {
+    throw new UserError("The main graph has no convolution or matrix product in float32 that could be quantized.");
+  }
+  const refusals = findRefusals(plain);
+  const trial = await tryEqualization(bench, plain, refusals, judged);
+  const operations = trial?.operations ?? plain;
+  const file = new ScratchFile("the quantized weights");
+  const calibrated = await calibrate(bench, { operations, samples: bench.fitting, file, isTrial: false });
+  const quantizer = new Quantizer(calibrated.calibration, refusals);
+  const build = (widthOf: WidthOf): Model => candidate(operations, quantizer, widthOf);
+
+  const loading = loadingFor(rules);
+  const placed = quantizer.place(operations, () => rules.widths[0]);
+  const placedNodes = new Set(Array.from(placed.keys(), ({ node }) => node));
+  const layers = operations.layers.filter(({ head }) => placedNodes.has(head));
+  const modelBytes = allTensors(model).reduce((sum, { byteLength }) => sum + byteLength, 0);
+  const harms = await measureHarms(bench, { layers, widths: rules.widths, calibrated, modelBytes, loading, build });
+
+  const units = new Map(
+    operations.layers.map((layer): [Layer, Unit] => {
+      const { head } = layer;
+      const stepAt = (bits: Bits | undefined, harm: number): Step => ({
+        level: bits ? LEVELS[bits] : FLOAT,
+        harm,
+        ...costOf(layer, bits, operations, calibrated),
+      });
+      const refused = refusals.get(keyOfNode(operations.model, head));
+      const lower = [...(harms.get(layer) ?? [])].filter(([bits]) => refused?.[bits] === undefined);
+      const [first, ...others] = [...lower.map(([bits, harm]) => stepAt(bits, harm)), stepAt(undefined, 0)];
+      const members = layer.operations.filter((each) => placed.has(each) && placedNodes.has(head));
+      const nodes = members.flatMap(({ node, clamp }) => [node, clamp ?? []].flat()).filter((node) => node !== head);
+      const demand = lower.length === rules.widths.length ? undefined : demandOf(refused, rules);
+      return [layer, { nodes: [head, ...nodes], steps: [first, ...others], demand }];
+    }),
+  );
+  const search = await searchBudget(bench, {
+    model: operations.model,
+    units: [...units.values()],
+    defaultSqnr: DEFAULT_SQNR,
+    axis: "cost",
+    loading,
+    notes: [...(trial ? [trial.note] : []), ...notesOn(operations)],
+    build: (stepOf) =>
+      build((layer) => {
+        const unit = units.get(layer);
+        return unit && widthOfLevel(stepOf(unit).level.id);
+      }),
+  });
+  return {
+    scheme: "static",
+    target: target.name,
+    search,
+    equalization: trial?.equalization ?? [],
+    calibration: calibrated.calibration,
+  };
+}
+
+/** Only the CPU's own kernels are run. For any other target, the pairs are computed as ONNX defines them. */
+const loadingFor = ({ target }: QdqRules): Loading => ({ optimized: target.definition.lacksFallback ?? false });
+
+function demandOf(refused: Partial<Record<Bits, string>> | undefined, { target }: QdqRules): string {
+  const condition = refused?.[8] ?? refused?.[16];
+  if (condition === undefined) return "its values or its weights are not all finite on the samples";
+  return `${printable(target.title)} would refuse it otherwise. ${condition.replace(/\.$/, "")}`;
+}
+
+function notesOn({ model }: Operations): string[] {
+  const nested = allNodes(model).filter(
+    (node) => node.graph !== model.graph && /^(Conv|ConvTranspose|Gemm|MatMul)$/.test(node.opType),
+  );
+  return nested.length > 0
+    ? [`Branches and loops are not calibrated, so ${counted(nested.length, "layer")} in them stayed in float.`]
+    : [];
+}
+
+function candidate({ model: source, rules, keep, layers }: Operations, quantizer: Quantizer, widthOf: WidthOf): Model {
+  const { model, nodeFor } = cloneModel(source);
+  const operations = new Operations(model, rules, keep);
+  const widths = new Map(layers.map((layer) => [nodeFor(layer.head), widthOf(layer)]));
+  const placement = quantizer.place(operations, ({ head }) => widths.get(head));
+  quantizer.write(new Editor(model), operations, placement);
+  return model;
+}
+
+/** Gives the equalized model, if samples that it was not fitted on confirm that it gains. */
+async function tryEqualization(
+  bench: Bench,
+  plain: Operations,
+  refusals: Refusals,
+  judged: ReadonlySet<string>,
+): Promise<{ operations: Operations; equalization: Equalization; note: string } | undefined> {
+  const { rules, keep } = plain;
+  const groups = channelGroups(plain, judged);
+  const confirming = Math.min(CONFIRMING_SAMPLES, bench.fitting.length >> 1);
+  if (groups.length === 0 || confirming === 0) return undefined;
+  const file = new ScratchFile("the quantized weights");
+  const samples = bench.fitting.slice(confirming).slice(-TRIAL_SAMPLES);
+  const measure = async (operations: Operations): Promise<{ calibrated: Calibrated; noise: number }> => {
+    const calibrated = await calibrate(bench, { operations, samples, file, isTrial: true });
+    const model = candidate(operations, new Quantizer(calibrated.calibration, refusals), () => rules.widths[0]);
+    return { calibrated, noise: noiseOf(await bench.probe(model, confirming, loadingFor(rules))) };
+  };
+  try {
+    const before = await measure(plain);
+    const equalization = groups.map((group) => ({
+      value: group.values[0].name,
+      factors: Tensor.of("float", [group.channels], factorsFor(group, plain, before.calibrated.histograms)),
+    }));
+    const { model } = cloneModel(plain.model);
+    equalize(new Editor(model), new Operations(model, rules, keep), judged, equalization);
+    const operations = new Operations(model, rules, keep);
+    const gain = 10 * Math.log10(before.noise / (await measure(operations)).noise);
+    if (!(gain >= LEAST_GAIN)) return undefined;
+    const note = `Channels were equalized across layers, which gained ${formatDecibels(gain)} on samples that it was not fitted on.`;
+    return { operations, equalization, note };
+  } finally {
+    file.close();
+  }
+}
