@@ -1,4 +1,5 @@
-import { commands, type ExtensionContext, type TextDocument, window, workspace } from "vscode";
+import { commands, type ExtensionContext, type TextDocument, Uri, window, workspace } from "vscode";
+import type manifest from "../package.json";
 import {
   type ActionRef,
   EXTRACT_COMMAND,
@@ -35,6 +36,9 @@ import { VerificationPanel } from "./verification-panel";
 import { convertSavedText, followRenames, reopenPlaceholders } from "./view-keeping";
 import { ViewSaver } from "./view-saver";
 
+/** A command of the manifest with this prefix starts the pass whose name follows it. */
+const PASS_COMMANDS = "graphwright.pass.";
+
 let runningServer: LanguageServer | undefined;
 
 export function activate(context: ExtensionContext): void {
@@ -69,19 +73,20 @@ export function activate(context: ExtensionContext): void {
 }
 
 function registerCommands(
-  { extensionUri }: ExtensionContext,
+  { extensionUri, extension }: ExtensionContext,
   server: LanguageServer,
 ): ExtensionContext["subscriptions"] {
-  const preview = new PreviewPanel(extensionUri, server);
+  const samples = new Samples(server);
+  const preview = new PreviewPanel(extensionUri, server, samples);
   const verification = new VerificationPanel(extensionUri, server);
   const accelerator = new AcceleratorPanel(extensionUri, server);
   const profile = new ProfilePanel(extensionUri, server);
   const tensors = new TensorPanel(extensionUri, server);
   const picker = new TargetPicker(server);
-  const samples = new Samples(server);
   const show = async (action: ActionRef | undefined): Promise<void> => {
     const complete = action && (await withAnswer(server, action));
-    if (complete) await preview.show(complete);
+    if (complete && (!complete.measures || (await samples.offer(Uri.parse(complete.uri)))))
+      await preview.show(complete);
   };
   const handlers: Record<string, (...parameters: never[]) => Promise<void>> = {
     [PREVIEW_COMMAND]: show,
@@ -92,7 +97,7 @@ function registerCommands(
     "graphwright.fit": () => withModel(async (model) => show(await fitAction(server, model))),
     "graphwright.applyRecipe": () => withModel(async (model) => show(await pickRecipe(model))),
     "graphwright.saveRecipe": () => withModel((model) => saveRecipe(server, model)),
-    [PICK_SAMPLES_COMMAND]: () => withModel(({ uri }) => samples.pick(uri)),
+    [PICK_SAMPLES_COMMAND]: () => withModel(async ({ uri }) => void (await samples.pick(uri))),
     "graphwright.clearSamples": () => withModel(({ uri }) => samples.set(uri, [])),
     [VIEW_TENSOR_COMMAND]: (uri?: unknown, position?: Position) => tensors.view(uri, position),
     "graphwright.run": () => withModel((model) => runModel(server, model)),
@@ -103,6 +108,11 @@ function registerCommands(
     "graphwright.showAcceleratorSummary": () => withModel((model) => accelerator.show(model)),
     "graphwright.exportPartitions": () => withModel((model) => exportPartitions(server, picker, model)),
   };
+  for (const { command } of (extension.packageJSON as typeof manifest).contributes.commands) {
+    if (!command.startsWith(PASS_COMMANDS)) continue;
+    const pass = command.slice(PASS_COMMANDS.length);
+    handlers[command] = () => withModel(async (model) => show(await pickAction(server, model, pass)));
+  }
   const registered = Object.entries(handlers).map(([name, handler]) =>
     commands.registerCommand(name, async (...parameters: never[]) => {
       try {

@@ -18,15 +18,21 @@ export async function fitAction(server: LanguageServer, document: TextDocument):
   return action;
 }
 
-/** Lets the user pick the default recipe, or one of the passes that have an offer. */
-export async function pickAction(server: LanguageServer, document: TextDocument): Promise<ActionRef | undefined> {
+/** Lets the user pick the default recipe, or one of the passes that have an offer; or with `pass`, one of its actions. */
+export async function pickAction(
+  server: LanguageServer,
+  document: TextDocument,
+  pass?: string,
+): Promise<ActionRef | undefined> {
   const name = pathOf(document.uri);
-  const actions = await actionsOn(server, document);
+  const actions = (await actionsOn(server, document))?.filter(({ source }) => source === (pass ?? source));
   if (!actions) return undefined;
   if (actions.length === 0) {
-    inform(`No pass has anything to offer for ${name}. Problems lists any refusals.`);
+    const subject = pass === undefined ? "No pass has anything" : `The pass ${pass} has nothing`;
+    inform(`${subject} to offer for ${name}. Problems lists any refusals.`);
     return undefined;
   }
+  if (pass !== undefined && actions.length === 1) return actions[0];
 
   const picked = await window.showQuickPick(
     actions.map((action) => ({ label: action.title, description: action.source, action })),

@@ -1,11 +1,20 @@
-import type { ModelPair, PairJobCommand, PairJobStates, SpeedupReport, ValuesReport } from "../server/protocol";
+import type {
+  ModelPair,
+  PairJobCommand,
+  PairJobStates,
+  SpeedupReport,
+  ValuesReport,
+  Verification,
+} from "../server/protocol";
 import type { LanguageServer } from "./language-server";
 import type { Notify } from "./page-connection";
 import { PageJob } from "./page-job";
 
+type Subject = ModelPair & Pick<PairJobCommand, "budget">;
+
 /** The jobs of one preview or comparison that run its two models. */
 export class PairJobs {
-  private readonly jobs: Record<keyof PairJobStates, Pick<PageJob<ModelPair, never>, PairJobCommand["verb"]>>;
+  private readonly jobs: Record<keyof PairJobStates, Pick<PageJob<Subject, never>, PairJobCommand["verb"]>>;
 
   constructor(server: LanguageServer, notify: Notify) {
     this.jobs = {
@@ -17,13 +26,17 @@ export class PairJobs {
         (pair, token, onProgress) => server.request("graphwright/compareValues", pair, token, onProgress),
         (state) => notify("values", state),
       ),
+      verification: new PageJob<Subject, Verification>(
+        (pair, token, onProgress) => server.request("graphwright/verifyPair", pair, token, onProgress),
+        (state) => notify("verification", state),
+      ),
     };
   }
 
   /** Without a pair, the page is not ready to start a job. */
-  async obey({ name, verb }: PairJobCommand, pair: ModelPair | undefined): Promise<void> {
+  async obey({ name, verb, budget }: PairJobCommand, pair: ModelPair | undefined): Promise<void> {
     if (verb !== "start") this.jobs[name][verb]();
-    else if (pair) await this.jobs[name].start(pair);
+    else if (pair) await this.jobs[name].start({ ...pair, budget });
   }
 
   /** For when the models have changed, or their page has closed. */

@@ -1,5 +1,5 @@
 import { commands, TextEdit, Uri, workspace, WorkspaceEdit } from "vscode";
-import type { ActionRef, LeftOut, Overlay, Preview, Step } from "../server/protocol";
+import type { ActionRef, LeftOut, Preview, Step } from "../server/protocol";
 import { showEditor, toRange } from "./documents";
 import { SHOW_OVERLAY_COMMAND } from "./graph/graph-views";
 import type { LanguageServer } from "./language-server";
@@ -7,6 +7,7 @@ import { messageOf, unlessCancelled } from "./notices";
 import { type Origin, originOf, PagePanel } from "./page-panel";
 import { PairJobs } from "./pair-jobs";
 import { PlaceDrawer } from "./place-drawer";
+import type { Samples } from "./samples";
 import { Verifier } from "./verifier";
 
 interface Shown {
@@ -42,13 +43,14 @@ export class PreviewPanel extends PagePanel<Shown> {
   constructor(
     extension: Uri,
     private readonly server: LanguageServer,
+    samples: Samples,
   ) {
     super(extension, "preview", "Preview of");
     this.jobs = new PairJobs(server, this.notify);
     this.on("job", ({ action }, command) => this.jobs.obey(command, this.isBusy ? undefined : { action }));
     this.on("cancel", ({ verifier }) => verifier.cancel());
-    this.on("showErrors", async ({ action }) => {
-      await commands.executeCommand(SHOW_OVERLAY_COMMAND, action.uri, "error" satisfies Overlay);
+    this.on("showOverlay", async ({ action }, { overlay }) => {
+      await commands.executeCommand(SHOW_OVERLAY_COMMAND, action.uri, overlay);
     });
     this.on("refresh", (shown) => this.refresh(shown));
     this.onWhileCurrent("step", ({ drawer }, { step }) => drawer.goTo(step));
@@ -57,6 +59,9 @@ export class PreviewPanel extends PagePanel<Shown> {
       this.onWhileCurrent(name, (shown, params) => (this.isBusy ? undefined : handler(shown, params)));
     onWhileIdle("leaveOut", (shown) => this.leaveOut(shown));
     onWhileIdle("putBack", (shown, { index }) => this.revise(shown, shown.action.leftOut?.toSpliced(index, 1) ?? []));
+    onWhileIdle("pickSamples", async ({ action }) => {
+      if (await samples.pick(Uri.parse(action.uri))) await this.show({ ...action, picks: undefined });
+    });
     onWhileIdle("apply", (shown) => this.whileBusy(() => this.apply(shown)));
     onWhileIdle("verify", ({ verifier }, { asksForInputs }) => verifier.run(asksForInputs));
   }
@@ -143,7 +148,8 @@ export class PreviewPanel extends PagePanel<Shown> {
     const action = shown.choice && !choice ? shown.choice.asked : shown.action;
     try {
       const { uri, version } = await this.reopen(shown);
-      await this.show({ ...action, uri: uri.toString(), version }, undefined, choice);
+      // A pick is one of the old plan's points.
+      await this.show({ ...action, picks: undefined, uri: uri.toString(), version }, undefined, choice);
     } catch (error) {
       this.notify("status", { kind: "outdated", reason: messageOf(error) });
     }

@@ -29,6 +29,7 @@ interface Choice extends QuickPickItem {
 export class Samples implements Disposable {
   private readonly item = window.createStatusBarItem("graphwright.samples", StatusBarAlignment.Left);
   private readonly listeners: Disposable[];
+  private readonly offered = new Set<string>();
 
   constructor(private readonly server: LanguageServer) {
     this.item.name = "Graphwright Samples";
@@ -45,7 +46,20 @@ export class Samples implements Disposable {
     for (const part of [this.item, ...this.listeners]) part.dispose();
   }
 
-  async pick(model: Uri): Promise<void> {
+  /**
+   * For work that measures: if samples lie beside a model that has none, the user is asked once. Gives false if the user
+   * backs out.
+   */
+  async offer(model: Uri): Promise<boolean> {
+    const uri = model.toString();
+    if (this.offered.has(uri) || (await this.server.request("graphwright/samples", { uri })).length > 0) return true;
+    if ((await samplesBeside(model)).length > 0 && !(await this.pick(model, true))) return false;
+    this.offered.add(uri);
+    return true;
+  }
+
+  /** Gives whether the user has chosen. */
+  async pick(model: Uri, offersNone = false): Promise<boolean> {
     const present = await this.server.request("graphwright/samples", { uri: model.toString() });
     const choices: Choice[] = [
       ...(await samplesBeside(model)),
@@ -60,11 +74,11 @@ export class Samples implements Disposable {
         description: "of .npz files, .npy files or test_data_set_N folders",
         paths: () => askForSamples(model, "folder"),
       },
-      ...(present.length > 0
+      ...(present.length > 0 || offersNone
         ? [
             {
               label: "$(clear-all) Generated inputs",
-              description: "Forget the samples",
+              description: offersNone ? "They prove less than samples do" : "Forget the samples",
               paths: () => Promise.resolve([]),
             },
           ]
@@ -75,7 +89,8 @@ export class Samples implements Disposable {
       placeHolder: `Samples for ${fileNameOf(model)}, which now runs on ${now}`,
     });
     const paths = await choice?.paths?.();
-    if (paths) await this.set(model, paths);
+    if (paths && paths.length + present.length > 0) await this.set(model, paths);
+    return paths !== undefined;
   }
 
   async set(model: Uri, paths: readonly string[]): Promise<void> {

@@ -20,7 +20,7 @@ export class VerificationPanel extends PagePanel<Shown> {
     super(extension, "verification", "Verification of");
     this.on("refresh", async (shown) => this.show(await this.reopen(shown)));
     this.on("cancel", ({ verifier }) => verifier.cancel());
-    this.onWhileCurrent("verify", ({ verifier }, { asksForInputs }) => verifier.run(asksForInputs));
+    this.onWhileCurrent("verify", ({ verifier }, { asksForInputs, budget }) => verifier.run(asksForInputs, budget));
   }
 
   async show(document: TextDocument): Promise<void> {

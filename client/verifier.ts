@@ -9,6 +9,7 @@ import { askForSamples, rememberSamples } from "./samples";
 interface Subject {
   readonly uri: string;
   readonly action?: ActionRef;
+  readonly budget?: string | undefined;
 }
 
 /** The job that verifies one pair of models. */
@@ -27,11 +28,11 @@ export class Verifier extends PageJob<Subject, Verification> {
     );
   }
 
-  async run(asksForInputs: boolean): Promise<void> {
+  async run(asksForInputs: boolean, budget?: string): Promise<void> {
     const request = ++this.latestRequest;
     try {
       if (asksForInputs && !(await this.pickSamples())) return;
-      if (request === this.latestRequest) await this.start(this.subject);
+      if (request === this.latestRequest) await this.start({ ...this.subject, budget });
     } catch (error) {
       if (request === this.latestRequest) this.stop({ kind: "failed", reason: messageOf(error) });
     }

@@ -43,11 +43,11 @@ export function button(
   return control;
 }
 
-export function textField(placeholder: string): HTMLElement & { value: string } {
+export function textField(description: string, placeholder = description): Control & { value: string } {
   const control = new TextField();
   control.placeholder = placeholder;
   // The toolkit sets the label "Text field" when the control is attached, so ours must be set after that.
-  queueMicrotask(() => control.setAttribute("aria-label", placeholder));
+  queueMicrotask(() => control.setAttribute("aria-label", description));
   return control;
 }
 

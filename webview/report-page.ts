@@ -1,6 +1,7 @@
-import type { Figure, Ranking, RankingEntry, Report, Section } from "../server/protocol";
+import type { Ranking, RankingEntry, Report, Section } from "../server/protocol";
 import { button } from "./controls";
-import { html, link, meter, withNames } from "./dom";
+import { html, link, withNames } from "./dom";
+import { renderFigure } from "./figure";
 import type { Host } from "./host";
 import { ModelPage } from "./model-page";
 import { renderPlace, TableView } from "./table";
@@ -30,11 +31,6 @@ export class ReportPage extends ModelPage {
     );
     this.main.scrollTop = 0;
   }
-}
-
-function renderFigure({ label, value, detail, share }: Figure): HTMLElement {
-  const parts = [html("dt", "", label), html("dd", "value", value), html("dd", "detail", ...meter(share), detail)];
-  return html("div", "figure", ...parts);
 }
 
 function renderRanking({ title, entries, footnote }: Ranking, host: Host): HTMLElement {

@@ -23,11 +23,13 @@ export class ResultTabs {
   private readonly labels = html("div", "tab-labels");
   readonly element = html("div", "result-tabs", this.labels);
   private readonly tabs: Tab[] = [];
-  private active: Tab;
+  private active: Tab | undefined;
 
-  constructor(changes: HTMLElement) {
+  /** `lead` comes before the changes, and is in front whenever it is not hidden and no other tab has been chosen. */
+  constructor(changes: HTMLElement, lead?: { readonly title: string; readonly view: ResultView }) {
     this.labels.role = "tablist";
-    this.active = this.addTab("Changes", changes);
+    if (lead) this.add(lead.title, lead.view);
+    this.addTab("Changes", changes);
     this.render();
   }
 
@@ -35,8 +37,16 @@ export class ResultTabs {
   add(title: string, { element, buttons }: ResultView): void {
     const tab = this.addTab(title, element);
     this.buttonBar.append(...buttons);
-    for (const button of buttons) button.addEventListener("click", () => this.activate(tab));
+    // A field among the buttons starts nothing by a click.
+    for (const button of buttons.filter((each) => !("placeholder" in each)))
+      button.addEventListener("click", () => this.activate(tab));
     new MutationObserver(() => this.render()).observe(element, { attributeFilter: ["hidden"] });
+    this.render();
+  }
+
+  /** Brings the first tab that is there to the front. */
+  reset(): void {
+    this.active = undefined;
     this.render();
   }
 
@@ -59,7 +69,7 @@ export class ResultTabs {
 
   private render(): void {
     const present = this.tabs.filter(({ content }) => !content.hidden);
-    const front = present.includes(this.active) ? this.active : present[0];
+    const front = this.active && present.includes(this.active) ? this.active : present[0];
     this.labels.hidden = present.length < 2;
     for (const tab of this.tabs) {
       tab.label.hidden = !present.includes(tab);

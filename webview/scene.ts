@@ -32,6 +32,10 @@ export function boxAt<Box extends SceneBox>(
   scene: Scene<Box> | undefined,
   target: EventTarget | null,
 ): Box | undefined {
-  const id = target instanceof Element ? target.closest<SVGElement>(".box")?.dataset.id : undefined;
+  const id = boxIdAt(target);
   return scene?.boxes.find((box) => box.id === id);
+}
+
+export function boxIdAt(target: EventTarget | null): string | undefined {
+  return target instanceof Element ? target.closest<SVGElement>(".box")?.dataset.id : undefined;
 }

@@ -91,7 +91,8 @@ export class TableView {
   }
 }
 
-export function renderPlace({ label, range }: Place, host: Host): HTMLElement {
+export function renderPlace({ label, range, action }: Place, host: Host): HTMLElement {
+  if (action) return link(label, () => host.send("choose", action));
   return range ? link(label, () => host.send("reveal", range)) : html("span", "", label);
 }
 

@@ -6,7 +6,7 @@ import { VerificationView } from "./verification";
 export class VerificationPage extends ModelPage {
   constructor(host: Host) {
     super(host);
-    const verification = new VerificationView(host);
+    const verification = new VerificationView(host, true);
     this.addActions(...verification.buttons);
     this.main.className = "report";
     this.main.append(verification.element);

@@ -6,12 +6,12 @@ import type { Run } from "../passes/run";
 import { groupLines } from "./group-lines";
 
 /**
- * What the run has rewritten and by which rules, as its preview lists it. Partitions, memory plans and parameters are no
- * rewrites, and the notes of their passes tell of them.
+ * What the run has rewritten and by which rules, as its preview lists it. Partitions, memory plans, parameters and
+ * precisions are no rewrites, and other parts of the report tell of them.
  */
 export function accountOf({ model, log }: Editor, { results }: Run): string {
-  const others = results.flatMap(({ pass: { id, places } }) =>
-    places === "partitions" || places === "memory" || places === "parameters" ? id : [],
+  const others = results.flatMap(({ pass: { id, places }, result }) =>
+    places === "partitions" || places === "memory" || places === "parameters" || result.accuracy ? id : [],
   );
   const changes = new Changes(model, log);
   const rewritten = [...changes.byItem.values()].filter(

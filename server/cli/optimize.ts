@@ -6,12 +6,16 @@ import { loadModel, loadModelFile } from "../formats/load";
 import { dataFileFor } from "../formats/save/overflow";
 import { saveModel } from "../formats/save/save-model";
 import { UserError } from "../ir/errors";
-import { printable } from "../ir/wording";
+import { eitherOf, printable, quoted } from "../ir/wording";
 import { verifyAsSaved } from "../measure/verify/as-saved";
+import type { Budget } from "../measure/verify/report";
 import { describeReport } from "../measure/verify/verify";
+import { hasBudget } from "../passes/pass";
 import { writeRecipe } from "../passes/recipes/file";
+import { passes } from "../passes/registry";
 import { editorForPasses, type Run, runRecipe } from "../passes/run";
 import { accountOf } from "./account";
+import { accuracyJson, describeAccuracy, describeTrade } from "./accuracy-report";
 import { type Interruptibly, requireWritable } from "./interruption";
 import type { RunFlags } from "./options";
 import { filesOf } from "./model-files";
@@ -28,7 +32,7 @@ import { statusOfVerdict } from "./verify";
 /** A model with more nodes or bytes than these takes seconds, so its progress is shown from the start. */
 const [MANY_NODES, MANY_BYTES] = [20_000, 500e6];
 
-export interface OptimizeOptions extends SettingsOptions, RecipeFlags, RunFlags {
+export interface OptimizeOptions extends SettingsOptions, RecipeFlags, RunFlags, Budget {
   readonly output: string;
   readonly saveRecipe?: string;
   readonly format: "text" | "json";
@@ -61,23 +65,35 @@ export async function optimize(path: string, options: OptimizeOptions, interrupt
     refusal: `${output} was not written.`,
     interruptibly,
     onProgress: progress.step,
+    allowsMiss: true,
   });
   printNotes(run.notes);
+  const { measured } = run;
+  const { minSqnr, minTop1 } = options;
+  if (!measured && !options.verify && !inputs && (minSqnr ?? minTop1) !== undefined) {
+    const names = eitherOf(passes.filter(hasBudget).map(({ id }) => quoted(id)));
+    printNotes([`No pass of this run has spent the budget. To spend it, name ${names} in --passes.`]);
+  }
 
   const origin = { ...loaded, log: editor.log };
-  const verifyOptions = { ...run.comparison, origin, inputs, runtime, onProgress: progress.step };
+  const verifyOptions = { minSqnr, minTop1, ...run.comparison, origin, inputs, runtime, onProgress: progress.step };
+  const isMissed = measured?.accuracy.isMet === false;
   // Samples are there to be run. A pass that has just measured on them has done that.
+  const verifies = options.verify ?? (inputs !== undefined && (!measured || measured.accuracy.isReplayed));
   const verification =
-    (options.verify ?? (inputs !== undefined && !run.results.some(({ result }) => result.accuracy)))
+    verifies && !isMissed
       ? await interruptibly(() => verifyAsSaved(loadModelFile(path), model, output, verifyOptions))
       : undefined;
   const report = {
     output,
+    accuracy: measured && accuracyJson(measured.pass, measured.accuracy),
     before: jsonOf(before, bytesBefore),
     passes: passesOf(run),
     ...targetsOf(run),
     verification,
   };
+  if (isMissed && format === "json") printJson({ ...report, after: null, notes: run.notes });
+  run.requireBudgetMet();
   if (verification && verification.verdict !== "same") {
     if (format === "json") printJson({ ...report, after: null, notes: run.notes });
     else printResult(terminal.wrap(describeReport(verification)));
@@ -92,17 +108,21 @@ export async function optimize(path: string, options: OptimizeOptions, interrupt
   const after = tallyOf(model);
   if (format === "json") printJson({ ...report, after: jsonOf(after, bytes), notes: [...run.notes, ...notes] });
   else if (!options.quiet) {
-    const shrinking = describeShrinking(before, after);
+    const shrinking = measured
+      ? describeTrade(measured.accuracy, bytesBefore, bytes)
+      : describeShrinking(before, after);
     const change = shrinking ? `: ${shrinking}` : model.revision === revision ? ", with nothing to change" : "";
     const [agreement, ...evidence] = verification ? describeReport(verification).split("\n") : [];
-    const verdict = `${agreement === undefined ? "" : `${agreement} `}Wrote ${printable(output)}${change}.`;
+    const wrote = `Wrote ${printable(output)}${change}.`;
+    const verdict = (measured ? [wrote] : [agreement, wrote]).filter(Boolean).join(" ");
     const table = beforeAndAfter(before, after, [bytesBefore, bytes]);
     const sections = [
       terminal.colors.bold(terminal.wrap(verdict)),
+      ...(measured ? describeAccuracy(measured.accuracy) : []),
       ...run.targetReports.map(describeFit),
       accountOf(editor, run),
       table,
-      terminal.wrap(evidence.join("\n")),
+      terminal.wrap([...(measured && agreement ? [agreement] : []), ...evidence].join("\n")),
       ...run.targetReports.map(describeLeft),
     ];
     printResult(sections.filter(Boolean).join("\n\n"));

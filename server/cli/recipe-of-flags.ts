@@ -3,7 +3,7 @@ import { quoted } from "../ir/wording";
 import { fit } from "../passes/fit";
 import { isDefault } from "../passes/options/option";
 import type { Settings } from "../passes/options/shared";
-import type { Pass } from "../passes/pass";
+import { hasBudget, type Pass } from "../passes/pass";
 import { readRecipe } from "../passes/recipes/file";
 import { commandRecipe, defaultRecipe, fitRecipe, mapSteps, type Recipe, stepsOf } from "../passes/recipes/recipe";
 import { passes, passNamed } from "../passes/registry";
@@ -17,8 +17,19 @@ function isStartedBy(settings: Settings, { options }: Pass): boolean {
   return Object.entries(options).some(([name, option]) => option.runsPass && !isDefault(option, settings[name]));
 }
 
-function namedRecipe({ recipe, passes: names }: RecipeFlags, { target, opset }: Settings): Recipe | undefined {
-  if (recipe !== undefined && recipe.toLowerCase() !== fit.id) return readRecipe(recipe);
+/** A budget is a promise to the user, so one that the flags state takes the place of the recipe's. */
+function underBudgetOf({ minSqnr, minTop1 }: Settings, recipe: Recipe): Recipe {
+  if ((minSqnr ?? minTop1) === undefined) return recipe;
+  return mapSteps(recipe, (step) =>
+    hasBudget(passNamed(step.pass))
+      ? { ...step, options: { ...step.options, minSqnr, minTop1, point: undefined } }
+      : step,
+  );
+}
+
+function namedRecipe({ recipe, passes: names }: RecipeFlags, settings: Settings): Recipe | undefined {
+  const { target, opset } = settings;
+  if (recipe !== undefined && recipe.toLowerCase() !== fit.id) return underBudgetOf(settings, readRecipe(recipe));
   const steps = recipe === undefined ? names?.map((name) => ({ pass: passNamed(name, passes).id })) : fitRecipe();
   return (
     steps &&

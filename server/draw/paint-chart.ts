@@ -5,11 +5,13 @@ import { at, lineEntry, rounded, shape } from "./shapes";
 
 const USUAL_SIZE = { width: 340, height: 190 };
 
-const { paper, quiet, grey, blue } = palettes.editor;
+const { paper, quiet, grey, blue, orange } = palettes.editor;
 const LINE_STYLES = {
   before: { stroke: quiet, "stroke-width": 1, "stroke-dasharray": "3 2" },
   after: { stroke: blue, "stroke-width": 1.5 },
 };
+
+const LIMIT_STYLE = { stroke: orange, "stroke-width": 1.5, "stroke-dasharray": "5 3" };
 
 export function paintChart(data: ChartData, { width, height }: Size = USUAL_SIZE): Chart {
   const plot = { left: 52, right: width - 20, top: 10, bottom: height - (data.x.title ? 34 : 19) };
@@ -18,6 +20,7 @@ export function paintChart(data: ChartData, { width, height }: Size = USUAL_SIZE
     ...each,
     points: each.points.map((point) => ({ ...point, pixel: { x: toX(point.x), y: toY(point.y) } })),
   }));
+  const { limit } = data;
   const shapes = [
     ...data.y.ticks.flatMap(({ value, label }) => [
       shape("path", { d: `M${plot.left},${toY(value)}H${plot.right}`, stroke: grey, "stroke-opacity": 0.3 }),
@@ -25,9 +28,11 @@ export function paintChart(data: ChartData, { width, height }: Size = USUAL_SIZE
     ]),
     ...data.x.ticks.map(({ value, label }) => axisText(label, toX(value), plot.bottom + 15)),
     axisText(data.x.title, (plot.left + plot.right) / 2, height - 4),
+    ...(limit ? [shape("path", { d: `M${plot.left},${toY(limit.y)}H${plot.right}`, ...LIMIT_STYLE })] : []),
     ...series.flatMap((each) => paintSeries(each, data.style, plot.bottom)),
   ];
   const legend = series.length > 1 ? series.map(({ label, side }) => lineEntry(label, LINE_STYLES[side])) : [];
+  if (limit) legend.push(lineEntry(limit.label, LIMIT_STYLE));
   return { ...data, series, width, height, shapes, boxes: [], legend };
 }
 

@@ -6,6 +6,8 @@ import { passNamed } from "../passes/registry";
 import { extractTitle } from "../rewrite/interface/extract";
 import { actionsAtCursor, selectedNodes } from "./cursor-actions";
 import { type LocatedFinding, memberMessage, touches } from "./locate";
+import { measuredActions } from "./measured";
+import { whatIsAt } from "./occurrences";
 import { itemAt } from "./packed-list";
 import type { Snapshot } from "./snapshot";
 import { viewFixesAt } from "./view-fixes";
@@ -28,6 +30,8 @@ export type Choice =
   | { readonly kind: "refused"; readonly title: string; readonly reason: string }
   /** It follows the cursor, and no finding recommends it. */
   | { readonly kind: "refactoring"; readonly ref: ActionRef; readonly isWholeModel: boolean }
+  /** A measurement suggests it. */
+  | { readonly kind: "measured"; readonly title: string; readonly ref: ActionRef; readonly isFix: boolean }
   | { readonly kind: "extract"; readonly title: string };
 
 export function choicesAt(snapshot: Snapshot, findings: readonly LocatedFinding[], span: Span): Choice[] {
@@ -39,8 +43,11 @@ export function choicesAt(snapshot: Snapshot, findings: readonly LocatedFinding[
     .filter(({ finding }) => finding.action ?? finding.memberActions)
     .slice(0, MAX_FINDINGS)
     .flatMap(({ finding, member }) => fixesOf(snapshot, finding, member));
+  const measured = measuredChoicesAt(snapshot, span);
+  const answered = new Set(measured.map(({ ref }) => ref.source));
   const refusals = here
     .filter(({ finding: { kind, action, memberActions } }) => kind === "refusal" && !action && !memberActions)
+    .filter(({ finding }) => !answered.has(finding.source))
     .slice(0, MAX_FINDINGS)
     .map(({ finding, member }): Choice => {
       const title = `${finding.source}: ${finding.code.replaceAll("-", " ")}`;
@@ -53,7 +60,24 @@ export function choicesAt(snapshot: Snapshot, findings: readonly LocatedFinding[
     canPreview: false,
     isWholeModel: false,
   }));
-  return [...viewFixes, ...fixes, ...refusals, ...(snapshot.hasSyntaxErrors ? [] : refactoringsAt(snapshot, span))];
+  return [
+    ...viewFixes,
+    ...fixes,
+    ...measured,
+    ...refusals,
+    ...(snapshot.hasSyntaxErrors ? [] : refactoringsAt(snapshot, span)),
+  ];
+}
+
+function measuredChoicesAt(snapshot: Snapshot, span: Span): Extract<Choice, { kind: "measured" }>[] {
+  const { uri, version } = snapshot.state;
+  const node = snapshot.hasSyntaxErrors ? undefined : whatIsAt(snapshot, span.start).node?.node;
+  return (node ? measuredActions(snapshot, node) : []).map(({ label, action, isFix }) => ({
+    kind: "measured",
+    title: label.replaceAll("`", ""),
+    ref: { ...action, uri, version },
+    isFix,
+  }));
 }
 
 function refactoringsAt(snapshot: Snapshot, span: Span): Choice[] {

@@ -1,6 +1,7 @@
 import { textCodes } from "../formats/text/problems";
 import type { CodeEntry, CodeTable } from "../ir/finding";
 import { runCodes } from "../measure/values/codes";
+import { budgetCodes } from "../passes/budget/codes";
 import { allPasses } from "../passes/registry";
 import { inspectionCodes } from "./inspection";
 import { limitCodes } from "./partition-limit";
@@ -12,6 +13,7 @@ export const codeTables: readonly CodeTable[] = [
   ...allPasses.flatMap(({ codes }) => codes ?? []),
   limitCodes,
   runCodes,
+  budgetCodes,
 ];
 
 export const codeEntries: ReadonlyMap<string, CodeEntry & { readonly source: string }> = new Map(

@@ -23,14 +23,13 @@ export function measurementKey(
   const files = new Set(tensors.flatMap(({ content }) => rangeOf(content)?.file ?? []));
   return createHash("sha256")
     .update(text.replaceAll("\r\n", "\n").replace(SPACE, "$1"))
-    .update(
-      JSON.stringify([
-        settings,
-        sampleVersions(settings.inputs),
-        ...Array.from(files, ({ stamp }) => versionKey(stamp)),
-      ]),
-    )
+    .update(JSON.stringify([runsKey(settings), ...Array.from(files, ({ stamp }) => versionKey(stamp))]))
     .digest("base64");
+}
+
+/** Changes with the samples and the runtime. */
+export function runsKey(settings: ModelRunSettings): string {
+  return JSON.stringify([settings, sampleVersions(settings.inputs)]);
 }
 
 /** A folder's own time does not change when a file in it is rewritten, so each file counts. */

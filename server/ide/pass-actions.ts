@@ -4,7 +4,7 @@ import { ownEntry } from "../ir/own-entry";
 import { listed, printable } from "../ir/wording";
 import { type ActionRef, PIPELINE_SOURCE } from "../protocol";
 import { readText } from "../passes/options/option";
-import { type Pass, type PassAction, titleWithChanges } from "../passes/pass";
+import { hasBudget, type Pass, type PassAction, titleWithChanges } from "../passes/pass";
 import { defaultRecipe, stepsOf } from "../passes/recipes/recipe";
 import { passNamed } from "../passes/registry";
 import { contextFor, type RunSettings } from "../passes/run";
@@ -14,7 +14,12 @@ import type { Snapshot } from "./snapshot";
 export type OfferedAction = Omit<ActionRef, "uri" | "version">;
 
 export function offeredAction(pass: Pass, { title, options, asks }: PassAction): OfferedAction {
-  const action = { source: pass.id, title: titleWithChanges(pass, title), ...(options && { options }) };
+  const action = {
+    source: pass.id,
+    title: titleWithChanges(pass, title),
+    ...(options && { options }),
+    ...(hasBudget(pass) && { measures: true }),
+  };
   if (!asks) return action;
   const { option, prefix = "", suggestion } = asks;
   const { help, text } = required(ownEntry(pass.options, option), `the option ${option}`);

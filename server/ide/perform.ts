@@ -28,10 +28,12 @@ export interface ActionRequest extends Pick<RunOptions, "onProgress"> {
   readonly id?: string | undefined;
   /** What an earlier run of this action on this text did. It holds the plans, so none is made again. */
   readonly replay?: Recipe | undefined;
+  /** For an action that redoes another: the document's present text. `state` has the text before that other action. */
+  readonly replaces?: string | undefined;
 }
 
 /** An action that is about to run. */
-export interface Prepared extends Pick<RunOptions, "onProgress"> {
+export interface Prepared extends Pick<RunOptions, "onProgress" | "ownsPlans"> {
   readonly snapshot: Snapshot;
   readonly recipe: Recipe;
   readonly settings: RunSettings;
@@ -72,11 +74,18 @@ function recipeOf({ source, recipe: path, options, key, changesInterface, fits, 
   });
 }
 
+function withPicks(recipe: Recipe, { source, picks }: ActionRef): Recipe {
+  if (!picks) return recipe;
+  return mapSteps(recipe, (step) =>
+    step.pass === source ? { ...step, options: { ...step.options, ...picks } } : step,
+  );
+}
+
 const planStoreOf = ({ environment }: DocumentState): PlanStore => new PlanStore(new Storage(environment.storage));
 
 /** Refuses a model on which the action cannot be trusted. */
 export function prepare({ state, action, replay, onProgress }: ActionRequest): Prepared {
-  const recipe = replay ? planStoreOf(state).load(replay) : recipeOf(action);
+  const recipe = withPicks(replay ? planStoreOf(state).load(replay) : recipeOf(action), action);
   const snapshot = new Snapshot(state);
   if (snapshot.hasSyntaxErrors) throw new UserError("The text has syntax errors. Fix those first.");
   const [first] = stepsOf(recipe);
@@ -85,18 +94,19 @@ export function prepare({ state, action, replay, onProgress }: ActionRequest): P
   const { keep, dataFile } = snapshot.settings;
   const settings = action.recipe === undefined ? snapshot.settings : { ...defaultSettings, keep, dataFile };
   const { runtime, inputs } = runSettingsOf(state);
-  return { snapshot, recipe, settings: { ...settings, runs: { runtime, inputs, drawsCharts: true } }, onProgress };
+  const runs = { runtime, inputs, drawsCharts: true };
+  return { snapshot, recipe, settings: { ...settings, runs }, onProgress, ownsPlans: action.recipe === undefined };
 }
 
-export async function perform({ snapshot, recipe, settings, onProgress }: Prepared): Promise<Performed> {
+export async function perform({ snapshot, recipe, ...options }: Prepared): Promise<Performed> {
   const editor = editorForPasses(snapshot.model);
   const tensorsAsRead = new TensorsAsRead(snapshot.model);
   const original = (): Snapshot["model"] => new Snapshot(snapshot.state).model;
   const run = await runRecipe(editor, recipe, {
-    settings,
+    ...options,
     name: "This",
     original,
-    onProgress,
+    allowsMiss: true,
     refusal: "The action was not applied.",
   });
   return { snapshot, log: editor.log, run, replay: planStoreOf(snapshot.state).store(run.replay), tensorsAsRead };

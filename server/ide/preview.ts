@@ -8,15 +8,20 @@ import type { Gain } from "../ir/finding";
 import { Node } from "../ir/node";
 import { allGraphs, valuesDefinedIn } from "../ir/walk";
 import { describeGain, uncapitalized } from "../ir/wording";
+import type { StoredMeasurements } from "../measure/measurements";
 import { type DrawnPlace, MAX_CONTEXT, type PlacesWanted, type Preview } from "../protocol";
 import type { Recipe } from "../passes/recipes/recipe";
 import { type Edits, editsOf, type Writes } from "./edits";
 import { titleWithChanges } from "../passes/pass";
 import { illustratorFor } from "./illustrations";
+import { illustrateBudget } from "./illustrations/budget";
 import type { PreviewPlace } from "./illustrations/illustrator";
 import { leftOutStates } from "./leaving-out";
+import { runsKey } from "./measurement-key";
 import { type ActionRequest, perform, type Performed, prepare } from "./perform";
-import type { Snapshot } from "./snapshot";
+import { precisionOf, replannable } from "./precision-outcome";
+import { runSettingsOf } from "./run-settings";
+import { Snapshot } from "./snapshot";
 
 /** The last run holds on to a whole edited model, so it is let go once the user has stopped asking about it. */
 const RUN_KEPT_MS = 120_000;
@@ -32,13 +37,21 @@ interface KeptRun extends Performed {
 export interface Outcome {
   readonly replay: Recipe;
   readonly texts?: Edits["texts"] | undefined;
+  readonly shown?: Edits["shown"];
+  /** If the plans rest on runs: the `runsKey` of those. */
+  readonly runs?: string | undefined;
+}
+
+export interface Previewed extends Outcome {
+  readonly preview: Preview;
+  /** What the present text is to show from now on. */
+  readonly measurements?: StoredMeasurements | undefined;
 }
 
 let latest: KeptRun | undefined;
 
-export async function previewOf(request: ActionRequest): Promise<Outcome & { preview: Preview }> {
-  const { replay, preview, texts } = await runPreview(request);
-  return { preview, replay, texts };
+export async function previewOf(request: ActionRequest): Promise<Previewed> {
+  return (await runPreview(request)).previewed;
 }
 
 /** A thread that no longer has the places runs the action again, which does the same every time. */
@@ -62,7 +75,7 @@ export async function performed(request: ActionRequest): Promise<Performed> {
 
 export async function editsFor(request: ActionRequest, writes: Writes): Promise<Outcome & Edits> {
   const result = await performed(request);
-  const edits = editsOf(result, writes);
+  const edits = editsOf(result, writes, request);
   // If the user settles on the action, its edits are asked for again.
   if (!edits.edits && !keptFor(request)) keep(request, result);
   return { ...edits, replay: result.replay };
@@ -86,21 +99,37 @@ function forget(): void {
 
 async function runPreview(
   request: ActionRequest,
-): Promise<Performed & { places: readonly PreviewPlace[]; preview: Preview; texts: Outcome["texts"] }> {
+): Promise<Performed & { places: readonly PreviewPlace[]; previewed: Previewed }> {
   forget();
-  const { action } = request;
+  const { action, state, replaces } = request;
   const prepared = prepare(request);
   const { snapshot } = prepared;
   const { model } = snapshot;
-  const illustrate = illustratorFor(prepared, action, locator(snapshot));
+  const illustrate = illustratorFor(prepared, action, replaces === undefined ? locator(snapshot) : () => undefined);
   const before = sizeOf(model);
   const result = await perform(prepared);
   const { log, run } = result;
   const changes = new Changes(model, log);
   const results = run.results.map((each) => each.result);
   const { comparison, charts, places } = illustrate(changes, results);
-  const { edits, texts, notes: said } = editsOf(result, "nowhere");
-  const notes = edits?.length === 0 && said.length === 0 ? ["This leaves the model as it is."] : said;
+  const accuracy = run.measured?.accuracy;
+  const {
+    edits,
+    texts,
+    shown,
+    notes: said,
+  }: Edits = accuracy?.isMet === false ? { edits: [], notes: run.notes } : editsOf(result, "nowhere", request);
+  const original = accuracy && new Snapshot(state);
+  const trade =
+    original &&
+    illustrateBudget({
+      accuracy,
+      original,
+      document: replaces === undefined ? original : new Snapshot({ ...state, text: replaces }),
+      bytes: sizeOf(model).bytes,
+      action: replannable(action),
+    });
+  const notes = edits?.length === 0 && said.length === 0 && !trade ? ["This leaves the model as it is."] : said;
   const gain = results.reduce<Gain>((all, each) => ({ ...all, ...each.gain }), gainBetween(before, sizeOf(model)));
   const [report] = run.targetReports;
   const left =
@@ -108,16 +137,26 @@ async function runPreview(
   const preview = {
     // What a recipe's file changes is known only now.
     title: action.recipe === undefined ? action.title : titleWithChanges(run, action.title),
-    gain: report ? `${report.headline} ${describeGain(gain)}`.trimEnd() : describeGain(gain),
+    gain: trade?.headline ?? (report ? `${report.headline} ${describeGain(gain)}`.trimEnd() : describeGain(gain)),
     comparison: { ...comparison, notes: [...(report ? [report.outcome] : []), ...notes, ...comparison.notes, ...left] },
-    charts,
+    charts: trade?.charts ?? charts,
+    budget: trade && { ...trade.budget, notes: [...trade.budget.notes, ...notes] },
     edits,
     places: places.map(({ title }) => title),
     ...listOf(places),
     leftOut: leftOutStates(action, changes, places),
   };
   keep(request, result, places);
-  return { ...result, places, preview, texts };
+  const measurements = original && replaces === undefined ? precisionOf(run, action, original, false) : undefined;
+  const previewed = {
+    preview,
+    replay: result.replay,
+    texts,
+    shown,
+    measurements,
+    runs: trade && runsKey(runSettingsOf(state)),
+  };
+  return { ...result, places, previewed };
 }
 
 /** Must be made before the edit, which cuts values loose from their definitions. */

@@ -3,10 +3,15 @@ import { UserError } from "../ir/errors";
 import type { Model } from "../ir/model";
 import { portsOf } from "../measure/verify/inputs/ports";
 import type { VerifyOptions } from "../measure/verify/options";
+import type { Budget } from "../measure/verify/report";
 import { describeReport, verify } from "../measure/verify/verify";
+import { minSqnr } from "../passes/budget/options";
+import { readText } from "../passes/options/option";
 import type { Verification } from "../protocol";
 import { readSamples } from "../runtime/samples/read";
 import { modelPathOf } from "./document-uri";
+import { precisionKind } from "./measured/precision";
+import type { Models } from "./model-pair";
 import type { ActionRequest } from "./perform";
 import { type Outcome, performed } from "./preview";
 import { runSettingsOf } from "./run-settings";
@@ -23,14 +28,29 @@ export async function verifyAction(
   return { verification: await compare(before, snapshot.model, options), replay };
 }
 
-/** Runs the saved file and the document. */
+/** Runs the saved file and the document. A text that a pass with a budget has just made is judged by that budget. */
 export function verifyDocument(
   state: DocumentState,
   inputs: string | undefined,
+  typedBudget: string | undefined,
   onProgress?: VerifyOptions["onProgress"],
 ): Promise<Verification> {
-  const { model, settings } = new Snapshot(state).whole();
-  return compare(savedModel(state), model, { ...runsOf(state, inputs), dims: settings.dims, onProgress });
+  const { model, settings, measurements } = new Snapshot(state).whole();
+  const precision = measurements.current(precisionKind);
+  const budget = budgetIn(typedBudget) ?? (precision?.isApplied ? precision.accuracy.budget : undefined);
+  return compare(savedModel(state), model, { ...runsOf(state, inputs), ...budget, dims: settings.dims, onProgress });
+}
+
+/** Runs the two models of a comparison. */
+export function verifyModels(
+  { before, after, settings, comparison, onProgress }: Models,
+  typedBudget: string | undefined,
+): Promise<Verification> {
+  return compare(before, after, { ...settings, ...comparison, ...budgetIn(typedBudget), onProgress });
+}
+
+function budgetIn(typed = ""): Budget | undefined {
+  return typed.trim() === "" ? undefined : { minSqnr: readText(minSqnr, typed.replace(",", ".")) };
 }
 
 /** Throws a `UserError` unless the first of the samples suits the document's model. */

@@ -11,6 +11,7 @@ import type { ActionRef, TextEdit } from "../protocol";
 import { stepsOf } from "../passes/recipes/recipe";
 import { onRequest } from "./handlers";
 import type { JobThread } from "./jobs";
+import { setMeasurements } from "./measuring";
 import type { Workspace } from "./workspace";
 
 /** Runs `work` as a job, with the plans that the document's session has kept for the action. */
@@ -75,8 +76,9 @@ export function registerActionRequests(workspace: Workspace): void {
   );
 
   onRequest(connection, "graphwright/preview", async (action, token, reporter) => {
-    workspace.sessionFor(action).actions.forget(action);
-    const { preview } = await runAction(
+    const session = workspace.sessionFor(action);
+    await session.actions.forgetOutdated(action, () => session.thread.call("runsKey"));
+    const { preview, measurements } = await runAction(
       workspace,
       action,
       action.title,
@@ -84,6 +86,11 @@ export function registerActionRequests(workspace: Workspace): void {
       (job, request) => job.call("previewOf", request),
       reporter,
     );
+    if (measurements && workspace.openDocuments.some(({ uri }) => uri === action.uri))
+      await setMeasurements(workspace, action.uri, {
+        ...workspace.session(action.uri).state.measurements,
+        ...measurements,
+      });
     return preview;
   });
 
@@ -100,11 +107,11 @@ export function registerActionRequests(workspace: Workspace): void {
     return drawn;
   });
 
-  onRequest(connection, "graphwright/verify", async ({ uri, action, inputs }, token, reporter) => {
+  onRequest(connection, "graphwright/verify", async ({ uri, action, inputs, budget }, token, reporter) => {
     const title = "Running both models";
     if (!action) {
       const { state } = workspace.session(uri);
-      return jobs.run(title, token, (job) => job.call("verifyDocument", state, inputs), reporter);
+      return jobs.run(title, token, (job) => job.call("verifyDocument", state, inputs, budget), reporter);
     }
     const { verification } = await runAction(
       workspace,

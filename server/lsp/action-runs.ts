@@ -2,6 +2,8 @@ import { randomUUID } from "node:crypto";
 import { type ActionRequest, type Fingerprint, fingerprintOf } from "../ide/perform";
 import type { Outcome } from "../ide/preview";
 import type { DocumentState } from "../ide/snapshot";
+import { UserError } from "../ir/errors";
+import type { StoredMeasurements } from "../measure/measurements";
 import type { ActionRef } from "../protocol";
 import type { Recipe } from "../passes/recipes/recipe";
 
@@ -15,10 +17,26 @@ export interface History {
 interface KeptRun {
   readonly id: string;
   replay?: Recipe;
+  runs?: Outcome["runs"];
   /** Settles when the requests so far have ended. */
   turn: Promise<unknown>;
 }
 
+interface KnownText extends Fingerprint {
+  readonly history: History;
+  /** The measurements that belong to this text. */
+  readonly shown?: StoredMeasurements | undefined;
+  /** For the result of an action that can be redone. */
+  readonly origin?: Origin | undefined;
+}
+
+/** A text on which an action ran. */
+interface Origin {
+  readonly text: string;
+  readonly history: History;
+}
+
+const NO_ORIGIN = "The text has changed since that result was applied. Undo back to it, or to the text before it.";
 const MAX_KNOWN_TEXTS = 500;
 
 /** What one document's session keeps of its actions: their plans for the present text, and which of them were applied. */
@@ -29,7 +47,8 @@ export class ActionRuns {
    * The client does not say when it applies or undoes an action's edits, so each history is recognized by the text that
    * it leads to.
    */
-  private readonly knownTexts: (Fingerprint & { readonly history: History })[] = [];
+  private readonly knownTexts: KnownText[] = [];
+  private origin: Origin | undefined;
 
   constructor(public state: DocumentState) {}
 
@@ -43,6 +62,8 @@ export class ActionRuns {
     const digest = candidates.length > 0 ? fingerprintOf(text).digest : undefined;
     const known = candidates.findLast((each) => each.digest === digest);
     this.history = known?.history ?? { ...this.history, hasOtherEdits: true };
+    this.origin = known?.origin;
+    if (known?.shown) this.state = { ...state, measurements: { ...state.measurements, ...known.shown } };
   }
 
   /** Gives `work` the plans that the action has made for this text. Until it has any, one request runs at a time. */
@@ -50,15 +71,18 @@ export class ActionRuns {
     action: ActionRef,
     work: (request: ActionRequest) => Promise<Result>,
   ): Promise<Result> {
-    const { state, history } = this;
-    const { source, recipe, options, key, leftOut = [] } = action;
-    const identity = JSON.stringify([source, recipe, options, key, leftOut]);
-    const kept = this.runs.get(identity) ?? { id: randomUUID(), turn: Promise.resolve() };
-    this.runs.set(identity, kept);
-    const start = (): Promise<Result> => work({ state, action, id: kept.id, replay: kept.replay });
+    const origin = action.redoes ? this.origin : { text: this.state.text, history: this.history };
+    if (!origin) throw new UserError(NO_ORIGIN);
+    const [state, replaces] = action.redoes ? [{ ...this.state, text: origin.text }, this.state.text] : [this.state];
+    const kept = this.runs.get(identityOf(action)) ?? { id: randomUUID(), turn: Promise.resolve() };
+    this.runs.set(identityOf(action), kept);
+    const planned = this.runs.get(identityOf({ ...action, picks: undefined }));
+    const start = (): Promise<Result> =>
+      work({ state, action, id: kept.id, replay: kept.replay ?? planned?.replay, replaces });
     const keep = (result: Result): Result => {
       kept.replay = result.replay;
-      if (result.texts) this.expect(result.texts, history, result.replay);
+      kept.runs ??= result.runs;
+      this.expect(result, origin);
       return result;
     };
     const done = (kept.replay ? start() : kept.turn.then(start)).then(keep);
@@ -66,17 +90,26 @@ export class ActionRuns {
     return done;
   }
 
-  /** For a recipe's file, which may have changed since its last run. */
-  forget({ recipe }: ActionRef): void {
-    if (recipe !== undefined) this.runs.clear();
+  /** A recipe's file may have changed since its last run, and so may the samples that a plan was measured on. */
+  async forgetOutdated(action: ActionRef, presentRuns: () => Promise<string>): Promise<void> {
+    const runs = action.picks ? undefined : this.runs.get(identityOf(action))?.runs;
+    if (action.recipe !== undefined || (runs !== undefined && runs !== (await presentRuns()))) this.runs.clear();
   }
 
-  private expect([before, after]: readonly [Fingerprint, Fingerprint], history: History, replay: Recipe): void {
-    if (before.digest === after.digest) return;
+  private expect({ texts, shown, replay }: Outcome, origin: Origin): void {
+    if (!texts || texts[0].digest === texts[1].digest) return;
+    const { history } = origin;
+    const result = { ...history, recipe: [...history.recipe, ...replay] };
+    // The text before may itself be a result that can be redone.
+    const known = this.knownTexts.findLast(({ digest }) => digest === texts[0].digest);
     this.knownTexts.push(
-      { ...before, history },
-      { ...after, history: { ...history, recipe: [...history.recipe, ...replay] } },
+      { ...known, ...texts[0], history, shown: known?.origin ? known.shown : (shown?.[0] ?? known?.shown) },
+      { ...texts[1], history: result, shown: shown?.[1], origin: shown && origin },
     );
     this.knownTexts.splice(0, this.knownTexts.length - MAX_KNOWN_TEXTS);
   }
+}
+
+function identityOf({ source, recipe, options, picks, redoes, key, leftOut = [] }: ActionRef): string {
+  return JSON.stringify([source, recipe, options, picks, redoes, key, leftOut]);
 }

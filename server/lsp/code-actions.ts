@@ -111,8 +111,11 @@ export function registerCodeActions(workspace: Workspace): void {
       // This client cannot ask for an edit later. An action that turns out not to apply is left out.
       const complete: Action[] = [];
       for (const action of actions) {
+        const { data, ...listed } = action;
         try {
-          complete.push(await resolve(action, token));
+          // Running the model for a mere list would take minutes.
+          if (!data?.measures) complete.push(await resolve(action, token));
+          else if (takesCommand) complete.push({ ...listed, command: commandApplying(data) });
         } catch (error) {
           if (!(error instanceof UserError)) throw error;
         }
@@ -156,6 +159,11 @@ function actionsFor(choice: Choice, selection: TextSelection, hasPreview: boolea
         actionFor(RefactorRewrite, choice.ref),
         ...(choice.ref.question ? [] : [preview(RefactorRewrite, choice.ref)]),
       ];
+    case "measured": {
+      const { title, ref, isFix } = choice;
+      const kind = isFix ? QuickFix : RefactorRewrite;
+      return [hasPreview ? inClient(kind, title, PREVIEW_COMMAND, ref) : { title, kind, data: ref }];
+    }
     case "extract":
       return [inClient(RefactorExtract, choice.title, EXTRACT_COMMAND, selection)];
   }

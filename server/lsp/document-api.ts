@@ -3,7 +3,9 @@ import { codeLensesOf } from "../ide/code-lenses";
 import { diagnosticsOf } from "../ide/diagnostics";
 import { firstDrawing } from "../ide/graph/picture";
 import type { Inspection } from "../ide/inspection";
+import { runsKey } from "../ide/measurement-key";
 import { answered } from "../ide/pass-actions";
+import { runSettingsOf } from "../ide/run-settings";
 import type { ActionRef, Range } from "../protocol";
 import { featureApi } from "./feature-api";
 import { current, update } from "./open-document";
@@ -21,6 +23,7 @@ export const documentApi = {
   firstDrawing: (showsHelpers: boolean) => firstDrawing(current().snapshot, showsHelpers),
   codeLenses: () => codeLensesOf(current().snapshot, current().inspection.findings),
   answered: (action: ActionRef, answer: string) => answered(action, answer, current().state.environment.settings),
+  runsKey: () => runsKey(runSettingsOf(current().state)),
   passActions(): ActionRef[] {
     const { state, inspection } = current();
     return inspection.actions.map((action) => ({ ...action, uri: state.uri, version: state.version }));

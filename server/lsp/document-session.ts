@@ -83,7 +83,7 @@ export class DocumentSession {
 
   update(state: DocumentState): void {
     this.actions.update(state);
-    this.adopt(state);
+    this.adopt(this.actions.state);
   }
 
   /** The text stays, and so do the plans of its actions. */

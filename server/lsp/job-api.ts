@@ -15,7 +15,7 @@ import { extractSelection, isSavable, saveDocument } from "../ide/saving";
 import { type DocumentState, type Environment, followsLinks, Snapshot } from "../ide/snapshot";
 import { speedupReport } from "../ide/speedup";
 import { compareValuesOf, type ValueSubjects } from "../ide/value-errors";
-import { countSamples, verifyAction, verifyDocument } from "../ide/verification";
+import { countSamples, verifyAction, verifyDocument, verifyModels } from "../ide/verification";
 import { carryEditsOver, editsForViewFix } from "../ide/view-fixes";
 import { writeRecipe } from "../passes/recipes/file";
 import { PlanStore } from "../passes/recipes/plan-tensors";
@@ -50,7 +50,10 @@ export const jobApi = {
   previewOf: reporting(previewOf),
   drawPlaces: reporting(drawPlaces),
   verifyAction: reporting(verifyAction),
-  verifyDocument: (state: DocumentState, inputs: string | undefined) => verifyDocument(state, inputs, reportProgress),
+  verifyDocument: (state: DocumentState, inputs: string | undefined, budget: string | undefined) =>
+    verifyDocument(state, inputs, budget, reportProgress),
+  verifyPair: (source: PairSource, budget: string | undefined) =>
+    withModels(source, reportProgress, (models) => verifyModels(models, budget)),
   profileDocument: (state: DocumentState) => profileDocument(state, reportProgress),
   saveTrace,
   measurePair: (source: PairSource) => withModels(source, reportProgress, speedupReport),

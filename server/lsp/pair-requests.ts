@@ -44,6 +44,10 @@ export function registerPairRequests(workspace: Workspace): void {
     onPair("Timing both models", (job, source) => job.call("measurePair", source)),
   );
 
+  onRequest(workspace.connection, "graphwright/verifyPair", (pair, token, reporter) =>
+    onPair("Running both models", (job, source) => job.call("verifyPair", source, pair.budget))(pair, token, reporter),
+  );
+
   onRequest(workspace.connection, "graphwright/compareValues", async (pair, token, reporter) => {
     const subjects = subjectsOf(workspace, pair);
     const compare = onPair("Comparing the values", (job, source) => job.call("compareValues", source, subjects));
@@ -61,7 +65,8 @@ export function registerPairRequests(workspace: Workspace): void {
 function subjectsOf(workspace: Workspace, pair: ModelPair): ValueSubjects {
   if ("action" in pair) {
     const titles = { before: "the document", after: `the result of “${pair.action.title}”` };
-    return { titles, documents: { before: workspace.sessionFor(pair.action).state, after: undefined } };
+    const before = pair.action.redoes ? undefined : workspace.sessionFor(pair.action).state;
+    return { titles, documents: { before, after: undefined } };
   }
   const { before, after } = pair;
   // A document whose unsaved text is the other side does not show the file.

@@ -4,6 +4,7 @@ import type { CodeTable, Finding, Selection, Subject } from "../ir/finding";
 import type { Model } from "../ir/model";
 import type { Value } from "../ir/value";
 import type { Measurements } from "../measure/measurements";
+import type { Budget } from "../measure/verify/report";
 import type { RuntimeChoice } from "../runtime/choice";
 import type { Options, ValuesOf } from "./options/option";
 import type { PassResult } from "./result";
@@ -28,6 +29,8 @@ export interface Runs {
   readonly inputs: readonly string[];
   /** Whether the user will see charts, which are worth some runs that no decision needs. */
   readonly drawsCharts?: boolean | undefined;
+  /** The model before an earlier pass of the run spent a budget on it. Errors add up, so they count against this one. */
+  readonly earlier?: { readonly model: Model; readonly budget: Budget } | undefined;
 }
 
 /** The values of a pass's options, and what only the front end knows. */
@@ -114,6 +117,9 @@ export function definePass<Declared extends Options, Plan = undefined>(
 ): Pass<Declared, Plan> {
   return pass;
 }
+
+/** Such a pass runs the model many times, so nothing starts it before the user has chosen it. */
+export const hasBudget = ({ options }: Pick<Pass, "options">): boolean => "minSqnr" in options;
 
 /** Only such a pass may be a preferred quick fix, or run by default. */
 export const keepsBehaviour = ({ changes }: Pick<Pass, "changes">): boolean =>

@@ -27,8 +27,8 @@ export interface Accuracy {
   readonly point: number;
   readonly budget: Budget;
   readonly isMet: boolean;
-  /** Whether the user has picked the point, which then holds even if it misses the budget. */
-  readonly isPicked: boolean;
+  /** Whether the plan comes from a recipe's file, so that nothing has been measured now. The runner adds this. */
+  readonly isReplayed?: boolean | undefined;
   /** Whether the result differs from the candidate that was measured, as on another export of the model. */
   readonly isOutdated: boolean;
   readonly units: readonly UnitDecision[];

@@ -1,6 +1,7 @@
 // The one way to run passes, for the command line, the server and the tests.
 import { checkStructure } from "../analysis/validity/structure";
 import { namesInTraining } from "../formats/binary/kept-fields";
+import { cloneModel } from "../ir/clone";
 import { Editor } from "../ir/editor";
 import { UserError } from "../ir/errors";
 import { type Finding, Selection } from "../ir/finding";
@@ -8,8 +9,9 @@ import type { Model } from "../ir/model";
 import { ownEntry } from "../ir/own-entry";
 import { allGraphs, valuesDefinedIn } from "../ir/walk";
 import { counted, listed, quoted } from "../ir/wording";
-import { BudgetMissed } from "./budget/missed";
+import type { Budget } from "../measure/verify/report";
 import { DEFAULT_TARGET } from "../targets/load";
+import { BudgetMissed } from "./budget/missed";
 import { type TargetReport, TargetWatch } from "./fit/target-watch";
 import { fixDim } from "./interface/fix-dim";
 import { isDefault, readJson } from "./options/option";
@@ -18,13 +20,15 @@ import {
   changeLevels,
   type Changes,
   type FrontEndContext,
+  hasBudget,
   type Pass,
   type PassContext,
   type PassRequest,
+  type Runs,
 } from "./pass";
 import { defaultRecipe, type PassStep, type Recipe, type Repetition, stepsOf } from "./recipes/recipe";
 import { passes, passNamed } from "./registry";
-import type { PassResult } from "./result";
+import type { Accuracy, PassResult } from "./result";
 import { refuseAddedErrors } from "./result-check";
 
 /** The settings, and what only the front end knows. */
@@ -89,6 +93,10 @@ export interface RunOptions {
   /** Wraps each stretch of work that cannot wait, so that a front end can break into it. */
   readonly interruptibly?: (<Result>(work: () => Result) => Result) | undefined;
   readonly onProgress?: ((message: string) => void) | undefined;
+  /** Whether the caller wants to show a result that misses its budget. It then calls `requireBudgetMet` itself. */
+  readonly allowsMiss?: boolean | undefined;
+  /** Whether the recipe's plans were made for this very model, and do not come from a file. */
+  readonly ownsPlans?: boolean | undefined;
 }
 
 /** Runs the recipe on the editor's model. If it throws, the model must not be used any more. */
@@ -107,6 +115,10 @@ export class Run {
   replay: Recipe = [];
   /** One for each target, if a pass `reportsTarget`. */
   targetReports: readonly TargetReport[] = [];
+  /** What the last pass with a budget has measured. If it has missed the budget, the run ends there, and must not be saved. */
+  measured: { readonly pass: string; readonly accuracy: Accuracy } | undefined;
+  private earlier: Runs["earlier"];
+  private hasSeveralBudgets = false;
   private isSound = false;
   private hasMendedError = false;
 
@@ -121,21 +133,28 @@ export class Run {
   }
 
   /** How to compare the result with the original by running both. */
-  get comparison(): { exact: boolean; allowInterfaceChange: boolean | "sizes"; dims: Settings["dims"] } {
+  get comparison(): { exact: boolean; allowInterfaceChange: boolean | "sizes"; dims: Settings["dims"] } & Budget {
     const sizes = this.results.filter(({ changes }) => changes === "interface").map(({ result }) => result.inputSizes);
     return {
+      ...this.measured?.accuracy.budget,
       exact: this.changes === "nothing",
       allowInterfaceChange: sizes.length > 0 && (sizes.includes(undefined) || "sizes"),
       dims: sizes.reduce<Settings["dims"]>((all, each) => ({ ...all, ...each }), this.options.settings.dims),
     };
   }
 
+  requireBudgetMet(): void {
+    if (this.measured?.accuracy.isMet === false) throw new BudgetMissed(this.options.refusal, this.measured.accuracy);
+  }
+
   async start(recipe: Recipe): Promise<void> {
     const { model } = this.editor;
     const { revision } = model;
     if (recipe.length === 0) requireSoundStructure(model, this.options.name);
+    this.hasSeveralBudgets = stepsOf(recipe).filter(({ pass }) => hasBudget(passNamed(pass))).length > 1;
     const watches = this.work(() => this.watchTargets(stepsOf(recipe)));
     this.replay = await this.runAll(recipe);
+    if (!this.options.allowsMiss) this.requireBudgetMet();
     // Mending one error, such as a misspelled operator, can reveal the next.
     if (model.revision !== revision && !this.hasMendedError) {
       this.work(() => refuseAddedErrors(model, this.options.original, this.options.refusal));
@@ -170,6 +189,7 @@ export class Run {
   private async runAll(recipe: Recipe): Promise<Recipe> {
     const done: Recipe[] = [];
     for (const step of recipe) {
+      if (this.measured?.accuracy.isMet === false) break;
       this.noteLostPlaces(stepsOf([step]));
       done.push(await ("pass" in step ? this.runOrPrepare(step) : this.repeat(step)));
     }
@@ -220,16 +240,30 @@ export class Run {
 
     onProgress(`Running ${pass.id}`);
     const { revision } = model;
-    const plan = step.plan ?? (pass.plan && (await this.work(() => pass.plan?.(model, request, onProgress))));
+    const { earlier } = this;
+    const reference =
+      earlier?.model ?? (this.hasSeveralBudgets && hasBudget(pass) ? cloneModel(model).model : undefined);
+    const planning = earlier
+      ? { ...request, runs: { runtime: "wasm" as const, inputs: [], ...request.runs, earlier } }
+      : request;
+    const plan = step.plan ?? (pass.plan && (await this.work(() => pass.plan?.(model, planning, onProgress))));
     editor.log.beginPass(pass);
     const result = this.work(() => pass.apply(editor, request, plan));
-    if (result.accuracy?.isMet === false && !result.accuracy.isPicked) {
-      throw new BudgetMissed(pass.id, result.accuracy, this.options.refusal);
+    if (result.accuracy) {
+      const isReplayed = step.plan !== undefined && !this.options.ownsPlans;
+      this.measured = { pass: pass.id, accuracy: { ...result.accuracy, isReplayed } };
+      this.earlier = reference && { model: reference, budget: result.accuracy.budget };
     }
     const hasChanged = model.revision !== revision;
     this.hasMendedError ||= hasChanged && faults.some(({ severity }) => severity === "error");
-    const changes = step.changesInterface ? "interface" : request.exact === true ? "nothing" : pass.changes;
+    const changes =
+      step.changesInterface || result.changesInterface
+        ? "interface"
+        : request.exact === true
+          ? "nothing"
+          : pass.changes;
     this.results.push({ pass, changes, result });
+    if (changes === "interface" && !result.accuracy) this.earlier = undefined;
     for (const note of result.notes ?? []) this.note(note);
     if (step.selection?.findings && !hasChanged && !result.notes?.length) {
       this.note(

@@ -13,6 +13,12 @@ export interface ActionRef {
   readonly fits?: string | undefined;
   /** Values for the pass's options, as in a recipe. The settings give the others. */
   readonly options?: Readonly<Record<string, unknown>> | undefined;
+  /** Further options, which only choose among what the plan holds, so that the plan is not made again. */
+  readonly picks?: Readonly<Record<string, unknown>> | undefined;
+  /** Whether it runs on the text before the last action, and takes the place of that action's result. */
+  readonly redoes?: boolean | undefined;
+  /** Whether it runs the model on the samples, which may take minutes. */
+  readonly measures?: boolean | undefined;
   /** What the user has to answer before it can run. `graphwright/answer` then completes it. */
   readonly question?: Question | undefined;
   /** With `leftOut`, the selection: the chosen finding's key, or none for every offer. */

@@ -13,6 +13,8 @@ export interface ChartData<Datum extends ChartPoint = ChartPoint> {
   readonly style: "steps" | "curve" | "line";
   readonly x: Axis;
   readonly y: Axis;
+  /** A horizontal line, such as a budget. */
+  readonly limit?: { readonly y: number; readonly label: string } | undefined;
   readonly series: readonly Series<Datum>[];
 }
 

@@ -4,7 +4,7 @@ import type { Scene, SceneBox } from "./scene";
 import type { Position, Range } from "./text";
 
 /** The overlays that show what a run has measured. */
-const measuredOverlays = ["values", "time", "error"] as const;
+const measuredOverlays = ["values", "time", "error", "precision"] as const;
 export type MeasuredOverlay = (typeof measuredOverlays)[number];
 
 export function isMeasuredOverlay(overlay: string): overlay is MeasuredOverlay {

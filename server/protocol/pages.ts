@@ -1,8 +1,8 @@
 // The JSON-RPC methods between the extension and its pages. Each table maps a method's name to its parameters.
 // The requests, which only the graph view makes, are the `GraphCalls`.
-import type { ActionRef, Verification } from "./actions";
+import type { ActionRef } from "./actions";
 import type { ChangeList, GraphSubject, Overlay } from "./graph";
-import type { JobState, PairJobCommand, PairJobStates } from "./pairs";
+import type { PairJobCommand, PairJobStates } from "./pairs";
 import type { DrawnPlace, Step } from "./places";
 import type { ShownPreview } from "./preview";
 import type { ProfileReport } from "./profile";
@@ -26,7 +26,6 @@ export interface PageUpdates extends PairJobStates {
   title: { readonly title: string };
   report: Report;
   profile: ProfileReport;
-  verification: JobState<Verification>;
   preview: { readonly preview: ShownPreview; readonly step: Step | undefined };
   place: { readonly step: Step; readonly place: DrawnPlace };
   /** The place of the last step could not be drawn. */
@@ -63,13 +62,15 @@ export interface PageCommands {
   leaveOut: NoParams;
   /** Undoes the entry of `ActionRef.leftOut` at `index`. */
   putBack: { readonly index: number };
-  verify: { readonly asksForInputs: boolean };
+  verify: { readonly asksForInputs: boolean; readonly budget?: string | undefined };
   /** Stops the verification. */
   cancel: NoParams;
   job: PairJobCommand;
   saveTrace: NoParams;
-  /** Shows the document's graph, coloured by each value's error. */
-  showErrors: NoParams;
+  /** Shows the document's graph, coloured so. */
+  showOverlay: { readonly overlay: Overlay };
+  /** Lets the user choose the model's samples, and then previews the action again. */
+  pickSamples: NoParams;
   /** Previews the action of a chart's point, or of a report's button. */
   choose: ActionRef;
   /** The user has clicked a row of a report's table. */

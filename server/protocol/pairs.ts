@@ -1,5 +1,5 @@
 // The jobs that run the two models of a preview or a comparison.
-import type { ActionRef } from "./actions";
+import type { ActionRef, Verification } from "./actions";
 import type { Chart, ValuePlace } from "./charts";
 import type { ComparedFile, GraphSide } from "./graph";
 
@@ -40,10 +40,13 @@ export interface ValuesReport {
 export interface PairJobStates {
   speedup: JobState<SpeedupReport>;
   values: JobState<ValuesReport>;
+  verification: JobState<Verification>;
 }
 
 export interface PairJobCommand {
   readonly name: keyof PairJobStates;
   /** `show` asks for the present state, which a page needs when it has loaded again. */
   readonly verb: "start" | "cancel" | "show";
+  /** For a verification: the budget in dB, as it was typed. */
+  readonly budget?: string | undefined;
 }

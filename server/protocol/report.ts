@@ -47,9 +47,10 @@ export interface RankingEntry {
   readonly related: readonly RankingEntry[];
 }
 
-/** A link to the text. One without a range is only a remark. */
+/** A link to the text, or to the preview of an action. One with neither is only a remark. */
 export interface Place {
   readonly label: string;
+  readonly action?: ActionRef | undefined;
   readonly range?: Range | undefined;
 }
 

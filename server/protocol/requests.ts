@@ -64,7 +64,12 @@ export interface Requests extends GraphRequests, ValueRequests {
   "graphwright/saveRecipe": { params: { uri: string; path: string }; result: { notes: readonly string[] } };
   "graphwright/drawPlaces": { params: PlacesWanted; result: readonly DrawnPlace[] };
   /** Runs the document before and after `action`; or without one, the saved file and the document. `inputs` is a path of samples, in place of the model's own. */
-  "graphwright/verify": { params: { uri: string; action?: ActionRef; inputs?: string }; result: Verification };
+  "graphwright/verify": {
+    params: { uri: string; action?: ActionRef; inputs?: string; budget?: string | undefined };
+    result: Verification;
+  };
+  /** Runs the two models of a comparison. Here and above, `budget` is a number of dB as it was typed, or empty. */
+  "graphwright/verifyPair": { params: ModelPair & { budget?: string | undefined }; result: Verification };
   /** Times the document and its kernels. The times then show in its hints, hovers, outline and graph. */
   "graphwright/profile": { params: { uri: string }; result: ProfileReport };
   /** Writes one run of the document's latest profile to `path`, as a Chrome trace. */

@@ -19,6 +19,7 @@ import { zoomButtons } from "../pan-zoom";
 import { renderLegend } from "../scene";
 import { SpeedupView } from "../speedup-view";
 import { ValuesView } from "../values-view";
+import { PairVerificationView } from "../verification";
 import { ChangeListView } from "./change-list";
 import { CostListView } from "./cost-list";
 import { listenTo } from "./gestures";
@@ -39,6 +40,7 @@ const OVERLAY_TITLES: Record<Overlay, string> = {
   values: "Values",
   time: "Time",
   error: "Error",
+  precision: "Precision",
 };
 
 export async function showGraphPage(host: Host<PageState>): Promise<GraphPage> {
@@ -134,6 +136,7 @@ class GraphPage extends Page<PageState> implements PaneOwner {
         if (hasResult || this.options.overlay === "error") this.showOverlay(hasResult ? "error" : "none");
       },
     });
+    view.results.add("Verification", new PairVerificationView(host));
     view.results.add("Values", values);
     view.results.add("Speed", new SpeedupView(host));
     this.main.before(view.element);

@@ -9,6 +9,7 @@ import { ResultTabs, type ResultView } from "../result-tabs";
 import { SpeedupView } from "../speedup-view";
 import { ValuesView } from "../values-view";
 import { VerificationView } from "../verification";
+import { BudgetView } from "./budget";
 import { renderChart } from "./chart";
 import { ExcerptList } from "./excerpts";
 import { Stepper } from "./stepper";
@@ -27,8 +28,11 @@ export class PreviewPage extends ModelPage {
   private readonly notes = html("div", "notes");
   private readonly charts = html("div", "charts");
   private readonly excerpts = new ExcerptList((range) => this.host.send("reveal", range));
+  private readonly budget = new BudgetView(this.host);
+  private readonly overview = html("div", "overview", this.charts, this.budget.overlay, this.budget.layers);
   private readonly results = new ResultTabs(
     html("div", "changes", this.leftOut, this.stepper.element, this.objection, this.notes),
+    { title: "Accuracy", view: this.budget },
   );
   private readonly resultButtons: Control[] = [];
   private preview: ShownPreview | undefined;
@@ -40,7 +44,7 @@ export class PreviewPage extends ModelPage {
     const { excerpts } = this;
     this.addActions(this.apply);
     this.addResult("Verification", new VerificationView(host));
-    const showOverlay = (): void => host.send("showErrors", {});
+    const showOverlay = (): void => host.send("showOverlay", { overlay: "error" });
     this.addResult("Values", new ValuesView(host, { reveal: (place) => this.choose(place), showOverlay }));
     this.addResult("Speed", new SpeedupView(host));
     this.stepper.tools.append(this.leaveOut);
@@ -49,7 +53,7 @@ export class PreviewPage extends ModelPage {
     onKeys({ l: () => this.leaveOut.click(), ...zoomKeys(excerpts) });
     const zoom = html("div", "zoom", ...zoomButtons(excerpts));
     this.main.before(html("div", "key bar", excerpts.legend, this.stepper.contextTools, zoom));
-    this.main.append(this.charts, excerpts.element);
+    this.main.append(this.overview, excerpts.element);
 
     host.on("preview", ({ preview, step }) => this.showPreview(preview, step));
     host.on("place", ({ step, place }) => this.showPlace(step, place));
@@ -68,6 +72,7 @@ export class PreviewPage extends ModelPage {
     this.apply.disabled = isOff || !this.preview?.hasEdits;
     this.leaveOut.disabled = isOff || !this.place || this.place.objection !== undefined;
     this.leftOut.inert = isOff;
+    this.budget.enable(!isOff);
     this.main.ariaBusy = String(this.isBusy);
   }
 
@@ -77,13 +82,15 @@ export class PreviewPage extends ModelPage {
   }
 
   private showPreview(preview: ShownPreview, step: Step | undefined): void {
-    const { title, gain, comparison, charts, leftOut } = (this.preview = preview);
+    const { title, gain, comparison, charts, budget, leftOut } = (this.preview = preview);
     this.title.replaceChildren(...withNames(title));
     this.subtitle.textContent = gain;
     this.notes.replaceChildren(...comparison.notes.map((note) => html("p", "", ...withNames(note))));
     this.charts.replaceChildren(...charts.map((chart) => renderChart(chart, (point) => this.choose(point))));
     this.leftOut.replaceChildren(...leftOut.map((state, index) => this.renderLeftOut(state, index)));
     this.leftOut.hidden = leftOut.length === 0;
+    this.budget.show(budget);
+    if (budget && !step) this.results.reset();
     this.stepper.show(preview, step);
   }
 
@@ -94,7 +101,7 @@ export class PreviewPage extends ModelPage {
 
   private showStep(step: Step | undefined): void {
     this.place = undefined;
-    this.notes.hidden = this.charts.hidden = step !== undefined;
+    this.notes.hidden = this.overview.hidden = step !== undefined;
     if (step) this.excerpts.element.ariaBusy = "true";
     else if (this.preview) this.draw(this.preview.comparison.excerpts, "");
     this.enableActions();

@@ -10,14 +10,20 @@ import { locateWanted } from "../findings";
 import { type LocatedFinding, touches } from "../locate";
 import type { Snapshot } from "../snapshot";
 import { errorPresenter } from "./error";
-import type { Presentation, Presenter } from "./presenter";
+import { precisionPresenter } from "./precision";
+import type { MeasuredAction, Presentation, Presenter } from "./presenter";
 import { runPresenter } from "./run";
 import { timePresenter } from "./time";
 
-const presenters: readonly Presenter[] = [runPresenter, timePresenter, errorPresenter];
+const presenters: readonly Presenter[] = [runPresenter, timePresenter, errorPresenter, precisionPresenter];
 
-/** The command that makes the measurement behind each overlay. */
-const commands: Record<MeasuredOverlay, string> = { values: "Run", time: "Profile", error: "Compare values" };
+/** How to make the measurement behind each overlay. */
+const advice: Record<MeasuredOverlay, string> = {
+  values: "Use “Run” on the model first.",
+  time: "Use “Profile” on the model first.",
+  error: "Use “Compare values” in a preview or a comparison first.",
+  precision: "Preview a pass that lowers the precision first.",
+};
 
 const known = new WeakMap<Snapshot, Presentation[]>();
 
@@ -87,12 +93,15 @@ export function measuredFindings(snapshot: Snapshot): LocatedFinding[] {
   );
 }
 
+export function measuredActions(snapshot: Snapshot, node: Node): MeasuredAction[] {
+  return gather(snapshot, (shown) => shown.actionsOn?.(node));
+}
+
 export function measuredOverlay(snapshot: Snapshot, overlay: MeasuredOverlay): Shading {
   const [shading] = gather(snapshot, (shown) => shown.overlay?.(overlay));
   return shading ?? unmeasured(overlay);
 }
 
 export function unmeasured(overlay: MeasuredOverlay): Shading {
-  const where = overlay === "error" ? "in a preview or a comparison" : "on the model";
-  return { shadeOf: () => undefined, legend: [], note: `Use “${commands[overlay]}” ${where} first.` };
+  return { shadeOf: () => undefined, legend: [], note: advice[overlay] };
 }

@@ -4,7 +4,17 @@ import type { Node } from "../../ir/node";
 import type { Value } from "../../ir/value";
 import type { MeasurementKind } from "../../measure/measurements";
 import type { MeasuredOverlay } from "../../protocol";
+import type { OfferedAction } from "../pass-actions";
 import type { Snapshot } from "../snapshot";
+
+/** An action on the whole model that a measurement suggests at a node. */
+export interface MeasuredAction {
+  /** What a menu calls it. The action's own title is for its preview. */
+  readonly label: string;
+  readonly action: OfferedAction;
+  /** Whether it answers a finding there. */
+  readonly isFix: boolean;
+}
 
 /** How one measurement shows in one version of its document. Every part is optional. Texts are plain, hovers aside. */
 export interface Presentation {
@@ -20,6 +30,7 @@ export interface Presentation {
   /** Follows the detail of the outline's symbol for these nodes: a graph, a module, or one node. It is a module's hint too. */
   outlineDetail?(nodes: readonly Node[]): string | undefined;
   findings?(): Finding[];
+  actionsOn?(node: Node): MeasuredAction[];
   /** Gives `undefined` for another measurement's overlay. */
   overlay?(overlay: MeasuredOverlay): Shading | undefined;
 }

@@ -1,12 +1,36 @@
 // Judges a pair of models that are not meant to agree closely, by the accuracy that the user states.
+import type { Model } from "../../ir/model";
 import { quoted } from "../../ir/wording";
 import { type ErrorFigures, formatDecibels, formatPercentage, MAX_DECIBELS } from "../error";
+import { valuesByName } from "./dependence";
 import { describeMismatch } from "./describe";
 import { type Judgement, type Observation, summary } from "./judge";
+import { judgedValues, scoresAmong } from "./judged-values";
 import type { Budget } from "./report";
 
+/** What a budget holds for. `judged` are the `outputs`, or stand-ins for those whose shape depends on data. */
+export function termsOf(
+  before: Model,
+  after: Model,
+  outputs: readonly string[],
+  { minSqnr, minTop1, scores: given }: Budget,
+): { budget: Budget; judged: readonly string[]; notes: readonly string[] } {
+  const { values, notes } = judgedValues(before);
+  const kept = valuesByName(after.graph);
+  const hasStandIns = notes.length > 0 && values.every(({ name }) => kept.has(name));
+  const found = scoresAmong(before, values);
+  const scores = minTop1 === undefined ? undefined : (given ?? (found.length > 0 ? found : undefined));
+  const budget = { minSqnr, minTop1, ...(scores && { scores }) };
+  return hasStandIns
+    ? { budget, judged: values.map(({ name }) => name), notes }
+    : { budget, judged: outputs, notes: [] };
+}
+
 /** `observations` are those of the output `name`, and there is at least one. */
-export function judgeByBudget(name: string, observations: readonly Observation[], budget: Budget): Judgement {
+export function judgeByBudget(name: string, observations: readonly Observation[], stated: Budget): Judgement {
+  const isInteger = observations.some(({ error }) => !error.isFloat);
+  const budget =
+    isInteger || (stated.scores?.includes(name) ?? true) ? stated : { minSqnr: stated.minSqnr ?? -MAX_DECIBELS };
   const report = { ...summary(name, "same", observations), tolerance: 0 };
   const worst = observations.reduce((a, b) => (b.error.sqnr < a.error.sqnr ? b : a));
   const fault = observations.find(({ comparison: { mismatch } }) => mismatch && mismatch.kind !== "elements") ?? worst;

@@ -16,7 +16,7 @@ import { roundingOf } from "../compare/precision";
 import { formatDecibels } from "../error";
 import { Padding } from "../padding";
 import { Spool } from "../spool";
-import { judgeByBudget } from "./budget";
+import { judgeByBudget, termsOf } from "./budget";
 import { isBlank } from "./compare";
 import { namesAffectedBy, valuesByName } from "./dependence";
 import { collectTrials } from "./inputs/trials";
@@ -57,7 +57,7 @@ export async function check(
     allowed === true ? [] : interfaceChanges(before.model, after.model, allowed !== "sizes", withFloatTypes);
   const changes = changesOf(true);
   const noValues = values ? { values: [], firstDiverging: null, errorSources: [], valueRuns: [] } : {};
-  if (changes.length > 0 && (!(budgetOf(options) ?? values) || changesOf(false).length > 0)) {
+  if (changes.length > 0 && (!(hasBudget(options) || values) || changesOf(false).length > 0)) {
     const warnings = changesOf(false).length === 0 ? [`Only float types have changed. ${BUDGET_ADVICE}`] : [];
     return {
       report: { verdict: "different", reasons: few(changes), warnings, runs: [], outputs: [], ...noValues },
@@ -75,9 +75,7 @@ export async function check(
   }).finally(() => spool.close());
 }
 
-function budgetOf({ minSqnr, minTop1 }: Budget): Budget | undefined {
-  return minSqnr === undefined && minTop1 === undefined ? undefined : { minSqnr, minTop1 };
-}
+const hasBudget = ({ minSqnr, minTop1 }: Budget): boolean => (minSqnr ?? minTop1) !== undefined;
 
 class Verification {
   private readonly before: Model;
@@ -103,11 +101,15 @@ class Verification {
     /** The inputs and outputs that have changed their float type, as sentences. */
     private readonly retypings: readonly string[],
   ) {
-    this.budget = budgetOf(options);
     const before = (this.before = original.model);
     const after = (this.after = result.model);
     const values = valuesByName(before.graph);
-    this.outputs = [...new Set(after.graph.outputs.map(({ value }) => value.name))].filter((name) => values.has(name));
+    const common = [...new Set(after.graph.outputs.map(({ value }) => value.name))].filter((name) => values.has(name));
+    const terms = hasBudget(options) ? termsOf(before, after, common, options) : undefined;
+    this.budget = terms?.budget;
+    this.outputs = terms?.judged ?? common;
+    this.warnings.push(...(terms?.notes ?? []));
+    this.noteUnmatchedOutputs(new Set(common));
     this.cuts = inputsOf(after)
       .map(({ value }) => value.name)
       .filter((name) => values.get(name)?.isInput === false);
@@ -126,7 +128,6 @@ class Verification {
     const found = await collectTrials(this.original, after, options, spool);
     this.obstacles.push(...found.obstacles);
     this.warnings.push(...found.warnings, ...lostMetadata(before, after), ...trainingNotRun(before));
-    this.noteUnmatchedOutputs();
 
     const values = valuesByName(before.graph);
     const trials = found.trials.map((trial): Trial => {
@@ -166,8 +167,7 @@ class Verification {
     }
   }
 
-  private noteUnmatchedOutputs(): void {
-    const compared = new Set(this.outputs);
+  private noteUnmatchedOutputs(compared: ReadonlySet<string>): void {
     const names = this.after.graph.outputs.map(({ value }) => value.name).filter((name) => !compared.has(name));
     if (compared.size === 0) this.obstacles.push("The models have no output in common.");
     else if (names.length > 0) this.obstacles.push(`The original has no counterpart of ${listed(names.map(quoted))}.`);
@@ -266,7 +266,7 @@ class Verification {
   }
 
   private observe(trial: Trial, actual: Values, toleranceOf: ToleranceOf): Observation[] {
-    return observe(trial, actual, toleranceOf, this.retypings.length > 0);
+    return observe(trial, actual, toleranceOf, this.budget !== undefined || this.retypings.length > 0);
   }
 
   private fresh(session: Session): Session {

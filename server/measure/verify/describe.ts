@@ -36,11 +36,13 @@ export function describeReport(report: Report): string {
   ].join("\n");
 }
 
-function budgetHeadline({ verdict, outputs }: Report, { minSqnr, minTop1 }: Budget): string | undefined {
+function budgetHeadline({ verdict, outputs }: Report, { minSqnr, minTop1, scores }: Budget): string | undefined {
   if (verdict !== "same") return undefined;
-  const stated = [minSqnr !== undefined && `${minSqnr} dB`, minTop1 !== undefined && `${minTop1}% top-1`].filter(
-    Boolean,
-  );
+  const hasAnswers = scores?.length !== 0 || outputs.some(({ equal }) => equal !== undefined);
+  const stated = [
+    minSqnr !== undefined && `${minSqnr} dB`,
+    minTop1 !== undefined && hasAnswers && `${minTop1}% top-1`,
+  ].filter(Boolean);
   const lowest = outputs.reduce(
     (least, { sqnr = least, equal }) => (equal === undefined ? Math.min(least, sqnr) : least),
     MAX_DECIBELS,

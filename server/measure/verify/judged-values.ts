@@ -74,8 +74,12 @@ function hasDataSize(shapes: ShapeView, value: Value): boolean {
 const [SCORE_NAME, FEATURE_NAME] = [/logit|score|prob|class/i, /embed|hidden|feature|pool|present|past|state/i];
 const FORWARDING = new Set(["Add", "Cast", "Flatten", "Identity", "Reshape", "Squeeze"]);
 
-/** Whether the value is a classifier's or a language model's scores, whose largest entry is the answer. */
-export function areScores(model: Model, value: Value): boolean {
+/** The names of those values that are a classifier's or a language model's scores, whose largest entry is the answer. */
+export function scoresAmong(model: Model, values: readonly Value[]): string[] {
+  return values.filter((value) => areScores(model, value)).map(({ name }) => name);
+}
+
+function areScores(model: Model, value: Value): boolean {
   if (SCORE_NAME.test(value.name)) return true;
   if (FEATURE_NAME.test(value.name)) return false;
   let node = value.producer;

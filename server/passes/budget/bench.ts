@@ -5,7 +5,7 @@ import type { Value } from "../../ir/value";
 import { ErrorSum } from "../../measure/error";
 import { Padding } from "../../measure/padding";
 import { Spool } from "../../measure/spool";
-import { judgedValues } from "../../measure/verify/judged-values";
+import { judgedValues, scoresAmong } from "../../measure/verify/judged-values";
 import { pinRandomness } from "../../measure/verify/randomness";
 import { describeRuntime, type RuntimeInfo } from "../../runtime/choice";
 import { asType } from "../../runtime/data";
@@ -53,12 +53,14 @@ export class Bench {
 
   private constructor(
     readonly model: Model,
+    /** The model that errors are measured against. It differs from `model` if an earlier pass has changed numbers. */
+    private readonly reference: Model,
     readonly request: BudgetRequest,
     readonly progress: Progress,
     private readonly original: Session,
     private readonly info: RuntimeInfo,
     private readonly samples: SplitSamples,
-    /** The values whose error counts: mostly the outputs. A candidate must have values of these names. */
+    /** The values of `reference` whose error counts: mostly the outputs. A candidate must have values of these names. */
     readonly judged: readonly Value[],
     /** Sentences about what is judged, for every report. */
     readonly notes: readonly string[],
@@ -72,16 +74,17 @@ export class Bench {
     runtime: Runtime,
     spool: Spool,
   ): Promise<Bench> {
-    const { values, notes } = judgedValues(model);
-    const { seeds, isRandom } = pinRandomness(model, model);
+    const reference = request.runs?.earlier?.model ?? model;
+    const { values, notes } = judgedValues(reference);
+    const { seeds, isRandom } = pinRandomness(reference, reference);
     const fetched = values.map(({ name }) => name);
-    const original = new Session(runtime, LIMITS, { model, fetched, seeds, reloads: isRandom });
+    const original = new Session(runtime, LIMITS, { model: reference, fetched, seeds, reloads: isRandom });
     progress("Loading the original");
     const samples = await splitSamples(original, request.runs?.inputs ?? [], request.dims);
     // A sample that does not suit should show now, and not after minutes of work.
     for (const sample of samples.fitting) sample.read();
     const info = await runtime.identify();
-    const bench = new Bench(model, request, progress, original, info, samples, values, notes, spool);
+    const bench = new Bench(model, reference, request, progress, original, info, samples, values, notes, spool);
     await bench.runOriginal(samples.judging);
     return bench;
   }
@@ -89,6 +92,11 @@ export class Bench {
   /** The only samples from which a pass may take ranges, statistics or estimates of harm. */
   get fitting(): readonly Sample[] {
     return this.samples.fitting;
+  }
+
+  /** The names of the judged values whose largest entry is an answer. */
+  get scores(): string[] {
+    return scoresAmong(this.reference, this.judged);
   }
 
   get basis(): Basis {
@@ -126,7 +134,7 @@ export class Bench {
   ): Promise<MeasuredError> {
     await this.runOriginal(samples);
     const { setup } = this.original;
-    const seeds = setup.reloads ? pinRandomness(this.model, model).seeds : undefined;
+    const seeds = setup.reloads ? pinRandomness(this.reference, model).seeds : undefined;
     const session = this.original.with({ model, optimized: true, ...loading, ...(seeds && { seeds }) });
     const errors: SampleErrors[] = [];
     for (const [index, sample] of samples.entries()) {
@@ -139,7 +147,7 @@ export class Bench {
   }
 
   private compare(sample: Sample, feed: Values, actual: Values): Map<string, ErrorSum> {
-    const padding = new Padding(this.model, feed);
+    const padding = new Padding(this.reference, feed);
     const sums = new Map<string, ErrorSum>();
     for (const value of this.judged) {
       const [before, after] = [this.references.get(sample)?.get(value.name), actual.get(value.name)];

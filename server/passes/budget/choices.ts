@@ -31,11 +31,9 @@ function openUnit<Each extends Unit>(unit: Each, forcing: Forcing): OpenUnit<Eac
   const { steps, demand, evidence } = unit;
   const force = steps.length > 1 ? forcing.of(unit.nodes) : undefined;
   if (force === "high") return { unit, steps: steps.slice(-1), cause: "forced-high" };
-  const lowered = steps.filter(({ level }) => !level.isFull);
-  const wanted = force === "low" ? lowered : steps;
-  const safe = wanted.filter(({ objection }) => objection === undefined);
-  const open = safe.length > 0 ? safe : wanted.slice(-1);
-  if (force === "low") return { unit, steps: open, cause: "forced-low", reason: open[0]?.objection };
+  if (force === "low") return { unit, steps: [steps[0]], cause: "forced-low", reason: steps[0].objection };
+  const safe = steps.filter(({ objection }) => objection === undefined);
+  const open = safe.length > 0 ? safe : steps.slice(-1);
   if (open[0] !== steps[0]) return { unit, steps: open, cause: "measured", reason: steps[0].objection };
   return {
     unit,
@@ -77,13 +75,13 @@ export class Choices<Each extends Unit> {
     return required(this.units[unit]?.steps[choice[unit] ?? 0], "a unit's step");
   }
 
-  /** All but the harm are shares of the model at its full precision. */
+  /** All but the harm and the bytes are shares of the model at its full precision. */
   totalsOf(choice: Choice): { time: number; bytes: number; cost: number; kept: number; harm: number } {
     const sum = (of: (step: Step, unit: Unit) => number): number =>
       this.units.reduce((all, { unit }, index) => all + of(this.stepOf(choice, index), unit), 0);
     return {
       time: sum(({ time }) => time) / this.whole.time,
-      bytes: sum(({ bytes }) => bytes) / this.whole.bytes,
+      bytes: sum(({ bytes }) => bytes),
       cost: sum((step) => this.costOf(step)),
       kept: sum(({ level }, { nodes }) => (level.isFull ? nodes.length : 0)) / this.whole.nodes,
       harm: sum(harmOf),

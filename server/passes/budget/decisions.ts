@@ -8,9 +8,9 @@ import { counted, listed, quoted } from "../../ir/wording";
 import type { Budget } from "../../measure/verify/report";
 import type { Accuracy, PassResult, UnitDecision } from "../result";
 import { Forcing } from "./forcing";
-import type { BudgetRequest } from "./options";
-import { type BudgetPlan, type PlannedPoint, stepAt } from "./plan";
-import { shortfallOf } from "./shortfall";
+import { type BudgetRequest, statedBudget } from "./options";
+import { type BudgetPlan, type PlannedPoint, pointOf, stepAt } from "./plan";
+import { loweredFor, shortfallOf } from "./shortfall";
 
 export class Decisions {
   private readonly levels = new Map<Node, string>();
@@ -24,14 +24,15 @@ export class Decisions {
   /** `model` is in the state in which the units were listed, and must not have lost any of their nodes yet. */
   constructor(
     private readonly model: Model,
-    private readonly request: BudgetRequest,
+    request: BudgetRequest,
     private readonly plan: BudgetPlan,
   ) {
-    const { minSqnr, minTop1 } = request;
-    this.budget = minSqnr === undefined && minTop1 === undefined ? plan.budget : { minSqnr, minTop1 };
-    this.point = request.point ?? this.pointForBudget();
+    const budget = statedBudget(request, plan.scores) ?? plan.budget;
+    this.point = request.point ?? pointFor(plan, budget);
     const point = plan.points[this.point];
     if (!point) throw new UserError(`The plan has no point ${this.point}. Its last is ${plan.points.length - 1}.`);
+    // To pick a point is to accept its error.
+    this.budget = request.point === undefined ? budget : loweredFor(point.error, budget);
     const forcing = new Forcing(model, request);
     this.notes = [...forcing.notes];
     this.findUnits(point, forcing);
@@ -46,7 +47,7 @@ export class Decisions {
 
   /** What `apply` returns, once it has made its edits. */
   result(): Required<Pick<PassResult, "notes" | "accuracy">> {
-    const { model, plan, budget, point, request } = this;
+    const { model, plan, budget, point } = this;
     const unplanned = Array.from(this.unplanned, ({ label }) => quoted(label));
     const notes = [...this.notes];
     if (unplanned.length > 0) {
@@ -60,47 +61,33 @@ export class Decisions {
       const keysAfter = nodes.map((node, index) => (node.removed ? (keys[index] ?? "") : keyOfNode(model, node)));
       return { unit, step, keysAfter };
     });
-    const isMet = shortfallOf(required(plan.points[point], "the chosen point").error, budget) <= 0;
+    const isMet = shortfallOf(pointOf({ plan, point }).error, budget) <= 0;
     const accuracy: Accuracy = {
       plan,
       point,
       budget,
       isMet,
-      isPicked: request.point !== undefined,
       isOutdated: this.isAltered || unplanned.length > 0,
       units,
     };
     return { notes, accuracy };
   }
 
-  /** A recipe may be replayed with another budget than its plan was made for. */
-  private pointForBudget(): number {
-    const { plan, budget } = this;
-    if (budget.minSqnr === plan.budget.minSqnr && budget.minTop1 === plan.budget.minTop1) return plan.chosen;
-    const cheapest = plan.points.findIndex(({ error }) => shortfallOf(error, budget, true) <= 0);
-    const shortfalls = plan.points.map(({ error }) => shortfallOf(error, budget));
-    return cheapest < 0 ? shortfalls.indexOf(Math.min(...shortfalls)) : cheapest;
-  }
-
   private findUnits(point: PlannedPoint, forcing: Forcing): void {
     const { model, plan } = this;
     const byKey = new Map(allNodes(model).map((node) => [keyOfNode(model, node), node]));
-    const full = new Set(plan.levels.filter(({ isFull }) => isFull).map(({ id }) => id));
     const [lost, overruled, refused]: [string[], string[], string[]] = [[], [], []];
-    for (const [unit, { keys, name, operator, levels, cause }] of plan.units.entries()) {
+    for (const [unit, { keys, name, operator, levels, range }] of plan.units.entries()) {
       const nodes = keys.flatMap((key) => byKey.get(key) ?? []);
       if (nodes.length < keys.length || nodes[0]?.opType !== operator) {
         lost.push(quoted(name));
         continue;
       }
       const [planned, force] = [stepAt(point, unit), forcing.of(nodes)];
-      const lowered = levels.findLastIndex((id) => !full.has(id));
-      const step =
-        force === "high" ? levels.length - 1 : force === "low" ? Math.min(planned, Math.max(0, lowered)) : planned;
+      const step = force === "high" ? levels.length - 1 : force === "low" ? 0 : planned;
       const level = levels[step] ?? "";
       if (step !== planned) overruled.push(quoted(name));
-      const isDisobeyed = force === "high" ? cause === "forced-low" : force === "low" && full.has(level);
-      if (isDisobeyed && cause !== "demanded") refused.push(quoted(name));
+      if (force && level !== range[force === "high" ? 1 : 0]) refused.push(quoted(name));
       for (const node of nodes) this.levels.set(node, level);
       this.units.push({ unit, nodes, step });
     }
@@ -110,4 +97,12 @@ export class Decisions {
     if (refused.length > 0)
       this.notes.push(`The plan has no such level for ${listed(refused)}. Forcing it takes a new plan.`);
   }
+}
+
+/** A recipe may be replayed with another budget than its plan was made for. */
+function pointFor(plan: BudgetPlan, budget: Budget): number {
+  if (budget.minSqnr === plan.budget.minSqnr && budget.minTop1 === plan.budget.minTop1) return plan.chosen;
+  const cheapest = plan.points.findIndex(({ error }) => shortfallOf(error, budget, true) <= 0);
+  const shortfalls = plan.points.map(({ error }) => shortfallOf(error, budget));
+  return cheapest < 0 ? shortfalls.indexOf(Math.min(...shortfalls)) : cheapest;
 }

@@ -1,11 +1,12 @@
 // What a search has decided, as plain data. A recipe holds it, and replays it without a runtime or samples.
 import * as v from "valibot";
+import { required } from "../../ir/errors";
 
 const count = v.pipe(v.number(), v.integer(), v.minValue(0));
 const strings = v.array(v.string());
 
-/** Why a unit cannot have its lowest level, or for `forced-low` its highest. */
-export const causes = ["demanded", "measured", "forced-high", "forced-low"] as const;
+/** Why the search was not free to choose a unit's level. */
+const causes = ["demanded", "measured", "forced-high", "forced-low"] as const;
 export type Cause = (typeof causes)[number];
 
 const unitSchema = v.object({
@@ -13,6 +14,8 @@ const unitSchema = v.object({
   keys: v.pipe(strings, v.minLength(1)),
   name: v.string(),
   operator: v.string(),
+  /** Its lowest and its highest level. */
+  range: v.tuple([v.string(), v.string()]),
   /** The levels that the search could choose from, by rising care, and the estimated harm of each. */
   levels: v.pipe(strings, v.minLength(1)),
   harms: v.array(v.number()),
@@ -40,9 +43,10 @@ const errorSchema = v.object({
 const pointSchema = v.object({
   /** One digit in base 36 for each unit: the index into its `levels`. */
   steps: v.pipe(v.string(), v.regex(/^[0-9a-z]*$/)),
-  /** Estimates, as shares of what the units take at their highest levels. */
-  time: v.number(),
+  /** The bytes of the units' weights. */
   bytes: v.number(),
+  /** Estimates, as shares of what the units take at their highest levels. The cost weighs time and bytes together. */
+  time: v.number(),
   cost: v.number(),
   /** The share of the units' nodes that have the full precision. */
   kept: v.number(),
@@ -62,9 +66,12 @@ const basisSchema = v.object({
 const fields = v.object({
   version: v.literal(1),
   budget: v.object({ minSqnr: v.optional(v.number()), minTop1: v.optional(v.number()), scores: v.optional(strings) }),
+  /** The outputs that are scores. */
+  scores: strings,
   basis: basisSchema,
   axis: v.picklist(["kept", "cost"]),
   notes: strings,
+  /** By rising care. */
   levels: v.array(v.object({ id: v.string(), label: v.string(), isFull: v.optional(v.boolean()) })),
   /** The measured candidates, by rising cost. */
   points: v.array(pointSchema),
@@ -80,6 +87,10 @@ export type MeasuredError = v.InferOutput<typeof errorSchema>;
 export type Basis = v.InferOutput<typeof basisSchema>;
 
 export const stepAt = ({ steps }: PlannedPoint, unit: number): number => parseInt(steps.charAt(unit), 36);
+
+export function pointOf({ plan, point }: { readonly plan: BudgetPlan; readonly point: number }): PlannedPoint {
+  return required(plan.points[point], "a plan's point");
+}
 
 function isConsistent({ levels, points, chosen, units }: BudgetPlan): boolean {
   const ids = new Set(levels.map(({ id }) => id));

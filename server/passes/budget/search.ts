@@ -1,14 +1,14 @@
 // Finds the cheapest choice of levels that meets the budget, in few runs.
 import { required, UserError } from "../../ir/errors";
 import { keyOfNode } from "../../ir/finding";
-import { areScores } from "../../measure/verify/judged-values";
 import type { Budget } from "../../measure/verify/report";
 import type { Bench } from "./bench";
 import { type Choice, Choices, harmOf, type Upgrade } from "./choices";
 import { Forcing } from "./forcing";
+import { statedBudget } from "./options";
 import type { BudgetPlan, MeasuredError, PlannedPoint } from "./plan";
 import { shortfallOf } from "./shortfall";
-import type { Problem, Unit } from "./units";
+import type { Level, Problem, Unit } from "./units";
 
 const DEFAULT_TOP1 = 90;
 /** Once a candidate meets the budget, the search for a cheaper one ends after this many runs, or at this saving. */
@@ -36,20 +36,21 @@ export async function searchBudget<Each extends Unit>(bench: Bench, problem: Pro
   const chosen = await search.run();
   if (bench.request.runs?.drawsCharts) await search.fillCurve();
   const points = search.points.sort((a, b) => a.cost - b.cost);
-  const levels = new Map(choices.units.flatMap(({ steps }) => steps.map(({ level }) => [level.id, level])));
   return {
     version: 1,
     budget: { ...budget, scores: budget.scores?.slice() },
+    scores: bench.scores,
     basis: bench.basis,
     axis: problem.axis,
     notes: [...bench.notes, ...(problem.notes ?? [])],
-    levels: Array.from(levels.values(), ({ id, label, isFull }) => ({ id, label, isFull })),
+    levels: levelsOf(problem.units),
     points,
     chosen: points.indexOf(chosen.point),
-    units: choices.units.map(({ unit: { nodes }, steps, cause, reason }) => ({
+    units: choices.units.map(({ unit: { nodes, steps: all }, steps, cause, reason }) => ({
       keys: nodes.map((node) => keyOfNode(problem.model, node)),
       name: nodes[0].label,
       operator: nodes[0].opType,
+      range: [all[0].level.id, (all.at(-1) ?? all[0]).level.id],
       levels: steps.map(({ level }) => level.id),
       harms: steps.map((step) => Number(harmOf(step).toPrecision(3))),
       cause,
@@ -58,11 +59,22 @@ export async function searchBudget<Each extends Unit>(bench: Bench, problem: Pro
   };
 }
 
-export function budgetFor({ model, judged, request }: Bench, { defaultSqnr }: Pick<Problem, "defaultSqnr">): Budget {
-  const { minSqnr, minTop1 } = request;
-  if (minSqnr !== undefined || minTop1 !== undefined) return { minSqnr, minTop1 };
-  const scores = judged.filter((value) => areScores(model, value)).map(({ name }) => name);
-  return { minSqnr: defaultSqnr, minTop1: DEFAULT_TOP1, scores };
+/** An earlier pass of the run has spent its part of the budget, so a default must not ask for more than that one did. */
+export function budgetFor({ request, scores }: Bench, { defaultSqnr }: Pick<Problem, "defaultSqnr">): Budget {
+  const earlier = request.runs?.earlier?.budget.minSqnr ?? Infinity;
+  return statedBudget(request, scores) ?? { minSqnr: Math.min(defaultSqnr, earlier), minTop1: DEFAULT_TOP1, scores };
+}
+
+/** By rising care: a level comes after all that any unit lists before it. */
+function levelsOf(units: readonly Unit[]): Level[] {
+  const ranks = new Map<string, { level: Level; rank: number }>();
+  for (const { steps } of units) {
+    for (const [index, { level }] of steps.entries()) {
+      const rank = Math.max(level.isFull ? Number.MAX_VALUE : index, ranks.get(level.id)?.rank ?? 0);
+      ranks.set(level.id, { level: { id: level.id, label: level.label, isFull: level.isFull }, rank });
+    }
+  }
+  return [...ranks.values()].sort((a, b) => a.rank - b.rank).map(({ level }) => level);
 }
 
 class Search<Each extends Unit> {

@@ -26,8 +26,6 @@ export interface Declaration {
   readonly prompt?: boolean;
   /** Giving the flag to `optimize` runs the pass before the others. */
   readonly runsPass?: boolean;
-  /** It only chooses among what a plan holds, so the editor does not plan again for another value. */
-  readonly picksFromPlan?: boolean;
 }
 
 export interface Option<Value = unknown> extends Declaration {

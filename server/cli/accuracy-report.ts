@@ -1,0 +1,83 @@
+// What `optimize` says of a run with a budget.
+import { counted, formatBytes, grouped, inPlaces, listed, listLimit, percent, printable, quoted } from "../ir/wording";
+import { describeError } from "../measure/error";
+import { pointOf } from "../passes/budget/plan";
+import { describeReason, explainedGroups, levelCounts, outcomesOf } from "../passes/budget/reasons";
+import { lowestFigures } from "../passes/budget/shortfall";
+import { caveatsOf, describeBasis, describeBudget, describeNeed, describeResult } from "../passes/budget/wording";
+import type { Accuracy } from "../passes/result";
+import { table } from "./table";
+import { terminal } from "./terminal";
+
+const [MAX_OUTPUTS, MAX_REASONS] = [6, 8];
+
+/** Such as "from 90.4 MB to 45.3 MB (50%), with 54.2 dB. The budget is 30 dB". The bytes are those of the files. */
+export function describeTrade(accuracy: Accuracy, before: number, after: number): string {
+  const size = `from ${formatBytes(before)} to ${formatBytes(after)} (${percent(Number((after / before).toPrecision(2)))})`;
+  if (accuracy.isOutdated) return `${size}, with an error that has not been measured`;
+  return `${size}, with ${describeResult(accuracy)}. The budget is ${describeBudget(accuracy)}`;
+}
+
+/** The sections that follow the headline. */
+export function describeAccuracy(accuracy: Accuracy): string[] {
+  const { outputs } = pointOf(accuracy).error;
+  const worstFirst = outputs.toSorted((a, b) => a.sqnr - b.sqnr);
+  const shown = worstFirst.slice(0, listLimit(MAX_OUTPUTS));
+  const outcomes = outcomesOf(accuracy);
+  const basis = [
+    describeBasis(accuracy),
+    ...shown.map((output) => `  ${quoted(output.name)}: ${describeError(output)}`),
+    ...(shown.length < outputs.length ? [`  and ${counted(outputs.length - shown.length, "better output")}`] : []),
+    ...accuracy.plan.notes,
+    ...caveatsOf(accuracy),
+    ...(accuracy.plan.basis.isGenerated && !accuracy.isReplayed ? ["Name samples with --inputs."] : []),
+  ];
+  const counts = levelCounts(accuracy, outcomes).map(({ level, nodes }) => [level.label, grouped(nodes)]);
+  const groups = explainedGroups(outcomes);
+  const reasons = groups.slice(0, listLimit(MAX_REASONS)).map((group) => {
+    const names = group.map(({ unit }) => printable(unit.name));
+    const headline = terminal.wrap(inPlaces(describeReason(group[0]), group.length, "node"), "", 4);
+    return `${headline}\n${terminal.wrap(listed(names, 2), `  ${terminal.colors.blue("-->")} `)}`;
+  });
+  const rest = groups.slice(reasons.length).flat().length;
+  const more = rest > 0 ? [`And ${counted(rest, "more node")}. --format json has the reason of each.`] : [];
+  const need = describeNeed(accuracy);
+  return [
+    terminal.wrap(basis.join("\n")),
+    counts.length > 0 ? table([["Precision", "Nodes"], ...counts]) : "",
+    [...(need === undefined ? [] : [terminal.wrap(need)]), ...reasons, ...more].join("\n"),
+  ];
+}
+
+export function accuracyJson(pass: string, accuracy: Accuracy): object {
+  const { plan, budget, isMet, isOutdated, isReplayed = false } = accuracy;
+  const { error } = pointOf(accuracy);
+  const { runtime, isGenerated, fitted, judged, isHeldOut } = plan.basis;
+  const outcomes = outcomesOf(accuracy);
+  return {
+    pass,
+    ...lowestFigures(error, budget),
+    budget,
+    met: isMet,
+    measured: isOutdated ? "another model" : isReplayed ? "by the recipe" : "now",
+    worstSample: { name: error.worst.sample, sqnr: error.worst.sqnr },
+    outputs: error.outputs,
+    inputs: isGenerated ? "generated" : "samples",
+    samples: { fitted, judged, heldOut: isHeldOut },
+    runtime: runtime.name,
+    runtimeVersion: runtime.version,
+    notes: [...plan.notes, ...caveatsOf(accuracy)],
+    levels: Object.fromEntries(levelCounts(accuracy, outcomes).map(({ level, nodes }) => [level.label, nodes])),
+    reasons: explainedGroups(outcomes)
+      .flat()
+      .map((outcome) => {
+        const { unit, level, harm, reason } = outcome;
+        const message = describeReason(outcome);
+        return { node: unit.name, operator: unit.operator, level: level.label, harm, code: reason.code, message };
+      }),
+    candidates: plan.points.map((point, index) => {
+      const { kept, bytes, time } = point;
+      return { ...lowestFigures(point.error, budget), kept, bytes, time, chosen: index === accuracy.point };
+    }),
+  };
+}

@@ -1,0 +1,35 @@
+import type { Shading, Tint } from "../../draw/graph/shading";
+import type { Node } from "../../ir/node";
+import { grouped } from "../../ir/wording";
+import { levelCounts, type Outcome } from "../../passes/budget/reasons";
+import type { Level } from "../../passes/budget/units";
+import type { Accuracy } from "../../passes/result";
+
+/** By rising care. */
+const LOWERED: readonly Tint[] = [
+  { hue: "blue", strength: 0.1 },
+  { hue: "green", strength: 0.22 },
+  { hue: "purple", strength: 0.28 },
+  { hue: "yellow", strength: 0.36 },
+];
+const FULL: Tint = { hue: "orange", strength: 0.52 };
+
+/** A box has the colour of the most careful level among its nodes, so that one kept node shows in a closed module. */
+export function precisionOverlay(accuracy: Accuracy, placed: ReadonlyMap<Node, Outcome>, note: string): Shading {
+  const levels = levelCounts(accuracy, [...new Set(placed.values())]).map(({ level }) => level);
+  const tintOf = (level: Level): Tint =>
+    level.isFull ? FULL : (LOWERED[Math.min(levels.indexOf(level), LOWERED.length - 1)] ?? FULL);
+  return {
+    shadeOf({ allNodes }) {
+      const inside = allNodes.flatMap((node) => placed.get(node)?.level ?? []);
+      const present = levels.filter((level) => inside.includes(level)).reverse();
+      const [highest, ...others] = present;
+      if (!highest) return undefined;
+      const count = (level: Level): string =>
+        `${grouped(inside.filter((each) => each === level).length)} ${level.label}`;
+      return { ...tintOf(highest), text: others.length === 0 ? highest.label : present.map(count).join("\n") };
+    },
+    legend: levels.map((level) => ({ ...tintOf(level), label: level.label })),
+    note,
+  };
+}
