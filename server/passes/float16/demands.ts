@@ -15,6 +15,7 @@ import type { Target } from "../../targets/target";
 import { failuresOf } from "../legalize/verdicts";
 import { convert } from "./convert";
 import type { Objection } from "./objections";
+import { onlyMoves, scatters } from "./operators";
 import type { Signatures } from "./signatures";
 
 /** For a node that neither holds a subgraph nor calls a function. */
@@ -29,6 +30,9 @@ export function demandOf(signatures: Signatures, node: Node): Objection | undefi
   if (obstacle !== undefined) return { clause: obstacle, coversWeights: true };
   if (isRandom(node, undefined, () => undefined) && !node.is("Dropout"))
     return { clause: "it draws random numbers, which would be others in float16" };
+  // The table of kernels has these for float16, but the first expands to nodes of mixed types, and the others throw.
+  if (node.is("MeanVarianceNormalization") || (scatters(node) && !onlyMoves(node)))
+    return { clause: `ONNX Runtime fails on this ${quoted(node.opType)} in float16` };
   const runtime = runtimes.find(
     (each) => loadsAs(signatures, node, each, "float") && !loadsAs(signatures, node, each, "float16"),
   );

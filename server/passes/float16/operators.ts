@@ -17,7 +17,7 @@ const MOVING = `${REARRANGING} ${CONTAINERS} Cast CastLike Concat Split Slice Ga
 export const rearranges = oneOf(REARRANGING);
 export const handlesContainers = oneOf(CONTAINERS);
 const alwaysMoves = oneOf(MOVING);
-const scatters = oneOf("Scatter ScatterElements ScatterND");
+export const scatters = oneOf("Scatter ScatterElements ScatterND");
 
 /** Whether the node only copies numbers, so that it is as exact and as fast in either precision. */
 export function onlyMoves(node: Node): boolean {

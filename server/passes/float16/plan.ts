@@ -65,7 +65,8 @@ export function planFloat16(
         ports: new Set(Array.from(ports, copy.valueFor)),
         keep,
       });
-      return imitateFloat16(copy.model, sizes);
+      const coherences = new Map(units.map(({ nodes: [node] }) => [copy.nodeFor(node), ranges.coherenceOf(node)]));
+      return imitateFloat16(copy.model, sizes, (node) => coherences.get(node) ?? 1);
     };
     const loading = { optimized: false };
     const probe = (isLowered: (unit: Unit) => boolean): Promise<MeasuredError> => {

@@ -42,6 +42,12 @@ export class Ranges {
     return tensor?.elementType === "float" ? { magnitude: peakOf(tensor) } : this.peaks.get(item);
   }
 
+  /** The share of the terms of the node's sums that does not cancel, to judge by their peaks. It is 1 if unknown. */
+  coherenceOf(node: Node): number {
+    const [result, terms] = [node.outputs[0] && this.peaks.get(node.outputs[0]), this.peaks.get(node)];
+    return result && terms?.magnitude ? Math.min(1, result.magnitude / terms.magnitude) : 1;
+  }
+
   include(item: Value | Node, peak: Peak | undefined): void {
     if (peak && !(peak.magnitude <= (this.peaks.get(item)?.magnitude ?? -1))) this.peaks.set(item, peak);
   }
