@@ -2,14 +2,14 @@
 import { counted, formatBytes, grouped, inPlaces, listed, listLimit, percent, printable, quoted } from "../ir/wording";
 import { describeError } from "../measure/error";
 import { pointOf } from "../passes/budget/plan";
-import { describeReason, explainedGroups, levelCounts, outcomesOf } from "../passes/budget/reasons";
+import { describeReason, explainedGroups, levelCounts, outcomesOf, withEvidence } from "../passes/budget/reasons";
 import { lowestFigures } from "../passes/budget/shortfall";
 import { caveatsOf, describeBasis, describeBudget, describeNeed, describeResult } from "../passes/budget/wording";
 import type { Accuracy } from "../passes/result";
 import { table } from "./table";
 import { terminal } from "./terminal";
 
-const [MAX_OUTPUTS, MAX_REASONS] = [6, 8];
+const [MAX_OUTPUTS, MAX_REASONS] = [6, 6];
 
 /** Such as "from 90.4 MB to 45.3 MB (50%), with 54.2 dB. The budget is 30 dB". The bytes are those of the files. */
 export function describeTrade(accuracy: Accuracy, before: number, after: number): string {
@@ -37,7 +37,13 @@ export function describeAccuracy(accuracy: Accuracy): string[] {
   const reasons = groups.slice(0, listLimit(MAX_REASONS)).map((group) => {
     const names = group.map(({ unit }) => printable(unit.name));
     const headline = terminal.wrap(inPlaces(describeReason(group[0]), group.length, "node"), "", 4);
-    return `${headline}\n${terminal.wrap(listed(names, 2), `  ${terminal.colors.blue("-->")} `)}`;
+    const { evidence } = group[0].reason;
+    const place = terminal.wrap(listed(names, 1), `  ${terminal.colors.blue("-->")} `);
+    return [
+      headline,
+      place,
+      ...(evidence === undefined ? [] : [terminal.wrap(evidence, `  ${terminal.colors.bold("note")}: `)]),
+    ].join("\n");
   });
   const rest = groups.slice(reasons.length).flat().length;
   const more = rest > 0 ? [`And ${counted(rest, "more node")}. --format json has the reason of each.`] : [];
@@ -72,7 +78,7 @@ export function accuracyJson(pass: string, accuracy: Accuracy): object {
       .flat()
       .map((outcome) => {
         const { unit, level, harm, reason } = outcome;
-        const message = describeReason(outcome);
+        const message = withEvidence(describeReason(outcome), reason);
         return { node: unit.name, operator: unit.operator, level: level.label, harm, code: reason.code, message };
       }),
     candidates: plan.points.map((point, index) => {

@@ -10,6 +10,7 @@ import { eitherOf, printable, quoted } from "../ir/wording";
 import { verifyAsSaved } from "../measure/verify/as-saved";
 import type { Budget } from "../measure/verify/report";
 import { describeReport } from "../measure/verify/verify";
+import { onDevice } from "../passes/float16/on-device";
 import { hasBudget } from "../passes/pass";
 import { writeRecipe } from "../passes/recipes/file";
 import { passes } from "../passes/registry";
@@ -76,7 +77,16 @@ export async function optimize(path: string, options: OptimizeOptions, interrupt
   }
 
   const origin = { ...loaded, log: editor.log };
-  const verifyOptions = { minSqnr, minTop1, ...run.comparison, origin, inputs, runtime, onProgress: progress.step };
+  const verifyOptions = {
+    minSqnr,
+    minTop1,
+    ...run.comparison,
+    origin,
+    inputs,
+    runtime,
+    onDevice,
+    onProgress: progress.step,
+  };
   const isMissed = measured?.accuracy.isMet === false;
   // Samples are there to be run. A pass that has just measured on them has done that.
   const verifies = options.verify ?? (inputs !== undefined && (!measured || measured.accuracy.isReplayed));

@@ -1,6 +1,7 @@
 import { loadModelFile } from "../formats/load";
 import type { Budget } from "../measure/verify/report";
 import { describeReport, type Verdict, verify } from "../measure/verify/verify";
+import { onDevice } from "../passes/float16/on-device";
 import type { RunFlags } from "./options";
 import { ExitStatus, printJson, printResult } from "./outcome";
 import { Progress } from "./progress";
@@ -29,6 +30,7 @@ export async function verifyFiles(
   noteUnknownSymbols(original.model, options.dims);
   const report = await verify(original, loadModelFile(after), {
     ...options,
+    onDevice,
     onProgress: new Progress().step,
   });
   if (format === "json") printJson(report);

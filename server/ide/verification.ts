@@ -6,6 +6,7 @@ import type { VerifyOptions } from "../measure/verify/options";
 import type { Budget } from "../measure/verify/report";
 import { describeReport, verify } from "../measure/verify/verify";
 import { minSqnr } from "../passes/budget/options";
+import { onDevice } from "../passes/float16/on-device";
 import { readText } from "../passes/options/option";
 import type { Verification } from "../protocol";
 import { readSamples } from "../runtime/samples/read";
@@ -70,7 +71,7 @@ function runsOf(state: DocumentState, inputs: string | undefined): VerifyOptions
 }
 
 async function compare(before: Model, after: Model, options: VerifyOptions): Promise<Verification> {
-  const report = await verify(before, after, options);
+  const report = await verify(before, after, { ...options, onDevice });
   return { verdict: report.verdict, report: describeReport(report) };
 }
 

@@ -4,7 +4,7 @@ import { capitalized, formatBytes, percent } from "../../ir/wording";
 import { MAX_DECIBELS } from "../../measure/error";
 import { type PlannedPoint, pointOf } from "../../passes/budget/plan";
 import { lowestFigures, shortfallOf } from "../../passes/budget/shortfall";
-import { describeFigures } from "../../passes/budget/wording";
+import { describeFigures, fullLabel } from "../../passes/budget/wording";
 import type { Accuracy } from "../../passes/result";
 import type { ActionRef, Chart, ChartPoint } from "../../protocol";
 
@@ -13,7 +13,7 @@ export function budgetChart(accuracy: Accuracy, bytes: number, action: ActionRef
   const { plan, budget, isMet } = accuracy;
   const shown = pointOf(accuracy);
   if (plan.points.length < 2) return [];
-  const kept = `kept in ${plan.levels.find(({ isFull }) => isFull)?.label ?? "full precision"}`;
+  const kept = `kept in ${fullLabel(plan)}`;
   const isKept = plan.axis === "kept";
   const inDecibels = lowestFigures(shown.error, budget).sqnr !== undefined;
   const xOf = (point: PlannedPoint): number => (isKept ? point.kept : point.cost);

@@ -8,9 +8,9 @@ import type { Node } from "../../ir/node";
 import { capitalized, counted, formatBytes, grouped, percent } from "../../ir/wording";
 import { formatDecibels, formatPercentage } from "../../measure/error";
 import { pointOf } from "../../passes/budget/plan";
-import { levelCounts, type Outcome, outcomesOf } from "../../passes/budget/reasons";
+import { levelCounts, type Outcome, outcomesOf, withEvidence } from "../../passes/budget/reasons";
 import { lowestFigures } from "../../passes/budget/shortfall";
-import { caveatsOf, describeBasis, describeMiss, describeResult } from "../../passes/budget/wording";
+import { caveatsOf, fullLabel, describeBasis, describeMiss, describeResult } from "../../passes/budget/wording";
 import type { Accuracy } from "../../passes/result";
 import type { ActionRef, BudgetPreview, Chart, Figure, Place, Range, Table, TableRow } from "../../protocol";
 import { type ForcingAction, forcingActions, releasingActions } from "../forcing-actions";
@@ -71,9 +71,9 @@ function figuresOf(accuracy: Accuracy, outcomes: readonly Outcome[], before: num
   const { sqnr, cosine, top1 } = lowestFigures(pointOf(accuracy).error, budget);
   const counts = levelCounts(accuracy, outcomes);
   const nodes = counts.reduce((sum, each) => sum + each.nodes, 0);
-  const kept = counts.find(({ level }) => level.isFull)?.nodes ?? 0;
+  const kept = counts.reduce((sum, each) => sum + (each.level.isFull ? each.nodes : 0), 0);
   const cared = outcomes.filter(({ reason, level }) => reason && !level.isFull).length;
-  const full = plan.levels.find(({ isFull }) => isFull)?.label ?? "full precision";
+  const full = fullLabel(plan);
   const likeness = cosine === undefined ? "" : `cosine ${Math.floor(1e4 * cosine) / 1e4}`;
   return [
     {
@@ -142,7 +142,7 @@ function tableOf(
       heading: unit.name,
       range: rangeOf(outcome),
       places: [
-        ...(reason ? [{ label: `${capitalized(reason.clause.replaceAll("`", ""))}.` }] : []),
+        ...(reason ? [{ label: withEvidence(`${capitalized(reason.clause)}.`, reason).replaceAll("`", "") }] : []),
         ...(force?.level && action ? [{ ...linkTo(force, action), label: `Force to ${force.level}` }] : []),
       ],
       cells: [

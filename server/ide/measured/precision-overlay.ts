@@ -10,15 +10,20 @@ const LOWERED: readonly Tint[] = [
   { hue: "blue", strength: 0.1 },
   { hue: "green", strength: 0.22 },
   { hue: "purple", strength: 0.28 },
-  { hue: "yellow", strength: 0.36 },
+  { hue: "cyan", strength: 0.36 },
 ];
+const NEARLY_FULL: Tint = { hue: "yellow", strength: 0.36 };
 const FULL: Tint = { hue: "orange", strength: 0.52 };
 
 /** A box has the colour of the most careful level among its nodes, so that one kept node shows in a closed module. */
 export function precisionOverlay(accuracy: Accuracy, placed: ReadonlyMap<Node, Outcome>, note: string): Shading {
   const levels = levelCounts(accuracy, [...new Set(placed.values())]).map(({ level }) => level);
   const tintOf = (level: Level): Tint =>
-    level.isFull ? FULL : (LOWERED[Math.min(levels.indexOf(level), LOWERED.length - 1)] ?? FULL);
+    level.isFull
+      ? level === accuracy.plan.levels.at(-1)
+        ? FULL
+        : NEARLY_FULL
+      : (LOWERED[Math.min(levels.indexOf(level), LOWERED.length - 1)] ?? FULL);
   return {
     shadeOf({ allNodes }) {
       const inside = allNodes.flatMap((node) => placed.get(node)?.level ?? []);

@@ -7,7 +7,7 @@ import { allNodes } from "../../ir/walk";
 import { inPlaces } from "../../ir/wording";
 import type { MeasurementKind } from "../../measure/measurements";
 import { budgetCodes } from "../../passes/budget/codes";
-import { describeReason, explainedGroups, type Outcome, outcomesOf } from "../../passes/budget/reasons";
+import { describeReason, explainedGroups, type Outcome, outcomesOf, withEvidence } from "../../passes/budget/reasons";
 import { caveatsOf, describeBasis, describeNeed, describeResult } from "../../passes/budget/wording";
 import type { Accuracy } from "../../passes/result";
 import { forcingActions, modulesToForce } from "../forcing-actions";
@@ -84,7 +84,10 @@ function findingsOf(
   const basis = [describeBasis(accuracy), ...caveatsOf(accuracy), ...(isStale ? [STALE] : [])];
   return explainedGroups(outcomes).flatMap((group) => {
     const members = group.flatMap((outcome) =>
-      (nodesOf.get(outcome) ?? []).map((node) => ({ node, message: describeReason(outcome) })),
+      (nodesOf.get(outcome) ?? []).map((node) => ({
+        node,
+        message: withEvidence(describeReason(outcome), outcome.reason),
+      })),
     );
     const [{ reason, unit }] = group;
     const need = reason.code === "precision-for-budget" ? describeNeed(accuracy) : undefined;

@@ -1,9 +1,9 @@
 // Judges a pair of models that are not meant to agree closely, by the accuracy that the user states.
 import type { Model } from "../../ir/model";
-import { quoted } from "../../ir/wording";
+import { quoted, uncapitalized } from "../../ir/wording";
 import { type ErrorFigures, formatDecibels, formatPercentage, MAX_DECIBELS } from "../error";
 import { valuesByName } from "./dependence";
-import { describeMismatch } from "./describe";
+import { describeMismatch, lowestSqnr } from "./describe";
 import { type Judgement, type Observation, summary } from "./judge";
 import { judgedValues, scoresAmong } from "./judged-values";
 import type { Budget } from "./report";
@@ -65,4 +65,15 @@ function shortfallOf({ sqnr, top1, equal }: ErrorFigures, { minSqnr, minTop1 }: 
   if (minSqnr !== undefined && sqnr < minSqnr) return `has ${formatDecibels(sqnr)}, and the budget is ${minSqnr} dB`;
   if (minTop1 === undefined || top1 === undefined || top1 >= minTop1) return undefined;
   return `keeps ${formatPercentage(top1)} of its top-1 answers, and the budget is ${minTop1}%`;
+}
+
+export const FLATTERS = "The CPU computes float16 in float32.";
+
+/** `judgements` are those of a run that imitates a device. */
+export function describeOnDevice(judgements: readonly Judgement[]): string {
+  const miss = judgements.find(({ report }) => report.verdict === "different")?.reason;
+  const lowest = lowestSqnr(judgements.map(({ report }) => report));
+  const figure = lowest < MAX_DECIBELS ? `, with about ${formatDecibels(lowest)}` : "";
+  const outcome = miss === undefined ? `the result meets the budget too${figure}.` : uncapitalized(miss);
+  return `${FLATTERS} On a device that computes in float16, ${outcome}`;
 }

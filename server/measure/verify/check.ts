@@ -16,7 +16,7 @@ import { roundingOf } from "../compare/precision";
 import { formatDecibels } from "../error";
 import { Padding } from "../padding";
 import { Spool } from "../spool";
-import { judgeByBudget, termsOf } from "./budget";
+import { describeOnDevice, FLATTERS, judgeByBudget, termsOf } from "./budget";
 import { isBlank } from "./compare";
 import { namesAffectedBy, valuesByName } from "./dependence";
 import { collectTrials } from "./inputs/trials";
@@ -187,6 +187,7 @@ class Verification {
     this.noteBlankOutputs(this.byOutput(observations));
     const wantsOptimizedRun = !this.options.skipOptimizedRun && judgements.every(({ reason }) => reason === undefined);
     if (wantsOptimizedRun) await this.compareOptimized(trials, judgements);
+    if (wantsOptimizedRun && this.budget) await this.compareOnDevice(trials);
     return { judgements, observations };
   }
 
@@ -307,6 +308,25 @@ class Verification {
         this.warnings.push(`${ONLY_OPTIMIZED} the output ${quoted(report.name)} has ${formatDecibels(sqnr)}.`);
       }
     }
+  }
+
+  /** The verdict is about the runtime that ran, so what a device would compute is only a warning. */
+  private async compareOnDevice(trials: readonly Trial[]): Promise<void> {
+    const { onDevice, onProgress } = this.options;
+    const model = await onDevice?.(
+      this.after,
+      trials.map((trial) => this.feedOf(trial)),
+    );
+    if (!model || this.randomness.isRandom) return;
+    const session = this.result.with({ model, paths: undefined });
+    const observations: Observation[] = [];
+    for (const trial of trials) {
+      onProgress?.(`Running the result as a device would (${trial.label})`);
+      const actual = await attempt(session.run(this.feedOf(trial)));
+      if (actual instanceof RunFailure) return void this.warnings.push(`${FLATTERS} A device may do worse.`);
+      observations.push(...this.observe(trial, actual, this.toleranceOf));
+    }
+    this.warnings.push(describeOnDevice(this.judge(observations)));
   }
 
   private async excuseRounding(observations: readonly Observation[]): Promise<void> {

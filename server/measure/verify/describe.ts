@@ -43,11 +43,16 @@ function budgetHeadline({ verdict, outputs }: Report, { minSqnr, minTop1, scores
     minSqnr !== undefined && `${minSqnr} dB`,
     minTop1 !== undefined && hasAnswers && `${minTop1}% top-1`,
   ].filter(Boolean);
-  const lowest = outputs.reduce(
+  const lowest = lowestSqnr(outputs);
+  return `Same within the budget of ${stated.join(" and ")}${lowest < MAX_DECIBELS ? `: the result has ${formatDecibels(lowest)}` : ""}.`;
+}
+
+/** Of the float outputs. */
+export function lowestSqnr(outputs: readonly OutputReport[]): number {
+  return outputs.reduce(
     (least, { sqnr = least, equal }) => (equal === undefined ? Math.min(least, sqnr) : least),
     MAX_DECIBELS,
   );
-  return `Same within the budget of ${stated.join(" and ")}${lowest < MAX_DECIBELS ? `: the result has ${formatDecibels(lowest)}` : ""}.`;
 }
 
 function shortened(runs: readonly string[]): readonly string[] {

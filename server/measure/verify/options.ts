@@ -1,4 +1,6 @@
+import type { Model } from "../../ir/model";
 import type { RuntimeChoice } from "../../runtime/choice";
+import type { Values } from "../../runtime/messages";
 import type { Runtime } from "../../runtime/runtime";
 import type { Budget } from "./report";
 
@@ -14,6 +16,11 @@ export interface VerifyOptions extends Budget {
   readonly exact?: boolean | undefined;
   /** Also reports the error of every value that the models share. */
   readonly values?: boolean | undefined;
+  /**
+   * With a budget: gives a model that errs on the CPU as the result would on a device, if those differ. It runs with the
+   * runtime's optimizer off.
+   */
+  readonly onDevice?: ((result: Model, feeds: readonly Values[]) => Promise<Model | undefined>) | undefined;
   /** Leaves out the run at the runtime's default optimization level. */
   readonly skipOptimizedRun?: boolean | undefined;
   /** The limit on each run. The default is two minutes. */

@@ -6,6 +6,8 @@ import type { Problem, Step, Unit } from "./units";
 
 /** Keeps the ratio of a step that costs nothing finite. */
 const LEAST_COST = 1e-9;
+/** A result keeps at least this share of what the cheapest choice saves. */
+const LEAST_SAVING = 0.05;
 
 export interface OpenUnit<Each extends Unit> {
   readonly unit: Each;
@@ -31,7 +33,8 @@ function openUnit<Each extends Unit>(unit: Each, forcing: Forcing): OpenUnit<Eac
   const { steps, demand, evidence } = unit;
   const force = steps.length > 1 ? forcing.of(unit.nodes) : undefined;
   if (force === "high") return { unit, steps: steps.slice(-1), cause: "forced-high" };
-  if (force === "low") return { unit, steps: [steps[0]], cause: "forced-low", reason: steps[0].objection };
+  if (force === "low" && demand === undefined)
+    return { unit, steps: [steps[0]], cause: "forced-low", reason: steps[0].objection };
   const safe = steps.filter(({ objection }) => objection === undefined);
   const open = safe.length > 0 ? safe : steps.slice(-1);
   if (open[0] !== steps[0]) return { unit, steps: open, cause: "measured", reason: steps[0].objection };
@@ -59,10 +62,7 @@ export class Choices<Each extends Unit> {
     const upgrades = this.units
       .flatMap(({ steps }, unit) => this.upgradesOf(steps, unit))
       .sort((a, b) => yieldOf(b) - yieldOf(a) || a.cost - b.cost);
-    // A model in which nothing is lowered would meet any budget, and is no result.
-    const isIdle = this.units.every(({ steps }) => steps.at(-1)?.level.isFull);
-    const last = upgrades.findLastIndex(({ unit, to }) => this.units[unit]?.steps[to]?.level.isFull);
-    this.upgrades = isIdle ? upgrades.filter((_, index) => index !== last) : upgrades;
+    this.upgrades = upgrades.slice(0, this.countWorthwhile(upgrades));
   }
 
   after(upgrades: readonly Upgrade[]): Choice {
@@ -86,6 +86,24 @@ export class Choices<Each extends Unit> {
       kept: sum(({ level }, { nodes }) => (level.isFull ? nodes.length : 0)) / this.whole.nodes,
       harm: sum(harmOf),
     };
+  }
+
+  /** A model in which next to nothing is lowered would meet any budget, and is no result. */
+  private countWorthwhile(upgrades: readonly Upgrade[]): number {
+    // A unit that does no harm, such as one that only moves numbers, saves nothing by itself.
+    const savingAt = (unit: number, index: number): number => {
+      const { steps = [], unit: whole } = this.units[unit] ?? {};
+      const [step, highest] = [steps[index], whole?.steps.at(-1)];
+      if (!step || !highest || harmOf(step) === 0) return 0;
+      return highest.level.isFull ? Math.max(LEAST_COST, this.costOf(highest) - this.costOf(step)) : Infinity;
+    };
+    let saving = this.units.reduce((sum, _, unit) => sum + savingAt(unit, 0), 0);
+    if (saving === Infinity) return upgrades.length;
+    const least = LEAST_SAVING * saving;
+    const end = upgrades.findIndex(
+      ({ unit, from, to }) => (saving += savingAt(unit, to) - savingAt(unit, from)) <= least,
+    );
+    return end < 0 ? upgrades.length : end;
   }
 
   private costOf({ time, bytes }: Step): number {

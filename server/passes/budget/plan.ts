@@ -2,6 +2,9 @@
 import * as v from "valibot";
 import { required } from "../../ir/errors";
 
+/** A point has one digit for each unit, in this base. */
+export const MAX_STEPS = 36;
+
 const count = v.pipe(v.number(), v.integer(), v.minValue(0));
 const strings = v.array(v.string());
 
@@ -41,7 +44,7 @@ const errorSchema = v.object({
 });
 
 const pointSchema = v.object({
-  /** One digit in base 36 for each unit: the index into its `levels`. */
+  /** For each unit, the index into its `levels`. */
   steps: v.pipe(v.string(), v.regex(/^[0-9a-z]*$/)),
   /** The bytes of the units' weights. */
   bytes: v.number(),
@@ -86,7 +89,7 @@ export type OutputError = v.InferOutput<typeof outputSchema>;
 export type MeasuredError = v.InferOutput<typeof errorSchema>;
 export type Basis = v.InferOutput<typeof basisSchema>;
 
-export const stepAt = ({ steps }: PlannedPoint, unit: number): number => parseInt(steps.charAt(unit), 36);
+export const stepAt = ({ steps }: PlannedPoint, unit: number): number => parseInt(steps.charAt(unit), MAX_STEPS);
 
 export function pointOf({ plan, point }: { readonly plan: BudgetPlan; readonly point: number }): PlannedPoint {
   return required(plan.points[point], "a plan's point");

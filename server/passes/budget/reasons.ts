@@ -1,7 +1,7 @@
 // The level that each unit has got, and why.
 import { required } from "../../ir/errors";
 import { groupBy } from "../../ir/group-by";
-import { percent, quoted } from "../../ir/wording";
+import { capitalized, percent, quoted } from "../../ir/wording";
 import type { Accuracy } from "../result";
 import type { BudgetCode } from "./codes";
 import { type Cause, type PlannedUnit, pointOf, stepAt } from "./plan";
@@ -11,6 +11,8 @@ export interface Reason {
   readonly code: BudgetCode;
   /** Such as "it reaches 1.2e6 on 003.npz, and float16 ends at 65,504". */
   readonly clause: string;
+  /** A sentence that explains the harm. */
+  readonly evidence?: string | undefined;
 }
 
 export interface Outcome {
@@ -49,9 +51,9 @@ export function outcomesOf(accuracy: Accuracy): Outcome[] {
 }
 
 function forBudget({ reason }: PlannedUnit, lowest: Level, harm: number): Reason {
-  const share = harm < 0.001 ? "a little" : `about ${percent(Number(harm.toPrecision(2)))}`;
-  const clause = `as ${lowest.label} it would cause ${share} of the error${reason === undefined ? "" : `; ${reason}`}`;
-  return { code: "precision-for-budget", clause };
+  const share = harm < 0.001 ? "under 0.1%" : `about ${percent(Number(harm.toPrecision(2)))}`;
+  const clause = `as ${lowest.label} it would cause ${share} of the error`;
+  return { code: "precision-for-budget", clause, evidence: reason && `${capitalized(reason)}.` };
 }
 
 function forCause({ reason }: PlannedUnit, cause: Cause): Reason {
@@ -63,6 +65,9 @@ function forCause({ reason }: PlannedUnit, cause: Cause): Reason {
 export function describeReason({ unit, level, reason }: Explained): string {
   return `${quoted(unit.operator)} ${level.isFull ? "stays" : "gets"} ${level.label}: ${reason.clause}.`;
 }
+
+export const withEvidence = (sentence: string, { evidence }: Reason): string =>
+  evidence === undefined ? sentence : `${sentence} ${evidence}`;
 
 export type Explained = Outcome & { readonly reason: Reason };
 

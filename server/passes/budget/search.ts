@@ -6,7 +6,7 @@ import type { Bench } from "./bench";
 import { type Choice, Choices, harmOf, type Upgrade } from "./choices";
 import { Forcing } from "./forcing";
 import { statedBudget } from "./options";
-import type { BudgetPlan, MeasuredError, PlannedPoint } from "./plan";
+import { type BudgetPlan, MAX_STEPS, type MeasuredError, type PlannedPoint } from "./plan";
 import { shortfallOf } from "./shortfall";
 import type { Level, Problem, Unit } from "./units";
 
@@ -70,7 +70,10 @@ function levelsOf(units: readonly Unit[]): Level[] {
   const ranks = new Map<string, { level: Level; rank: number }>();
   for (const { steps } of units) {
     for (const [index, { level }] of steps.entries()) {
-      const rank = Math.max(level.isFull ? Number.MAX_VALUE : index, ranks.get(level.id)?.rank ?? 0);
+      const rank = Math.max(
+        level.isFull ? 2 * MAX_STEPS + index - steps.length : index,
+        ranks.get(level.id)?.rank ?? 0,
+      );
       ranks.set(level.id, { level: { id: level.id, label: level.label, isFull: level.isFull }, rank });
     }
   }
@@ -181,7 +184,7 @@ class Search<Each extends Unit> {
 
   private async measure(upgrades: readonly Upgrade[], title?: string): Promise<Candidate> {
     const choice = this.choices.after(upgrades);
-    const steps = choice.map((step) => step.toString(36)).join("");
+    const steps = choice.map((step) => step.toString(MAX_STEPS)).join("");
     const known = this.candidates.get(steps);
     if (known) return known;
     const error = await this.errorOf(choice, title ?? `Measuring candidate ${this.candidates.size + 1}`);

@@ -4,11 +4,16 @@ import { formatDecibels, formatPercentage, MAX_DECIBELS } from "../../measure/er
 import type { Budget } from "../../measure/verify/report";
 import { describeRuntime } from "../../runtime/choice";
 import type { Accuracy } from "../result";
-import { type MeasuredError, pointOf } from "./plan";
+import { type BudgetPlan, type MeasuredError, pointOf } from "./plan";
 import { lowestFigures, shortfallOf } from "./shortfall";
 
 /** The errors of fewer samples say little about their spread. */
 const FEW_JUDGED = 3;
+
+/** What the model's own precision is called. */
+export function fullLabel({ levels }: BudgetPlan): string {
+  return levels.findLast(({ isFull }) => isFull)?.label ?? "full precision";
+}
 
 /** Such as "41.3 dB and 97% top-1". */
 export function describeFigures(error: MeasuredError, budget: Budget): string {
@@ -42,7 +47,7 @@ export function describeMiss(accuracy: Accuracy): string {
   const hasIntegers = accuracy.budget.minTop1 === undefined && error.outputs.some(({ equal = 100 }) => equal < 100);
   return [
     `The budget of ${describeBudget(accuracy)} cannot be met${isForced ? " with the nodes that are forced low" : ""}.`,
-    `The best result has ${describeResult(accuracy)}, worst on ${error.worst.sample}.`,
+    `The best result that saves anything has ${describeResult(accuracy)}, worst on ${error.worst.sample}.`,
     ...(hasIntegers ? ["Without a budget for top-1, integer outputs must stay as they are."] : []),
     ...(accuracy.isReplayed ? ["Only the recipe's plan was consulted, and a new plan may do better."] : []),
   ].join(" ");
