@@ -39,10 +39,13 @@ export class Drafts {
   }
 }
 
-/** The draft as it will stand where its results become outputs of the graph, which a target may mind; or nothing. */
-export function asReturned(draft: Node, heirs: ReadonlyMap<Value | Tensor, Value>): Node | undefined {
-  const outputs = draft.outputs.map((output) => (output && heirs.get(output)?.isOutput ? heirs.get(output) : output));
-  return outputs.some((output) => output?.isOutput) ? draftLike(draft, { inputs: draft.inputs, outputs }) : undefined;
+/**
+ * The draft with the values that its results replace for outputs, if it has such results. A target may mind who reads
+ * those, or that they are outputs of the graph.
+ */
+export function inPlace(draft: Node, heirs: ReadonlyMap<Value | Tensor, Value>): Node | undefined {
+  if (!draft.outputs.some((output) => output && heirs.has(output))) return undefined;
+  return draftLike(draft, { outputs: draft.outputs.map((output) => output && (heirs.get(output) ?? output)) });
 }
 
 /** The drafts of all that a plan would add. The context's shapes then know their outputs. */

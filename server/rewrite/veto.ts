@@ -3,7 +3,7 @@ import { draftLike } from "../ir/draft";
 import type { Node } from "../ir/node";
 import { Value } from "../ir/value";
 import type { Context } from "./context";
-import { asReturned, draftsOf } from "./drafts";
+import { draftsOf, inPlace } from "./drafts";
 import { forwarding, type RewritePlan } from "./plan";
 
 /** A node that stays, but gets another input or output because the nodes next to it go. */
@@ -35,7 +35,7 @@ export function askVeto(veto: Veto, plan: RewritePlan, context: Context): string
   const neighbours = neighboursOf(plan, context);
   const heirs = new Map([...plan.replacements].map(([value, term]) => [drafts.sourceOf(term), value]));
   for (const before of added) {
-    const after = asReturned(before, heirs);
+    const after = inPlace(before, heirs);
     if (after) neighbours.push({ node: plan.root, before, after });
   }
   return veto({ root: plan.root, removed: [...plan.removed], added, neighbours, shapes: context.shapes });

@@ -43,6 +43,9 @@ const fixes = {
   "expand-to-tile": "Replace Expand with a Tile that has constant repeats.",
   "transpose-in-steps": "Replace a Transpose whose axes cannot be merged with several of rank 4.",
   "spell-out": "Replace an operator, such as GroupNormalization or Trilu, with those that define it.",
+  "flatten-indices": "Give Gather or GatherND one list of indices, and Reshape the result.",
+  "tile-broadcast": "Repeat with Tile an input of Add or Mul that is broadcast over the batch.",
+  "end-with-reshape": "Let a Reshape that changes nothing give an int64 output of the graph.",
 } as const;
 
 export type FixId = keyof typeof fixes;

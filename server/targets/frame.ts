@@ -141,11 +141,18 @@ export class Frame {
   }
 
   private isNoOp(node: Node): boolean {
-    if (node.is("Identity")) return true;
-    if (node.is("Dropout")) return !node.outputs[1]?.isUsed && !this.isRandom(node);
+    if (node.is("Identity")) return !this.passesInputOut(node);
+    if (node.is("Dropout")) return !node.outputs[1]?.isUsed && !this.isRandom(node) && !this.passesInputOut(node);
     if (!node.is("Cast")) return false;
     const [from, to] = [node.inputs[0], node.outputs[0]].map((value) => value && this.shapes.elementTypeOf(value));
     return from !== undefined && from === to;
+  }
+
+  /** Whether the node leads straight from an input of the model to an output, so that it has to copy the data. */
+  private passesInputOut({ inputs: [input], outputs: [output], graph }: Node): boolean {
+    if (!input || !output || graph.parent || !this.isReturned(output)) return false;
+    const { value } = this.resolve(input);
+    return value.isInput && value.graph === this.model.graph;
   }
 
   private isRandom(node: Node): boolean {
@@ -172,6 +179,11 @@ export class Frame {
     if (isKeptForKernels(node)) return outputs[0];
     const isKnown = (value: Value): boolean =>
       this.exact.contentsOf(value)?.every((item) => typeof item === "number") ?? false;
+    // The runtime folds the Shape of a static tensor, but not its Size, nor what follows from that.
+    const isSize = (value: Value | undefined): boolean => value?.producer?.is("Size") ?? false;
+    const size = node.inputs.map((input) => input && this.settledObstacleOf(input)).find(isSize);
+    if (size) return size;
+    if (node.is("Size")) return node.inputs[0] && this.settledObstacleOf(node.inputs[0]) && outputs[0];
     if (node.subgraphs.length === 0 && outputs.every(isKnown)) return undefined;
     for (const input of node.inputs) {
       const obstacle = input && this.settledObstacleOf(input);

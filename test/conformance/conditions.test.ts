@@ -31,6 +31,11 @@ const PATTERNS = {
   Max: ["g (float[4] x) => (y) { a = Abs (x) y = Max (a) }"],
   Dropout: ["g (float[4] x) => (y) { a = Abs (x) y = Dropout (a) }"],
   Erf: [GELU],
+  Add: ["g (float[2,16,4] x, float[16,4] p, float[4] s) => (z) { y = Add (x, p) z = LayerNormalization (y, s) }"],
+  Split: [
+    `g (float[4,4] x) => (y) <int64[2] s = {1,3}> { a, b = Split (x, s) c = Concat <axis = 0> (b, a)
+      y, d = Split <axis = 1> (c, s) }`,
+  ],
   DynamicQuantizeLinear: [dynamicQuantization("MatMulInteger", ["y", "p"])],
   MatMulInteger: [dynamicQuantization("MatMulInteger", ["q", "y"])],
   ConvInteger: [dynamicQuantization("ConvInteger", ["q", "y"])],

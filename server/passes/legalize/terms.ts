@@ -50,6 +50,8 @@ export function productOf(dims: readonly Dim[]): Size {
   return dims.every((dim) => typeof dim === "number") ? elementCountOf(dims) : undefined;
 }
 
+export const sizesOf = (dims: readonly Dim[]): Size[] => dims.map((dim) => productOf([dim]));
+
 /**
  * A Reshape to a constant shape. The shape can have only one dynamic size, written as -1, and no 0, which Reshape reads
  * as "copy the input's size".

@@ -4,7 +4,7 @@ import { Tensor } from "../../ir/tensor";
 import type { Value } from "../../ir/value";
 import { quoted } from "../../ir/wording";
 import type { Context } from "../../rewrite/context";
-import { asReturned, Drafts } from "../../rewrite/drafts";
+import { Drafts, inPlace } from "../../rewrite/drafts";
 import type { Offer } from "../../rewrite/rule";
 import { isNewOutput, type NewNode, outputsOf, partsOf, type Term } from "../../rewrite/term";
 import type { Judge } from "../../targets/judge";
@@ -53,9 +53,9 @@ export class Trial {
           term && isNewOutput(term) && term.node === spec && draft.outputs[term.index],
           replaced[index],
         ];
-        if (own && value) heirs.set(own, value);
+        if (own && value?.isOutput) heirs.set(own, value);
       });
-      const returned = asReturned(draft, heirs);
+      const returned = inPlace(draft, heirs);
       const verdict = this.judge.assess(draft);
       const objection = objectionIn(returned && verdict.kind !== "free" ? this.judge.examine(returned) : verdict);
       const outcome =

@@ -1,6 +1,7 @@
 // Conditions on the nodes around a node, for providers that fuse patterns.
 import type { Node } from "../../ir/node";
 import type { Value } from "../../ir/value";
+import { quoted } from "../../ir/wording";
 import type { Operand } from "../operand";
 import type { Probe } from "../probe";
 import { isDequantize, isQuantize, isQuantizedOperator } from "../units";
@@ -66,7 +67,69 @@ function leavesGraph({ quantization }: Operand): boolean {
   );
 }
 
+const NORMALIZATIONS = ["LayerNormalization", "RMSNormalization", "SimplifiedLayerNormalization", "ReduceMean"];
+const ON_THE_WAY = ["Add", "Mul", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Identity"];
+const MAX_ON_THE_WAY = 16;
+
+/** A normalization, or the start of a spelled-out one, that the value reaches through sums, products and reshapes. */
+function normalizationAfter(value: Value): Node | undefined {
+  const reached = new Set(value.readers);
+  for (const node of reached) {
+    if (NORMALIZATIONS.includes(node.opType)) return node;
+    if (!ON_THE_WAY.includes(node.opType) || reached.size > MAX_ON_THE_WAY) continue;
+    for (const reader of node.outputs[0]?.readers ?? []) reached.add(reader);
+  }
+  return undefined;
+}
+
 export const neighbourChecks = {
+  "no-shared-rows-before-normalization": {
+    demand: "before a normalization, an input must not be broadcast over a batch of 16, 24, 32… rows",
+    test: (probe) => {
+      const y = probe.output(0);
+      const [batch = 1, rows = 1] = [y.dim(-3), y.dim(-2)];
+      if (batch === 1 || rows <= 8 || rows % 8 !== 0) return undefined;
+      const shared = probe.inputs.find((x) => x?.dim(-2) === rows && (x.dim(-3) ?? 1) === 1 && x.dim(-1) !== 1);
+      const reader = shared && normalizationAfter(y.value);
+      return reader && { at: shared, actual: `${shared.describe()}, and ${quoted(reader.label)} follows` };
+    },
+  },
+  "no-scalar-quantized-to-16-bits": {
+    demand: "a scalar result must not be quantized to 16 bits",
+    test: (probe) => {
+      const [y, { shapes }] = [probe.output(0), probe.context.frame];
+      const isWide = ({ outputs: [stored] }: Node): boolean =>
+        /int16/.test((stored && shapes.elementTypeOf(stored)) ?? "");
+      return unless(
+        !y.value.readers.some((reader) => isQuantize(reader) && isWide(reader)) || y.rank > 0,
+        y,
+        y.describe(),
+      );
+    },
+  },
+  "quantized-fill-is-constant": {
+    demand: "a quantized input 2 must be constant",
+    test: ({ inputs: [, , fill], context: { frame } }) => {
+      const stored = isDequantize(fill?.value.producer) ? fill?.value.producer?.inputs[0] : undefined;
+      return stored && fill && unless(!frame.obstacleOf(stored), fill, `${fill.name} is computed`);
+    },
+  },
+  "not-split-again": {
+    demand: "input 0 must not be a Concat of the pieces of another Split",
+    test: (probe) => {
+      const x = probe.input(0);
+      const concat = x.value.producer;
+      const isRejoined = concat?.is("Concat") && concat.inputs.every((piece) => piece?.producer?.is("Split"));
+      return unless(!isRejoined, x, `${x.name} is`);
+    },
+  },
+  "input-not-dequantized": {
+    demand: "input 0 must not be the result of DequantizeLinear",
+    test: (probe) => {
+      const x = probe.input(0);
+      return unless(!isDequantize(x.value.producer), x, `${x.name} is`);
+    },
+  },
   "erf-in-gelu": {
     demand: "the node must be part of a GELU: Div or Mul, Erf, Add and two Mul nodes",
     test: ({ node }) => unless(isInGelu(node), undefined, OTHERS),

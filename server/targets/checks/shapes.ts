@@ -71,11 +71,33 @@ export const shapeChecks = {
   },
   "axis-is-last": axisAmongLast(1, "the attribute `axis` must name the last axis"),
   "axis-among-last-2": axisAmongLast(2, "the attribute `axis` must name one of the last two axes"),
+  "axis-input-is-last": {
+    demand: "input 1 must name the last axis",
+    test: (probe) => {
+      const [x, [axis = -1] = []] = [probe.input(0), probe.input(1).numbers()];
+      return unless(axis === -1 || axis === x.rank - 1, probe.input(1), `It is ${axis}, and ${x.describe()}`);
+    },
+  },
   "axis-is-static": {
     demand: "input 0 must have a static length along `axis`",
     test: (probe) => {
       const x = probe.input(0);
       return unless(x.isStatic(axisOf(probe)), x, `${x.describe()}, and the axis is ${axisOf(probe)}`);
+    },
+  },
+  "axis-is-longer-than-1": {
+    demand: "input 0 must be longer than 1 along `axis`",
+    test: (probe) => {
+      const x = probe.input(0);
+      return unless(x.dim(axisOf(probe)) !== 1, x, `${x.describe()}, and the axis is ${axisOf(probe)}`);
+    },
+  },
+  "slope-unlike-channels": {
+    demand: "a slope of rank 1 must not be as long as axis 1, unless that is the last",
+    test: (probe) => {
+      const [x, slope] = [probe.input(0), probe.input(1)];
+      const isMistaken = slope.rank === 1 && x.rank > 2 && slope.dim(0) !== 1 && slope.dim(0) === x.dim(1);
+      return unless(!isMistaken, slope, `${slope.describe()}, and ${x.describe()}`);
     },
   },
   "splits-evenly": {
@@ -151,6 +173,10 @@ export const shapeChecks = {
   "reflection-fits": eachPad(
     "each pad must be from 0 to the length of its axis minus 1",
     (pad, axis, x) => pad >= 0 && pad < (x.dim(axis) ?? Infinity),
+  ),
+  "last-axis-unpadded": eachPad(
+    "the pads must be 0 on the last axis",
+    (pad, axis, x) => pad === 0 || axis < x.rank - 1,
   ),
   "pads-last-2-axes": eachPad(
     "the pads must be 0 on all but the last two axes",

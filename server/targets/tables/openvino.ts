@@ -18,12 +18,12 @@ import {
   withConditions,
 } from "./shorthand";
 
-/** `CenterCropPad` is taken in the parts into which the runtime expands it. */
+/** `CenterCropPad` and `GroupNormalization` are taken in the parts into which the runtime expands them. */
 const TAKEN = `Abs Acos Acosh Add And ArgMax ArgMin Asin Asinh Atan Atanh Attention AveragePool BatchNormalization BitShift
   Cast CastLike Ceil Celu CenterCropPad Clip Compress Concat ConstantOfShape Conv ConvInteger ConvTranspose Cos Cosh CumSum DepthToSpace
   DequantizeLinear Div Dropout DynamicQuantizeLinear Einsum Elu Equal Erf Exp Expand EyeLike Flatten Floor GRU Gather
   GatherElements GatherND Gelu Gemm GlobalAveragePool GlobalLpPool GlobalMaxPool Greater GreaterOrEqual GridSample
-  HardSigmoid HardSwish Identity If InstanceNormalization LRN LSTM LayerNormalization LeakyRelu Less LessOrEqual Log
+  GroupNormalization HardSigmoid HardSwish Identity If InstanceNormalization LRN LSTM LayerNormalization LeakyRelu Less LessOrEqual Log
   LogSoftmax Loop LpNormalization MatMul MatMulInteger Max MaxPool Mean MeanVarianceNormalization Min Mod Mul Neg
   NonMaxSuppression NonZero Not OneHot Or PRelu Pad Pow QuantizeLinear RNN RandomNormal RandomNormalLike Range Reciprocal
   ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum ReduceSumSquare Relu
@@ -74,7 +74,10 @@ const eachOf = (names: string, conditions: Condition[]): Record<string, Conditio
 function faults(): Readonly<Record<string, readonly Condition[]>> {
   const withoutAxes = "OpenVINO cannot compile a tensor of unknown rank. Make the axes constant.";
   const inFloat = differing({ input: 0, type: FLOATS }, "It rounds otherwise. Compute in float.");
-  const reduction = [failing({ ...constant(1), when: [is("keepdims", 0)] }, withoutAxes)];
+  const reduction = [
+    failing({ ...constant(1), when: [is("keepdims", 0)] }, withoutAxes),
+    differing({ check: "no-scalar-quantized-to-16-bits" }, "It gives the shape [1]. Keep an axis."),
+  ];
   const passesOn = (...when: Clause[]): Condition => ({
     input: 0,
     boundary: false,
@@ -88,6 +91,25 @@ function faults(): Readonly<Record<string, readonly Condition[]>> {
     Attention: [
       failing({ check: "is-avoided" }, "Export the model at opset 22 or lower, where attention is spelled out."),
     ],
+    AveragePool: [
+      differing(
+        { check: "windows-fit", when: [is("ceil_mode", 1), { opset: { min: 22 } }, is("pads", { min: 1 })] },
+        "It keeps a window that starts in the padding. Set `ceil_mode` to 0.",
+      ),
+    ],
+    GlobalLpPool: [failing({ input: 0, axis: 0, static: true })],
+    GroupNormalization: [
+      failing(
+        { output: 0, boundary: true, fixes: ["spell-out"] },
+        "The runtime loses its result's rank. Spell it out.",
+      ),
+    ],
+    PRelu: [
+      differing(
+        { check: "slope-unlike-channels" },
+        "It takes the slope for one of each channel. Give it a leading axis.",
+      ),
+    ],
     Dropout: [failing(passesOn(), "Remove the node.")],
     GridSample: [
       failing(is("mode", ["bilinear", "bicubic", "nearest"]), "Move to opset 19, which has the modes' older names."),
@@ -99,6 +121,7 @@ function faults(): Readonly<Record<string, readonly Condition[]>> {
     Pad: [
       failing(is("mode", { not: ["wrap"] }), "Use Slice and Concat."),
       failing(absent(3), "Give pads for every axis instead."),
+      differing({ check: "quantized-fill-is-constant" }, "It pads with 0. Store the value."),
     ],
     ReduceL1: [
       ...reduction,
@@ -114,6 +137,10 @@ function faults(): Readonly<Record<string, readonly Condition[]>> {
     RoiAlign: [differing(is("mode", "avg"), "Pool with `avg`.")],
     ScatterND: [failing(is("reduction", "none"), "Use ScatterElements.")],
     SimplifiedLayerNormalization: [failing(is("axis", { max: -1 }), "Count the axis from the end.")],
+    "com.microsoft.DynamicQuantizeMatMul": [failing({ input: 3, present: true }, "Give it a zero point.")],
+    "com.microsoft.MatMulNBits": [
+      differing({ ...rank({ not: [2] }), when: [{ input: 0, boundary: false }] }, "Give the data a leading axis."),
+    ],
     "com.microsoft.QuickGelu": [failing({ input: 0, type: "float" }, "Use Sigmoid and Mul.")],
     "com.microsoft.SkipLayerNormalization": [failing(rank(3), "Use Add and LayerNormalization.")],
   };

@@ -34,6 +34,9 @@ const ofType = (type: Types): Clause => ({ input: 0, type });
 const quantizedTo = (quantizedType: Types, input = 0): Clause => ({ input, quantizedType });
 const returned: Clause = { output: 0, boundary: true };
 const unquantized: Clause = { inUnit: false };
+const inUnit: Clause = { inUnit: true };
+const depthwise: Clause[] = [is("group", { min: 2 }), { input: 1, axis: 1, dims: 1 }];
+const evenKernel = is("kernel_shape", [2, 4, 6, 8]);
 
 /** An operator with the types and the quantized types of its first input. Without the latter, any will do. */
 function on(types: Types, quantized: Types | undefined, ...conditions: Condition[]): OperatorDefinition {
@@ -81,7 +84,7 @@ function unary(): Operators {
     Clip: on(NUMBERS, NO_INT16, RANK_5, { ...constant([1, 2]), perChannel: false }),
     Erf: { conditions: [{ check: "erf-in-gelu", advice: "Use Gelu, or leave this node to the CPU." }] },
     Exp: on(FLOATS, NO_INT16, RANK_5),
-    Gelu: claimed(undefined, RANK_5, rank4When({ inUnit: true })),
+    Gelu: claimed(undefined, RANK_5, rank4When(inUnit)),
     HardSigmoid: on(FLOATS, UNSIGNED, RANK_5, rank4When(unquantized), fixedScale(["uint16"], 2 ** -16)),
     IsNaN: on(FLOATS, undefined, failing(RANK_5)),
     LeakyRelu: on(FLOATS, UNSIGNED, RANK_5),
@@ -90,7 +93,14 @@ function unary(): Operators {
     Reciprocal: claimed(undefined, RANK_5),
     Relu: on(FLOATS, undefined, RANK_5),
     Sigmoid: on(FLOATS, undefined, RANK_5, fixedScale(["uint16"], 2 ** -16), fixedScale(["int16"], 2 ** -15)),
-    Sign: on(FLOATS, NO_INT16, rank4When({ inUnit: true }), failing(RANK_4)),
+    Sign: on(FLOATS, NO_INT16, rank4When(inUnit), failing(RANK_4)),
+    // The runtime expands it into Sigmoid and Mul nodes, of which some then seem to be quantized.
+    Swish: on(
+      FLOATS,
+      undefined,
+      RANK_5,
+      failing({ check: "input-not-dequantized" }, "Spell it out, and then quantize."),
+    ),
     Tan: on(FLOATS, undefined, failing(RANK_4)),
     Tanh: on(FLOATS, undefined, RANK_4, fixedScale(["uint16", "int16"], 2 ** -15)),
     ThresholdedRelu: on(FLOATS, undefined, RANK_5),
@@ -99,8 +109,22 @@ function unary(): Operators {
 
 function binary(): Operators {
   const extreme = [{ inputCount: { min: 2 } }, RANK_5, rank4When(ofType(FLOATS), unquantized)];
+  const wholeBatch = differing(
+    { check: "no-shared-rows-before-normalization", fixes: ["tile-broadcast"] },
+    "Only the first item of the batch comes out right. Repeat that input with Tile.",
+  );
   return {
-    ...each("Add Div Equal Greater GreaterOrEqual Less LessOrEqual Sub", on(NUMBERS, undefined, RANK_5)),
+    ...each("Equal Greater GreaterOrEqual Less LessOrEqual Sub", on(NUMBERS, undefined, RANK_5)),
+    Add: on(NUMBERS, undefined, RANK_5, wholeBatch),
+    Div: on(
+      NUMBERS,
+      undefined,
+      RANK_5,
+      differing(
+        { input: 1, size: { min: 2 }, when: [quantizedTo(["uint16", "int16"]), constant(1)] },
+        "Multiply by the reciprocal.",
+      ),
+    ),
     ...each("And Or Xor", on(["bool"], undefined, RANK_4)),
     Max: on([...NUMBERS, "uint32"], undefined, ...extreme),
     Mean: on(FLOATS, undefined, { inputCount: { min: 2 } }, RANK_5, failing(ofType(["float"]), "Use Add and Div.")),
@@ -112,8 +136,14 @@ function binary(): Operators {
         differing({ input: 0, type: { not: ["int8", "uint8"] } }, "Compute in int32."),
       ],
     },
-    Mul: on([...NUMBERS, "uint32"], undefined, RANK_5),
-    PRelu: on(FLOATS, undefined, RANK_5, failing({ ...quantizedTo(["uint8", "int8"]), when: [rank({ min: 4 }, 1)] })),
+    Mul: on([...NUMBERS, "uint32"], undefined, RANK_5, wholeBatch),
+    PRelu: on(
+      FLOATS,
+      undefined,
+      RANK_5,
+      failing({ ...quantizedTo(["uint8", "int8"]), when: [rank({ min: 4 }, 1)] }),
+      failing({ input: [0, 1], axis: 0, dims: { same: true }, when: [rank(5, 1)] }, RANK_4.advice),
+    ),
     Pow: on(FLOATS, NO_INT16, RANK_5),
     Sum: on(FLOATS, undefined, { inputCount: { min: 2 } }, RANK_5),
     Where: { conditions: [{ input: 1, type: NUMBERS }, RANK_5] },
@@ -130,11 +160,18 @@ function cast(): OperatorDefinition {
     to([...MOVABLE, "uint8", "uint32"]),
     { ...notTo(["uint8", "uint32", "bool"], ofType(["float16"])), advice: "Cast to float first." },
     { ...notTo(["float16"], ofType(["uint32"])), advice: throughInt32 },
-    { ...notTo(["int64"], ofType([...FLOATS, "uint8", "bool"]), returned), advice: throughInt32 },
+    {
+      ...notTo(["int64"], ofType([...FLOATS, "uint8", "bool"]), returned),
+      advice: throughInt32,
+      fixes: ["cast-in-two-steps", "end-with-reshape"],
+    },
     RANK_5,
     failing(rank4When(ofType(["float"]), to(["bool"]))),
     failing(rank4When(ofType(["bool", "uint8"]), to(["float"]))),
-    differing({ check: "input-from-quantize", when: [ofType(["uint8"]), to(["float"])] }, throughInt32),
+    differing(
+      { check: "input-from-quantize", when: [ofType(["uint8"]), to(["float"])], fixes: ["cast-in-two-steps"] },
+      throughInt32,
+    ),
     differing(
       { check: "not-cast-to-float", when: [ofType(FLOATS), to(["int32", "int64"])] },
       "The library drops the two casts, and with them the rounding. Use Floor or Ceil.",
@@ -154,6 +191,14 @@ function layers(): Operators {
   ];
   const undilated = is("dilations", 1);
   const ceiled = is("ceil_mode", 1);
+  const countsPads = is("count_include_pad", 1);
+  // The runtime would merge a Pad into the pooling again.
+  const padApart = "Add the borders with a Concat.";
+  const unpaddedIfEven = (...when: Clause[]): Condition[] =>
+    [is("pads", 0), is("auto_pad", ["NOTSET", "VALID"])].map((clause) =>
+      differing({ ...clause, when: [evenKernel, ...when] }, padApart),
+    );
+  const grouped = is("group", { min: 2 });
   const recurrent: Condition[] = [
     { ...constant(4), value: { same: true } },
     is("clip", 0),
@@ -166,16 +211,17 @@ function layers(): Operators {
       spatial,
       undilated,
       differing({ check: "windows-fit", when: [ceiled], advice: noCeilMode.advice, fixes: noCeilMode.fixes }),
-      differing({ ...is("pads", 0), when: [ceiled, is("count_include_pad", 1)] }, "Set `ceil_mode` to 0."),
-      differing(
-        { ...is("pads", 0), when: [rank(4), is("kernel_shape", 2), is("strides", 2)] },
-        "Pad in a node of its own.",
-      ),
+      differing({ ...is("pads", 0), when: [ceiled, countsPads] }, "Set `ceil_mode` to 0."),
+      differing({ ...is("pads", 0), when: [rank(4), is("kernel_shape", 2), is("strides", 2)] }, padApart),
+      differing({ ...is("pads", 0), when: [countsPads, rank([3, 5])] }, padApart),
+      ...unpaddedIfEven(countsPads),
     ),
     Conv: claimed(
       undefined,
       ...convolution(0),
       failing({ ...is("dilations", 1), when: [rank(5)] }, "Fill the kernel's gaps with zeros."),
+      failing({ ...undilated, when: [...depthwise, is("strides", { min: 2 })] }, "Fill the kernel's gaps with zeros."),
+      failing({ input: 1, perChannel: false, when: [...depthwise, quantizedTo(["int16"])] }, "Quantize to uint16."),
     ),
     ConvTranspose: claimed(
       undefined,
@@ -183,6 +229,10 @@ function layers(): Operators {
       is("dilations", 1),
       failing({ ...is("group", 1), when: [{ input: 1, perChannel: true }] }, "Quantize the weight with one scale."),
       differing({ ...is("group", 1), when: [rank(5)] }, "Use one node for each group."),
+      failing({ input: [0, 1], quantizedType: { not: ["int16", "int4"] }, when: [grouped] }, "Quantize to uint8."),
+      differing({ ...quantizedTo([...UNSIGNED, "int16"]), when: depthwise }, "Quantize to uint8."),
+      differing({ ...is("output_padding", 0), when: depthwise }, "Pad less at the end instead."),
+      differing({ ...is("output_padding", 0), when: [rank(3), inUnit] }, "Pad less at the end instead."),
       differing(
         { ...is("output_padding", 0), when: [is("auto_pad", ["SAME_UPPER", "SAME_LOWER"])] },
         "Write out `pads`.",
@@ -192,7 +242,7 @@ function layers(): Operators {
       FLOATS,
       undefined,
       { check: "einsum-is-matrix-product", advice: "Use Transpose and MatMul.", fixes: ["einsum-to-matmul"] },
-      { check: "einsum-needs-no-reduction", when: [{ inUnit: true }] },
+      { check: "einsum-needs-no-reduction", when: [inUnit] },
     ),
     GRU: claimed(undefined, ...recurrent),
     Gemm: on(
@@ -200,7 +250,7 @@ function layers(): Operators {
       undefined,
       narrowWeights,
       ...plainGemmFactors,
-      { check: "bias-has-every-column", when: [{ inUnit: true }] },
+      { check: "bias-has-every-column", when: [inUnit] },
       { input: 2, axis: 0, dims: 1, when: [{ input: 2, quantized: true, rank: 2 }] },
       ...[0, 1, 2].map(perTensorUnlessConstant),
     ),
@@ -212,8 +262,16 @@ function layers(): Operators {
       // The provider compares with lower-case names, so it refuses ONNX's spelling of the default.
       { ...is("activations", ["sigmoid", "tanh"]), advice: "Leave `activations` out, if they are the default ones." },
     ),
-    LpPool: on(FLOATS, undefined, rank([3, 4]), is("p", [1, 2]), undilated, noCeilMode),
-    MatMul: on(FLOATS, undefined, narrowWeights, RANK_5, rank4When(constant(1), rank(2, 1)), rank4When(rank(1, 1))),
+    LpPool: on(FLOATS, undefined, rank([3, 4]), is("p", [1, 2]), undilated, noCeilMode, ...unpaddedIfEven()),
+    MatMul: on(
+      FLOATS,
+      undefined,
+      narrowWeights,
+      RANK_5,
+      rank4When(constant(1), rank(2, 1)),
+      rank4When(rank(1, 1)),
+      differing(rank4When(inUnit)),
+    ),
     MaxPool: claimed(undefined, rank([3, 4]), undilated, noOutput(1)),
     Attention: claimed(undefined, { input: 3, type: FLOATS, advice: "Turn the mask into a float bias." }, absent(6), {
       attribute: "softmax_precision",
@@ -227,10 +285,17 @@ function layers(): Operators {
 function normalizations(): Operators {
   const computed: Clause = { input: 0, constant: false };
   return {
-    BatchNormalization: on(FLOATS, UNSIGNED, RANK_4, constant([1, 2, 3, 4]), noOutput(1, 2, 3, 4)),
+    BatchNormalization: on(
+      FLOATS,
+      UNSIGNED,
+      RANK_4,
+      constant([1, 2, 3, 4]),
+      noOutput(1, 2, 3, 4),
+      differing({ input: 2, quantizedType: { not: ["int32"] } }, "It drops the bias. Quantize that to 8 bits."),
+    ),
     InstanceNormalization: claimed(UNSIGNED, rank([3, 4]), is("epsilon", { above: 0 })),
     // The runtime has no channels-last form of this operator, which the provider asks for.
-    GroupNormalization: { conditions: [failing({ check: "is-avoided" }, "Use Reshape and InstanceNormalization.")] },
+    GroupNormalization: { conditions: [failing({ check: "is-avoided", fixes: ["spell-out"] }, "Spell it out.")] },
     LRN: claimed(
       ["uint8"],
       rank([3, 4]),
@@ -239,7 +304,7 @@ function normalizations(): Operators {
       is("beta", { above: 0 }),
     ),
     LayerNormalization: on(FLOATS, NO_INT16, noOutput(1, 2), lastAxis, RANK_4),
-    LogSoftmax: on(FLOATS, UNSIGNED, computed, RANK_4),
+    LogSoftmax: on(FLOATS, UNSIGNED, computed, RANK_4, differing({ check: "axis-is-longer-than-1" }, "Use zeros.")),
     LpNormalization: on(FLOATS, undefined, is("p", 2), RANK_4),
     RMSNormalization: on(FLOATS, [...UNSIGNED, "int16"], lastAxis, RANK_4),
     SimplifiedLayerNormalization: on(FLOATS, undefined, lastAxis, RANK_4),
@@ -312,12 +377,22 @@ function movement(): Operators {
     output: 0,
     type: { not: ["int64"] },
     when: [returned],
-    advice: "Return int32 instead.",
+    advice: "Return int32 instead, or let a Reshape give the output.",
+    fixes: ["end-with-reshape"],
   };
+  const flatIndices = { advice: "Flatten the indices.", fixes: ["flatten-indices"] } as const;
+  const oneInFront = (...when: Clause[]): Condition => ({
+    output: 0,
+    axis: 0,
+    dims: 1,
+    when: [{ output: 0, rank: 5 }, rank({ min: 2 }, 1), ...when],
+    ...flatIndices,
+  });
+  const narrowIfSigned = differing({ ...rankAtMost(4), when: [quantizedTo(["int16"])] }, "Quantize to uint16.");
   return {
     DepthToSpace: claimed(NO_INT16),
     SpaceToDepth: claimed(NO_INT16, sameScale),
-    ...each("Flatten Squeeze Unsqueeze", on(RESHAPEABLE, undefined, RANK_5)),
+    ...each("Flatten Squeeze Unsqueeze", on(RESHAPEABLE, undefined, RANK_5, narrowIfSigned)),
     Concat: on([...MOVABLE, "uint32"], undefined, { output: 0, dims: { not: [0] } }, RANK_5),
     Expand: on([...MOVABLE, "uint32"], NO_INT16, constant(1), RANK_5, rank4When(ofType(["bool"]))),
     Gather: on(
@@ -325,17 +400,44 @@ function movement(): Operators {
       undefined,
       { ...noInt64Output, when: [returned, rank({ not: [1] }, 1)] },
       RANK_5,
-      failing({ ...rank({ max: 3 }), when: [rank({ min: 2 }, 1)] }, "Flatten the indices."),
+      failing({ ...rank({ max: 3 }), when: [rank({ min: 2 }, 1)], ...flatIndices }),
+      failing({ ...rank({ max: 4 }, 1), ...flatIndices }),
+      failing(oneInFront(ofType(FLOATS))),
+      differing(oneInFront({ input: 0, type: { not: FLOATS } })),
+      failing(
+        { ...constant(1), when: [rank(5), rank(0, 1), is("axis", [0, 1, -5, -4])], fixes: RANK_4.fixes },
+        RANK_4.advice,
+      ),
       failing({ ...is("axis", { not: [0, -5] }), when: [rank(5), rank({ min: 1 }, 1)] }, RANK_4.advice),
     ),
+    Identity: on(RESHAPEABLE, undefined, RANK_5),
     GatherElements: on(MOVABLE, UNSIGNED, RANK_5),
     GatherND: on(NUMBERS, undefined, noInt64Output, is("batch_dims", 0), RANK_5, rank4When(ofType(FLOATS))),
     OneHot: { conditions: [constant([1, 2]), { input: 2, type: ["float", "int32"] }, rank({ max: 2 })] },
-    Pad: on(FLOATS, undefined, RANK_5, constant([1, 2]), absent(3), is("mode", ["constant", "reflect", "edge"]), {
-      check: "reflection-fits",
-      when: [is("mode", "reflect")],
-    }),
-    Reshape: on(RESHAPEABLE, undefined, { ...constant(1), when: [is("allowzero", 1)] }, zeroMeansCopy, RANK_5_OR_FUSED),
+    Pad: on(
+      FLOATS,
+      undefined,
+      RANK_5,
+      constant([1, 2]),
+      absent(3),
+      is("mode", ["constant", "reflect", "edge"]),
+      {
+        check: "reflection-fits",
+        when: [is("mode", "reflect")],
+      },
+      differing(
+        { check: "last-axis-unpadded", when: [is("mode", "edge")], fixes: ["pad-to-slices"] },
+        "Concat Slices of the borders instead.",
+      ),
+    ),
+    Reshape: on(
+      RESHAPEABLE,
+      undefined,
+      { ...constant(1), when: [is("allowzero", 1)] },
+      zeroMeansCopy,
+      RANK_5_OR_FUSED,
+      narrowIfSigned,
+    ),
     ScatterElements: on(
       [...NUMBERS, ...UNSIGNED],
       UNSIGNED,
@@ -346,7 +448,13 @@ function movement(): Operators {
     ),
     ScatterND: on([...MOVABLE, "uint32"], undefined, is("reduction", ["none", "add", "mul"]), RANK_5),
     Slice: on([...MOVABLE, "uint8"], undefined, constant([1, 2, 3, 4]), RANK_5),
-    Split: on(MOVABLE, undefined, constant(1), RANK_5),
+    Split: on(
+      MOVABLE,
+      undefined,
+      constant(1),
+      RANK_5,
+      differing({ check: "not-split-again", fixes: ["split-to-slices"] }, "It mixes up the pieces. Use Slice."),
+    ),
     Tile: on(MOVABLE, NO_INT16, constant(1), RANK_5, rank4When(ofType(["int32", "int64", "bool"]))),
     Transpose: on(
       [...MOVABLE, "uint32"],
@@ -364,7 +472,15 @@ function reductions(): Operators {
   return {
     ArgMax: on([...NUMBERS, "uint32"], NO_INT16, ...firstIndex),
     ArgMin: on(FLOATS, NO_INT16, ...firstIndex),
-    CumSum: on(NUMBERS, UNSIGNED, constant(1), is("exclusive", 0), is("reverse", 0), RANK_4),
+    CumSum: on(
+      NUMBERS,
+      UNSIGNED,
+      constant(1),
+      is("exclusive", 0),
+      is("reverse", 0),
+      RANK_4,
+      differing({ check: "axis-input-is-last", when: [inUnit] }, lastAxis.advice),
+    ),
     ReduceL2: on(FLOATS, undefined, ...axes, RANK_5, { output: 0, rank: { max: 4 } }),
     ReduceLogSumExp: on(FLOATS, undefined, unquantized, ...axes, RANK_4),
     ReduceMax: on(NUMBERS, undefined, ...axes, RANK_5, rank4When(ofType(["int32", "int64"]))),
@@ -404,7 +520,7 @@ function quantization(): Operators {
     DynamicQuantizeLinear: { conditions: [dynamic] },
     ...each("ConvInteger MatMulInteger", { conditions: [dynamic, constant(1)] }),
     QLinearConv: { conditions: [constant([1, 2, 4, 5, 6, 7])] },
-    QLinearMatMul: { conditions: [constant([1, 2, 4, 5, 6, 7]), RANK_5] },
+    QLinearMatMul: { conditions: [constant([1, 2, 4, 5, 6, 7]), RANK_5, differing(rank4When(ofType(["int8"])))] },
   };
 }
 
@@ -455,7 +571,10 @@ export function qnn(): TargetDefinition {
       ...quantization(),
       Cast: cast(),
       If: { conditions: [{ outputCount: 1 }] },
-      ...each("RandomNormalLike RandomUniformLike", on(FLOATS, undefined, RANK_5, failing(RANK_4))),
+      ...each(
+        "RandomNormalLike RandomUniformLike",
+        on(FLOATS, undefined, RANK_5, failing({ check: "is-avoided" }, "Feed the random numbers as an input.")),
+      ),
       ...inMicrosoftDomain({
         ...each("Gelu QuickGelu", on(FLOATS, undefined, RANK_5)),
         FastGelu: expandedInFloat16,

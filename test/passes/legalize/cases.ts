@@ -141,6 +141,44 @@ export const fixCases: readonly FixCase[] = [
     after: "Reshape Transpose Reshape Transpose Reshape Transpose Reshape",
   },
   {
+    fix: "flatten-indices",
+    target: "qnn",
+    before: "g (float[4,3] x) => (float[2,1,1,2,3] y) <int64[2,1,1,2] i = {3,0,1,1}> { y = Gather (x, i) }",
+    after: "Reshape Gather Reshape",
+  },
+  {
+    fix: "move-bool-as-float",
+    target: "qnn",
+    before: "g (bool[2,3] x) => (bool[2,1,1,1] y) <int64[2,1,1,1,2] i = {0,1,1,2}> { y = GatherND (x, i) }",
+    after: "Cast Reshape GatherND Reshape Cast",
+  },
+  {
+    fix: "tile-broadcast",
+    target: "qnn",
+    before: `g (float[2,16,4] x, float[16,4] p, float[4] s) => (float[2,16,4] y) {
+      a = Add (x, p)
+      y = LayerNormalization (a, s)
+    }`,
+    after: "Unsqueeze Tile Add LayerNormalization",
+  },
+  {
+    fix: "split-to-slices",
+    target: "qnn",
+    before: `g (float[4,4] x) => (float[4,4] y) <int64[2] s = {1,3}> {
+      a, b = Split <axis = 0> (x, s)
+      rolled = Concat <axis = 0> (b, a)
+      c, d = Split <axis = 1> (rolled, s)
+      y = Concat <axis = 1> (d, c)
+    }`,
+    after: "Split Concat Slice Slice Concat",
+  },
+  {
+    fix: "end-with-reshape",
+    target: "qnn",
+    before: "g (int64[2,3] x) => (int64[3,2] y) { y = Transpose (x) }",
+    after: "Transpose Reshape",
+  },
+  {
     fix: "spell-out",
     target: "qnn",
     opset: 21,

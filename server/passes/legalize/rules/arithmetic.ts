@@ -1,10 +1,11 @@
 import type { ElementType } from "../../../ir/element-type";
 import type { Node } from "../../../ir/node";
+import { withAxes } from "../../../rewrite/builders";
 import type { Context } from "../../../rewrite/context";
-import { inputOf, offer } from "../../../rewrite/rule";
-import { op, type Term } from "../../../rewrite/term";
+import { inputOf, offer, outputOf } from "../../../rewrite/rule";
+import { int64s, op, type Term } from "../../../rewrite/term";
 import { type Fix, forTypes, needsConstant, NUMBERS, REALS, roundsIf } from "../fix";
-import { LARGEST_FLOAT, scalar } from "../terms";
+import { LARGEST_FLOAT, range, scalar } from "../terms";
 
 const negated = (data: Term, type: ElementType): Term => op("Mul", [data, scalar(type, -1)]);
 
@@ -95,4 +96,23 @@ const clipToMaxMin: Fix = {
     }),
 };
 
-export const arithmeticFixes = [negToMul, sumToAdd, chainVariadic, minToMax, clipToMaxMin];
+const tileBroadcast: Fix = {
+  id: "tile-broadcast",
+  title: "Repeat the inputs that are broadcast over the batch",
+  summary: "The target is right only if both inputs have every item of the batch.",
+  changes: "nothing",
+  roots: ["Add", "Mul"],
+  match(node, context) {
+    const batch = context.shape(outputOf(node))?.at(-3);
+    const shapes = node.inputs.map((input) => context.shape(input) ?? []);
+    const index = shapes.findIndex((shape) => (shape.at(-3) ?? 1) === 1 && (shape.at(-2) ?? 1) !== 1);
+    const rank = shapes[index]?.length;
+    if (typeof batch !== "number" || batch === 1 || rank === undefined) return undefined;
+    const shared = rank < 3 ? withAxes(context, "Unsqueeze", inputOf(node, index), [0]) : inputOf(node, index);
+    const repeats = range(0, Math.max(rank, 3)).fill(1).with(-3, batch);
+    const inputs = node.inputs.map((input, place) => (place === index ? op("Tile", [shared, int64s(repeats)]) : input));
+    return offer("Repeat the shared input with Tile", op(node.opType, inputs));
+  },
+};
+
+export const arithmeticFixes = [tileBroadcast, negToMul, sumToAdd, chainVariadic, minToMax, clipToMaxMin];

@@ -8,7 +8,7 @@ import { inputOf, offer, outputOf } from "../../../rewrite/rule";
 import { allDefined, fromFront, paddedTo } from "../../../rewrite/rules/operands";
 import { int64s, op, type Term } from "../../../rewrite/term";
 import { type Fix, isWanted, needsShape } from "../fix";
-import { cut, productOf, range, reshapeTo } from "../terms";
+import { cut, productOf, range, reshapeTo, sizesOf } from "../terms";
 
 const flattenToReshape: Fix = {
   id: "flatten-to-reshape",
@@ -114,4 +114,32 @@ const expandToTile: Fix = {
   },
 };
 
-export const indexingFixes = [flattenToReshape, gatherScalarIndex, splitToSlices, compressToGather, expandToTile];
+const flattenIndices: Fix = {
+  id: "flatten-indices",
+  title: "Gather with one list of indices",
+  summary: "The target takes a Gather or GatherND only with indices of a lower rank.",
+  changes: "nothing",
+  roots: ["Gather", "GatherND"],
+  match(node, context) {
+    const indices = inputOf(node, 1);
+    const [shape, kept] = [context.shape(indices), node.is("GatherND") ? 1 : 0];
+    if (!shape || shape.length < kept + 2 || node.int("batch_dims")) return undefined;
+    const listed = shape.length - kept;
+    const list = reshapeTo(indices, [productOf(shape.slice(0, listed)), ...sizesOf(shape.slice(listed))]);
+    const sizes = context.shape(outputOf(node));
+    const result =
+      list && sizes && reshapeTo(op(node.opType, [inputOf(node), list], ...node.attributes), sizesOf(sizes));
+    return result
+      ? offer("Flatten the indices, and Reshape the result", result)
+      : needsShape(outputOf(node), "the sizes");
+  },
+};
+
+export const indexingFixes = [
+  flattenIndices,
+  flattenToReshape,
+  gatherScalarIndex,
+  splitToSlices,
+  compressToGather,
+  expandToTile,
+];

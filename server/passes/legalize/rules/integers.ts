@@ -10,8 +10,8 @@ import type { Context } from "../../../rewrite/context";
 import { inputOf, offer, outputOf } from "../../../rewrite/rule";
 import { allDefined } from "../../../rewrite/rules/operands";
 import { op, type Term } from "../../../rewrite/term";
-import { type Fix, NUMBERS, wouldDiffer } from "../fix";
-import { cast } from "../terms";
+import { type Fix, needsShape, NUMBERS, wouldDiffer } from "../fix";
+import { cast, reshapeTo, sizesOf } from "../terms";
 import { MOVERS, withData } from "./movers";
 
 /** The most nodes that one fix follows back. */
@@ -152,4 +152,18 @@ const castInTwoSteps: Fix = {
   },
 };
 
-export const integerFixes = [castUint8AtInput, narrowToInt32, castInTwoSteps];
+const endWithReshape: Fix = {
+  id: "end-with-reshape",
+  title: "Let a Reshape give each int64 output",
+  summary: "The target converts an int64 output of the graph after a Reshape, but not after this operator.",
+  changes: "nothing",
+  roots: ["Cast", "Gather", "GatherND", "Transpose"],
+  match(node, context) {
+    const [output, shape] = [outputOf(node), context.shape(outputOf(node))];
+    if (!output.isOutput || context.elementType(output) !== "int64") return undefined;
+    const result = shape && reshapeTo(withData(node, inputOf(node)), sizesOf(shape));
+    return result ? offer("End with a Reshape that changes nothing", result) : needsShape(output, "all sizes but one");
+  },
+};
+
+export const integerFixes = [castUint8AtInput, narrowToInt32, castInTwoSteps, endWithReshape];

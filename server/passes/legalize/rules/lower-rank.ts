@@ -9,7 +9,7 @@ import { inputOf, outputOf } from "../../../rewrite/rule";
 import { allDefined, fromFront, paddedTo } from "../../../rewrite/rules/operands";
 import { viewBehind } from "../../../rewrite/rules/views";
 import { int64s, op, type Term } from "../../../rewrite/term";
-import { attributesWith, permuted, productOf, range, reduce, reshapeTo, type Size } from "../terms";
+import { attributesWith, permuted, productOf, range, reduce, reshapeTo, type Size, sizesOf } from "../terms";
 
 /** Every target takes this rank. */
 const USUAL_RANK = 4;
@@ -31,7 +31,7 @@ function runsOf(axes: readonly number[], joins: (previous: number, axis: number)
   return runs;
 }
 
-const sizesOf = (shape: Shape, runs: readonly number[][]): Size[] =>
+const mergedSizes = (shape: Shape, runs: readonly number[][]): Size[] =>
   runs.map((run) => productOf(run.map((axis) => shape[axis] ?? 1)));
 
 const longAxesOf = (shape: Shape): number[] => range(0, shape.length).filter((axis) => shape[axis] !== 1);
@@ -46,7 +46,7 @@ const transposition: Lowering = (node, _, lower) => {
     lower.hasSplit = true;
     return inSteps(inputOf(node), shape, before, after, lower);
   }
-  const data = before.length < shape.length ? lower.reshaped(inputOf(node), sizesOf(shape, before)) : undefined;
+  const data = before.length < shape.length ? lower.reshaped(inputOf(node), mergedSizes(shape, before)) : undefined;
   const mergedPerm = after.map((run) => before.indexOf(run));
   return data && permuted(data, mergedPerm);
 };
@@ -64,7 +64,7 @@ function inSteps(
     const from = order.indexOf(run);
     if (from === place) continue;
     const blocks = [order.slice(0, place), order.slice(place, from), [run], order.slice(from + 1)];
-    const sizes = sizesOf(
+    const sizes = mergedSizes(
       shape,
       blocks.map((block) => block.flat()),
     );
@@ -87,7 +87,7 @@ const elementwise: Lowering = (node, shape, lower) => {
   );
   if (runs.length === shape.length) return undefined;
   const inputs = node.inputs.map((input, index) =>
-    input && lower.context.rank(input) !== 0 ? lower.reshaped(input, sizesOf(padded[index] ?? [], runs)) : input,
+    input && lower.context.rank(input) !== 0 ? lower.reshaped(input, mergedSizes(padded[index] ?? [], runs)) : input,
   );
   const isComplete = inputs.every((input, index) => input !== undefined || !node.inputs[index]);
   return isComplete ? op(node.opType, inputs, ...node.attributes) : undefined;
@@ -101,7 +101,7 @@ const alongAxis: Lowering = (node, shape, lower) => {
   const inputs = allDefined(
     node.inputs.map((input) => {
       const own = lower.context.shape(input);
-      return input && own && lower.reshaped(input, sizesOf(own, runs));
+      return input && own && lower.reshaped(input, mergedSizes(own, runs));
     }),
   );
   return inputs && op(node.opType, inputs, ...attributesWith(node, [attribute.int("axis", Math.min(axis, 1))]));
@@ -113,13 +113,13 @@ const expansion: Lowering = (node, shape, lower) => {
   const padded = from && paddedTo(shape.length, from);
   if (!padded?.every((dim, axis) => dim === 1 || sameDim(dim, shape[axis] ?? NaN))) return undefined;
   const runs = runsOf(longAxesOf(shape), (previous, axis) => (padded[previous] === 1) === (padded[axis] === 1));
-  const repeats = allDefined(runs.map((run) => (padded[run[0] ?? 0] === 1 ? sizesOf(shape, [run])[0] : 1)));
-  const data = runs.length < shape.length ? lower.reshaped(inputOf(node), sizesOf(padded, runs)) : undefined;
+  const repeats = allDefined(runs.map((run) => (padded[run[0] ?? 0] === 1 ? mergedSizes(shape, [run])[0] : 1)));
+  const data = runs.length < shape.length ? lower.reshaped(inputOf(node), mergedSizes(padded, runs)) : undefined;
   return data && repeats && op("Tile", [data, int64s(repeats)]);
 };
 
 const aroundAxis = (shape: Shape, axis: number): Size[] =>
-  sizesOf(shape, [range(0, axis), [axis], range(axis + 1, shape.length)]);
+  mergedSizes(shape, [range(0, axis), [axis], range(axis + 1, shape.length)]);
 
 const gathering: Lowering = (node, _, lower) => {
   const { context } = lower;
@@ -146,7 +146,7 @@ const reduction: Lowering = (node, _, lower) => {
   const axes = lower.context.list(node, "axes", 1)?.map((axis) => fromFront(axis, shape.length));
   if (!axes?.length) return undefined;
   const runs = runsOf(range(0, shape.length), (previous, axis) => axes.includes(previous) === axes.includes(axis));
-  const data = runs.length < shape.length ? lower.reshaped(inputOf(node), sizesOf(shape, runs)) : undefined;
+  const data = runs.length < shape.length ? lower.reshaped(inputOf(node), mergedSizes(shape, runs)) : undefined;
   const merged = runs.flatMap(([first], index) => (axes.includes(first) ? index : []));
   return data && reduce(lower.context, node.opType, data, merged);
 };
@@ -156,7 +156,7 @@ const matrixProduct: Lowering = (node, shape, lower) => {
     const own = lower.context.shape(input);
     if (!input || !own || own.length === 2) return own && input;
     if (!sameShape(own.slice(0, -2), shape.slice(0, -2))) return undefined;
-    const matrix = own.slice(-2).map((dim) => productOf([dim]));
+    const matrix = sizesOf(own.slice(-2));
     return lower.reshaped(input, [productOf(own.slice(0, -2)), ...matrix]);
   });
   return inputs.includes(undefined) ? undefined : op("MatMul", inputs);
@@ -165,7 +165,7 @@ const matrixProduct: Lowering = (node, shape, lower) => {
 const batchNormalization: Lowering = (node, shape, lower) => {
   const runs = [[0], [1], range(2, shape.length - 1), [shape.length - 1]];
   const isPlain = node.outputs.length === 1 && node.int("spatial") !== 0 && !node.int("training_mode");
-  const data = isPlain ? lower.reshaped(inputOf(node), sizesOf(shape, runs)) : undefined;
+  const data = isPlain ? lower.reshaped(inputOf(node), mergedSizes(shape, runs)) : undefined;
   return data && op(node.opType, [data, ...node.inputs.slice(1)], ...node.attributes);
 };
 

@@ -2,7 +2,7 @@ import type { Node } from "../../../ir/node";
 import { inputOf, offer, outputOf } from "../../../rewrite/rule";
 import { viewBehind, viewOperators } from "../../../rewrite/rules/views";
 import { type Fix, needsShape, roundsIf } from "../fix";
-import { productOf, reshapeTo } from "../terms";
+import { reshapeTo, sizesOf } from "../terms";
 import { LowerRank, lowerableOperators } from "./lower-rank";
 
 /** The order in which a runtime sums or multiplies depends on the shape. */
@@ -14,7 +14,8 @@ function lowering(title: string, splitsTransposes: boolean): Fix["match"] {
     const lower = new LowerRank(context, splitsTransposes);
     const input = inputOf(node);
     if (!node.inputs.some((each) => lower.isHigh(each))) return undefined;
-    const sizes = context.shape(outputOf(node))?.map((dim) => productOf([dim]));
+    const shape = context.shape(outputOf(node));
+    const sizes = shape && sizesOf(shape);
     if (!sizes || !reshapeTo(input, sizes)) {
       return splitsTransposes ? undefined : needsShape(outputOf(node), "all sizes but one");
     }
