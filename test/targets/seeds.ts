@@ -192,6 +192,27 @@ const STATE = "float[3,2,4], float[1,6,4]=1, float[1,6,2]=1, _";
 
 /** Cases that lie several changes away from any ordinary call. They are tried as they are. */
 export const particular = `
+AveragePool <kernel_shape = [3]; count_include_pad = 1; pads = [1,1]> (float[1,4,8])
+AveragePool <kernel_shape = [3]; count_include_pad = 1; pads = [0,0]> (float[1,4,8])
+AveragePool <kernel_shape = [2,2]; strides = [2,2]; ceil_mode = 1; pads = [1,1,1,1]> (float[1,4,5,5]) @22
+AveragePool <kernel_shape = [3,3]; strides = [2,2]; ceil_mode = 1; pads = [1,1,1,1]> (float[1,4,5,5]) @22
+LpPool <kernel_shape = [2,2]; pads = [0,0,0,0]> (${X})
+BatchNormalization (${X}~uint8, float[4]=1~uint8, float[4]=1~int32, float[4]=0, float[4]=1) -> 1~uint8
+Conv <group = 4; strides = [2,2]; dilations = [1,1]> (${X}, float[4,1,3,3]=1)
+Conv <group = 4> (${X}~int16, float[4,1,3,3]=1~int8) -> 1~int16 @21
+Conv <group = 4> (${X}~int16, float[4,1,3,3]=1~int8/axis=0) -> 1~int16 @21
+ConvTranspose <group = 4; output_padding = [0,0]> (${X}~uint8, float[4,1,3,3]=1~uint8) -> 1~uint8
+ConvTranspose <group = 4; strides = [2,2]; output_padding = [1,1]> (${X}~int8, float[4,1,3,3]=1~int8) -> 1~int8
+ConvTranspose <group = 2> (${X}~int16, float[4,2,3,3]=1~int8) -> 1~int16 @21
+ConvTranspose <output_padding = [0]> (float[1,4,8]~uint8, float[4,4,3]=1~uint8) -> 1~uint8
+Div (${X}~uint16, float=2~uint16) -> 1~uint16 @21
+Div (float[2,2]~uint16, float[2]=2~uint16) -> 1~uint16 @21
+Gather (float[4], int64[1,2,2,2,2]=0)
+Gather (int32[4,3], int64[1,2,2,2]=0)
+Gather (int32[4,3], int64[2,2,2,2]=0)
+PRelu (float[2,3,2,3], float[3])
+QLinearMatMul (int8[2,3,2,2,2], float=0.25, int8=0, int8[2,5]=1, float=0.25, int8=0, float=0.25, int8=0)
+ReduceL1 <keepdims = 0> (float[4]~uint16) -> 1~uint16 @21
 AveragePool <kernel_shape = [2,2]; ceil_mode = 1; count_include_pad = 1; pads = [1,1,1,1]> (${X})
 AveragePool <kernel_shape = [2,2]; strides = [2,2]; pads = [1,1,1,1]> (${X})
 Cast <to = 1> (bool[1,2,2,2,2])

@@ -3,6 +3,7 @@ import type { Condition, OperatorDefinition, Operators, TargetDefinition } from 
 import { inJavaScriptWith, inPython } from "./sessions";
 import {
   absent,
+  boolAsFloat,
   constant,
   each,
   FLOATS,
@@ -18,6 +19,7 @@ import {
   twoDimensional,
   type Types,
   withConditions,
+  withoutIsNaN,
   zeroMeansCopy,
 } from "./shorthand";
 
@@ -205,6 +207,10 @@ export function coreml(): TargetDefinition {
       Min: { advice: "Negate the Max of the negated inputs.", fixes: ["min-to-max"] },
       Neg: { advice: "Multiply by -1.", fixes: ["neg-to-mul"] },
       Sum: { advice: "Use Add.", fixes: ["sum-to-add"] },
+      Expand: { advice: "Use a Tile.", fixes: ["expand-to-tile"] },
+      IsNaN: withoutIsNaN,
+      ...each("Not Or Xor", boolAsFloat),
     },
+    unsupportedTypes: { bool: boolAsFloat },
   };
 }

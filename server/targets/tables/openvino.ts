@@ -16,6 +16,7 @@ import {
   REDUCTIONS,
   type Types,
   withConditions,
+  withoutIsNaN,
 } from "./shorthand";
 
 /** `CenterCropPad` and `GroupNormalization` are taken in the parts into which the runtime expands them. */
@@ -165,6 +166,7 @@ export function openvino(): TargetDefinition {
     },
     fusedOperators: ["Gelu", "LayerNormalization"],
     session: { python: inPython('("OpenVINOExecutionProvider", {"device_type": "CPU"})'), javascript: false },
+    unsupported: { IsNaN: withoutIsNaN },
     shadowsFunctions: true,
     checked: {
       method: "back-end",

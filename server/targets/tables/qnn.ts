@@ -4,6 +4,7 @@ import type { Clause, Condition, OperatorDefinition, Operators, TargetDefinition
 import { inJavaScriptWith } from "./sessions";
 import {
   absent,
+  boolAsFloat,
   constant,
   differing,
   each,
@@ -28,7 +29,11 @@ const UNSIGNED: Types = ["uint8", "uint16"];
 
 const upTo = (max: number): Condition => ({ ...rankAtMost(max, "all"), output: "all" });
 const [RANK_4, RANK_5] = [upTo(4), upTo(5)];
-const RANK_5_OR_FUSED: Condition = { check: "rank-at-most-5-or-fused", advice: RANK_5.advice, fixes: RANK_5.fixes };
+const RANK_5_OR_FUSED: Condition = {
+  check: "rank-at-most-5-or-fused",
+  advice: RANK_5.advice,
+  fixes: ["merge-axes", "transpose-in-steps"],
+};
 const rank4When = (...when: Clause[]): Condition => ({ ...RANK_4, when });
 const ofType = (type: Types): Clause => ({ input: 0, type });
 const quantizedTo = (quantizedType: Types, input = 0): Clause => ({ input, quantizedType });
@@ -554,6 +559,7 @@ export function qnn(): TargetDefinition {
       javascript: inJavaScriptWith("onnxruntime-node", '{ name: "qnn", backendType: "htp" }, "cpu"'),
     },
     closedStage: true,
+    unsupportedTypes: { bool: boolAsFloat },
     grouping: { judgesUnits: true, miscountsCaptures: true, dropsLone: ["QuantizeLinear", "DequantizeLinear"] },
     opsets: { max: NEWEST_RUNTIME_OPSET },
     conditions: [

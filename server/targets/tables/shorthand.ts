@@ -108,6 +108,18 @@ export const twoInputs: Condition = {
   fixes: ["chain-variadic"],
 };
 
+/** For a target without `IsNaN`. */
+export const withoutIsNaN: Remedy = {
+  advice: "After a Softmax, find the rows that are all masked from the mask. Elsewhere, compare the value with itself.",
+  fixes: ["drop-softmax-guard", "zero-masked-rows", "isnan-to-equal"],
+};
+
+/** For a target that takes bool in few operators. */
+export const boolAsFloat: Remedy = {
+  advice: "Cast to float, and back where a bool is needed.",
+  fixes: ["move-bool-as-float", "logic-to-arithmetic"],
+};
+
 /** The operators of models that were quantized in another form than QDQ. */
 export const INTEGER_OPERATORS = "QLinearConv QLinearMatMul ConvInteger MatMulInteger DynamicQuantizeLinear";
 
