@@ -26,6 +26,12 @@ for (const name of ["ort-wasm-simd-threaded.mjs", "ort-wasm-simd-threaded.wasm"]
   replace(target, readFileSync(source));
 }
 
+// The API's declarations are written as such, so they need no compiler.
+mkdirSync("dist/types/generated", { recursive: true });
+for (const name of ["graphwright.d.ts", "generated/options.d.ts"]) {
+  replace(`dist/types/${name}`, readFileSync(`server/api/${name}`));
+}
+
 await Promise.all(
   Object.entries(bundles).map(async ([name, { entry, ...options }]) => {
     const { outputFiles } = await build({

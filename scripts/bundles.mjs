@@ -9,6 +9,7 @@ export const bundles = {
     banner: { js: "(function (require, __filename, __dirname) {" },
     footer: { js: "})" },
   },
+  api: { ...node, entry: "server/api/index.ts" },
   server: { ...node, entry: "server/lsp/main.ts" },
   worker: { ...node, entry: "server/lsp/worker.ts" },
   // The runtime's ES module needs `import.meta`, which a CommonJS bundle lacks.

@@ -2,8 +2,7 @@
 import { counted, formatBytes, grouped, inPlaces, listed, listLimit, percent, printable, quoted } from "../ir/wording";
 import { describeError } from "../measure/error";
 import { pointOf } from "../passes/budget/plan";
-import { describeReason, explainedGroups, levelCounts, outcomesOf, withEvidence } from "../passes/budget/reasons";
-import { lowestFigures } from "../passes/budget/shortfall";
+import { describeReason, explainedGroups, levelCounts, outcomesOf } from "../passes/budget/reasons";
 import { caveatsOf, describeBasis, describeBudget, describeNeed, describeResult } from "../passes/budget/wording";
 import type { Accuracy } from "../passes/result";
 import { table } from "./table";
@@ -53,37 +52,4 @@ export function describeAccuracy(accuracy: Accuracy): string[] {
     counts.length > 0 ? table([["Precision", "Nodes"], ...counts]) : "",
     [...(need === undefined ? [] : [terminal.wrap(need)]), ...reasons, ...more].join("\n"),
   ];
-}
-
-export function accuracyJson(pass: string, accuracy: Accuracy): object {
-  const { plan, budget, isMet, isOutdated, isReplayed = false } = accuracy;
-  const { error } = pointOf(accuracy);
-  const { runtime, isGenerated, fitted, judged, isHeldOut } = plan.basis;
-  const outcomes = outcomesOf(accuracy);
-  return {
-    pass,
-    ...lowestFigures(error, budget),
-    budget,
-    met: isMet,
-    measured: isOutdated ? "another model" : isReplayed ? "by the recipe" : "now",
-    worstSample: { name: error.worst.sample, sqnr: error.worst.sqnr },
-    outputs: error.outputs,
-    inputs: isGenerated ? "generated" : "samples",
-    samples: { fitted, judged, heldOut: isHeldOut },
-    runtime: runtime.name,
-    runtimeVersion: runtime.version,
-    notes: [...plan.notes, ...caveatsOf(accuracy)],
-    levels: Object.fromEntries(levelCounts(accuracy, outcomes).map(({ level, nodes }) => [level.label, nodes])),
-    reasons: explainedGroups(outcomes)
-      .flat()
-      .map((outcome) => {
-        const { unit, level, harm, reason } = outcome;
-        const message = withEvidence(describeReason(outcome), reason);
-        return { node: unit.name, operator: unit.operator, level: level.label, harm, code: reason.code, message };
-      }),
-    candidates: plan.points.map((point, index) => {
-      const { kept, bytes, time } = point;
-      return { ...lowestFigures(point.error, budget), kept, bytes, time, chosen: index === accuracy.point };
-    }),
-  };
 }

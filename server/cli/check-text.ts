@@ -1,9 +1,11 @@
 // The text of `check`: the verdict, the findings that matter most, and the command to run next.
 import type { ModelSize } from "../analysis/size";
+import type { ReportedFinding } from "../api/findings";
+import { isRulesFile } from "../formats/format";
 import { bySeverity, isAtLeast, severities, type Severity } from "../ir/finding";
 import { type Group, groupsOf } from "../ir/group-by";
 import { counted, grouped, listed, listLimit, printable, uncapitalized } from "../ir/wording";
-import type { ReportedFinding, UncheckedFile } from "./check-report";
+import type { UncheckedFile } from "./check-report";
 import { findingText } from "./finding-text";
 import { nextCommand, optimizeCommand, pathArgument } from "./next-command";
 import { describeShrinking } from "./tally";
@@ -186,6 +188,12 @@ function nextStep(
   if (optimized) return { purpose: "to optimize it", words: optimizeCommand(file, optimized.flags) };
   const grave = findings.find(({ severity }) => isAtLeast(severity, "warning"));
   if (grave) return explain(grave);
+  if (isRulesFile(file)) {
+    return {
+      purpose: "to see where its rules apply",
+      words: ["graphwright", "check", "model.onnx", "--rules", pathArgument(file)],
+    };
+  }
   const [purpose, command] = hasTarget
     ? ["to see what it costs", "inspect"]
     : ["to see which accelerators take it", "targets"];

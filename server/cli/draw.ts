@@ -1,4 +1,5 @@
 import { extname } from "node:path";
+import { settingsOf, type SettingsOptions } from "../api/settings";
 import { initialExpansion, openToDepth } from "../draw/graph/expansion";
 import { palettes } from "../draw/palette";
 import { sceneOf } from "../draw/graph/scene";
@@ -13,7 +14,6 @@ import { counted, grouped } from "../ir/wording";
 import type { ExportTheme } from "../protocol";
 import { DEFAULT_TARGET } from "../targets/load";
 import { ExitStatus, printNotes } from "./outcome";
-import { settingsOf, type SettingsOptions } from "./settings";
 
 /** A file can hold more than a panel, since nobody waits on each click. */
 const MAX_BOXES = 3000;

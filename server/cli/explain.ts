@@ -1,4 +1,5 @@
 import { didYouMean, likelyMeant } from "../analysis/validity/spelling";
+import { reportFindings } from "../api/findings";
 import { DataFolder } from "../formats/files/data-folder";
 import { parseModel } from "../formats/text/parse-model";
 import { printModel } from "../formats/text/print-model";
@@ -11,7 +12,6 @@ import { quoted } from "../ir/wording";
 import { defaultSettings } from "../passes/options/shared";
 import { passNamed, ruleIds } from "../passes/registry";
 import { contextFor, editorForPasses } from "../passes/run";
-import { reportFindings } from "./check-report";
 import { findingText, severityColors } from "./finding-text";
 import generatedExamples from "./generated/code-examples.json";
 import { ExitStatus, printResult } from "./outcome";

@@ -1,10 +1,12 @@
 import { isSameFile } from "../formats/files/source-file";
+import { isRulesFile } from "../formats/format";
 import { loadModel } from "../formats/load";
 import { saveModel } from "../formats/save/save-model";
 import { UserError } from "../ir/errors";
 import { counted, listed, quoted } from "../ir/wording";
 import { valuesNamed } from "../passes/interface/ports";
 import { refuseAddedErrors } from "../passes/result-check";
+import { addStarterRule } from "../passes/rules/starter";
 import { requireSoundStructure } from "../passes/run";
 import { extractModel, nodesBetween } from "../rewrite/interface/extract";
 import { ExitStatus, printNotes, printResult } from "./outcome";
@@ -20,6 +22,14 @@ export function extract(path: string, { output, from = [], to }: ExtractOptions)
   if (isSameFile(path, output)) throw new UserError(`The extracted model needs a name other than ${path}.`);
   const source = requireSoundStructure(loadModel(path), path);
   const [inputs, outputs] = [valuesNamed(source, from), valuesNamed(source, to)];
+  if (isRulesFile(output)) {
+    const nodes = nodesBetween(inputs, outputs);
+    addStarterRule(output, source, nodes);
+    printResult(
+      `Added a rule with ${counted(nodes.length, "node")} as its pattern to ${output}. Write its replacement, and use it with --rules.`,
+    );
+    return ExitStatus.done;
+  }
   const model = extractModel(source, nodesBetween(inputs, outputs), { inputs, outputs });
   refuseAddedErrors(model, () => source, `${output} was not written.`);
   printNotes(saveModel(model, output).notes);

@@ -1,8 +1,8 @@
 // A finding in the shape of a compiler's message: its headline, its place, and then notes, gain and help.
 import stringWidth from "string-width";
+import type { Excerpt, ReportedFinding } from "../api/findings";
 import type { Severity } from "../ir/finding";
 import { listed, printable } from "../ir/wording";
-import type { Excerpt, ReportedFinding } from "./check-report";
 import type { Terminal } from "./terminal";
 
 const MAX_PLACES = 3;

@@ -5,6 +5,7 @@ import { currentShapes } from "../analysis/current-shapes";
 import { inspectedValues } from "../analysis/inspected-values";
 import { isFeedable } from "../analysis/literals";
 import { formatInferred, type Shapes } from "../analysis/shapes";
+import { notesOnSymbols } from "../api/symbols";
 import { loadModelFile } from "../formats/load";
 import { groupBy } from "../ir/group-by";
 import type { Model } from "../ir/model";
@@ -12,8 +13,7 @@ import { operatorName } from "../ir/node";
 import { countNodes } from "../ir/walk";
 import { describeInspected, type Inspected } from "./inspect-report";
 import { filesOf } from "./model-files";
-import { ExitStatus, printJson, printResult } from "./outcome";
-import { noteUnknownSymbols } from "./symbols";
+import { ExitStatus, printJson, printNotes, printResult } from "./outcome";
 
 export interface InspectOptions {
   readonly format: "text" | "json";
@@ -24,7 +24,7 @@ export function inspect(path: string, { format, dims = {} }: InspectOptions): nu
   const loaded = loadModelFile(path);
   const { model } = loaded;
   const shapes = currentShapes(model, dims);
-  noteUnknownSymbols(model, dims, shapes.dataSizeNames);
+  printNotes(notesOnSymbols(model, dims, shapes.dataSizeNames));
   const inspected = {
     path,
     model,

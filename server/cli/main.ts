@@ -1,6 +1,6 @@
 import { CommanderError } from "commander";
 import { errorCode, explanationOf } from "../formats/files/file-errors";
-import { BudgetMissed } from "../passes/budget/missed";
+import { Rejection } from "../ir/errors";
 import { ExitStatus, printError } from "./outcome";
 import { defineProgram } from "./program";
 
@@ -11,7 +11,7 @@ function fail(error: unknown): void {
     return;
   }
   printError(error);
-  process.exitCode = error instanceof BudgetMissed ? ExitStatus.found : ExitStatus.failed;
+  process.exitCode = error instanceof Rejection ? ExitStatus.found : ExitStatus.failed;
 }
 
 // A reader such as `head` may leave early, which is no failure.

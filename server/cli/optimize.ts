@@ -1,31 +1,30 @@
 import { accessSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { type RecipeFlags, recipeFor } from "../api/recipe";
+import { notesOnBudget, reportOf, sizeReport, type Tally, tallyOf, wantsVerification } from "../api/run-report";
+import { notesOnKeep, settingsOf, type SettingsOptions } from "../api/settings";
 import { explained } from "../formats/files/file-errors";
 import { isSameFile } from "../formats/files/source-file";
 import { loadModel, loadModelFile } from "../formats/load";
 import { dataFileFor } from "../formats/save/overflow";
 import { saveModel } from "../formats/save/save-model";
 import { UserError } from "../ir/errors";
-import { eitherOf, printable, quoted } from "../ir/wording";
+import { printable } from "../ir/wording";
 import { verifyAsSaved } from "../measure/verify/as-saved";
 import type { Budget } from "../measure/verify/report";
 import { describeReport } from "../measure/verify/verify";
 import { onDevice } from "../passes/float16/on-device";
-import { hasBudget } from "../passes/pass";
 import { writeRecipe } from "../passes/recipes/file";
-import { passes } from "../passes/registry";
-import { editorForPasses, type Run, runRecipe } from "../passes/run";
+import { editorForPasses, runRecipe } from "../passes/run";
 import { accountOf } from "./account";
-import { accuracyJson, describeAccuracy, describeTrade } from "./accuracy-report";
+import { describeAccuracy, describeTrade } from "./accuracy-report";
 import { type Interruptibly, requireWritable } from "./interruption";
 import type { RunFlags } from "./options";
 import { filesOf } from "./model-files";
 import { ExitStatus, printError, printJson, printNotes, printResult } from "./outcome";
 import { Progress } from "./progress";
-import { type RecipeFlags, recipeOfFlags } from "./recipe-of-flags";
-import { noteUnknownNames, settingsOf, type SettingsOptions } from "./settings";
 import { tuneForShortRun } from "./short-run";
-import { beforeAndAfter, describeShrinking, type Tally, tallyOf } from "./tally";
+import { beforeAndAfter, describeShrinking } from "./tally";
 import { describeFit, describeLeft } from "./target-report";
 import { terminal } from "./terminal";
 import { statusOfVerdict } from "./verify";
@@ -45,7 +44,7 @@ export async function optimize(path: string, options: OptimizeOptions, interrupt
   tuneForShortRun();
   const { output, saveRecipe, format, inputs, runtime } = options;
   const settings = settingsOf(options, output);
-  const recipe = recipeOfFlags(options, settings);
+  const recipe = recipeFor(options, settings);
   const progress = new Progress();
   const loaded = loadModelFile(path);
   const { model } = loaded;
@@ -56,7 +55,7 @@ export async function optimize(path: string, options: OptimizeOptions, interrupt
     requireOwnFile(saveRecipe, [...files.map((file) => file.path), ...outputs]);
   }
   progress.expectsLongWork = before.nodes > MANY_NODES || bytesBefore > MANY_BYTES;
-  noteUnknownNames(model, settings.keep);
+  printNotes(notesOnKeep(model, settings.keep));
 
   const [editor, { revision }] = [editorForPasses(model), model];
   const run = await runRecipe(editor, recipe, {
@@ -68,13 +67,9 @@ export async function optimize(path: string, options: OptimizeOptions, interrupt
     onProgress: progress.step,
     allowsMiss: true,
   });
-  printNotes(run.notes);
+  printNotes([...run.notes, ...notesOnBudget(run, options)]);
   const { measured } = run;
   const { minSqnr, minTop1 } = options;
-  if (!measured && !options.verify && !inputs && (minSqnr ?? minTop1) !== undefined) {
-    const names = eitherOf(passes.filter(hasBudget).map(({ id }) => quoted(id)));
-    printNotes([`No pass of this run has spent the budget. To spend it, name ${names} in --passes.`]);
-  }
 
   const origin = { ...loaded, log: editor.log };
   const verifyOptions = {
@@ -88,20 +83,11 @@ export async function optimize(path: string, options: OptimizeOptions, interrupt
     onProgress: progress.step,
   };
   const isMissed = measured?.accuracy.isMet === false;
-  // Samples are there to be run. A pass that has just measured on them has done that.
-  const verifies = options.verify ?? (inputs !== undefined && (!measured || measured.accuracy.isReplayed));
   const verification =
-    verifies && !isMissed
+    wantsVerification(run, options) && !isMissed
       ? await interruptibly(() => verifyAsSaved(loadModelFile(path), model, output, verifyOptions))
       : undefined;
-  const report = {
-    output,
-    accuracy: measured && accuracyJson(measured.pass, measured.accuracy),
-    before: jsonOf(before, bytesBefore),
-    passes: passesOf(run),
-    ...targetsOf(run),
-    verification,
-  };
+  const report = { output, before: jsonOf(before, bytesBefore), ...reportOf(run), verification };
   if (isMissed && format === "json") printJson({ ...report, after: null, notes: run.notes });
   run.requireBudgetMet();
   if (verification && verification.verdict !== "same") {
@@ -149,20 +135,7 @@ function requireOwnFile(recipe: string, modelFiles: readonly string[]): void {
   requireWritable(recipe);
 }
 
-function jsonOf({ nodes, initializers, bytes, operators }: Tally, fileBytes: number): object {
-  return { nodes, initializers, tensorBytes: bytes, fileBytes, operators: Object.fromEntries(operators) };
-}
-
-function targetsOf({ targetReports }: Run): object {
-  const targets = targetReports.map(({ before, after, left }) => ({ before, after, left }));
-  return targets.length > 0 ? { targets } : {};
-}
-
-function passesOf({ results }: Run): object[] {
-  return results.map(({ pass, changes, result: { notes = [], figures = {} } }) => ({
-    pass: pass.id,
-    changes,
-    notes,
-    figures,
-  }));
+function jsonOf(tally: Tally, fileBytes: number): object {
+  const { operators, ...totals } = sizeReport(tally);
+  return { ...totals, fileBytes, operators };
 }

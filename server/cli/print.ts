@@ -1,6 +1,7 @@
 import { currentShapes } from "../analysis/current-shapes";
 import { neighbourhood, nodesInModule, nodesNamed } from "../analysis/neighbourhood";
 import { formatInferred, type Shapes } from "../analysis/shapes";
+import { notesOnSymbols } from "../api/symbols";
 import { loadModelFile, loadWithoutData } from "../formats/load";
 import type { NodeComment } from "../formats/text/print-model";
 import { printNodes, printPlainView } from "../formats/view/print-plain";
@@ -10,8 +11,7 @@ import type { Node } from "../ir/node";
 import type { Value } from "../ir/value";
 import { allNodes } from "../ir/walk";
 import { printable } from "../ir/wording";
-import { ExitStatus, printResult } from "./outcome";
-import { noteUnknownSymbols } from "./symbols";
+import { ExitStatus, printNotes, printResult } from "./outcome";
 
 const DEFAULT_DEPTH = 2;
 
@@ -30,7 +30,7 @@ export function print(path: string, options: PrintOptions): number {
   const isPart = module !== undefined || around !== undefined;
   const loaded = ids && !isPart ? loadModelFile(path) : loadWithoutData(path);
   const { model } = loaded;
-  noteUnknownSymbols(model, dims);
+  printNotes(notesOnSymbols(model, dims));
   const shapes = options.shapes || dims ? currentShapes(model, dims ?? {}) : undefined;
   const typeOf = shapes && ((value: Value): string => typeText(shapes, value));
   const comment = typeOf && outputTypes(typeOf);

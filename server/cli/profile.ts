@@ -1,4 +1,5 @@
 import { extname } from "node:path";
+import { notesOnSymbols } from "../api/symbols";
 import { isSameFile } from "../formats/files/source-file";
 import { loadModelFile } from "../formats/load";
 import { UserError } from "../ir/errors";
@@ -10,10 +11,9 @@ import type { Conditions, TimingOptions } from "../measure/profile/timing";
 import { allModules, byModule, byOperator, type Total } from "../measure/profile/totals";
 import { namesOf } from "../measure/profile/wording";
 import type { RunFlags } from "./options";
-import { ExitStatus, printJson, printResult } from "./outcome";
+import { ExitStatus, printJson, printNotes, printResult } from "./outcome";
 import { describeComparison, describeProfile } from "./profile-report";
 import { Progress } from "./progress";
-import { noteUnknownSymbols } from "./symbols";
 
 export interface ProfileOptions extends RunFlags {
   readonly dims?: Readonly<Record<string, number>>;
@@ -28,7 +28,7 @@ export async function profile(path: string, otherPath: string | undefined, flags
   const file = loadModelFile(path);
   const otherFile = otherPath === undefined ? undefined : loadModelFile(otherPath);
   if (trace !== undefined) requireTracePath(trace, [path, otherPath ?? path]);
-  noteUnknownSymbols(file.model, dims);
+  printNotes(notesOnSymbols(file.model, dims));
   const options: TimingOptions = { inputs, runtime, dims, threads, onProgress: new Progress().step };
   const name = printable(path);
 

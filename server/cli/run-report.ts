@@ -1,10 +1,11 @@
 import type { TensorSummary } from "../analysis/tensor-summary";
+import type { ReportedFinding } from "../api/findings";
 import { grouped, printable } from "../ir/wording";
 import { describeBasis } from "../measure/values/basis";
 import type { Diagnosis } from "../measure/values/findings";
 import type { ModelRun } from "../measure/values/run";
 import { figure, firstElementsText, histogramText, rangeText, typeText } from "../measure/values/wording";
-import { asJson, type ReportedFinding } from "./check-report";
+import { asJson } from "./check-report";
 import { findingText } from "./finding-text";
 import type { Terminal } from "./terminal";
 

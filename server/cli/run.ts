@@ -2,6 +2,8 @@ import { extname } from "node:path";
 import { denseTensorOf } from "../analysis/dense-tensor";
 import { summarize, type TensorSummary } from "../analysis/tensor-summary";
 import { checkStructure } from "../analysis/validity/structure";
+import { reportFindings } from "../api/findings";
+import { notesOnSymbols } from "../api/symbols";
 import { isSameFile } from "../formats/files/source-file";
 import { loadModelFile } from "../formats/load";
 import { UserError } from "../ir/errors";
@@ -14,13 +16,11 @@ import { chooseValues, type NamedValues } from "../measure/values/names";
 import { type ModelRun, runModel } from "../measure/values/run";
 import { sampleFiles } from "../runtime/samples/read";
 import { numpyTypeOf, writeNpy, writeNpz } from "../runtime/write-numpy";
-import { reportFindings } from "./check-report";
 import { filesOf } from "./model-files";
 import type { RunFlags } from "./options";
 import { ExitStatus, printJson, printNotes, printResult } from "./outcome";
 import { Progress } from "./progress";
 import { runJson, runText } from "./run-report";
-import { noteUnknownSymbols } from "./symbols";
 import { terminal } from "./terminal";
 
 export interface RunCommandOptions extends RunFlags {
@@ -37,7 +37,7 @@ export async function runFile(path: string, options: RunCommandOptions): Promise
   const file = loadModelFile(path);
   const [fault] = checkStructure(file.model);
   if (fault) throw new UserError(`${path} is not a valid model, so it cannot run. ${fault.message}`);
-  noteUnknownSymbols(file.model, options.dims);
+  printNotes(notesOnSymbols(file.model, options.dims));
   const flat = new FlatModel(file.model);
   const chosen = chooseValues(flat, names);
   if (output !== undefined) {

@@ -1,22 +1,10 @@
-import { sizeOf, type ModelSize } from "../analysis/size";
-import { groupBy } from "../ir/group-by";
-import type { Model } from "../ir/model";
-import { operatorName } from "../ir/node";
-import { allNodes } from "../ir/walk";
+import type { ModelSize } from "../analysis/size";
+import type { Tally } from "../api/run-report";
 import { counted, formatBytes, grouped, listLimit, printable } from "../ir/wording";
 import { table } from "./table";
 
 /** Each local function is an operator, and a model may have thousands. */
 const MAX_OPERATORS = 60;
-
-export interface Tally extends ModelSize {
-  readonly operators: ReadonlyMap<string, number>;
-}
-
-export function tallyOf(model: Model): Tally {
-  const operators = [...groupBy(allNodes(model), operatorName)].map(([name, nodes]) => [name, nodes.length] as const);
-  return { ...sizeOf(model), operators: new Map(operators) };
-}
 
 /** Such as "from 780 nodes to 312, and from 90.4 MB of tensors to 90.3 MB". It is empty if neither figure changes. */
 export function describeShrinking(before: ModelSize, after: ModelSize): string {

@@ -1,3 +1,4 @@
+import { settingsForEachTarget, settingsOf, type SettingsOptions } from "../api/settings";
 import { loadModel } from "../formats/load";
 import { counted, listed, printable } from "../ir/wording";
 import {
@@ -13,7 +14,6 @@ import { gainBetween } from "../passes/partition/outcome";
 import { requireSoundStructure } from "../passes/run";
 import { nextCommand, pathArgument } from "./next-command";
 import { ExitStatus, printJson, printResult } from "./outcome";
-import { settingsForEachTarget, settingsOf, type SettingsOptions } from "./settings";
 import { table } from "./table";
 import { describeSummary } from "./target-report";
 import { terminal } from "./terminal";

@@ -1,11 +1,11 @@
+import { notesOnSymbols } from "../api/symbols";
 import { loadModelFile } from "../formats/load";
 import type { Budget } from "../measure/verify/report";
 import { describeReport, type Verdict, verify } from "../measure/verify/verify";
 import { onDevice } from "../passes/float16/on-device";
 import type { RunFlags } from "./options";
-import { ExitStatus, printJson, printResult } from "./outcome";
+import { ExitStatus, printJson, printNotes, printResult } from "./outcome";
 import { Progress } from "./progress";
-import { noteUnknownSymbols } from "./symbols";
 import { terminal } from "./terminal";
 
 export interface VerifyOptions extends RunFlags, Budget {
@@ -27,7 +27,7 @@ export async function verifyFiles(
   { format, ...options }: VerifyOptions,
 ): Promise<number> {
   const original = loadModelFile(before);
-  noteUnknownSymbols(original.model, options.dims);
+  printNotes(notesOnSymbols(original.model, options.dims));
   const report = await verify(original, loadModelFile(after), {
     ...options,
     onDevice,

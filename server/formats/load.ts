@@ -68,8 +68,12 @@ function readText(file: SourceFile, name: string): string {
  * Reads a file that the user named, and fails unless the whole model is there. `check` lets a tensor claim any size,
  * and reports that in its place along with all else.
  */
-export function loadModelFile(path: string, largestTensorBytes = LARGEST_TENSOR_BYTES): ModelFile {
-  const loaded = readModelFile(path, followsEveryLink);
+export function loadModelFile(
+  path: string,
+  largestTensorBytes = LARGEST_TENSOR_BYTES,
+  followsLinks = followsEveryLink,
+): ModelFile {
+  const loaded = readModelFile(path, followsLinks);
   const { model, file, parsed } = loaded;
   if (parsed?.problems.length) throw unreadable(path, file, parsed);
   for (const tensor of allTensors(model)) {

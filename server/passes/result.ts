@@ -14,6 +14,8 @@ export interface PassResult {
   readonly changesInterface?: boolean;
   /** The sizes of symbolic dimensions, if narrowing the inputs to them is all that it changes of the interface. */
   readonly inputSizes?: Readonly<Record<string, number>>;
+  /** Whether this run has made approximations, though the pass as a whole does not. */
+  readonly changesNumbers?: boolean;
   /** What the preview draws beside the changes. */
   readonly memory?: MemoryCharts;
   /** What a pass with a budget has measured and decided. */

@@ -261,7 +261,9 @@ export class Run {
         ? "interface"
         : request.exact === true
           ? "nothing"
-          : pass.changes;
+          : result.changesNumbers
+            ? "numbers"
+            : pass.changes;
     this.results.push({ pass, changes, result });
     if (changes === "interface" && !result.accuracy) this.earlier = undefined;
     for (const note of result.notes ?? []) this.note(note);

@@ -1,5 +1,4 @@
 import { storedTensor } from "../analysis/literals";
-import { opsetForNewNode } from "../analysis/opsets";
 import { declarableType } from "../analysis/shapes";
 import { SMALL_TENSOR_BYTES } from "../formats/binary/read-tensor";
 import { attribute } from "../ir/attribute";
@@ -11,6 +10,7 @@ import { isCompleteType } from "../ir/type";
 import { Value } from "../ir/value";
 import { parameterAt, schemaAt } from "../ops/schemas";
 import type { Context } from "./context";
+import { importForNewNode } from "./imports";
 import { inlineSubgraph } from "./inline-subgraph";
 import { nameForOperator } from "./node-names";
 import { forwarding, needsConstantNode, type RewritePlan } from "./plan";
@@ -89,7 +89,12 @@ class Commit {
     const identity = this.identity(opType, heirs);
     // The exporter's `_output_0` could repeat the name of a value that an earlier run has removed.
     const [stem, suffix] = identity.name && this.nameAfter(opType) ? [identity.name, "out"] : [this.stem, opType];
-    const formals = schemaAt(opType, domain, domain === "" ? context.opset : this.importDomain(spec))?.inputs ?? [];
+    const formals =
+      schemaAt(
+        opType,
+        domain,
+        domain === "" ? context.opset : importForNewNode(editor, context.graph, domain, spec.opset),
+      )?.inputs ?? [];
     const given = spec.inputs.slice(0, spec.inputs.findLastIndex(Boolean) + 1);
     const inputs = given.map(
       (input, index) => input && this.valueOf(input, `${stem}_${parameterAt(formals, index)?.name ?? index}`),
@@ -101,15 +106,6 @@ class Commit {
     const node = editor.addNode({ opType, domain, inputs, outputs, attributes, ...identity }, this.place);
     this.built.set(spec, node);
     if (outputs.some((output, index) => output !== heirs[index])) context.shapes.update(node);
-  }
-
-  /** Returns the version in force. A runtime inlines functions, so the model needs the imports of their nodes too. */
-  private importDomain({ domain, opset }: NewNode): number {
-    const { model, graph } = this.context;
-    const version = opsetForNewNode(model, domain, graph, opset);
-    this.editor.setOpset(model.functionOf(graph) ?? model, domain, version);
-    if (model.opset(domain) === undefined) this.editor.setOpset(model, domain, version);
-    return version;
   }
 
   /**

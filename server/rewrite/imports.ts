@@ -1,4 +1,5 @@
 import { nodesOfFunction, OWN_DOMAIN, withNestedNodes } from "../analysis/calls";
+import { opsetForNewNode } from "../analysis/opsets";
 import { trainingGraphs } from "../formats/binary/kept-fields";
 import type { Editor } from "../ir/editor";
 import type { Graph } from "../ir/graph";
@@ -32,6 +33,15 @@ export function importDomains(editor: Editor, target: Graph, nodes: readonly Nod
     if (model.opset(domain, target) !== undefined) continue;
     editor.setOpset(model.functionOf(target) ?? model, domain, model.opset(domain, source) ?? model.opset(domain));
   }
+}
+
+/** Returns the version in force. A runtime inlines functions, so the model needs the imports of their nodes too. */
+export function importForNewNode(editor: Editor, graph: Graph, domain: string, wanted?: number): number {
+  const { model } = editor;
+  const version = opsetForNewNode(model, domain, graph, wanted);
+  editor.setOpset(model.functionOf(graph) ?? model, domain, version);
+  if (model.opset(domain) === undefined) editor.setOpset(model, domain, version);
+  return version;
 }
 
 const FUNCTIONS_SINCE_IR = 8;

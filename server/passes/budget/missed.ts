@@ -1,9 +1,9 @@
-import { UserError } from "../../ir/errors";
+import { Rejection } from "../../ir/errors";
 import type { Accuracy } from "../result";
 import { describeMiss } from "./wording";
 
-/** No candidate meets the budget. Unlike other errors, this one is a verdict, so the command exits with 1. */
-export class BudgetMissed extends UserError {
+/** No candidate meets the budget. */
+export class BudgetMissed extends Rejection {
   constructor(refusal: string, accuracy: Accuracy) {
     super(`${refusal} ${describeMiss(accuracy)}`);
   }

@@ -39,7 +39,8 @@ export function defineRules({ model, minSqnrs }: ParsedRules): { rules: RuleDefi
     const isGrave = ownEntry(validityCodes.entries, fault.code)?.severity === "error";
     return {
       ...fault,
-      action: undefined,
+      // The fix for a missing import would write a model's header.
+      action: fault.code === "domain-not-imported" ? undefined : fault.action,
       severity: isGrave || fault.code === "duplicate-function" ? "error" : fault.severity,
     };
   });

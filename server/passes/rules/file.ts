@@ -20,9 +20,11 @@ export interface StoredRule extends RuleDefinition {
   readonly place: string;
 }
 
+export const readRulesText = (path: string): string => readSmallText(path, "rules file", MAX_RULES_BYTES, "text");
+
 /** Throws if the text has syntax errors. */
 export function parseRulesFile(path: string): ParsedRules {
-  const parsed = parseRules(readSmallText(path, "rules file", MAX_RULES_BYTES, "text"));
+  const parsed = parseRules(readRulesText(path));
   if (parsed.problems.length === 0) return parsed;
   throw new UserError(describeProblems(printable(path), parsed.text, parsed.problems));
 }

@@ -15,7 +15,7 @@ import { digestOf, readRules, type StoredRule } from "./file";
 import { Rewriter } from "./rewriter";
 import type { Trial } from "./trial";
 
-const files: Option<readonly string[]> = {
+export const rulesOption: Option<readonly string[]> = {
   ...names({ help: "Files with rules of your own, in ONNX's text syntax.", placeholder: "file", runsPass: true }),
   // A path may hold a comma.
   text: { placeholder: "file", isRepeatable: true, read: (typed, earlier = []) => [...earlier, typed] },
@@ -56,7 +56,7 @@ export const rules = definePass({
   id: RULES_PASS,
   title: "Apply your own rules",
   changes: "rounding",
-  options: { rules: files, ...sharedOptions("keep") },
+  options: { rules: rulesOption, ...sharedOptions("keep") },
   codes: ruleCodes,
   places: "rewrites",
   inspect: (model, { rules: paths, keep }) => readRules(paths).flatMap((rule) => findingsOf(rule, model, keep)),
@@ -104,7 +104,7 @@ export const rules = definePass({
     const { model } = editor;
     const notes: string[] = [];
     const figures = { places: 0, checked: 0 };
-    let isApproximate = false;
+    let changesNumbers = false;
     for (const rule of chosenRules(request.rules, request.selection)) {
       const name = quoted(rule.name);
       const check = checks.find((each) => each.rule === rule.name);
@@ -122,9 +122,9 @@ export const rules = definePass({
         notes.push(...describeMisses(rule, keys.length, findingsOf(rule, model, request.keep)));
       figures.places += keys.length;
       figures.checked += checked;
-      isApproximate ||= keys.length > 0 && rule.minSqnr !== undefined;
+      changesNumbers ||= keys.length > 0 && rule.minSqnr !== undefined;
     }
-    return { notes, figures, ...(isApproximate && { changes: "numbers" }) };
+    return { notes, figures, changesNumbers };
   },
 });
 

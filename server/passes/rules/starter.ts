@@ -1,6 +1,9 @@
 // Writes the start of a rule: some nodes of a model as the pattern, and a custom operator as the replacement.
+import { existsSync } from "node:fs";
 import { currentShapes } from "../../analysis/current-shapes";
 import { literalOf } from "../../analysis/literals";
+import { explained } from "../../formats/files/file-errors";
+import { writeWhole } from "../../formats/files/replace";
 import { StandardDialect } from "../../formats/text/dialect";
 import { parseRules, RULES_VERSION } from "../../formats/text/parse-rules";
 import { Printer } from "../../formats/text/print-model";
@@ -15,6 +18,7 @@ import type { Value } from "../../ir/value";
 import { listed, quoted } from "../../ir/wording";
 import { refuseReferences } from "../../rewrite/interface/extract";
 import { defineRules, PATTERN, REPLACEMENT } from "./definition";
+import { readRulesText } from "./file";
 
 /** A larger constant is taken for a weight, which differs from place to place, and becomes an input. */
 const MAX_CONSTANT_ELEMENTS = 8;
@@ -63,6 +67,14 @@ export function starterRule(source: Model, selection: readonly Node[], existing 
   const fault = defineRules(parseRules(start + rule)).faults.find(({ severity }) => severity === "error");
   if (fault) throw new UserError(`These nodes make no pattern. ${fault.message}`);
   return file ? `${existing.endsWith("\n") ? "" : "\n"}\n${rule}` : start + rule;
+}
+
+/** Adds the rule to the file, which need not exist yet, with the line ends that it has. */
+export function addStarterRule(path: string, source: Model, selection: readonly Node[]): void {
+  const existing = existsSync(path) ? readRulesText(path) : "";
+  const added = starterRule(source, selection, existing);
+  const text = existing + (existing.includes("\r\n") ? added.replaceAll("\n", "\r\n") : added);
+  explained("write", path, () => writeWhole(path, (sink) => sink.write(Buffer.from(text))));
 }
 
 function operatorsAmong(selection: readonly Node[]): [Node, ...Node[]] {

@@ -42,7 +42,7 @@ function namedRecipe({ recipe, passes: names }: RecipeFlags, settings: Settings)
 }
 
 /** The passes that their own flags start, and then `--recipe`, `--passes` or the default recipe. */
-export function recipeOfFlags(flags: RecipeFlags, settings: Settings): Recipe {
+export function recipeFor(flags: RecipeFlags, settings: Settings): Recipe {
   const named = namedRecipe(flags, settings);
   const namedPasses = stepsOf(named ?? []).map(({ pass }) => passNamed(pass));
   // What such a pass does for a second target would undo its work for the first.
@@ -53,6 +53,10 @@ export function recipeOfFlags(flags: RecipeFlags, settings: Settings): Recipe {
   const first = passes
     .filter((pass) => isStartedBy(settings, pass) && !flags.passes?.includes(pass.id))
     // What blocks a move between opsets, such as axes that are computed, is often something that simplifying removes.
-    .map(({ id, changes }) => ({ pass: id, ifRefused: named || changes === "interface" ? undefined : defaultRecipe }));
+    // A pass that plans has run the model, and its refusal is a verdict that another try must not hide.
+    .map((pass) => ({
+      pass: pass.id,
+      ifRefused: named || pass.changes === "interface" || pass.planSchema ? undefined : defaultRecipe,
+    }));
   return [...first, ...(named ?? commandRecipe(settings.target))];
 }
