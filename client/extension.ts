@@ -3,6 +3,7 @@ import type manifest from "../package.json";
 import {
   type ActionRef,
   EXTRACT_COMMAND,
+  MAKE_RULE_COMMAND,
   type Position,
   PREVIEW_COMMAND,
   SHOW_PLACES_COMMAND,
@@ -14,7 +15,7 @@ import { AcceleratorPanel } from "./accelerator-panel";
 import { isModel, showPlaces } from "./documents";
 import { registerExamples } from "./examples";
 import { GraphViews } from "./graph/graph-views";
-import { LanguageServer } from "./language-server";
+import { LanguageServer, RULES_LANGUAGE_ID } from "./language-server";
 import { clearMeasurements, renewOutlineWhenMeasured } from "./measurements";
 import { MODEL_EDITOR, ModelEditor } from "./model-editor";
 import { ModelFileSystem } from "./model-file-system";
@@ -27,6 +28,7 @@ import { registerProtoForms } from "./proto-forms";
 import { exportPartitions, extract, withAnswer } from "./questions";
 import { pickRecipe, saveRecipe } from "./recipes";
 import { REVISION_SCHEME, Revisions } from "./revisions";
+import { makeRule } from "./rules";
 import { PICK_SAMPLES_COMMAND, Samples } from "./samples";
 import { runModel, runOnSample } from "./run";
 import { StatusBar } from "./status-bar";
@@ -48,7 +50,7 @@ export function activate(context: ExtensionContext): void {
 
   // The extension loads in every window, so the server waits for the first model.
   const startIfModel = (document: TextDocument): void => {
-    if (isModel(document)) server.start();
+    if (isModel(document) || document.languageId === RULES_LANGUAGE_ID) server.start();
   };
 
   context.subscriptions.push(
@@ -91,6 +93,7 @@ function registerCommands(
   const handlers: Record<string, (...parameters: never[]) => Promise<void>> = {
     [PREVIEW_COMMAND]: show,
     [EXTRACT_COMMAND]: (selection: TextSelection) => extract(server, selection),
+    [MAKE_RULE_COMMAND]: (selection?: TextSelection) => makeRule(server, selection),
     [SHOW_PLACES_COMMAND]: showPlaces,
     [PICK_TARGET_COMMAND]: () => picker.pick(),
     "graphwright.optimize": () => withModel(async (model) => show(await pickAction(server, model))),

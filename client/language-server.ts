@@ -30,6 +30,7 @@ import type { OnProgress } from "./notices";
 import { PROTO_LANGUAGE_IDS } from "./view-uri";
 
 export const LANGUAGE_ID = "onnx";
+export const RULES_LANGUAGE_ID = "onnx-rules";
 export const SERVED_SCHEMES = ["file", "untitled", VIEW_SCHEME];
 
 /** A server that stops this often is probably stopped by an open model, and would only stop again. */
@@ -65,7 +66,7 @@ export class LanguageServer implements Disposable {
       {
         documentSelector: [
           ...SERVED_SCHEMES.map((scheme) => ({ scheme, language: LANGUAGE_ID })),
-          ...PROTO_LANGUAGE_IDS.map((language) => ({ scheme: "file", language })),
+          ...[...PROTO_LANGUAGE_IDS, RULES_LANGUAGE_ID].map((language) => ({ scheme: "file", language })),
         ],
         // This is a function so that a restarted server learns of trust that was granted in the meantime.
         initializationOptions: (): InitializationOptions => ({

@@ -65,7 +65,7 @@ export function choicesAt(snapshot: Snapshot, findings: readonly LocatedFinding[
     ...fixes,
     ...measured,
     ...refusals,
-    ...(snapshot.hasSyntaxErrors ? [] : refactoringsAt(snapshot, span)),
+    ...(snapshot.hasSyntaxErrors || snapshot.rules ? [] : refactoringsAt(snapshot, span)),
   ];
 }
 

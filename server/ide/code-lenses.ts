@@ -19,6 +19,7 @@ const PREVIEWS = new Map(
 /** Above each function: its calls, its clones or its original, and the previews of what can be done with it. */
 export function codeLensesOf(snapshot: Snapshot, findings: readonly LocatedFinding[]): CodeLens[] {
   const { model, sourceMap, state } = snapshot;
+  if (snapshot.rules) return [];
   const { uri, version } = state;
   const functions = new Map(model.functions.map((fn) => [operatorName(fn), fn]));
   const offers = groupBy(

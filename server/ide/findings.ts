@@ -5,15 +5,16 @@ import { textCodes, type TextProblem } from "../formats/text/problems";
 import type { Span } from "../formats/text/source-map";
 import type { Finding } from "../ir/finding";
 import { groupsOf } from "../ir/group-by";
+import { defineRules } from "../passes/rules/definition";
 import { withoutIgnored } from "./ignore-list";
 import { type LocatedFinding, locateFinding } from "./locate";
 import type { Snapshot } from "./snapshot";
 
 /** What is wrong with the text or the model. This follows each edit, and reads no weights. */
 export function findFaults(snapshot: Snapshot): LocatedFinding[] {
-  const { parsed, model, hasSyntaxErrors } = snapshot;
+  const { parsed, model, rules, hasSyntaxErrors } = snapshot;
   // The lines that could not be read may hold anything, so other faults would be guesses.
-  const faults = hasSyntaxErrors ? [] : checkValidity(model, currentShapes(model));
+  const faults = hasSyntaxErrors ? [] : rules ? defineRules(rules).faults : checkValidity(model, currentShapes(model));
   return [...fromProblems(parsed.problems), ...locateWanted(snapshot, faults)];
 }
 

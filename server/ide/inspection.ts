@@ -33,7 +33,7 @@ export const noInspection: Inspection = { findings: [], remarks: [], actions: []
 
 /** This may read every weight, so it follows a pause, in a thread of its own. */
 export function inspectDocument(snapshot: Snapshot): Inspection {
-  if (snapshot.hasSyntaxErrors || checkStructure(snapshot.model).length > 0) return noInspection;
+  if (snapshot.rules || snapshot.hasSyntaxErrors || checkStructure(snapshot.model).length > 0) return noInspection;
   const parts = passes.map((pass) => {
     try {
       return inspectWith(pass, snapshot);

@@ -3,12 +3,13 @@ import { currentShapes } from "../analysis/current-shapes";
 import type { Shapes } from "../analysis/shapes";
 import type { ExternalEntries } from "../formats/binary/write-tensor";
 import { DataFolder, entriesAsRead } from "../formats/files/data-folder";
-import { formatOf, isProtoForm } from "../formats/format";
+import { formatOf, isProtoForm, isRulesFile } from "../formats/format";
 import { parseProto } from "../formats/proto/parse-proto";
 import { protoChanges } from "../formats/proto/rewrite";
 import { dataFileFor } from "../formats/save/overflow";
 import { type Dialect, StandardDialect } from "../formats/text/dialect";
 import { type ParsedText, parseModel } from "../formats/text/parse-model";
+import { type ParsedRules, parseRules } from "../formats/text/parse-rules";
 import type { SourceMap, Span } from "../formats/text/source-map";
 import { type TextChange, textChanges } from "../formats/text/text-changes";
 import { Storage } from "../formats/view/storage";
@@ -53,6 +54,8 @@ export class Snapshot {
   readonly dialect: Dialect;
   /** Present for the view of a binary model. */
   readonly ids: ViewIds | undefined;
+  /** Present for a rules file. Its `model` only holds the functions, and no pass may run on it. */
+  readonly rules: ParsedRules | undefined;
   readonly measurements: Measurements;
   private readonly lines: TextDocument;
 
@@ -64,7 +67,9 @@ export class Snapshot {
       [this.parsed, this.dialect, this.ids] = [view, view.dialect, view.ids];
     } else {
       const [format, folder] = [formatOf(path ?? ""), new DataFolder(path, followsLinks(environment))];
-      this.parsed = isProtoForm(format) ? parseProto(text, format, folder) : parseModel(text, { folder });
+      this.rules = isRulesFile(path ?? "") ? parseRules(text) : undefined;
+      this.parsed =
+        this.rules ?? (isProtoForm(format) ? parseProto(text, format, folder) : parseModel(text, { folder }));
       this.dialect = new StandardDialect(entriesAsRead);
     }
     this.lines = TextDocument.create(uri, "onnx", version, text);

@@ -14,6 +14,7 @@ import {
   type ActionRef,
   APPLY_COMMAND,
   EXTRACT_COMMAND,
+  MAKE_RULE_COMMAND,
   NOTES_COMMAND,
   PREVIEW_COMMAND,
   type TextEdit,
@@ -165,7 +166,10 @@ function actionsFor(choice: Choice, selection: TextSelection, hasPreview: boolea
       return [hasPreview ? inClient(kind, title, PREVIEW_COMMAND, ref) : { title, kind, data: ref }];
     }
     case "extract":
-      return [inClient(RefactorExtract, choice.title, EXTRACT_COMMAND, selection)];
+      return [
+        inClient(RefactorExtract, choice.title, EXTRACT_COMMAND, selection),
+        inClient(RefactorExtract, "Make a Rule from the Selection…", MAKE_RULE_COMMAND, selection),
+      ];
   }
 }
 

@@ -13,6 +13,8 @@ import type { Inspection } from "../ide/inspection";
 import type { DocumentState } from "../ide/snapshot";
 import { messageOf } from "../ir/errors";
 import type { StoredMeasurements } from "../measure/measurements";
+import { readJson } from "../passes/options/option";
+import { rulesOption } from "../passes/rules";
 import { type ActionRef, type Position, withoutLinks } from "../protocol";
 import { ActionRuns } from "./action-runs";
 import type { documentApi } from "./document-api";
@@ -148,14 +150,18 @@ export class DocumentSession {
     this.connection.sendDiagnostics({ uri: this.state.uri, diagnostics: [] }).catch(this.log);
   }
 
-  /** A view's ids lead into the model's file and its data files, so a change on disk changes what the same text means. */
+  /**
+   * A view's ids lead into the model's file and its data files, so a change on disk changes what the same text means.
+   * The offers also follow the user's rules files.
+   */
   private watchFiles(dataFiles: readonly string[]): void {
-    const model = isView(this.state.uri) ? modelPathOf(this.state.uri) : undefined;
-    if (model === undefined || this.isClosed) return;
-    const paths = new Set([
-      model,
-      ...dataFiles.slice(0, MAX_WATCHED_FILES).map((name) => resolve(dirname(model), name)),
-    ]);
+    if (this.isClosed) return;
+    const { uri, environment } = this.state;
+    const model = isView(uri) ? modelPathOf(uri) : undefined;
+    const data =
+      model === undefined ? [] : dataFiles.slice(0, MAX_WATCHED_FILES).map((name) => resolve(dirname(model), name));
+    const rules = readJson(rulesOption, environment.settings.rules ?? []);
+    const paths = new Set([...(model === undefined ? [] : [model]), ...data, ...rules]);
     for (const path of this.watchedPaths) if (!paths.has(path)) unwatchFile(path, this.refresh);
     for (const path of paths)
       if (!this.watchedPaths.includes(path)) watchFile(path, { interval: 1000, persistent: false }, this.refresh);

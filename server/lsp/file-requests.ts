@@ -47,6 +47,13 @@ export function registerFileRequests(workspace: Workspace): void {
     const { state } = workspace.sessionFor(document);
     return { notes: await files.write(path, (job) => job.call("extractSelection", state, range, path)) };
   });
+
+  onRequest(connection, "graphwright/makeRule", async ({ existing, range, ...document }, token) => {
+    const { state } = workspace.sessionFor(document);
+    return {
+      text: await jobs.run("Making a rule", token, (job) => job.call("ruleFromSelection", state, range, existing)),
+    };
+  });
 }
 
 /** Saves take turns, because models in one folder may share data files. Nothing is opened halfway through one. */

@@ -10,6 +10,7 @@ import { type PairSource, withModels } from "../ide/model-pair";
 import type { ActionRequest } from "../ide/perform";
 import { drawPlaces, editsFor, previewOf } from "../ide/preview";
 import { profileDocument, saveTrace } from "../ide/profile";
+import { ruleFromSelection } from "../ide/rule-from-selection";
 import { runDocument } from "../ide/run";
 import { extractSelection, isSavable, saveDocument } from "../ide/saving";
 import { type DocumentState, type Environment, followsLinks, Snapshot } from "../ide/snapshot";
@@ -64,6 +65,7 @@ export const jobApi = {
   writeRecipe: (path: string, recipe: Recipe, storage: string) =>
     writeRecipe(path, new PlanStore(new Storage(storage)).load(recipe)),
   extractSelection,
+  ruleFromSelection,
   builtInTargets,
   acceleratorReport,
   exportDocumentParts,

@@ -19,6 +19,8 @@ export interface InitializationOptions {
 export const PREVIEW_COMMAND = "graphwright.preview";
 /** Its one argument is a `TextSelection`. The client asks for a path, and then requests `graphwright/extract`. */
 export const EXTRACT_COMMAND = "graphwright.extract";
+/** Its one argument is a `TextSelection`. The client asks for a rules file, and then requests `graphwright/makeRule`. */
+export const MAKE_RULE_COMMAND = "graphwright.makeRule";
 
 /** Its one argument is an array of notes, which the server shows. It follows a code action whose pass has any. */
 export const NOTES_COMMAND = "graphwright.showNotes";

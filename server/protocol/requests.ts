@@ -86,6 +86,8 @@ export interface Requests extends GraphRequests, ValueRequests {
   "graphwright/followRenames": { params: { renames: readonly { from: string; to: string }[] }; result: null };
   /** Saves the selected nodes as a model of their own at `path`. */
   "graphwright/extract": { params: TextSelection & { path: string }; result: { notes: readonly string[] } };
+  /** The text that adds the selected nodes as a rule to a rules file, which has the text `existing` so far. */
+  "graphwright/makeRule": { params: TextSelection & { existing: string }; result: { text: string } };
   /** The actions on the whole document: each pass's offers together, and what the passes do on request. */
   "graphwright/passActions": { params: { uri: string }; result: readonly ActionRef[] };
   /** Removes the hints, diagnostics and overlays that rest on runs of the document. */

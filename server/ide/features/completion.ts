@@ -5,6 +5,7 @@ import {
   InsertTextFormat,
 } from "vscode-languageserver-types";
 import { formatInferred } from "../../analysis/shapes";
+import { RULES_VERSION } from "../../formats/text/parse-rules";
 import { isIdentifier } from "../../formats/text/print-names";
 import { isDottedName } from "../../formats/text/print-type";
 import type { Span } from "../../formats/text/source-map";
@@ -43,6 +44,13 @@ const MODEL_KEYS = {
   metadata_props: '["${1:key}": "${2:value}"]',
 };
 const FUNCTION_KEYS = { domain: '"$1"', overload: '"$1"', opset_import: MODEL_KEYS.opset_import, doc_string: '"$1"' };
+const RULES_KEYS = { rules_version: String(RULES_VERSION), opset_import: MODEL_KEYS.opset_import };
+const RULE_KEYS = {
+  domain: '"${1|pattern,replacement|}"',
+  opset_import: MODEL_KEYS.opset_import,
+  doc_string: '"$1"',
+  min_sqnr: "${1:40}",
+};
 const TYPE_CONSTRUCTORS = { seq: "($1)", optional: "($1)", map: "($1, $2)", sparse_tensor: "($1)" };
 
 interface Proposal extends Pick<CompletionItem, "label" | "kind" | "detail" | "filterText"> {
@@ -110,7 +118,9 @@ function proposalsFor(snapshot: Snapshot, slot: Slot, word: Span, offset: number
       }));
     }
     case "header-key":
-      return Object.entries(slot.isModel ? MODEL_KEYS : FUNCTION_KEYS)
+      return Object.entries<string>(
+        snapshot.rules ? (slot.isModel ? RULES_KEYS : RULE_KEYS) : slot.isModel ? MODEL_KEYS : FUNCTION_KEYS,
+      )
         .filter(([label]) => !slot.given.includes(label))
         .map(([label, value]) => ({ label, rest: `: ${value}`, kind: CompletionItemKind.Keyword }));
     case "type":
@@ -133,7 +143,7 @@ function operatorsIn(snapshot: Snapshot, graph: Graph): Proposal[] {
   const { model } = snapshot;
   const enclosing = model.functionOf(graph);
   const signatures = [
-    ...model.functions.filter((fn) => fn !== enclosing).map(signatureOfFunction),
+    ...model.functions.filter((fn) => fn !== enclosing && !snapshot.rules).map(signatureOfFunction),
     ...(enclosing ?? model).opsets.flatMap(({ domain, version }) => schemasAt(domain, version)).map(signatureOfSchema),
   ];
   return signatures.map((signature) => ({
