@@ -24,12 +24,12 @@ const REPORT_PEAK = `data:text/javascript,process.on("exit",()=>console.error("p
 /** The wall time and peak memory of the command as a whole process. */
 export function timeCommand(...parameters: string[]) {
   const start = performance.now();
-  const { status, stderr } = spawnSync(
+  const { status, stdout, stderr } = spawnSync(
     process.execPath,
     ["--import", REPORT_PEAK, "dist/graphwright.js", ...parameters],
     { encoding: "utf8" },
   );
   const seconds = (performance.now() - start) / 1000;
   if (status !== 0) throw new Error(stderr);
-  return { seconds, megabytes: (Number(/peak (\d+)/.exec(stderr)![1]) * 1024) / 1e6 };
+  return { seconds, megabytes: (Number(/peak (\d+)/.exec(stderr)![1]) * 1024) / 1e6, stdout };
 }

@@ -6,14 +6,12 @@ import { basename, dirname, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { loadModel } from "../../server/formats/load";
 import { countNodes } from "../../server/ir/walk";
-import { lab, labModels, labPython } from "../support/lab";
+import { labModels } from "../support/lab";
 import { machine, median, temporaryFolder } from "./measure";
+import { installNewestPeers, peerPrograms as programs, peerPython as python } from "./peer-environment";
 
 const MAX_SECONDS = 120;
-const PEERS = ["onnxsim", "onnxslim", "onnxscript", "onnxruntime"];
 
-const programs = join(lab, "peers/bin");
-const python = join(programs, "python");
 const scripted = (peer: string) => (from: string, to: string) => [
   python,
   "test/bench/peer_optimizers.py",
@@ -39,14 +37,6 @@ interface Result extends Omit<Run, "status"> {
   /** Absent unless the result is right. */
   nodes?: number;
   fault?: string;
-}
-
-/** Gives the versions. The peers have an environment of their own, so that the lab's stays as the tests know it. */
-function installNewestPeers() {
-  execFileSync(labPython, ["-m", "venv", dirname(programs)]);
-  execFileSync(python, ["-m", "pip", "install", "--quiet", "--upgrade", "onnx", ...PEERS]);
-  const installed = execFileSync(python, ["-m", "pip", "freeze"], { encoding: "utf8" }).split("\n");
-  return installed.filter((line) => PEERS.includes(line.split("==")[0])).map((line) => line.replace("==", " "));
 }
 
 function timed(command: string[]): Run {

@@ -1,0 +1,82 @@
+// `quantize` beside ONNX Runtime's quantizers and onnxsim, on the pretrained models and samples that no tool has seen.
+// Usage: npm run bench:quantize -- [--keep FOLDER] [ROW...]   A row is named like `minilm-dynamic`.
+// With --keep, the results stay in the folder, and those that are there already are only judged again.
+import { execFileSync, spawnSync } from "node:child_process";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { lab, labPython } from "../support/lab";
+import { machine, temporaryFolder, timeCommand } from "./measure";
+import { installNewestPeers, peerPython } from "./peer-environment";
+
+interface Row {
+  model: string;
+  scheme: keyof typeof PEERS;
+  /** The budget, and whatever else the command gets. */
+  flags: string;
+}
+
+const ROWS: Row[] = [
+  { model: "minilm", scheme: "dynamic", flags: "--min-sqnr 30.5" },
+  { model: "sst2", scheme: "dynamic", flags: "--min-sqnr 34" },
+  { model: "smollm2", scheme: "dynamic", flags: "--min-sqnr 31.5 --min-top1 93" },
+  { model: "smollm2", scheme: "weights", flags: "--bits 4 --min-sqnr 19 --min-top1 82" },
+];
+
+/** Functions of quantize_peers.py. Times are ratios to the first, the runtime's best that is right without VNNI too. */
+const PEERS = {
+  dynamic: ["runtime_dynamic_per_channel", "runtime_dynamic_default", "onnxsim_dynamic"],
+  weights: ["runtime_4_bits", "onnxsim_4_bits"],
+};
+
+interface Figures {
+  sqnr: number;
+  top1: number;
+  megabytes: number;
+  seconds: number;
+}
+
+const { values, positionals } = parseArgs({ allowPositionals: true, options: { keep: { type: "string" } } });
+const folder = values.keep ?? temporaryFolder();
+mkdirSync(folder, { recursive: true });
+const nameOf = ({ model, scheme }: Row) => `${model}-${scheme}`;
+const pretrained = (name: string) => join(lab, "pretrained", name);
+
+/** Gives the result's path, and a line on the command's own figures. */
+function ours(row: Row) {
+  const [path, record] = [".onnx", ".txt"].map((ending) => join(folder, nameOf(row) + ending));
+  if (!existsSync(record)) {
+    const words = `--passes quantize --target cpu --runtime native --format json --scheme ${row.scheme} ${row.flags}`;
+    const files = [pretrained(`${row.model}.onnx`), "-o", path, "--inputs", pretrained(`${row.model}.calibration`)];
+    const { seconds, megabytes, stdout } = timeCommand("optimize", ...files, ...words.split(" "));
+    const [{ sqnr }] = JSON.parse(stdout).accuracy.outputs;
+    const cost = `${seconds.toFixed(0)} s and ${megabytes.toFixed(0)} MB`;
+    writeFileSync(record, `${nameOf(row)}: \`${row.flags}\` reported ${sqnr.toFixed(1)} dB, and took ${cost}.`);
+  }
+  return { path, line: readFileSync(record, "utf8") };
+}
+
+function peer({ model }: Row, name: string) {
+  const path = join(folder, `${model}-${name}.onnx`);
+  const python = name.startsWith("onnxsim") ? peerPython : labPython;
+  const words = ["-B", "test/bench/quantize_peers.py", name, pretrained(model), path];
+  return existsSync(path) || spawnSync(python, words, { timeout: 1_800_000 }).status === 0 ? path : undefined;
+}
+
+console.log(`${installNewestPeers().join(", ")}; ${machine()}\n`);
+console.log("| Model | Scheme | Tool | dB | Top-1 | Time | MB |\n|---|---|---|--:|--:|--:|--:|");
+const lines = ROWS.filter((row) => positionals.length === 0 || positionals.includes(nameOf(row))).map((row) => {
+  const { path, line } = ours(row);
+  const tools = [...PEERS[row.scheme].map((name) => [name, peer(row, name)]), ["graphwright", path]];
+  const words = ["-B", "test/bench/judge_quantized.py", pretrained(row.model), ...tools.map(([, each]) => each ?? "")];
+  const results: (Figures | null)[] = JSON.parse(execFileSync(labPython, words, { encoding: "utf8" }));
+  results.forEach((result, index) => {
+    const time = result && results[0] ? (result.seconds / results[0].seconds).toFixed(2) : "";
+    const cells = result
+      ? [result.sqnr.toFixed(1), `${result.top1.toFixed(1)}%`, time, result.megabytes.toFixed(1)]
+      : ["failed", "", "", ""];
+    console.log(`| ${[row.model, row.scheme, tools[index][0], ...cells].join(" | ")} |`);
+  });
+  return line;
+});
+console.log(`\n${lines.join("\n")}`);
