@@ -6,16 +6,10 @@ import type { Model } from "../../ir/model";
 import type { Node } from "../../ir/node";
 import { eitherOf, quoted } from "../../ir/wording";
 import type { Target } from "../../targets/target";
-import { type QuantizeRequest, type Scheme, schemes } from "./scheme";
+import { type QuantizeRequest, type Scheme, schemesOf } from "./scheme";
 
 /** A model whose convolutions do more than this share of its arithmetic gains little unless they are quantized. */
 const CONVOLUTION_SHARE = 0.5;
-
-/** The schemes whose results the target runs, though maybe not faster than float. */
-export function schemesOf({ definition: { precisions = {}, operators } }: Target): Scheme[] {
-  const takesBlocks = Object.hasOwn(operators, "com.microsoft.MatMulNBits");
-  return schemes.filter((scheme) => precisions[scheme] || (scheme === "weights" && takesBlocks));
-}
 
 /** Throws a `UserError` if the target has no such scheme. */
 export function chooseScheme(
@@ -35,7 +29,7 @@ export function chooseScheme(
     fast.includes("static") && fast.includes("dynamic") && convolutionShare(model, request) > CONVOLUTION_SHARE;
   const chosen = isStatic ? "static" : fast[0];
   if (!asked && chosen) return chosen;
-  const others = possible.length > 0 ? `Its schemes are ${eitherOf(possible.map(quoted))}.` : "";
+  const others = possible.length > 0 ? `Choose ${eitherOf(possible.map(quoted))}.` : "";
   const halves = precisions.floats?.includes("float16") ? "The pass `float16` halves the model's size there." : "";
   const lack = asked ? `does not run the scheme ${quoted(asked)}` : "runs no quantized form faster than float";
   throw new UserError(`${target.title} ${lack}. ${others || halves}`.trimEnd());

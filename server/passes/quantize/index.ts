@@ -1,9 +1,10 @@
 import * as v from "valibot";
 import { loadTarget } from "../../targets/load";
 import { definePass } from "../pass";
+import { actions, titleFor } from "./actions";
 import { applyToProducts } from "./products/apply";
 import { productsPlanSchema } from "./products/plan";
-import { options } from "./scheme";
+import { options, USUAL_TARGET } from "./scheme";
 import { applyStatic } from "./static/apply";
 import { staticPlanSchema } from "./static/plan";
 
@@ -15,9 +16,11 @@ export const quantize = definePass<typeof options, v.InferOutput<typeof planSche
   changes: "numbers",
   options,
   planSchema,
+  actions,
+  titleFor,
   async plan(model, request, progress) {
     const [{ chooseScheme }, { withBench }] = await Promise.all([import("./choose"), import("../budget/bench")]);
-    const target = loadTarget(request.target ?? "cpu");
+    const target = loadTarget(request.target ?? USUAL_TARGET);
     const scheme = chooseScheme(model, target, request);
     return withBench(model, request, progress, async (bench) => {
       const job = { bench, target, request };

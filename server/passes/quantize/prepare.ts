@@ -10,6 +10,8 @@ import { convertOpset } from "../opset/convert";
 import type { QuantizeRequest } from "./scheme";
 
 const WEIGHTED = ["MatMul", "Gemm", "Conv", "ConvTranspose", "Gather"];
+const isWeighted = (node: Node): boolean => WEIGHTED.some((opType) => node.is(opType));
+
 /** Before this version, an initializer is also an input. */
 const LEAST_IR_VERSION = 4;
 
@@ -37,7 +39,6 @@ export function prepare(editor: Editor, request: QuantizeRequest, leastOpset: nu
 }
 
 function functionsWithWeights(model: Model): LocalFunction[] {
-  const isWeighted = (node: Node): boolean => WEIGHTED.some((opType) => node.is(opType));
   const weighted = new Set(model.functions.filter((fn) => nodesOfFunction(fn).some(isWeighted)));
   return [...functionsReachedFrom(model, model.graph.nodes)].filter((fn) => {
     const reached = [fn, ...functionsReachedFrom(model, nodesOfFunction(fn))];

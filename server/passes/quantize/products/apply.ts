@@ -5,13 +5,12 @@ import type { Tensor } from "../../../ir/tensor";
 import { counted, listed, quoted } from "../../../ir/wording";
 import { Decisions } from "../../budget/decisions";
 import type { PassResult } from "../../result";
-import { fingerprintOf } from "../digest";
 import { prepare } from "../prepare";
 import type { QuantizeRequest } from "../scheme";
 import { findLayers, type Layer } from "./layers";
 import type { Slot } from "./packing";
 import type { Dialect, Fit, ProductsPlan } from "./plan";
-import { layoutIn, suits, treat, type Treated } from "./treated";
+import { fingerprintOfLayer, layoutIn, suits, treat, type Treated } from "./treated";
 import { bitsOf, treatmentWithId } from "./treatments";
 import { Writer } from "./write";
 
@@ -35,9 +34,10 @@ export function applyToProducts(editor: Editor, request: QuantizeRequest, plan: 
       misfits.push(quoted(node.label));
       return [];
     }
-    const isStale = fit?.tuned?.storage === treatment.storage && !isTunedFor(layer, fit, dialect);
-    if (isStale) retrained.push(quoted(node.label));
-    return treat(layer, treatment, isStale ? { smoothing: fit.smoothing } : fit, dialect, spill);
+    const isSame = fit?.fingerprint === fingerprintOfLayer(layer);
+    if (!isSame) retrained.push(quoted(node.label));
+    const usable = isSame && hasWholeCodes(layer, fit, dialect) ? fit : { smoothing: fit?.smoothing };
+    return treat(layer, treatment, usable, dialect, spill);
   });
 
   const writer = new Writer(editor, dialect, request.keep);
@@ -48,8 +48,8 @@ export function applyToProducts(editor: Editor, request: QuantizeRequest, plan: 
   if (misfits.length > 0) notes.push(`The plan does not suit ${listed(misfits)} any more, so nothing changed there.`);
   if (retrained.length > 0) {
     notes.push(
-      `The weights of ${listed(retrained)} have changed since the plan tuned them, so they got their nearest codes. ` +
-        "Quantize with samples again to tune them.",
+      `The weights of ${listed(retrained)} have changed since the plan was made, so they got their nearest codes. ` +
+        "Quantize with samples again to tune and measure them.",
     );
   }
   const isOutdated = result.accuracy.isOutdated || misfits.length + retrained.length > 0;
@@ -68,14 +68,13 @@ function matches(tensor: Tensor | undefined, slot: Slot | undefined): boolean {
   return tensor?.elementType === slot?.elementType && tensor?.dims.join() === slot?.dims.join();
 }
 
-function isTunedFor(layer: Layer, { tuned }: Fit, dialect: Dialect): boolean {
+function hasWholeCodes(layer: Layer, { tuned }: Fit, dialect: Dialect): boolean {
   const treatment = treatmentWithId(tuned?.storage);
   if (!tuned || !treatment) return false;
-  const isWhole = layer.weights.every((weight, index) => {
+  return layer.weights.every((weight, index) => {
     const [stored, layout] = [tuned.weights[index], layoutIn(layer, weight, treatment, dialect)];
     return (["codes", "scales", "zeroPoints"] as const).every((part) => matches(stored?.[part], layout[part]));
   });
-  return isWhole && tuned.fingerprint === fingerprintOf(layer.weights.map(({ tensor }) => tensor));
 }
 
 function summaryOf({ scheme }: ProductsPlan, all: readonly Treated[]): string {

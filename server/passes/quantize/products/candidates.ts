@@ -22,6 +22,7 @@ export class Candidates {
     readonly model: Model,
     private readonly dialect: Dialect,
     private readonly keep: readonly string[],
+    private readonly imitatesCpu = false,
   ) {}
 
   /** `gatesIn` adds a boolean for each layer to the copy, which chooses between the layer and its quantized form. */
@@ -34,7 +35,7 @@ export class Candidates {
     });
     const editor = new Editor(model);
     const gates = gatesIn?.(editor);
-    const writer = new Writer(editor, this.dialect, this.keep);
+    const writer = new Writer(editor, this.dialect, this.keep, this.imitatesCpu);
     const added = all.map((treated, index) => {
       const [first, ...others] = treated.layer.readers;
       const readers: Group<Reader> = [copyOf(first), ...others.map(copyOf)];

@@ -16,6 +16,8 @@ import type { Treated } from "./treated";
 const WORK = 3e12;
 const WASM_SLOWDOWN = 8;
 const MOST_SAMPLES = 6;
+/** Threads that spin between runs would slow down the comparing that is done meanwhile. */
+const NO_SPINNING = { "intra_op.allow_spinning": "0" };
 
 /** The noise power for each layer, as a share of the outputs' own. `multiplyAdds` are those of one sample. */
 export async function measureHarm(
@@ -74,5 +76,3 @@ export async function measureHarm(
   }
   return sums.map((ofLayer) => ofLayer.reduce((harm, { sqnr }) => harm + 10 ** (-sqnr / 10), 0));
 }
-
-const NO_SPINNING = { "intra_op.allow_spinning": "0" };

@@ -35,9 +35,9 @@ export function dialectFor(scheme: ProductsPlan["scheme"], target: Target, least
   const isStandard = scheme === "weights" && weights?.form === "DequantizeLinear";
   return {
     leastOpset: isStandard ? (leastBits === 4 ? 21 : 19) : 11,
-    tiesTables: scheme === "dynamic" || isStandard || (weights?.tables ?? true),
+    tiesTables: scheme === "dynamic" || isStandard || !weights || weights.tables === true,
     isSymmetric: weights?.symmetric ?? false,
-    roundsActivations: dynamic,
+    roundsActivations: dynamic && weights !== undefined,
   };
 }
 

@@ -28,7 +28,7 @@ import { observeLayers } from "./observe";
 import { dialectFor, floatTimeOf, type Offer, offersFor, treatmentsFor } from "./offers";
 import type { Dialect, Fit, ProductsPlan } from "./plan";
 import { LayerStatistics } from "./statistics";
-import { conditioningOf, layoutIn, suits, treat, type Treated } from "./treated";
+import { conditioningOf, fingerprintOfLayer, layoutIn, suits, treat, type Treated } from "./treated";
 import { bitsOf, type Treatment, treatmentWithId } from "./treatments";
 import { type HeldMoments, hold, tune, WIDEST_TUNED } from "./tuning";
 
@@ -76,13 +76,13 @@ export async function planProducts(job: Job, scheme: ProductsPlan["scheme"]): Pr
     notes: notesOn(job, scheme, studies),
     build: (stepOf) => planner.build(units.map((unit) => [unit.study, treatmentWithId(stepOf(unit).level.id)])),
   });
-  const fits = studies.flatMap(({ fit: { key, smoothing, tuned } }, index): Fit | [] => {
+  const fits = studies.map(({ fit: { smoothing, tuned, ...rest } }, index): Fit => {
     const used = levelsInUse(search, index).flatMap((id) => treatmentWithId(id) ?? []);
-    const fit = {
+    return {
+      ...rest,
       ...(used.some(({ smooths }) => smooths) && { smoothing }),
       ...(used.some(({ storage }) => storage === tuned?.storage) && { tuned }),
     };
-    return (fit.smoothing ?? fit.tuned) ? { key, ...fit } : [];
   });
   return { scheme, dialect, search, fits };
 }
@@ -99,7 +99,9 @@ class Planner {
   ) {
     const { bench, request } = job;
     this.arithmetic = new Arithmetic(bench.open);
-    this.candidates = new Candidates(model, dialect, [...request.keep, ...bench.judged.map(({ name }) => name)]);
+    const keep = [...request.keep, ...bench.judged.map(({ name }) => name)];
+    const imitatesCpu = dialect.roundsActivations && bench.basis.runtime.name === "wasm";
+    this.candidates = new Candidates(model, dialect, keep, imitatesCpu);
   }
 
   /** The treatments whose nodes the target takes for each layer, and why it refuses the plainest of the others. */
@@ -108,10 +110,11 @@ class Planner {
     const before = currentJudge(this.model, target);
     const allowed = new Map(layers.map((layer) => [layer, new Array<Treatment>()]));
     const demands = new Map<Layer, string>();
-    const tables = target.definition.precisions?.weights?.tables ?? this.dialect.tiesTables;
     for (const treatment of treatments) {
       const isBlocks = treatment.form.startsWith("blocks");
-      const suited = layers.filter((layer) => suits(layer, treatment) && (tables || !isBlocks || !layer.lookups[0]));
+      const suited = layers.filter(
+        (layer) => suits(layer, treatment) && (this.dialect.tiesTables || !isBlocks || !layer.lookups[0]),
+      );
       const { model, added } = this.candidates.build(
         suited.map((layer) => {
           const smoothing = Tensor.of("float", [layer.width], new Float32Array(layer.width).fill(1));
@@ -156,6 +159,7 @@ class Planner {
         isUnreached: !isReached && layer.products.length > 0,
         fit: {
           key: keyOfNode(model, layer.readers[0].node),
+          fingerprint: fingerprintOfLayer(layer),
           smoothing: Tensor.of("float", [layer.width], statistics.smoothing),
         },
         tuning: moments && tuned !== undefined ? { storage: tuned, moments: hold(moments, this.spill) } : undefined,

@@ -5,6 +5,7 @@ import { required } from "../../../ir/errors";
 import type { Tensor } from "../../../ir/tensor";
 import { transpose } from "../../../rewrite/builders";
 import { int64s, type NewOutput, op, opIn, opWithOutputs, type Term } from "../../../rewrite/term";
+import { INT8 } from "../numerics/grid";
 import { floatTensor, transposed } from "../numerics/matrix";
 import { rotationBlockFor, rotationMatrix } from "./conditioning";
 import type { Layout, Stored } from "./packing";
@@ -43,9 +44,18 @@ export class Terms {
       const forward = rotationMatrix(size);
       return floatTensor(type, [size, size], (isInverse ? transposed(forward) : forward).data);
     });
-    const kept = new Array<number>(rank - 1).fill(0);
-    const blocks = op("Reshape", [data, this.shape([...kept, width / size, size])]);
-    return op("Reshape", [op("MatMul", [blocks, matrix]), this.shape([...kept, width])]);
+    return this.inBlocks(data, rank, width, size, (blocks) => op("MatMul", [blocks, matrix]));
+  }
+
+  /** Rounds the data as a CPU's `MatMulNBits` does where it computes in int8. */
+  roundedInBlocks(data: Term, rank: number, weight: Weight, layout: Layout): Term {
+    const size = blockSizeOf(layout);
+    if (weight.columns % size !== 0) return data;
+    const rounded = this.inBlocks(cast(data, "float"), rank, weight.columns, size, (blocks) => {
+      const step = op("Div", [this.largestOf(blocks), this.scalar("float", INT8.highest)]);
+      return op("Mul", [op("Round", [op("Div", [blocks, step])]), step]);
+    });
+    return cast(rounded, weight.type);
   }
 
   quantized(data: Term, scalesTokens: boolean): QuantizedInput {
@@ -92,6 +102,13 @@ export class Terms {
 
   scalar(type: FloatType, value: number): Tensor {
     return this.constant(`${type}_${value}`, () => floatTensor(type, [], [value]));
+  }
+
+  /** Splits the last axis into blocks for `change`, and joins them again. */
+  private inBlocks(data: Term, rank: number, width: number, size: number, change: (blocks: Term) => Term): NewOutput {
+    const kept = new Array<number>(rank - 1).fill(0);
+    const blocks = op("Reshape", [data, this.shape([...kept, width / size, size])]);
+    return op("Reshape", [change(blocks), this.shape([...kept, width])]);
   }
 
   private largestOf(data: Term): Term {

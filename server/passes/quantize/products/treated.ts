@@ -1,5 +1,6 @@
 // A layer with its treatment: whether the two suit each other, and the tensors that follow.
 import type { Spill } from "../../../formats/files/spill";
+import { fingerprintOf } from "../digest";
 import { floatsOf } from "../numerics/matrix";
 import { type Conditioning, rotationBlockFor } from "./conditioning";
 import type { Layer } from "./layers";
@@ -39,7 +40,10 @@ export function layoutIn(layer: Layer, weight: Weight, { form }: Pick<Treatment,
   return layoutOf(weight, form, dialect.isSymmetric || (layer.lookups.length > 0 && hasOddBlocks));
 }
 
-export function conditioningOf({ smooths, rotates }: Treatment, fit: Omit<Fit, "key"> | undefined): Conditioning {
+export function conditioningOf(
+  { smooths, rotates }: Treatment,
+  fit: Pick<Fit, "smoothing" | "tuned"> | undefined,
+): Conditioning {
   return { smoothing: smooths && fit?.smoothing ? floatsOf(fit.smoothing) : undefined, rotates };
 }
 
@@ -47,7 +51,7 @@ export function conditioningOf({ smooths, rotates }: Treatment, fit: Omit<Fit, "
 export function treat(
   layer: Layer,
   treatment: Treatment,
-  fit: Omit<Fit, "key"> | undefined,
+  fit: Pick<Fit, "smoothing" | "tuned"> | undefined,
   dialect: Dialect,
   spill: Spill,
 ): Treated {
@@ -60,3 +64,5 @@ export function treat(
         );
   return { layer, treatment, conditioning, stored };
 }
+
+export const fingerprintOfLayer = ({ weights }: Layer): string => fingerprintOf(weights.map(({ tensor }) => tensor));

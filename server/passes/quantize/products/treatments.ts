@@ -11,12 +11,11 @@ const forms = {
   blocks8: "8-bit weights",
   standard4: "4-bit weights",
   standard8: "8-bit weights",
-  rows: "an 8-bit table",
+  rows: "8-bit rows",
 };
 export type Form = keyof typeof forms;
 
-const cares = { smooths: "smoothing", rotates: "rotation", scalesTokens: "scales per token" };
-type Care = keyof typeof cares;
+type Care = "smooths" | "rotates" | "scalesTokens";
 
 export interface Treatment extends Level, Readonly<Record<Care, boolean>> {
   readonly form: Form;
@@ -26,10 +25,9 @@ export interface Treatment extends Level, Readonly<Record<Care, boolean>> {
 
 export function treatment(form: Form, wanted: Partial<Record<Care, boolean>> = {}): Treatment {
   const { smooths = false, rotates = false, scalesTokens = false } = wanted;
-  const storage = [form, smooths && "smoothed", rotates && "rotated"].filter(Boolean).join("+");
-  const words = [smooths && cares.smooths, rotates && cares.rotates, scalesTokens && cares.scalesTokens];
-  const list = words.filter(Boolean).join(", ");
-  const label = forms[form] + (list && ` with ${list.replace(/, (?!.*, )/, " and ")}`);
+  const words = [smooths && "smoothed", rotates && "rotated"].filter(Boolean);
+  const storage = [form, ...words].join("+");
+  const label = `${words.join(", ")} ${forms[form]}${scalesTokens ? " per token" : ""}`.trimStart();
   return { id: storage + (scalesTokens ? "+per-token" : ""), label, form, storage, smooths, rotates, scalesTokens };
 }
 

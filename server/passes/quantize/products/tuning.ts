@@ -1,7 +1,6 @@
 // Chooses a layer's codes by GPTQ, and corrects its biases.
 import type { Spill } from "../../../formats/files/spill";
 import { Tensor } from "../../../ir/tensor";
-import { fingerprintOf } from "../digest";
 import type { Arithmetic } from "../numerics/arithmetic";
 import { feedbackOf, roundWithGptq } from "../numerics/gptq";
 import { biasCorrection, residualOf } from "../numerics/grid";
@@ -60,5 +59,5 @@ export async function tune(tuning: Tuning, arithmetic: Arithmetic, spill: Spill)
       correction: correction && Tensor.of("float", [weight.rows], correction),
     });
   }
-  return { storage, fingerprint: fingerprintOf(layer.weights.map(({ tensor }) => tensor)), weights };
+  return { storage, weights };
 }

@@ -23,11 +23,12 @@ export class Writer {
   private readonly terms: Terms;
   private readonly splicer: Splicer;
 
-  /** `keep` has the names that must stay. */
+  /** `keep` has the names that must stay. `imitatesCpu` spells out the rounding that WebAssembly's `MatMulNBits` omits. */
   constructor(
     private readonly editor: Editor,
     private readonly dialect: Dialect,
     keep: readonly string[],
+    private readonly imitatesCpu = false,
   ) {
     this.pins = new Pins(editor.model, keep);
     this.terms = new Terms(editor.model.opset() ?? 0);
@@ -127,7 +128,11 @@ export class Writer {
     let result: NewOutput;
     if (layout.form === "dynamic") result = terms.integerProduct(quantized, stored);
     else if (layout.form.startsWith("standard")) result = terms.standardProduct(data, stored, layout);
-    else result = terms.blockProduct(data, weight, stored, layout, dialect.roundsActivations);
+    else {
+      const { rank } = product;
+      const seen = this.imitatesCpu && rank ? terms.roundedInBlocks(data, rank, weight, layout) : data;
+      result = terms.blockProduct(seen, weight, stored, layout, dialect.roundsActivations);
+    }
     if (typeOf(treated) !== weight.type) result = cast(result, weight.type);
     if (!node.is("Gemm")) return result;
     const [alpha, beta, addend] = [node.float("alpha") ?? 1, node.float("beta") ?? 1, node.inputs[2]];
