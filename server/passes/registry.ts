@@ -3,6 +3,7 @@ import { UserError } from "../ir/errors";
 import { fit } from "./fit";
 import { float16 } from "./float16";
 import { fuseConstants } from "./fuse-constants";
+import { fuseTransformer, fusionRuleIds } from "./fuse-transformer";
 import { inline } from "./inline";
 import { fixDim } from "./interface/fix-dim";
 import { dropOutputs, expose, freeze } from "./interface/ports";
@@ -32,6 +33,7 @@ export const passes: readonly Pass[] = [
   specialize,
   simplify,
   fuseConstants,
+  fuseTransformer,
   legalize,
   opset,
   fit,
@@ -59,7 +61,7 @@ export const settingOptions: Options = Object.fromEntries(
 );
 
 /** What the option `skip` can name. */
-export const ruleIds: readonly string[] = [...simplifyRuleIds, ...legalizeRuleIds, RUNTIME_CHECKS];
+export const ruleIds: readonly string[] = [...simplifyRuleIds, ...legalizeRuleIds, ...fusionRuleIds, RUNTIME_CHECKS];
 
 export function passNamed(name: string, among = allPasses): Pass {
   const pass = among.find(({ id }) => id === name);

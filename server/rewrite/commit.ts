@@ -99,9 +99,8 @@ class Commit {
     const inputs = given.map(
       (input, index) => input && this.valueOf(input, `${stem}_${parameterAt(formals, index)?.name ?? index}`),
     );
-    const outputs = Array.from(
-      { length: outputCount },
-      (_, index) => heirs[index] ?? editor.newValue(context.graph, `${stem}_${suffix}`),
+    const outputs = Array.from({ length: outputCount }, (_, index) =>
+      spec.omitted?.includes(index) ? undefined : (heirs[index] ?? editor.newValue(context.graph, `${stem}_${suffix}`)),
     );
     const node = editor.addNode({ opType, domain, inputs, outputs, attributes, ...identity }, this.place);
     this.built.set(spec, node);

@@ -81,7 +81,8 @@ function pinnedName(plan: RewritePlan, context: Context): GuardRefusal | undefin
       const reason = pin ? pinReasons[pin] : "is read where another value hides the name of its source";
       return refuse("name-must-stay", value, `${quoted(value.name)} ${reason}, so it needs a node to define it.`);
     }
-    if (!term && value.uses.length > 0) return refuse("value-is-shared", value, `${quoted(value.name)} is needed too.`);
+    if (!term && value.uses.some(({ node }) => !removed.has(node)))
+      return refuse("value-is-shared", value, `${quoted(value.name)} is needed too.`);
   }
   return undefined;
 }

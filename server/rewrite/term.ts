@@ -13,6 +13,8 @@ export interface NewNode {
   readonly inputs: readonly (Term | undefined)[];
   readonly attributes: readonly Attribute[];
   readonly outputCount: number;
+  /** The optional outputs before the last one that the node does not give. */
+  readonly omitted?: readonly number[];
 }
 
 export interface NewOutput {

@@ -33,7 +33,7 @@ function multiHeadAttention(call: Call): void {
   const sharesBuffer = call.has(6) && call.has(8);
   const total = sharesBuffer ? pastLength(call, 6) : add(pastLength(call, 6), key.length);
   call.setShapes(
-    [batch, length, multiply(value.heads, value.size)],
+    [batch, length, multiply(call.int("num_heads"), value.size)],
     [batch, key.heads, total, key.size],
     [batch, value.heads, total, value.size],
     [batch, key.heads, length, sharesBuffer ? UNKNOWN : total],

@@ -108,6 +108,7 @@ function isFusedByRuntime(
 }
 
 const withGain = (core: Pattern): Pattern => either(call("Mul", core, named("gain")), core);
+export const layerNormalization = withGain(normalized(centred));
 export const rmsNormalization = withGain(normalized(x));
 
 function normalizationRule(id: string, opType: string, pattern: Pattern): Rule {
@@ -127,11 +128,7 @@ function normalizationRule(id: string, opType: string, pattern: Pattern): Rule {
   });
 }
 
-const fuseLayerNormalization = normalizationRule(
-  "fuse-layer-normalization",
-  "LayerNormalization",
-  withGain(normalized(centred)),
-);
+const fuseLayerNormalization = normalizationRule("fuse-layer-normalization", "LayerNormalization", layerNormalization);
 
 const fuseRmsNormalization = normalizationRule("fuse-rms-normalization", "RMSNormalization", rmsNormalization);
 
