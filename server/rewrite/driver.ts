@@ -181,12 +181,20 @@ function indexOf(rules: readonly Rule[], context: Context): (node: Node) => read
   const byRoot = new Map<string, readonly Rule[]>();
   return (node) => {
     if (isReserved(node)) return [];
-    const root = !context.isPlain(node) ? "" : node.domain === "" ? node.opType : operatorName(node);
+    const isKnown = context.isPlain(node) || isRuntimesOwn(node, context);
+    const root = !isKnown ? "" : node.domain === "" ? node.opType : operatorName(node);
     let found = byRoot.get(root);
     if (!found) byRoot.set(root, (found = suitable.filter(({ roots }) => roots === "any" || roots.includes(root))));
     return found;
   };
 }
+
+/** ONNX has no schemas for these operators, so a rule for one checks the inputs itself. */
+const isRuntimesOwn = (node: Node, { model, facts }: Context): boolean =>
+  (node.domain === "com.microsoft" || node.is("SimplifiedLayerNormalization")) &&
+  !node.hasUnknownAttribute &&
+  !model.functionCalledBy(node) &&
+  !facts.isFaulty(node);
 
 const isLive = (node: Node, context: Context): boolean => node.outputs.some((output) => context.isNeeded(output));
 

@@ -110,8 +110,8 @@ export function attend(
     const message = `Attention does not fuse, because the mask of ${quoted(scores.softmax.label)} has an unknown rank, or a higher one than the scores.`;
     return refuse("attention-shape", scores.softmax, message);
   }
-  const { bias, visible } =
-    given && scores.zeroesHiddenRows ? withoutHiddenRows(given, type, context) : { bias: given, visible: undefined };
+  const guarded = given && scores.zeroesHiddenRows ? withoutHiddenRows(given.term, type, context) : undefined;
+  const bias = given && { ...given, term: guarded?.term ?? given.term };
 
   const named = (each: Value, index: number): Dim => withHeads(namedSizesOf(each, context) ?? [])[index] ?? NaN;
   // A cache is joined to keys and values that come from the queries' own rows.
@@ -153,5 +153,5 @@ export function attend(
     scale: affine.scale * (type === "float16" ? 1 : query.layout.scale * key.layout.scale),
   };
   const result = form === "standard" ? standardAttention(call, operands) : multiHeadAttention(call, operands);
-  return visible ? op("Mul", [result, transpose(visible, SWAP_HEADS)]) : result;
+  return guarded ? op("Mul", [result, transpose(guarded.visible, SWAP_HEADS)]) : result;
 }

@@ -54,8 +54,8 @@ export function biasOf(
  * The kernels disagree about a row of -infinity: some give NaN and some the values' mean. So such a row gets a bias of 0,
  * and `visible`, which is 0 for it and 1 for the others, multiplies the result.
  */
-export function withoutHiddenRows(bias: Bias, type: ElementType, context: Context): { bias: Bias; visible: Term } {
-  const visible = reduce(context, "ReduceMax", cast(op("Greater", [bias.term, scalar(type, -Infinity)]), type), [3]);
+export function withoutHiddenRows(bias: Term, type: ElementType, context: Context): { term: Term; visible: Term } {
+  const visible = reduce(context, "ReduceMax", cast(op("Greater", [bias, scalar(type, -Infinity)]), type), [-1]);
   const zero = scalar(type, 0);
-  return { bias: { ...bias, term: op("Where", [op("Greater", [visible, zero]), bias.term, zero]) }, visible };
+  return { term: op("Where", [op("Greater", [visible, zero]), bias, zero]), visible };
 }

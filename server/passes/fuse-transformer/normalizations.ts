@@ -12,7 +12,7 @@ import { isNewOutput, op, opIn, outputsOf, type Term } from "../../rewrite/term"
 import type { Target } from "../../targets/target";
 import { scalar, withTail } from "../legalize/terms";
 import { fusableType } from "./operands";
-import { chooseOperator, MICROSOFT } from "./operators";
+import { chooseOperator, MICROSOFT, operatorRefusals } from "./operators";
 
 const SKIP_RMS = "SkipSimplifiedLayerNormalization";
 
@@ -88,7 +88,7 @@ function isRow(term: Term | undefined, data: Value, root: Node, context: Context
   return isAtHand && suits && context.elementType(term) === context.elementType(data);
 }
 
-function matchSkip(sum: Node, target: Target, context: Context): Match<never> {
+function matchSkip(sum: Node, target: Target, context: Context): Match<keyof typeof operatorRefusals> {
   const [value, first, second] = [outputOf(sum), inputOf(sum), inputOf(sum, 1)];
   const shape = context.shape(value);
   if (shape?.length !== 3 || !fusableType(value, context)) return undefined;
@@ -100,7 +100,7 @@ function matchSkip(sum: Node, target: Target, context: Context): Match<never> {
   const [, gain, shift] = inputs;
   const opType = subtractsMean ? "SkipLayerNormalization" : SKIP_RMS;
   const choice = chooseOperator({ runtime: `${MICROSOFT}.${opType}` }, sum, target, context);
-  if (choice?.kind !== "runtime") return undefined;
+  if (!choice || choice.kind === "refusal") return choice;
 
   // ONNX Runtime Web takes a bias only after a shift.
   const [biased] = operandOrders(sum).flatMap(([operand, skip]) => {
@@ -130,6 +130,7 @@ export const fuseSkipNormalization = (target: () => Target): Rule =>
     summary: "A normalization follows a residual Add, and the target runs both as one operator.",
     changes: "rounding",
     roots: ["Add"],
+    refusals: operatorRefusals,
     match: (node, context) => matchSkip(node, target(), context),
   });
 

@@ -11,11 +11,12 @@ export const MICROSOFT = "com.microsoft";
 
 export const operatorRefusals = {
   "needs-newer-opset": "The target runs a pattern fused only as a standard operator that the model's opset lacks.",
+  "no-faster-fused": "The target takes the fused operator, but runs it no faster than the nodes that spell it out.",
 };
 
 export type Choice = { readonly kind: "standard" | "runtime"; readonly name: string };
 
-/** `runtime` is ONNX Runtime's own operator. There is no choice, and nothing to say, where the target runs neither. */
+/** `runtime` is ONNX Runtime's own operator. There is no choice, and nothing to say, where the target takes neither. */
 export function chooseOperator(
   names: { readonly standard?: string; readonly runtime: string },
   root: Node,
@@ -27,6 +28,10 @@ export function chooseOperator(
   const isStandardRun = standard !== undefined && runs(standard);
   if (isStandardRun && schemaAt(standard, "", context.opset)) return { kind: "standard", name: standard };
   if (runs(runtime)) return { kind: "runtime", name: runtime };
+  if (!isStandardRun && target.rulesFor({ ...splitOperatorName(runtime), overload: "" })) {
+    const message = `${quoted(root.label)} stays unfused, because ${quoted(runtime)} is not among the operators that ${target.title} runs well.`;
+    return refuse("no-faster-fused", root, message);
+  }
   const since = isStandardRun ? schemaVersions(splitOperatorName(standard).opType)[0]?.sinceVersion : undefined;
   if (standard === undefined || since === undefined) return undefined;
   const message = `${target.title} runs ${quoted(standard)} as one operator, which opset ${context.opset} lacks.`;

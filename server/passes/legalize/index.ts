@@ -8,6 +8,7 @@ import { definePass } from "../pass";
 import type { Fix } from "./fix";
 import { activationFixes } from "./rules/activations";
 import { arithmeticFixes } from "./rules/arithmetic";
+import { expandAttention } from "./rules/attention";
 import { booleanFixes } from "./rules/booleans";
 import { einsumFixes } from "./rules/einsum";
 import { indexingFixes } from "./rules/indexing";
@@ -16,6 +17,7 @@ import { loopTripCount, loopTripCountEntry } from "./rules/loop-trip-count";
 import { rankFixes } from "./rules/merge-axes";
 import { normalizationFixes } from "./rules/normalizations";
 import { mergePadIntoConv, padFixes } from "./rules/pads";
+import { expandRotaryEmbedding } from "./rules/rotary";
 import { sequenceToTensors } from "./rules/sequences";
 import { signatureFixes } from "./rules/signatures";
 import { softmaxGuardFixes } from "./rules/softmax-guard";
@@ -31,6 +33,8 @@ const allFixes: readonly Fix[] = [
   ...windowFixes,
   ...padFixes,
   ...normalizationFixes,
+  expandAttention,
+  expandRotaryEmbedding,
   ...indexingFixes,
   ...einsumFixes,
   ...arithmeticFixes,

@@ -11,6 +11,9 @@ const FUSED = "Attention Gelu LayerNormalization RMSNormalization RotaryEmbeddin
 const INTEGER_KERNELS = `Add AveragePool Concat Conv Flatten Gather Gemm GlobalAveragePool LeakyRelu MatMul MaxPool Mul Reshape
   Resize Sigmoid Slice Softmax Split Squeeze Transpose Unsqueeze`;
 
+/** In ONNX Runtime 1.32 it takes six times as long as Add and LayerNormalization. Older releases form it by themselves. */
+const SLOWER = "com.microsoft.SkipLayerNormalization";
+
 /** float16 is left out, because nearly all of it is cast to float32 and back. */
 const precisions: Precisions = {
   floats: ["float"],
@@ -29,7 +32,7 @@ const precisions: Precisions = {
 function provider(build: TargetDefinition): TargetDefinition {
   return {
     lacksFallback: true,
-    fusedOperators: [...FUSED.split(" "), ...MICROSOFT_FUSIONS],
+    fusedOperators: [...FUSED.split(" "), ...MICROSOFT_FUSIONS.filter((name) => name !== SLOWER)],
     grouping: { placesBodiesApart: true },
     ...build,
   };

@@ -3,12 +3,14 @@ import { attribute } from "../../../ir/attribute";
 import { elementCountOf, type ElementType } from "../../../ir/element-type";
 import type { Node } from "../../../ir/node";
 import type { Value } from "../../../ir/value";
+import { schemaAt } from "../../../ops/schemas";
 import { transpose } from "../../../rewrite/builders";
 import type { Context } from "../../../rewrite/context";
 import { inputOf, offer } from "../../../rewrite/rule";
 import { fromFront, sameList } from "../../../rewrite/rules/operands";
+import { SIMPLIFIED_NORMALIZATION } from "../../../rewrite/rules/simplified-normalization";
 import { op, type Term } from "../../../rewrite/term";
-import { type Fix, type FixMatch, forTypes, isWanted, needsShape, REALS, roundsIf, wouldDiffer } from "../fix";
+import { type Fix, type FixMatch, FLOATS, forTypes, isWanted, needsShape, REALS, roundsIf, wouldDiffer } from "../fix";
 import { attributesWith, cast, range, reduce, scalar, swapWithLast, withTail } from "../terms";
 
 interface Standardized {
@@ -30,9 +32,11 @@ export function standardized(
   const wide = type === "double" ? type : "float";
   const x = type === wide ? data : cast(data, wide);
   const mean = reduce(context, "ReduceMean", x, axes);
-  const centred = node.is("RMSNormalization") ? x : op("Sub", [x, mean]);
+  const centred = /RMS|Simplified/.test(node.opType) ? x : op("Sub", [x, mean]);
   const variance = reduce(context, "ReduceMean", op("Mul", [centred, centred]), axes);
-  const deviation = op("Sqrt", [op("Add", [variance, scalar(wide, node.float("epsilon") ?? 1e-5)])]);
+  const deviation = op("Sqrt", [
+    op("Add", [variance, scalar(wide, node.float("epsilon") ?? (node.opType.startsWith("Skip") ? 1e-12 : 1e-5))]),
+  ]);
   const from = (term: Term, to: ElementType): Term => (to === wide ? term : cast(term, to));
   return {
     result: from(op("Div", [centred, deviation]), type),
@@ -46,9 +50,10 @@ export const expandLayerNormalization: Fix = {
   title: "Spell out each LayerNormalization and RMSNormalization",
   summary: "The target takes ReduceMean and arithmetic, but not this normalization.",
   changes: "rounding",
-  roots: ["LayerNormalization", "RMSNormalization"],
+  roots: ["LayerNormalization", "RMSNormalization", SIMPLIFIED_NORMALIZATION],
   match(node, context) {
-    const [x, scale, bias] = [inputOf(node, 0), inputOf(node, 1), node.inputs[2]];
+    const [x, scale, bias] = node.inputs;
+    if (!x || !scale) return undefined;
     const axis = node.int("axis") ?? -1;
     const end = axis < 0 ? 0 : context.rank(x);
     if (end === undefined) return needsShape(x, "the rank");
@@ -57,11 +62,39 @@ export const expandLayerNormalization: Fix = {
       if ((context.elementType(scale) ?? type) !== type) return wouldDiffer(node, "its scale has another type");
       const { result, mean, inverseDeviation } = standardized(node, x, range(axis, end), type, context);
       const stretched = op("Mul", [result, scale]);
-      const statistics = [mean, inverseDeviation].map((term, index) =>
-        isWanted(node.outputs[index + 1], context) ? term : undefined,
+      const statistics = (node.is(SIMPLIFIED_NORMALIZATION) ? [inverseDeviation] : [mean, inverseDeviation]).map(
+        (term, index) => (isWanted(node.outputs[index + 1], context) ? term : undefined),
       );
       const y = bias ? op("Add", [stretched, bias]) : stretched;
       return offer(`Spell out ${node.opType} with ReduceMean and arithmetic`, [y, ...statistics]);
+    });
+  },
+};
+
+const expandSkipNormalization: Fix = {
+  id: "expand-skip-normalization",
+  title: "Take the Add out of each skip normalization",
+  summary: "The target takes an Add and a normalization, but not both in one operator.",
+  changes: "rounding",
+  roots: ["com.microsoft.SkipLayerNormalization", "com.microsoft.SkipSimplifiedLayerNormalization"],
+  since: 11,
+  match(node, context) {
+    const subtractsMean = node.opType === "SkipLayerNormalization";
+    const [x, skip, gain] = node.inputs;
+    const [shift, bias] = subtractsMean ? node.inputs.slice(3) : [undefined, node.inputs[3]];
+    if (!x || !skip || !gain) return undefined;
+    if (node.outputs.slice(1, 3).some((each) => isWanted(each, context))) {
+      return wouldDiffer(node, "its statistics are read");
+    }
+    return forTypes(FLOATS, x, context, (type) => {
+      const sum = op("Add", [bias ? op("Add", [x, bias]) : x, skip]);
+      const opType = subtractsMean ? "LayerNormalization" : "RMSNormalization";
+      const stretched = op("Mul", [standardized(node, sum, [-1], type, context).result, gain]);
+      const spelled = shift ? op("Add", [stretched, shift]) : stretched;
+      const epsilon = attribute.float("epsilon", node.float("epsilon") ?? 1e-12);
+      const result = schemaAt(opType, "", context.opset) ? op(opType, [sum, gain, shift], epsilon) : spelled;
+      const results = [result, undefined, undefined, isWanted(node.outputs[3], context) ? sum : undefined];
+      return offer(`Replace ${node.opType} with an Add and a normalization`, results);
     });
   },
 };
@@ -111,4 +144,4 @@ const transposeNormalizedAxis: Fix = {
   },
 };
 
-export const normalizationFixes = [transposeNormalizedAxis, expandLayerNormalization];
+export const normalizationFixes = [transposeNormalizedAxis, expandLayerNormalization, expandSkipNormalization];
