@@ -31,6 +31,7 @@ class Commit {
   private readonly donors: Set<Node>;
   private readonly dataFile: string | undefined;
   private readonly stem: string;
+  private replacedNames: ReadonlySet<string> | undefined;
   private place: InsertionPoint;
 
   constructor(
@@ -100,7 +101,7 @@ class Commit {
       (input, index) => input && this.valueOf(input, `${stem}_${parameterAt(formals, index)?.name ?? index}`),
     );
     const outputs = Array.from({ length: outputCount }, (_, index) =>
-      spec.omitted?.includes(index) ? undefined : (heirs[index] ?? editor.newValue(context.graph, `${stem}_${suffix}`)),
+      spec.omitted?.includes(index) ? undefined : (heirs[index] ?? this.newValue(`${stem}_${suffix}`)),
     );
     const node = editor.addNode({ opType, domain, inputs, outputs, attributes, ...identity }, this.place);
     this.built.set(spec, node);
@@ -133,12 +134,19 @@ class Commit {
     return [root, ...(offer.absorbs ?? [])].some((node) => node.name === name) ? this.freshNodeName(wanted) : name;
   }
 
+  /** Likewise, it may not know the replaced values, which have no producer for the moment. */
+  private newValue(wanted: string): Value {
+    const value = this.editor.newValue(this.context.graph, wanted);
+    this.replacedNames ??= new Set(Array.from(this.plan.replacements.keys(), ({ name }) => name));
+    return this.replacedNames.has(value.name) ? this.newValue(wanted) : value;
+  }
+
   private valueOf(term: Term, wantedName: string): Value {
     if (term instanceof Value) return term;
     if (isNewOutput(term)) return required(this.built.get(term.node)?.outputs[term.index], "A new output");
     let value = this.constants.get(term);
     if (!value) {
-      this.constants.set(term, (value = this.editor.newValue(this.context.graph, wantedName)));
+      this.constants.set(term, (value = this.newValue(wantedName)));
       this.defineConstant(value, this.placed(term));
     }
     return value;

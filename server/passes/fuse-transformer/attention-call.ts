@@ -9,7 +9,7 @@ import type { Context } from "../../rewrite/context";
 import { inputOf, outputOf, refuse, type Refusal } from "../../rewrite/rule";
 import { int64s, op, opIn, type Term } from "../../rewrite/term";
 import { concat, range, scalar, withTail } from "../legalize/terms";
-import { axisOf, type Bias, biasOf, withHeads, withoutHiddenRows } from "./bias";
+import { aboveLowest, axisOf, type Bias, biasOf, withHeads, withoutHiddenRows } from "./bias";
 import { type Axis, broadcastSize, expanded, hasSize, measured, shapeOf, sharesSize, type Size } from "./broadcasting";
 import type { Operands } from "./heads";
 import { type Arranged, type Role, sizesFor, SWAP_HEADS } from "./layout";
@@ -111,7 +111,8 @@ export function attend(
     return refuse("attention-shape", scores.softmax, message);
   }
   const guarded = given && scores.zeroesHiddenRows ? withoutHiddenRows(given.term, type, context) : undefined;
-  const bias = given && { ...given, term: guarded?.term ?? given.term };
+  const term = guarded?.term ?? given?.term;
+  const bias = given && term && { ...given, term: form === "standard" ? aboveLowest(term, type) : term };
 
   const named = (each: Value, index: number): Dim => withHeads(namedSizesOf(each, context) ?? [])[index] ?? NaN;
   // A cache is joined to keys and values that come from the queries' own rows.
@@ -130,9 +131,9 @@ export function attend(
   const whole = (operand: Arranged, hasHeadsAxis: boolean, positions: Size = 1): Term => {
     // In float16, the scale may be what keeps the product finite.
     const { scale } = operand.layout;
-    const term = type === "float16" && scale !== 1 ? op("Mul", [operand.term, scalar(type, scale)]) : operand.term;
+    const scaled = type === "float16" && scale !== 1 ? op("Mul", [operand.term, scalar(type, scale)]) : operand.term;
     const first = batch.lacking(axis(operand, "batch", 0));
-    return expanded(term, hasHeadsAxis ? [first, 1, positions, 1] : [first, positions, 1]);
+    return expanded(scaled, hasHeadsAxis ? [first, 1, positions, 1] : [first, positions, 1]);
   };
   const fitted = (mask: Bias): Bias => {
     const isWhole = form === "whole-bias";

@@ -7,7 +7,7 @@ import { withAxes } from "../../rewrite/builders";
 import type { Context } from "../../rewrite/context";
 import { allDefined, paddedTo } from "../../rewrite/rules/operands";
 import { op, type Term } from "../../rewrite/term";
-import { cast, range, reduce, scalar } from "../legalize/terms";
+import { cast, LARGEST_FLOAT, range, reduce, scalar } from "../legalize/terms";
 import type { Axis } from "./broadcasting";
 import { namedSizesOf } from "./operands";
 import type { Affine } from "./scores";
@@ -58,4 +58,13 @@ export function withoutHiddenRows(bias: Term, type: ElementType, context: Contex
   const visible = reduce(context, "ReduceMax", cast(op("Greater", [bias, scalar(type, -Infinity)]), type), [-1]);
   const zero = scalar(type, 0);
   return { term: op("Where", [op("Greater", [visible, zero]), bias, zero]), visible };
+}
+
+/**
+ * In ONNX Runtime 1.32, `Attention` gives zeros for a row that holds only the type's lowest number, where a Softmax
+ * weighs all keys alike. Half of that number hides a key as well.
+ */
+export function aboveLowest(bias: Term, type: ElementType): Term {
+  const lowest = scalar(type, type === "float16" ? -65504 : -LARGEST_FLOAT);
+  return op("Where", [op("Greater", [bias, lowest]), bias, op("Mul", [bias, scalar(type, 0.5)])]);
 }

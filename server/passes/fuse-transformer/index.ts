@@ -40,8 +40,9 @@ function vetoFor(model: Model, context: PassContext<typeof options>): Veto | und
   );
 }
 
-const hasAttention = (model: Model): boolean =>
-  allNodes(model).some(({ opType }) => opType === "Softmax" || opType.endsWith("Attention"));
+/** Every pattern has one of these, so other models are spared a sweep. */
+const mayFuse = (model: Model): boolean =>
+  allNodes(model).some(({ opType }) => /^(Softmax|Neg|ReduceMean)$|Attention$|(Layer|RMS)Normalization$/.test(opType));
 
 function notesOn(added: readonly Node[]): string[] {
   const fused = groupBy(
@@ -63,7 +64,7 @@ export const fuseTransformer = definePass({
   codes: catalogue.codes,
   places: "rewrites",
   inspect: (model, context) =>
-    hasAttention(model) ? ruleSetFor(context.target).inspect(model, { ...context, veto: vetoFor(model, context) }) : [],
+    mayFuse(model) ? ruleSetFor(context.target).inspect(model, { ...context, veto: vetoFor(model, context) }) : [],
   apply(editor, request) {
     const { model } = editor;
     const tidy = (selection: Selection): void =>

@@ -9,7 +9,7 @@ import type { Context } from "../../rewrite/context";
 import { inputOf, outputOf, refuse, type Refusal } from "../../rewrite/rule";
 import { fitsInto, fromFront, uniformValue } from "../../rewrite/rules/operands";
 import { op, type Term } from "../../rewrite/term";
-import { cast, scalar } from "../legalize/terms";
+import { cast, LARGEST_FLOAT, scalar } from "../legalize/terms";
 import { copiedFrom, scaledFrom } from "./operands";
 
 export const scoreRefusals = {
@@ -125,7 +125,6 @@ export interface Affine {
 const ABSORBING = -1e30;
 /** The Softmax of a number below this is 0 beside any real score. */
 const HIDING = -1e8;
-const LOWEST = -3.4028234663852886e38;
 
 /**
  * Runs the chain on scores of zero, which leaves the bias. `productShape` is needed where the chain reshapes the scores,
@@ -176,7 +175,10 @@ export function affineOf(
         const message = `Attention does not fuse, because ${quoted(node.label)} replaces scores with ${fill}, and adding that would change rows that are all masked.`;
         return refuse("attention-mask-fill", node, message, "Add the mask to the scores, or fill with -infinity.");
       }
-      bias = op("Where", [inputOf(node), ...[1, 2].map((place) => (place === index ? zero : scalar("float", LOWEST)))]);
+      bias = op("Where", [
+        inputOf(node),
+        ...[1, 2].map((place) => (place === index ? zero : scalar("float", -LARGEST_FLOAT))),
+      ]);
     } else return interruptedAt(node);
     sources.push(...others);
   }

@@ -113,7 +113,8 @@ function layers(): Operators {
     LpNormalization: taking(HALVES, is("p", [1, 2])),
     LpPool: taking(HALVES, ...pooling, is("p", [1, 2])),
     MaxPool: taking(REALS, window, ...pooling, noOutput(1)),
-    RotaryEmbedding: taking(REALS),
+    // The parser takes ONNX Runtime's operator of this name for ONNX's, whose second input is the cosines.
+    RotaryEmbedding: taking(REALS, { input: 1, type: REALS, effect: "fails", fixes: ["expand-rotary-embedding"] }),
   };
 }
 
