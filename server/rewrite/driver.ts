@@ -36,7 +36,13 @@ export function usesRule({ skip = [], only = [] }: DriverOptions, id: string): b
 
 /** What one rule has to say at one node. */
 export type Remark = { readonly rule: Rule; readonly node: Node } & (
-  | { readonly kind: "offer"; readonly title: string; readonly gain: Gain; readonly removes: Removed }
+  | {
+      readonly kind: "offer";
+      readonly title: string;
+      readonly gain: Gain;
+      readonly removes: Removed;
+      readonly hinders?: string | undefined;
+    }
   | { readonly kind: "refusal"; readonly refusal: Refusal }
   | { readonly kind: "objection"; readonly refusal: GuardRefusal; readonly title: string }
 );
@@ -144,6 +150,8 @@ export class Driver {
 
   /** Returns false if a guard objects, or the offer's heavy work declines. */
   private carryOut(editor: Editor, rule: Rule, node: Node, match: Offer, context: Context): boolean {
+    const { selection, only } = this.options;
+    if (match.hinders !== undefined && !selection?.findings && !only?.includes(rule.id)) return false;
     if (isWasted(match, node, context)) return false;
     let plan = planOf(node, match, context);
     if (objectionTo(rule, plan, context, this.limits)) return false;
@@ -167,11 +175,11 @@ export class Driver {
     const match = rule.match(node, context);
     if (match?.kind !== "offer") return match && { kind: "refusal", rule, node, refusal: match };
     if (isWasted(match, node, context)) return undefined;
-    const { title } = match;
+    const { title, hinders } = match;
     const plan = planOf(node, match, context, MAX_NODES_COUNTED);
     const refusal = objectionTo(rule, plan, context, this.limits);
     if (refusal) return { kind: "objection", rule, node, refusal, title };
-    return { kind: "offer", rule, node, title, gain: gainOf(plan, context), removes: removedBy(plan) };
+    return { kind: "offer", rule, node, title, gain: gainOf(plan, context), removes: removedBy(plan), hinders };
   }
 }
 

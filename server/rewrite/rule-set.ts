@@ -43,6 +43,8 @@ export interface ModelRule extends Pick<Rule, "id" | "summary" | "title" | "seve
 /** Each round but the last changes something, and real models need three or four. */
 const MAX_ROUNDS = 24;
 const WHOLE_GROUP = "*";
+/** The offers of a rule that wait to be chosen make a finding of their own. */
+const HINDERING_GROUP = "**";
 
 /** Rules as the two halves of a pass. There is one finding for each rule and for each cause of refusal. */
 export class RuleSet {
@@ -82,7 +84,7 @@ export class RuleSet {
     const offers = remarks.filter((remark) => remark.kind === "offer");
     const refusals = remarks.filter((remark) => remark.kind !== "offer");
     return [
-      ...groupsOf(offers, ({ rule }) => rule).flatMap((group) =>
+      ...groupsOf(offers, ({ rule, hinders }) => (hinders === undefined ? rule : rule.id)).flatMap((group) =>
         this.offerOf(
           group[0].rule,
           group.map(({ node, title, gain, removes }) => ({
@@ -93,6 +95,7 @@ export class RuleSet {
             gain,
             removes,
           })),
+          group[0].hinders,
         ),
       ),
       ...this.activeModelRules(options).flatMap((rule) => this.offerOf(rule, rule.find(facts))),
@@ -105,8 +108,8 @@ export class RuleSet {
     const { model } = editor;
     const { selection = Selection.all } = options;
     const { findings } = selection;
-    const isChosen = (id: string, key: () => string): boolean =>
-      selection.includes(this.codes.key(id, WHOLE_GROUP)) || selection.includes(this.codes.key(id, key()));
+    const isChosen = (id: string, key: () => string, group = WHOLE_GROUP): boolean =>
+      selection.includes(this.codes.key(id, group)) || selection.includes(this.codes.key(id, key()));
     const chosenIds = findings && new Set([...findings].map((key) => key.split(" ", 1)[0]));
     const rules = this.rules.filter(({ id }) => chosenIds?.has(id) ?? true);
     const driver = new Driver(model, rules, options);
@@ -140,11 +143,14 @@ export class RuleSet {
     model: Model,
     options: DriverOptions,
     facts: Facts,
-    isChosen: (id: string, key: () => string) => boolean,
+    isChosen: (id: string, key: () => string, group: string) => boolean,
   ): Map<Node, Rule> {
     const offers = new Driver(model, this.rules, options)
       .remarks(facts)
-      .filter(({ kind, rule, node }) => kind === "offer" && isChosen(rule.id, () => keyOfNode(model, node)));
+      .filter((remark) => remark.kind === "offer")
+      .filter(({ rule, node, hinders }) =>
+        isChosen(rule.id, () => keyOfNode(model, node), hinders === undefined ? WHOLE_GROUP : HINDERING_GROUP),
+      );
     return new Map(offers.toReversed().map(({ node, rule }) => [node, rule]));
   }
 
@@ -152,7 +158,11 @@ export class RuleSet {
     return this.modelRules.filter(({ id }) => usesRule(options, id));
   }
 
-  private offerOf(rule: Rule | ModelRule, members: readonly Omit<ModelOffer, "carryOut">[]): Finding[] {
+  private offerOf(
+    rule: Rule | ModelRule,
+    members: readonly Omit<ModelOffer, "carryOut">[],
+    hinders?: string,
+  ): Finding[] {
     const [first] = members;
     if (!first) return [];
     const total = (measure: keyof Gain): number => members.reduce((sum, { gain }) => sum + (gain?.[measure] ?? 0), 0);
@@ -166,10 +176,11 @@ export class RuleSet {
     const roots = members.flatMap(({ subject, gain }) => ((gain?.nodes ?? 0) > 0 ? (nodeOf(subject) ?? []) : []));
     const title = isAlone ? first.title : `${rule.title} (${grouped(members.length)})`;
     const finding = this.codes.finding(rule.id, {
-      key: WHOLE_GROUP,
+      key: hinders === undefined ? WHOLE_GROUP : HINDERING_GROUP,
+      ...(hinders !== undefined && { severity: "hint", notes: [`It is not applied by default. ${hinders}`] }),
       message: isAlone ? first.message : inPlaces(rule.summary, members.length),
       subjects: members.map(({ subject }) => subject),
-      action: { title, gain, mustBeChosen: rule.mustBeChosen },
+      action: { title, gain, mustBeChosen: hinders === undefined ? rule.mustBeChosen : true },
       removes: isAlone
         ? first.removes
         : { nodes: roots, tensors: members.flatMap(({ removes }) => removes?.tensors ?? []) },

@@ -17,6 +17,11 @@ export interface OfferOptions {
   readonly changesZeroSign?: boolean;
   /** Whether the replaced values get `value_info` entries, because no inference sees through the new nodes. */
   readonly declaresResults?: boolean;
+  /**
+   * Why the offer waits until it is chosen by its finding or by `only`, as a sentence. It saves a node, but would get in
+   * the way of a tool that runs after us.
+   */
+  readonly hinders?: string | undefined;
   /** A subgraph of the root whose nodes and initializers take its place. */
   readonly hoists?: Graph;
   /**

@@ -20,6 +20,9 @@ function isMatrixProduct(node: Node, context: Context): boolean {
   return (node.is("Gemm") || areMatrices) && gemmTypes.has(context.elementType(outputOf(node)) ?? "");
 }
 
+const HIDES_WEIGHT =
+  "ONNX Runtime forms the Gemm by itself when it loads the model, and its 4-bit quantizer finds weights only in a MatMul.";
+
 const formGemm = defineRule({
   id: "fuse-matmul-add",
   title: "Turn MatMul and Add into Gemm",
@@ -33,7 +36,8 @@ const formGemm = defineRule({
       if (bias === product) continue;
       const attributes = layer.attributes.filter(({ name }) => name !== "beta");
       const gemm = op("Gemm", [inputOf(layer), inputOf(layer, 1), bias], ...attributes);
-      return offer(`Join the Add and ${quoted(layer.label)} in a Gemm`, gemm, { absorbs: [layer] });
+      const hinders = layer.is("MatMul") && context.constant(inputOf(layer, 1)) ? HIDES_WEIGHT : undefined;
+      return offer(`Join the Add and ${quoted(layer.label)} in a Gemm`, gemm, { absorbs: [layer], hinders });
     }
     return undefined;
   },

@@ -51,6 +51,17 @@ function sourcesBehind(view: Node, context: Context): Value[] {
   return sources;
 }
 
+const HIDES_MASK = "ONNX Runtime's transformer optimizer recognizes an attention mask by its two Unsqueeze nodes.";
+
+/** BERT's mask is `(1 - Cast(Unsqueeze(Unsqueeze(mask)))) * fill`. Some exporters leave out the Cast. */
+function isAttentionMask(first: Node, second: Node, context: Context): boolean {
+  if (!first.is("Unsqueeze") || !second.is("Unsqueeze") || context.rank(inputOf(first)) !== 2) return false;
+  const readers = [...outputOf(second).readers];
+  return readers.some(
+    (node) => node.is("Sub") || (node.is("Cast") && [...outputOf(node).readers].some((next) => next.is("Sub"))),
+  );
+}
+
 const mergeReshapes = defineRule({
   id: "merge-reshapes",
   title: "Merge the chains of reshapes",
@@ -69,7 +80,7 @@ const mergeReshapes = defineRule({
     const origin = sourcesBehind(first, context).find((value) => keepsShape(node, value, context));
     if (origin) return offer("Remove the reshapes, which undo each other", origin);
     const view = to && viewAs(source, from, to, context);
-    if (view) return offer(title, view);
+    if (view) return offer(title, view, { hinders: isAttentionMask(first, node, context) ? HIDES_MASK : undefined });
     const target = to && constantTarget(from, to, provesNotZero(node, context));
     if (target) return offer(title, op("Reshape", [source, int64s(target)]));
     if (ignoresInputShape(node, context)) {

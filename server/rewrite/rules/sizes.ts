@@ -93,7 +93,9 @@ const narrowShape = defineRule({
     const axes = isStatic(length) && offset >= 0 ? axesTaken(node, length[0] ?? 0, context) : undefined;
     if (!axes) return undefined;
     const [start, end] = [attribute.int("start", offset + axes[0]), attribute.int("end", offset + axes[1])];
-    return offer("Take those sizes with the Shape node itself", op("Shape", [inputOf(shape)], start, end));
+    return offer("Take those sizes with the Shape node itself", op("Shape", [inputOf(shape)], start, end), {
+      hinders: "The shape inference of ONNX Runtime's Python tools ignores `start` and `end`, and then fails.",
+    });
   },
 });
 

@@ -47,7 +47,34 @@ const highRank = (to: string, calls: string, constants: string) =>
     y = Reshape (z, two)
   }`;
 
+const withMicrosoft = (graph: string) => `<ir_version: 10, opset_import: ["" : 21, "com.microsoft" : 1]>\n${graph}`;
+
 export const fixCases: readonly FixCase[] = [
+  {
+    fix: "expand-attention",
+    target: "tensorrt",
+    before: withMicrosoft(
+      "g (float[1,3,8] q, float[1,2,5,4] k) => (float[1,3,8] y) { y = com.microsoft.MultiHeadAttention <num_heads = 2> (q, k, k) }",
+    ),
+    after: "Reshape Transpose Mul Transpose MatMul Softmax MatMul Transpose Reshape",
+  },
+  {
+    fix: "expand-rotary-embedding",
+    target: "tensorrt",
+    before:
+      withMicrosoft(`g (float[1,2,3,4] x, float[3,2] c, float[3,2] s) => (float[1,2,3,4] y) <int64[1,3] at = {2, 0, 1}> {
+      y = com.microsoft.RotaryEmbedding (x, at, c, s)
+    }`),
+    after: "Slice Gather Unsqueeze Mul Slice Gather Unsqueeze Mul Sub Mul Mul Add Concat",
+  },
+  {
+    fix: "expand-skip-normalization",
+    target: "tensorrt",
+    before: withMicrosoft(
+      "g (float[1,3,4] x, float[1,3,4] r, float[4] g) => (float[1,3,4] y) { y = com.microsoft.SkipLayerNormalization (x, r, g) }",
+    ),
+    after: "Add LayerNormalization",
+  },
   {
     fix: "drop-softmax-guard",
     target: "coreml",

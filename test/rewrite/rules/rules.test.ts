@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { simplify, simplifyRuleIds } from "../../../server/passes/simplify";
+import { simplify } from "../../../server/passes/simplify";
 import { parse, withHeader } from "../../support/models";
 import { applied, findingsOf } from "../../support/passes";
 import { expectSameOutputs } from "../../support/run-models";
@@ -8,17 +8,15 @@ import { outline } from "../outline";
 import { refusals } from "./refusals";
 import { graph, rewrites } from "./rewrites";
 
-const allBut = (id: string) => simplifyRuleIds.filter((other) => other !== id);
-
 describe.each(Object.entries(rewrites))("%s", (id, cases) => {
   test.each(cases)("gives the same outputs in fewer steps, case %#", async (text, expected, opset = 21) => {
     const before = withHeader(text, opset);
     expect(findingsOf(simplify, before).map(({ code }) => code)).toContain(id);
-    const after = applied(simplify, before, { skip: allBut(id) });
+    const after = applied(simplify, before, { only: [id] });
     expect(outline(parse(after))).toBe(expected);
-    expect(applied(simplify, after, { skip: allBut(id) })).toBe(after);
+    expect(applied(simplify, after, { only: [id] })).toBe(after);
     // What the option `exact` lets through must keep every bit.
-    const exact = applied(simplify, before, { skip: allBut(id), exact: true }) === after;
+    const exact = applied(simplify, before, { only: [id], exact: true }) === after;
     await expectSameOutputs(before, after, { exact });
   });
 });
@@ -30,6 +28,28 @@ describe.each(Object.entries(refusals))("%s", (code, cases) => {
     expect(found.map((finding) => finding.message).join("\n")).toContain(message);
     expect(outline(parse(applied(simplify, before)))).toBe(outline(parse(before)));
   });
+});
+
+test.each([
+  ["narrow-shape", rewrites["narrow-shape"][0][0], "Python tools"],
+  ["fuse-matmul-add", rewrites["fuse-matmul-add"][0][0], "4-bit quantizer"],
+  [
+    "merge-reshapes",
+    graph(
+      "int64[N,4] x",
+      "int64[1] one = {1}, int64[1] two = {2}, float unit = {1}",
+      "a = Unsqueeze (x, one) b = Unsqueeze (a, two) c = Cast <to = 1> (b) y = Sub (unit, c)",
+    ),
+    "transformer optimizer",
+  ],
+])("%s waits to be chosen where it would hinder ONNX Runtime's tools", (code, text, reason) => {
+  const before = withHeader(text);
+  const finding = findingsOf(simplify, before).find((each) => each.code === code);
+  expect(finding).toMatchObject({ severity: "hint", action: { mustBeChosen: true } });
+  expect(finding.notes.join()).toContain(reason);
+  expect(outline(parse(applied(simplify, before)))).toBe(outline(parse(before)));
+  const chosen = applied(simplify, before, { choose: (each) => each.code === code });
+  expect(parse(chosen).graph.nodes.length).toBe(parse(before).graph.nodes.length - 1);
 });
 
 const header = `<ir_version: 10, opset_import: ["" : 21, "house" : 1]>`;
