@@ -34,7 +34,7 @@ test("a fused node is named after its operator, and its value keeps its name", a
     ["/fc/MatMul_2"] s = MatMul (r, w)
     ["head"] y = Add (s, b)
   }`;
-  const { text } = await afterRecipe(before);
+  const { text } = await afterRecipe(before, [{ pass: "simplify", options: { only: ["fuse-matmul-add"] } }]);
   expect(named(text)).toEqual(["Gemm /fc/Gemm /fc/Add_1_output_0", "Gemm /fc/Gemm_1 r", "Gemm head y"]);
   await expectSameOutputs(before, text);
 });
