@@ -9,6 +9,7 @@ export type PassName =
   | "specialize"
   | "simplify"
   | "fuse-constants"
+  | "fuse-transformer"
   | "legalize"
   | "opset"
   | "fit"
