@@ -25,7 +25,9 @@ class BothOutputs(torch.nn.Module):
         self.model, self.inputs = model, inputs
 
     def forward(self, *values):
-        results = self.model(**dict(zip(self.inputs, values)), use_cache=False)
+        given = dict(zip(self.inputs, values))
+        # Without a mask, the decoder looks for packed sequences with an operator that ONNX lacks.
+        results = self.model(**given, decoder_attention_mask=torch.ones_like(given["decoder_input_ids"]), use_cache=False)
         return tuple(results[name] for name in OUTPUTS)
 
 
