@@ -11,6 +11,7 @@ export default defineConfig({
           exclude: ["test/{conformance,editor,bench}/**"],
           globalSetup: "test/support/build.ts",
           isolate: false,
+          experimental: { fsModuleCache: true },
           testTimeout: 60_000,
         },
       },

@@ -63,14 +63,14 @@ test("`exact` takes the rewrites that keep every bit, and leaves those that roun
   const text =
     withHeader(`g (float[3,2] x) => (float[3,2] y, float[3,2] z) <float[2,2] w = {0.1, 0.2, 0.3, 0.7}, float[2] b = {0.3, 0.9}, float zero = {0}> {
     same = Identity (x)
-    m = MatMul (same, w)
+    m = Gemm (same, w)
     y = Add (m, b)
     n = Neg (x)
     z = Add (n, zero)
   }`);
   expect(operatorsIn((await afterRecipe(text)).text)).toEqual(["Gemm", "Neg"]);
   const { text: exact } = await afterRecipe(text, undefined, { exact: true });
-  expect(operatorsIn(exact)).toEqual(["MatMul", "Add", "Neg", "Add"]);
+  expect(operatorsIn(exact)).toEqual(["Gemm", "Add", "Neg", "Add"]);
   await expectSameOutputs(text, exact, { exact: true });
 });
 
