@@ -1,6 +1,7 @@
 // What the preview of a pass with a budget leads with: size and error, the overlay, and the layers by harm.
 import { sizeOf } from "../../analysis/size";
-import { openToDepth } from "../../draw/graph/expansion";
+import { Expansion } from "../../draw/graph/expansion";
+import type { Item } from "../../draw/graph/item";
 import { sceneOf } from "../../draw/graph/scene";
 import { palettes } from "../../draw/palette";
 import { groupBy } from "../../ir/group-by";
@@ -22,7 +23,7 @@ import { budgetChart } from "./budget-chart";
 
 const MAX_ROWS = 200;
 /** The overlay is a map at a glance. The graph view has the detail. */
-const [OVERLAY_DEPTH, OVERLAY_BOXES] = [4, 16];
+const OVERLAY_BOXES = 14;
 
 export interface BudgetRun {
   readonly accuracy: Accuracy;
@@ -108,7 +109,7 @@ function overlayOf(
   rangeOf: (outcome: Outcome | undefined) => Range | undefined,
 ): BudgetPreview["overlay"] {
   const placed = placeOutcomes(model, outcomes, false);
-  const expansion = openToDepth(treeOf(model, settings.dims, false).root, OVERLAY_DEPTH, OVERLAY_BOXES);
+  const expansion = openTowards(treeOf(model, settings.dims, false).root, placed);
   const { width, height, shapes, legend } = sceneOf(
     model,
     expansion,
@@ -122,6 +123,19 @@ function overlayOf(
   };
   const places = expansion.visible.map(({ id, allNodes }) => ({ id, range: rangeOf(outcomeIn(allNodes)) }));
   return { scene: { width, height, shapes, legend, boxes: [] }, places };
+}
+
+/** Opens the box with the most nodes that have a reason, or else with the most nodes, while the drawing stays small. */
+function openTowards(root: Item, placed: ReadonlyMap<Node, Outcome>): Expansion {
+  const weightOf = ({ nodes }: Item): number =>
+    nodes.reduce((sum, node) => sum + (placed.get(node)?.reason ? placed.size : Number(placed.has(node))), 0);
+  for (let expansion = new Expansion(root, []); ;) {
+    const { visible, items } = expansion;
+    const closed = visible.filter((item) => item.canOpen && item.kind !== "repeat" && !items.includes(item));
+    const [next] = closed.map((item) => ({ item, weight: weightOf(item) })).sort((a, b) => b.weight - a.weight);
+    if (!next || visible.length + next.item.members.length > OVERLAY_BOXES) return expansion;
+    expansion = new Expansion(root, [...items, next.item]);
+  }
 }
 
 function tableOf(
@@ -139,14 +153,13 @@ function tableOf(
       ? { value: "out of range", order: 2 }
       : { value: harm > 0 ? percent(harm) : "–", order: harm };
     return {
-      heading: unit.name,
+      heading: unit.name.includes(unit.operator) ? unit.name : `${unit.name} (${unit.operator})`,
       range: rangeOf(outcome),
       places: [
         ...(reason ? [{ label: withEvidence(`${capitalized(reason.clause)}.`, reason).replaceAll("`", "") }] : []),
         ...(force?.level && action ? [{ ...linkTo(force, action), label: `Force to ${force.level}` }] : []),
       ],
       cells: [
-        { value: unit.operator, order: unit.operator },
         { value: level.label, order: level.label },
         { ...share, share: harm > 0 ? harm / most : undefined },
       ],
@@ -155,7 +168,7 @@ function tableOf(
   const rest = ranked.length > MAX_ROWS ? ` These are the first ${MAX_ROWS} of ${grouped(ranked.length)}.` : "";
   return {
     title: "Layers by harm",
-    columns: ["Node", "Operator", "Precision", "Harm"],
+    columns: ["Node", "Precision", "Harm"],
     rows,
     footnote: `Harm is a node's estimated share of the error if all had their lowest precision.${rest}`,
   };

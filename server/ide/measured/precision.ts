@@ -83,21 +83,19 @@ function findingsOf(
   const nodesOf = groupBy(placed.keys(), (node) => placed.get(node));
   const basis = [describeBasis(accuracy), ...caveatsOf(accuracy), ...(isStale ? [STALE] : [])];
   return explainedGroups(outcomes).flatMap((group) => {
-    const members = group.flatMap((outcome) =>
-      (nodesOf.get(outcome) ?? []).map((node) => ({
-        node,
-        message: withEvidence(describeReason(outcome), outcome.reason),
-      })),
-    );
+    const members = group.flatMap((outcome) => (nodesOf.get(outcome) ?? []).map((node) => ({ node, outcome })));
     const [{ reason, unit }] = group;
     const need = reason.code === "precision-for-budget" ? describeNeed(accuracy) : undefined;
     if (!members[0]) return [];
     const finding = budgetCodes.finding(reason.code, {
       key: unit.name,
-      message: inPlaces(members[0].message, members.length, "node"),
-      memberMessages: members.map(({ message }) => message),
+      message: inPlaces(describeReason(members[0].outcome), members.length, "node"),
+      memberMessages: members.map(({ outcome }) => withEvidence(describeReason(outcome), outcome.reason)),
       subjects: members.map(({ node }) => atNode(node)),
-      notes: reason.code === "precision-required" ? [] : [...(need === undefined ? [] : [need]), basis.join(" ")],
+      notes:
+        reason.code === "precision-required"
+          ? []
+          : [reason.evidence, need, basis.join(" ")].filter((note) => note !== undefined),
       ...(isStale && { severity: "hint" }),
     });
     return { ...finding, source: pass };

@@ -129,4 +129,4 @@ export class Choices<Each extends Unit> {
 /** An estimate may have overflowed, and sums and JSON both need a finite number. */
 export const harmOf = ({ harm }: Step): number => (harm < 1e100 ? Math.max(0, harm) : 1e100);
 
-const yieldOf = ({ gain, cost }: Upgrade): number => Math.max(0, gain) / Math.max(LEAST_COST, cost);
+export const yieldOf = ({ gain, cost }: Upgrade): number => Math.max(0, gain) / Math.max(LEAST_COST, cost);

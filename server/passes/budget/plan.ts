@@ -19,9 +19,10 @@ const unitSchema = v.object({
   operator: v.string(),
   /** Its lowest and its highest level. */
   range: v.tuple([v.string(), v.string()]),
-  /** The levels that the search could choose from, by rising care, and the estimated harm of each. */
+  /** The levels that the search could choose from, by rising care. */
   levels: v.pipe(strings, v.minLength(1)),
-  harms: v.array(v.number()),
+  /** Its share of the error while every unit has the first of those: an estimate, which the runs have corrected. */
+  harm: v.number(),
   cause: v.optional(v.picklist(causes)),
   /** A clause that explains the cause, or else the harm. */
   reason: v.optional(v.string()),

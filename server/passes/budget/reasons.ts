@@ -38,19 +38,17 @@ const CODES: Record<Cause, BudgetCode> = {
 export function outcomesOf(accuracy: Accuracy): Outcome[] {
   const { plan } = accuracy;
   const levels = new Map(plan.levels.map((level) => [level.id, level]));
-  const total = plan.units.reduce((sum, { harms: [harm = 0] }) => sum + harm, 0);
   return accuracy.units.map(({ unit: index, step, keysAfter }) => {
     const unit = required(plan.units[index], "a planned unit");
     const levelAt = (at: number): Level => required(levels.get(unit.levels[at] ?? ""), "a unit's level");
-    const harm = total > 0 ? (unit.harms[0] ?? 0) / total : 0;
     const planned = stepAt(pointOf(accuracy), index);
     const cause = step === planned ? unit.cause : step > planned ? "forced-high" : "forced-low";
-    const reason = step > 0 && step === planned ? forBudget(unit, levelAt(0), harm) : cause && forCause(unit, cause);
-    return { unit, keysAfter, level: levelAt(step), harm, isBarred: unit.cause === "measured", reason };
+    const reason = step > 0 && step === planned ? forBudget(unit, levelAt(0)) : cause && forCause(unit, cause);
+    return { unit, keysAfter, level: levelAt(step), harm: unit.harm, isBarred: unit.cause === "measured", reason };
   });
 }
 
-function forBudget({ reason }: PlannedUnit, lowest: Level, harm: number): Reason {
+function forBudget({ reason, harm }: PlannedUnit, lowest: Level): Reason {
   const share = harm < 0.001 ? "under 0.1%" : `about ${percent(Number(harm.toPrecision(2)))}`;
   const clause = `as ${lowest.label} it would cause ${share} of the error`;
   return { code: "precision-for-budget", clause, evidence: reason && `${capitalized(reason)}.` };

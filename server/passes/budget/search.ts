@@ -3,16 +3,18 @@ import { required, UserError } from "../../ir/errors";
 import { keyOfNode } from "../../ir/finding";
 import type { Budget } from "../../measure/verify/report";
 import type { Bench } from "./bench";
-import { type Choice, Choices, harmOf, type Upgrade } from "./choices";
+import { Calibration, type Reading } from "./calibration";
+import { type Choice, Choices, harmOf } from "./choices";
 import { Forcing } from "./forcing";
 import { statedBudget } from "./options";
 import { type BudgetPlan, MAX_STEPS, type MeasuredError, type PlannedPoint } from "./plan";
-import { shortfallOf } from "./shortfall";
+import { lowestFigures, shortfallOf } from "./shortfall";
 import type { Level, Problem, Unit } from "./units";
 
 const DEFAULT_TOP1 = 90;
 /** Once a candidate meets the budget, the search for a cheaper one ends after this many runs, or at this saving. */
-const [MAX_RUNS, LEAST_SAVING] = [9, 0.004];
+const [MAX_RUNS, LEAST_SAVING] = [8, 0.004];
+const REFINING_RUNS = 2;
 /** A guess aims this many dB beyond the budget, since one that just misses costs a whole run. */
 const OVERSHOOT = 0.3;
 /** A larger shortfall, in dB, says only that the candidate is broken. */
@@ -20,9 +22,10 @@ const LARGEST_SHORTFALL = 40;
 /** The chart gets further points until it has this many, at these shares of the cost that care can add. */
 const [CURVE_POINTS, CURVE_SHARES] = [5, [0.25, 0.05, 0.6, 0.12]];
 
+const bounded = (shortfall: number): number => Math.max(-LARGEST_SHORTFALL, Math.min(LARGEST_SHORTFALL, shortfall));
+
 interface Candidate {
   readonly point: PlannedPoint;
-  readonly harm: number;
   /** With the margin. */
   readonly shortfall: number;
 }
@@ -36,6 +39,7 @@ export async function searchBudget<Each extends Unit>(bench: Bench, problem: Pro
   const chosen = await search.run();
   if (bench.request.runs?.drawsCharts) await search.fillCurve();
   const points = search.points.sort((a, b) => a.cost - b.cost);
+  const { shares } = search.calibration;
   return {
     version: 1,
     budget: { ...budget, scores: budget.scores?.slice() },
@@ -46,13 +50,13 @@ export async function searchBudget<Each extends Unit>(bench: Bench, problem: Pro
     levels: levelsOf(problem.units),
     points,
     chosen: points.indexOf(chosen.point),
-    units: choices.units.map(({ unit: { nodes, steps: all }, steps, cause, reason }) => ({
+    units: choices.units.map(({ unit: { nodes, steps: all }, steps, cause, reason }, index) => ({
       keys: nodes.map((node) => keyOfNode(problem.model, node)),
       name: nodes[0].label,
       operator: nodes[0].opType,
       range: [all[0].level.id, (all.at(-1) ?? all[0]).level.id],
       levels: steps.map(({ level }) => level.id),
-      harms: steps.map((step) => Number(harmOf(step).toPrecision(3))),
+      harm: Number((shares[index] ?? 0).toPrecision(3)),
       cause,
       reason,
     })),
@@ -84,6 +88,7 @@ class Search<Each extends Unit> {
   private readonly candidates = new Map<string, Candidate>();
   /** The estimated harm and the cost after each number of upgrades. */
   private readonly path: { readonly harm: number; readonly cost: number }[];
+  private readonly readings = new Map<number, Reading>();
   private readonly indices: ReadonlyMap<Unit, number>;
 
   constructor(
@@ -104,9 +109,16 @@ class Search<Each extends Unit> {
     return Array.from(this.candidates.values(), ({ point }) => point);
   }
 
+  get calibration(): Calibration {
+    const { choices } = this;
+    const last = choices.after(choices.upgrades);
+    const harms = last.map((_, unit) => harmOf(choices.stepOf(last, unit)));
+    return new Calibration(choices.upgrades, harms, [...this.readings.values()]);
+  }
+
   async run(): Promise<Candidate> {
     const count = await this.bracket();
-    if (count !== undefined) await this.trim(this.choices.upgrades.slice(0, count));
+    if (count !== undefined) await this.refine(count);
     const all = [...this.candidates.values()];
     const cheapest = all.filter(({ shortfall }) => shortfall <= 0).sort((a, b) => a.point.cost - b.point.cost);
     const plain = ({ point }: Candidate): number => shortfallOf(point.error, this.budget);
@@ -121,7 +133,7 @@ class Search<Each extends Unit> {
       const isNear = this.points.some((point) => Math.abs(point.cost - cost) < 0.3 * share * (last - first));
       if (isNear || this.candidates.size >= CURVE_POINTS) continue;
       const count = this.path.findIndex((each) => each.cost >= cost);
-      await this.measure(this.choices.upgrades.slice(0, Math.max(0, count)), "Measuring a point for the chart");
+      if (count >= 0) await this.measureAfter(count, `Measuring point ${this.candidates.size + 1} for the chart`);
     }
   }
 
@@ -129,10 +141,11 @@ class Search<Each extends Unit> {
   private async bracket(): Promise<number | undefined> {
     const { upgrades } = this.choices;
     const measureAt = async (count: number): Promise<{ count: number; shortfall: number }> => {
-      const { shortfall } = await this.measure(upgrades.slice(0, count));
-      return { count, shortfall: Math.max(-LARGEST_SHORTFALL, Math.min(LARGEST_SHORTFALL, shortfall)) };
+      const { shortfall } = await this.measureAfter(count);
+      return { count, shortfall: bounded(shortfall) };
     };
-    let low = await measureAt(0);
+    // Care that saves time or bytes needs no reason.
+    let low = await measureAt(upgrades.findLastIndex(({ cost, gain }) => cost < 0 && gain > 0) + 1);
     let high = low;
     // While the estimates promise too much, each guess aims further than the last.
     for (let misses = 0; high.shortfall > 0; misses++) {
@@ -155,17 +168,21 @@ class Search<Each extends Unit> {
     return high.count;
   }
 
-  /** The last upgrade may gain far more than was lacking. Then some of the earlier ones are not needed. */
-  private async trim(upgrades: readonly Upgrade[]): Promise<void> {
-    const { point, harm, shortfall } = await this.measure(upgrades);
-    let room = harm * (10 ** ((Math.min(LARGEST_SHORTFALL, -shortfall) - OVERSHOOT) / 10) - 1);
-    const needed = new Set<number>();
-    const kept = upgrades.toReversed().filter(({ unit, gain }, index) => {
-      if (index === 0 || needed.has(unit) || gain > room) return needed.add(unit);
-      room -= gain;
-      return false;
-    });
-    if (point.cost - this.choices.totalsOf(this.choices.after(kept)).cost >= LEAST_SAVING) await this.measure(kept);
+  /**
+   * The runs may have shown that some upgrades gain less than was estimated, and the last may gain far more than was
+   * lacking. Either way there is a cheaper choice off the path.
+   */
+  private async refine(count: number): Promise<void> {
+    const { choices, calibration } = this;
+    const { point, shortfall } = await this.measureAfter(count);
+    let limit = calibration.noiseOf(choices.after(choices.upgrades.slice(0, count)));
+    for (let [attempt, missed] = [0, shortfall]; attempt < REFINING_RUNS; attempt++) {
+      limit *= 10 ** (-(bounded(missed) + OVERSHOOT) / 10);
+      const choice = choices.after(calibration.upgradesWithin(limit));
+      if (point.cost - choices.totalsOf(choice).cost < LEAST_SAVING) return;
+      missed = (await this.measure(choice)).shortfall;
+      if (missed <= 0) return;
+    }
   }
 
   private at(count: number): { readonly harm: number; readonly cost: number } {
@@ -182,14 +199,25 @@ class Search<Each extends Unit> {
     return count < 0 ? this.path.length - 1 : count;
   }
 
-  private async measure(upgrades: readonly Upgrade[], title?: string): Promise<Candidate> {
-    const choice = this.choices.after(upgrades);
+  /** Measures a place on the path. */
+  private async measureAfter(count: number, title?: string): Promise<Candidate> {
+    const candidate = await this.measure(this.choices.after(this.choices.upgrades.slice(0, count)), title);
+    const { outputs } = candidate.point.error;
+    const sqnr = lowestFigures(candidate.point.error, this.budget).sqnr ?? outputs[0]?.sqnr ?? 0;
+    this.readings.set(count, { count, noise: 10 ** (-Math.max(0, sqnr) / 10) });
+    return candidate;
+  }
+
+  private async measure(choice: Choice, title?: string): Promise<Candidate> {
     const steps = choice.map((step) => step.toString(MAX_STEPS)).join("");
     const known = this.candidates.get(steps);
     if (known) return known;
     const error = await this.errorOf(choice, title ?? `Measuring candidate ${this.candidates.size + 1}`);
-    const { harm, ...totals } = this.choices.totalsOf(choice);
-    const candidate = { point: { steps, ...totals, error }, harm, shortfall: shortfallOf(error, this.budget, true) };
+    const { time, bytes, cost, kept } = this.choices.totalsOf(choice);
+    const candidate = {
+      point: { steps, bytes, time, cost, kept, error },
+      shortfall: shortfallOf(error, this.budget, true),
+    };
     this.candidates.set(steps, candidate);
     return candidate;
   }

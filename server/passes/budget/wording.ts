@@ -58,7 +58,7 @@ export function describeNeed(accuracy: Accuracy): string | undefined {
   const plain = accuracy.plan.points.find(({ steps }) => /^0*$/.test(steps));
   if (!plain || plain === pointOf(accuracy)) return undefined;
   const figures = describeFigures(plain.error, accuracy.budget);
-  return `With no care for the budget of ${describeBudget(accuracy)}, the model has ${figures}.`;
+  return `With every node as low as it may go, the model has ${figures}.`;
 }
 
 /** Where the figures come from. */
