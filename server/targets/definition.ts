@@ -147,6 +147,8 @@ export interface StaticQuantization {
   readonly onIntegers?: readonly string[];
   /** Whether it may add the products of two neighbouring int8 weights in 16 bits, as x86 without VNNI does. */
   readonly saturates?: boolean;
+  /** Whether it cuts the second factor of a product of two activations to 8 bits, whatever the model says. */
+  readonly narrowsFactors?: boolean;
 }
 
 /** Weights that are quantized by blocks, while activations stay float. */

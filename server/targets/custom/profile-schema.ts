@@ -51,6 +51,7 @@ const precisions = objectOf({
       sameScale: field(listOf(text), "Further operators whose result must have the scale of their input."),
       onIntegers: field(listOf(text), "The operators that move the integers themselves, without a DQ and a Q."),
       saturates: field(truth, "Whether it may add the products of two neighbouring int8 weights in 16 bits."),
+      narrowsFactors: field(truth, "Whether it cuts the second factor of a product of two activations to 8 bits."),
     }),
     "The QDQ models that it computes in integers.",
   ),

@@ -541,7 +541,13 @@ export function qnn(): TargetDefinition {
     },
     precisions: {
       floats: ["float16"],
-      static: { activations: UNSIGNED, weights: ["uint8", "int8"], perChannel: ["Conv"], pairs: "every-operator" },
+      static: {
+        activations: UNSIGNED,
+        weights: ["int8", "uint8"],
+        perChannel: ["Conv", "Gemm", "MatMul"],
+        pairs: "every-operator",
+        narrowsFactors: true,
+      },
     },
     fusedOperators: ["Gelu", "LayerNormalization", "RMSNormalization"],
     session: {

@@ -7,6 +7,9 @@ import type { Bits } from "./rules";
 /** The width of each operation that computes in integers, in the order of the graph's dependencies. */
 export type Placement = ReadonlyMap<Operation, Bits>;
 
+/** The 8-bit kernels of these round their statistics too, which no run on the CPU shows. They get the widest type. */
+const IMPRECISE = new Set(["LayerNormalization", "RMSNormalization"]);
+
 export const operandsOf = ({ node, operands }: Operation): Value[] =>
   operands.flatMap((index) => node.inputs[index] ?? []);
 
@@ -23,7 +26,8 @@ export function place(
   for (const layer of operations.layers) {
     const least = widthOf(layer) ?? Infinity;
     for (const operation of layer.operations) {
-      const bits = rules.widths.find((each) => each >= least && allows(operation, each));
+      const allowed = rules.widths.filter((each) => each >= least && allows(operation, each));
+      const bits = allowed.at(IMPRECISE.has(operation.node.opType) ? -1 : 0);
       if (bits) widths.set(operation, bits);
     }
   }

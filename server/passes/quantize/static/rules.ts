@@ -54,6 +54,11 @@ export class QdqRules {
     return this.widths.includes(16) ? 21 : 13;
   }
 
+  /** The width at which a node that computes with `bits` reads one of its operands. */
+  operandWidth(node: Node, index: number, bits: Bits): Bits {
+    return this.definition.narrowsFactors && index === 1 && node.is("MatMul") ? this.widths[0] : bits;
+  }
+
   hasIntegerKernel({ opType }: Node): boolean {
     return this.definition.operators?.includes(opType) ?? true;
   }

@@ -37,7 +37,7 @@ export class Scales {
     placement: Placement,
     private readonly rangeOf: RangeOf,
   ) {
-    for (const [operation, bits] of placement) this.add(operation, bits);
+    for (const operation of placement.keys()) this.add(operation);
   }
 
   of(value: Value, bits: Bits): Parameters {
@@ -49,7 +49,7 @@ export class Scales {
     if (fixed) return fixed;
     const constant = this.operations.literal(origin);
     const range = this.rangeOf(origin, bits) ?? (constant && rangeOfConstant(constant));
-    const isSymmetric = rules.isSymmetric || (bits === 16 && !bounds && this.centred.has(origin));
+    const isSymmetric = rules.isSymmetric || this.centred.has(origin);
     const parameters = parametersFor(required(range, `the range of ${origin.name}`), type, isSymmetric);
     return bounds ? keptWithin(parameters, bounds) : parameters;
   }
@@ -58,14 +58,14 @@ export class Scales {
     return this.origins.get(value) ?? value;
   }
 
-  private add(operation: Operation, bits: Bits): void {
+  private add(operation: Operation): void {
     const { node, clamp, results, kind } = operation;
     const [first, second] = node.inputs;
     for (const result of results) {
       if (first && this.operations.keepsScale(operation)) this.origins.set(result, this.originOf(first));
       else this.producers.set(result, { node, bounds: clamp && clampOf(clamp, this.operations.model) });
     }
-    // QNN cuts the second factor of a product of activations to 8 bits, unless it is symmetric.
-    if (second && bits === 16 && kind === "other" && node.is("MatMul")) this.centred.add(this.originOf(second));
+    // A normalization's scale is a weight, and QNN refuses or miscomputes one that is not symmetric.
+    if (second && kind === "normalization") this.centred.add(second);
   }
 }
