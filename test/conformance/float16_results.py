@@ -78,7 +78,8 @@ for original, forms in job["forms"].items():
     expected, _ = attempt(lambda: copy.deepcopy(session.run(None, feed)))
     for form in forms:
         name, after = Path(form).name, load(form)
-        invalid = attempt(lambda: onnx.checker.check_model(after, full_check=True))[1]
+        is_known = all(each.domain or each.version <= onnx.defs.onnx_opset_version() for each in after.opset_import)
+        invalid = is_known and attempt(lambda: onnx.checker.check_model(after, full_check=True))[1]
         if invalid and not attempt(lambda: onnx.checker.check_model(before, full_check=True))[1]:
             faults.append(f"{name} is invalid: {invalid}")
             continue

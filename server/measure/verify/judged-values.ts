@@ -25,10 +25,10 @@ const readsOnlyShape = (node: Node): boolean => node.is("Shape") || node.is("Siz
 export function judgedValues(model: Model): JudgedValues {
   const shapes = currentShapes(model, {});
   const outputs = [...new Set(model.graph.outputs.map(({ value }) => value))];
-  const { rounded, unstable } = effectsOfRounding(model, shapes);
+  const { rounded, reordered, unstable } = effectsOfRounding(model, shapes);
   const replaced = outputs.filter((value) => unstable.has(value));
   const isStandIn = (value: Value): boolean =>
-    rounded.has(value) && !unstable.has(value) && isFloat(shapes.elementTypeOf(value) ?? "");
+    rounded.has(value) && !reordered.has(value) && !unstable.has(value) && isFloat(shapes.elementTypeOf(value) ?? "");
   const behind = upstreamOf(replaced, (node) =>
     node.outputs.some((output) => output && isStandIn(output)) ? [] : dependenciesOf(node),
   );
@@ -44,27 +44,32 @@ export function judgedValues(model: Model): JudgedValues {
   };
 }
 
-/** The values that a change of precision can move, and those of them whose shape it can change. */
-function effectsOfRounding(model: Model, shapes: ShapeView): { rounded: Set<Value>; unstable: Set<Value> } {
+/**
+ * The values that a change of precision can move, those of them that it can put in another order, as when two scores
+ * trade places in a `TopK`, and those whose shape it can change.
+ */
+function effectsOfRounding(model: Model, shapes: ShapeView): Record<"rounded" | "reordered" | "unstable", Set<Value>> {
   const fromData = new Set(model.graph.inputs.filter(({ value }) => !value.initializer).map(({ value }) => value));
-  const [rounded, unstable] = [new Set<Value>(), new Set<Value>()];
+  const [rounded, reordered, unstable] = [new Set<Value>(), new Set<Value>(), new Set<Value>()];
   for (const node of dependencyOrder(model.graph).nodes) {
     const sources = dependenciesOf(node).filter((value) => !readsOnlyShape(node) || unstable.has(value));
     if (!sources.some((value) => fromData.has(value))) continue;
     const readsRounded = sources.some((value) => rounded.has(value));
     const readsUnstable = sources.some((value) => unstable.has(value));
+    const readsReordered = sources.some((value) => reordered.has(value));
     const inheritsSize = sources.some((value) => hasDataSize(shapes, value));
     for (const output of node.outputs) {
       if (!output) continue;
       fromData.add(output);
       if (readsRounded || isFloat(shapes.elementTypeOf(output) ?? "")) rounded.add(output);
+      if (readsReordered || (readsRounded && node.is("TopK") && output === node.outputs[1])) reordered.add(output);
       const mayVary = hasDataSize(shapes, output);
       if (readsUnstable ? mayVary || !shapes.shapeOf(output) : mayVary && readsRounded && !inheritsSize) {
         unstable.add(output);
       }
     }
   }
-  return { rounded, unstable };
+  return { rounded, reordered, unstable };
 }
 
 function hasDataSize(shapes: ShapeView, value: Value): boolean {

@@ -94,6 +94,11 @@ export class Bench {
     return this.samples.fitting;
   }
 
+  /** For a pass that has seen these break its result. Its plan must then say that they were not held out. */
+  get judging(): readonly Sample[] {
+    return this.samples.judging;
+  }
+
   /** The names of the judged values whose largest entry is an answer. */
   get scores(): string[] {
     return scoresAmong(this.reference, this.judged);

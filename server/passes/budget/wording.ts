@@ -68,7 +68,9 @@ export function describeBasis(accuracy: Accuracy): string {
   const kind = isGenerated ? "generated input" : "sample";
   const samples = isHeldOut
     ? `${grouped(judged)} of ${counted(fitted + judged, kind)}, which nothing was fitted on`
-    : `one ${kind}`;
+    : judged > 1 || fitted > 1
+      ? `${grouped(judged)} of ${counted(fitted + judged, kind)}`
+      : `one ${kind}`;
   const worst = judged > 1 && sqnr < MAX_DECIBELS ? ` The worst is ${sample}, with ${describeDecibels(sqnr)}.` : "";
   const when = accuracy.isReplayed ? " when the recipe was saved," : "";
   return `Measured${when} in ${describeRuntime(runtime)} on ${samples}.${worst}`;
@@ -86,7 +88,7 @@ export function caveatsOf(accuracy: Accuracy): string[] {
     ],
     [
       !isHeldOut && !isGenerated,
-      "The one sample served both to fit and to judge, so the error on others may be larger.",
+      "The same data served both to fit and to judge, so the error on others may be larger.",
     ],
     [
       isHeldOut && !isGenerated && judged < FEW_JUDGED,

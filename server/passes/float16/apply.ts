@@ -5,27 +5,29 @@ import type { Node } from "../../ir/node";
 import type { Value } from "../../ir/value";
 import { allNodes } from "../../ir/walk";
 import { counted, grouped, listed, quoted } from "../../ir/wording";
-import { judgedValues } from "../../measure/verify/judged-values";
+
 import { MASK_FILL } from "../../rewrite/rules/mask-fills";
+import { SIMPLIFIED_NORMALIZATION } from "../../rewrite/rules/simplified-normalization";
 import { FaultWatch } from "../../rewrite/runtime-faults/watch";
 import { Decisions } from "../budget/decisions";
 import type { PassResult } from "../result";
 import { convert } from "./convert";
 import { convertToLevels, hasLevel, weightsOf } from "./levels";
 import { type Float16Plan, type Float16Request, portsNamed } from "./options";
-import { prepare, rescale } from "./prepare";
+import { namesToKeep, prepare, rescale } from "./prepare";
 import { Signatures } from "./signatures";
 import { isWeight } from "./tensors";
 
 export function applyFloat16(editor: Editor, request: Float16Request, plan: NonNullable<Float16Plan>): PassResult {
   const { model } = editor;
-  const { weightsOnly, selection } = request;
+  const { weightsOnly } = request;
   const watch = new FaultWatch(model);
-  const judged = judgedValues(model).values.filter(({ isOutput }) => !isOutput);
-  const keep = [...request.keep, ...judged.map(({ name }) => name)];
-  const { normalizations = 0, masks = 0 } = weightsOnly
-    ? {}
-    : prepare(editor, { ...request, keep, except: selection.except, lowersMasks: plan.lowersMasks });
+  const keep = namesToKeep(model, request);
+  const {
+    normalizations = 0,
+    simplified = 0,
+    masks = 0,
+  } = weightsOnly ? {} : prepare(editor, request, keep, plan.lowersMasks);
   const rescaled = rescale(editor, plan.rescalings);
 
   const signatures = new Signatures(model, currentShapes(model), "float16");
@@ -56,6 +58,9 @@ export function applyFloat16(editor: Editor, request: Float16Request, plan: NonN
     figures: { converted: nodes.size, casts, normalizations, masks, rescaled },
     notes: [
       ...(avoided.length > 0 ? [`To avoid overflow, it first ${listed(avoided)}.`] : []),
+      ...(simplified > 0
+        ? [`The target runs ${quoted(SIMPLIFIED_NORMALIZATION)}, which ONNX's own checker does not know.`]
+        : []),
       ...portNotes(ports, "float16"),
       ...(fed.length > 0
         ? [`Weights that are inputs too stay float32: ${namesOf(fed)}. \`--freeze\` makes them constants.`]

@@ -4,6 +4,9 @@ import type { Unit } from "../budget/units";
 /** The units are first cut into this many runs of neighbours. Then the run with the most error is halved, again and again. */
 const FIRST_GROUPS = 4;
 
+/** Once no group has more than this share of the error, the guesses within the groups are good enough. */
+const LEAST_SHARE = 0.15;
+
 interface Group {
   readonly units: readonly Unit[];
   readonly noise: number;
@@ -37,7 +40,8 @@ export async function withMeasuredHarm(
     for (const part of parts) groups.add({ units: part, noise: await noiseOf(new Set(part)) });
     const divisible = [...groups].filter((group) => group.units.length > 1);
     const worst = divisible.reduce<Group | undefined>((a, b) => (a && a.noise >= b.noise ? a : b), undefined);
-    if (!worst || left < 2) break;
+    const total = [...groups].reduce((sum, { noise }) => sum + noise, 0);
+    if (!worst || left < 2 || worst.noise <= LEAST_SHARE * total) break;
     groups.delete(worst);
     parts = cut(worst.units, 2);
   }

@@ -30,13 +30,18 @@ export function demandOf(signatures: Signatures, node: Node): Objection | undefi
   if (obstacle !== undefined) return { clause: obstacle, coversWeights: true };
   if (isRandom(node, undefined, () => undefined) && !node.is("Dropout"))
     return { clause: "it draws random numbers, which would be others in float16" };
-  // The table of kernels has these for float16, but the first expands to nodes of mixed types, and the others throw.
-  if (node.is("MeanVarianceNormalization") || (scatters(node) && !onlyMoves(node)))
-    return { clause: `ONNX Runtime fails on this ${quoted(node.opType)} in float16` };
+  if (failsDespiteKernel(node)) return { clause: `ONNX Runtime fails on this ${quoted(node.opType)} in float16` };
   const runtime = runtimes.find(
     (each) => loadsAs(signatures, node, each, "float") && !loadsAs(signatures, node, each, "float16"),
   );
   return runtime && { clause: `ONNX Runtime ${runtime.release} has no ${quoted(operatorName(node))} for float16` };
+}
+
+/** The table of kernels has these for float16, but ONNX's backend tests show them to throw or to be wrong. */
+function failsDespiteKernel(node: Node): boolean {
+  if (node.is("Attention"))
+    return node.outputs[3] !== undefined || node.int("q_num_heads") !== node.int("kv_num_heads");
+  return node.is("MeanVarianceNormalization") || (scatters(node) && !onlyMoves(node));
 }
 
 function loadsAs(signatures: Signatures, node: Node, runtime: (typeof runtimes)[number], type: ElementType): boolean {

@@ -11,7 +11,7 @@ import { allNodes } from "../../ir/walk";
 import { convert, detach } from "./convert";
 import { NodeWriter } from "./node-writer";
 import { isProduct, onlyMoves } from "./operators";
-import { isMean, isTotal, termsOf } from "./sums";
+import { EQUAL_TERM_LOSS, isMean, isTotal, SMALL_TERM_LOSS, termsOf } from "./sums";
 
 /** The noise of a shorter sum is within 3 dB of one rounding's. */
 const FEWEST_TERMS = 4;
@@ -21,8 +21,7 @@ const MOST_REDUCING_STEPS = 64;
 const STEPS = new Map(Object.entries({ Softmax: 40, LogSoftmax: 40, Exp: 200, BatchNormalization: 8, Gelu: 16 }));
 /** These kernels end by subtracting from 1, so they err as a number of this size does, however small their result. */
 const OFFSETS = new Map(Object.entries({ Erf: 5, Tanh: 0.3 }));
-/** A sum of `n` terms of one sign loses `SMALL_TERM_LOSS * n²` of itself, and `EQUAL_TERM_LOSS * n` if they are equal. */
-const [SMALL_TERM_LOSS, EQUAL_TERM_LOSS] = [1e-8, 7e-5];
+
 /** The spacing of float16 numbers halfway through a sum, as a share of its result. */
 const SPACING = 5e-4;
 const FEWEST_STAGNATING_TERMS = 128;

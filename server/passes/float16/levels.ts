@@ -15,8 +15,8 @@ import { isWeight } from "./tensors";
 export const levels = {
   half: { id: "float16", label: "float16" },
   /** The runtime casts the weights back once, when it loads the model. */
-  stored: { id: "stored", label: "float32, with weights stored in float16", isFull: true },
-  onlyWeights: { id: "weights", label: "weights stored in float16" },
+  stored: { id: "stored", label: "float32 (float16 weights)", isFull: true },
+  onlyWeights: { id: "weights", label: "float16 weights" },
   full: { id: "float32", label: "float32", isFull: true },
 } satisfies Record<string, Level>;
 
@@ -33,9 +33,11 @@ export function hasLevel({ model, concerns }: Signatures, node: Node): boolean {
   return node.inputs.some(concerns) || node.outputs.some(concerns);
 }
 
+/** The id of each node's level. A node that the plan does not know has `undefined`, and stays as it is. */
+export type Levels = ReadonlyMap<Node, string | undefined>;
+
 export interface LevelledConversion {
-  /** Has the nodes that `hasLevel`. One that the plan does not know has `undefined`. */
-  readonly levels: ReadonlyMap<Node, string | undefined>;
+  readonly levels: Levels;
   readonly isOnlyWeights: boolean;
   readonly ports: ReadonlySet<Value>;
   readonly keep: readonly string[];

@@ -67,21 +67,19 @@ export class Objections {
           `it is part of a division that relies on an epsilon of ${magnitudeText(epsilon)}, and float16 loses digits below ${least}`,
         );
     }
-    const upTo = (node: Node): string => {
+    for (const [node, { opType }] of coordinateArithmetic(model, shapes))
+      add(node, `it handles coordinates for ${quoted(opType)}, and float16 has only three digits`, true);
+    for (const node of positionArithmetic(model, shapes)) {
       const peak = node.outputs[0] && ranges.of(node.outputs[0]);
-      const seen = peak && peak.magnitude > 1 ? ` (up to ${peakText(peak)})` : "";
-      return `${seen}, and float16 has whole numbers only up to ${grouped(LARGEST_EXACT_INTEGER)}`;
-    };
-    for (const [node, user] of coordinateArithmetic(model, shapes))
-      add(
-        node,
-        node === user
-          ? "it reads coordinates, of which float16 keeps only three digits"
-          : `it computes coordinates for ${quoted(user.opType)}${upTo(node)}`,
-        true,
-      );
-    for (const node of positionArithmetic(model, shapes))
-      add(node, `it computes with sizes or positions${upTo(node)}`, true);
+      const size = peak && peak.magnitude > LARGEST_EXACT_INTEGER ? `reach ${peakText(peak)}` : "grow with the input";
+      const limit = grouped(LARGEST_EXACT_INTEGER);
+      add(node, `it computes with sizes or positions, which ${size}, and float16 counts only up to ${limit}`, true);
+    }
+  }
+
+  /** Whether the value holds the fills of an attention mask, which are its peak and do no harm. */
+  holdsMask(value: Value): boolean {
+    return this.masks.has(value);
   }
 
   /** What was measured comes first, since it says the most. */
@@ -93,8 +91,7 @@ export class Objections {
       : { clause, coversWeights: constant?.coversWeights ?? structural?.coversWeights };
   }
 
-  /** Only to storing the node's constants in float16. */
-  toConstants(node: Node): Objection | undefined {
+  private toConstants(node: Node): Objection | undefined {
     const { model, concerns } = this.signatures;
     for (const input of node.inputs) {
       const tensor = concerns(input) ? literalOf(model, input) : undefined;

@@ -9,13 +9,14 @@ import type { Node } from "../../ir/node";
 import { Tensor } from "../../ir/tensor";
 import type { Value } from "../../ir/value";
 import { allNodes } from "../../ir/walk";
-import { defineRule, type Rule } from "../../rewrite/rule";
+import { judgedValues } from "../../measure/verify/judged-values";
+import type { Rule } from "../../rewrite/rule";
 import { RuleSet } from "../../rewrite/rule-set";
-import { castRules } from "../../rewrite/rules/casts";
+import { dropNoOpCast, resolveCastLike } from "../../rewrite/rules/casts";
 import { lowerMaskFill, MASK_FILL, maskFillAt } from "../../rewrite/rules/mask-fills";
 import { normalizationRules } from "../../rewrite/rules/normalizations";
 import { fuseSimplifiedNormalization, SIMPLIFIED_NORMALIZATION } from "../../rewrite/rules/simplified-normalization";
-import { weightRules } from "../../rewrite/rules/weights";
+import { fuseIntoWeights } from "../../rewrite/rules/weights";
 import { loadTarget } from "../../targets/load";
 import type { Target } from "../../targets/target";
 import type { Settings } from "../options/shared";
@@ -23,49 +24,63 @@ import { targetVeto } from "../target-veto";
 import { detach } from "./convert";
 import { SUM_LIMIT, VALUE_LIMIT } from "./objections";
 import { isProduct } from "./operators";
+import type { Float16Request } from "./options";
 import type { Ranges } from "./ranges";
 import { isWeight } from "./tensors";
 
-type Targets = Pick<Settings, "target" | "otherTargets">;
-
-export const targetsOf = ({ target, otherTargets }: Targets): Target[] =>
+export const targetsOf = ({ target, otherTargets }: Float16Request): Target[] =>
   target === undefined ? [] : [target, ...otherTargets].map((name) => loadTarget(name));
 
-/** A variance easily leaves float16's range, while the weights that it is folded into do not. */
-const foldBatchNormalization = weightRules
-  .slice(0, 1)
-  .map((rule) => defineRule({ ...rule, roots: ["BatchNormalization"] }));
-
-export interface Preparation extends Targets {
-  readonly keep: readonly string[];
-  readonly except: ReadonlySet<string>;
-  readonly lowersMasks: boolean;
+/** The error is measured at some values, and no rewrite may take those away. */
+export function namesToKeep(model: Model, { keep }: Pick<Settings, "keep">): string[] {
+  return [...keep, ...judgedValues(model).values.flatMap(({ isOutput, name }) => (isOutput ? [] : name))];
 }
 
-/** Fuses normalizations and lowers the fills of masks. Gives how many of each. */
-export function prepare(editor: Editor, preparation: Preparation): { normalizations: number; masks: number } {
-  const { keep, except, lowersMasks } = preparation;
-  const targets = targetsOf(preparation);
+/** A variance easily leaves float16's range, while the weights that it is folded into do not. */
+const foldBatchNormalization: Rule = { ...fuseIntoWeights, roots: ["BatchNormalization"] };
+
+/** Exporters leave casts from float to float inside normalizations and masks, where they hide the patterns. */
+const floatCastRules = [dropNoOpCast, resolveCastLike].map((rule): Rule => ({
+  ...rule,
+  match: (node, context) => (context.elementType(node.outputs[0]) === "float" ? rule.match(node, context) : undefined),
+}));
+
+export interface Prepared {
+  readonly normalizations: number;
+  /** How many of those have become the runtime's own operator. */
+  readonly simplified: number;
+  readonly masks: number;
+}
+
+/** Fuses normalizations and lowers the fills of masks. */
+export function prepare(
+  editor: Editor,
+  request: Float16Request,
+  keep: readonly string[],
+  lowersMasks: boolean,
+): Prepared {
+  const targets = targetsOf(request);
   const takesSimplified =
     targets.length > 0 && targets.every(({ profile }) => profile.fusedOperators.includes(SIMPLIFIED_NORMALIZATION));
   const fusions = [
     ...normalizationRules,
     ...(takesSimplified ? [fuseSimplifiedNormalization] : []),
-    ...foldBatchNormalization,
+    foldBatchNormalization,
   ];
-  const counts = { normalizations: 0, masks: 0 };
-  const trace = ({ rule }: { readonly rule: Rule }): void => {
-    if (rule === lowerMaskFill) counts.masks++;
-    else if (fusions.includes(rule) && !rule.roots.includes("Add")) counts.normalizations++;
-  };
-  const rules = new RuleSet("float16", [...castRules, ...fusions, ...(lowersMasks ? [lowerMaskFill] : [])]);
-  rules.apply(editor, {
+  const applied: Rule[] = [];
+  new RuleSet("float16", [...floatCastRules, ...fusions, ...(lowersMasks ? [lowerMaskFill] : [])]).apply(editor, {
     keep,
-    selection: new Selection(undefined, except),
-    trace,
-    veto: targetVeto(editor.model, preparation),
+    selection: new Selection(undefined, request.selection.except),
+    veto: targetVeto(editor.model, request),
+    trace: ({ rule }) => applied.push(rule),
   });
-  return counts;
+  const countOf = (isCounted: (rule: Rule) => boolean): number => applied.filter(isCounted).length;
+  return {
+    // The rule at an Add only moves a bias into a normalization that is fused already.
+    normalizations: countOf((rule) => fusions.includes(rule) && !rule.roots.includes("Add")),
+    simplified: countOf((rule) => rule === fuseSimplifiedNormalization),
+    masks: countOf((rule) => rule === lowerMaskFill),
+  };
 }
 
 /** Whether the lowered fills are far enough from the scores that they are to hide. */

@@ -9,6 +9,9 @@ import { isProduct, oneOf } from "./operators";
 /** Supposed where shapes do not tell. */
 const [USUAL_TERMS, USUAL_ELEMENTS] = [256, 4096];
 
+/** In float16, a sum of `n` terms of one sign loses `SMALL_TERM_LOSS * n²` of itself, and `EQUAL_TERM_LOSS * n` if they are equal. */
+export const [SMALL_TERM_LOSS, EQUAL_TERM_LOSS] = [1e-8, 7e-5];
+
 /** A device first adds all the terms of a mean, and divides at the end. */
 export const isMean = oneOf("ReduceMean GlobalAveragePool");
 export const isTotal = oneOf("ReduceSum ReduceL1 CumSum");

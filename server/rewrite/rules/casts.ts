@@ -36,7 +36,7 @@ const isOrdinary = (type: ElementType): boolean => {
   return type in floatFormats || (bits >= 8 && (kind === "signed" || kind === "unsigned" || kind === "bool"));
 };
 
-const dropNoOpCast = defineRule({
+export const dropNoOpCast = defineRule({
   id: "drop-no-op-cast",
   title: "Remove the casts that change nothing",
   summary: "A value is cast to the type that it has.",
@@ -49,7 +49,7 @@ const dropNoOpCast = defineRule({
   },
 });
 
-const resolveCastLike = defineRule({
+export const resolveCastLike = defineRule({
   id: "resolve-cast-like",
   title: "Turn CastLike into Cast",
   summary: "The type that a CastLike takes from its second input is known.",

@@ -146,7 +146,7 @@ function fuse(node: Node, layer: Node, relayout: Node | undefined, other: Value,
 }
 
 /** (W x + b) * s + t = (W * s) x + (b * s + t), with one s and t for each output channel. */
-const fuseIntoWeights = defineRule({
+export const fuseIntoWeights = defineRule({
   id: "fuse-into-weights",
   title: "Fold the scales and shifts into the weights before them",
   summary:
