@@ -6,6 +6,7 @@ import type { Value } from "../ir/value";
 import type { Measurements } from "../measure/measurements";
 import type { Budget } from "../measure/verify/report";
 import type { RuntimeChoice } from "../runtime/choice";
+import type { Runtime } from "../runtime/runtime";
 import type { Options, ValuesOf } from "./options/option";
 import type { PassResult } from "./result";
 
@@ -24,7 +25,8 @@ export interface FrontEndContext {
 }
 
 export interface Runs {
-  readonly runtime: RuntimeChoice;
+  /** Which runtime to start, or one to use and leave running. */
+  readonly runtime: Runtime | RuntimeChoice;
   /** The paths of the samples. Without any, inputs are generated. */
   readonly inputs: readonly string[];
   /** Whether the user will see charts, which are worth some runs that no decision needs. */

@@ -1,7 +1,6 @@
 // The one way to run passes, for the command line, the server and the tests.
 import { checkStructure } from "../analysis/validity/structure";
 import { namesInTraining } from "../formats/binary/kept-fields";
-import { cloneModel } from "../ir/clone";
 import { Editor } from "../ir/editor";
 import { UserError } from "../ir/errors";
 import { type Finding, Selection } from "../ir/finding";
@@ -12,6 +11,7 @@ import { counted, listed, quoted } from "../ir/wording";
 import type { Budget } from "../measure/verify/report";
 import { DEFAULT_TARGET } from "../targets/load";
 import { BudgetMissed } from "./budget/missed";
+import { Spending } from "./budget/spending";
 import { type TargetReport, TargetWatch } from "./fit/target-watch";
 import { fixDim } from "./interface/fix-dim";
 import { isDefault, readJson } from "./options/option";
@@ -24,11 +24,10 @@ import {
   type Pass,
   type PassContext,
   type PassRequest,
-  type Runs,
 } from "./pass";
 import { defaultRecipe, type PassStep, type Recipe, type Repetition, stepsOf } from "./recipes/recipe";
 import { passes, passNamed } from "./registry";
-import type { Accuracy, PassResult } from "./result";
+import type { PassResult } from "./result";
 import { refuseAddedErrors } from "./result-check";
 
 /** The settings, and what only the front end knows. */
@@ -115,10 +114,7 @@ export class Run {
   replay: Recipe = [];
   /** One for each target, if a pass `reportsTarget`. */
   targetReports: readonly TargetReport[] = [];
-  /** What the last pass with a budget has measured. If it has missed the budget, the run ends there, and must not be saved. */
-  measured: { readonly pass: string; readonly accuracy: Accuracy } | undefined;
-  private earlier: Runs["earlier"];
-  private hasSeveralBudgets = false;
+  private spending = new Spending(0);
   private isSound = false;
   private hasMendedError = false;
 
@@ -126,6 +122,11 @@ export class Run {
     private readonly editor: Editor,
     private readonly options: RunOptions,
   ) {}
+
+  /** If the last pass with a budget has missed it, the run has ended there, and its result must not be saved. */
+  get measured(): Spending["measured"] {
+    return this.spending.measured;
+  }
 
   /** The most that any pass has changed. */
   get changes(): Changes {
@@ -151,7 +152,7 @@ export class Run {
     const { model } = this.editor;
     const { revision } = model;
     if (recipe.length === 0) requireSoundStructure(model, this.options.name);
-    this.hasSeveralBudgets = stepsOf(recipe).filter(({ pass }) => hasBudget(passNamed(pass))).length > 1;
+    this.spending = new Spending(stepsOf(recipe).filter(({ pass }) => hasBudget(passNamed(pass))).length);
     const watches = this.work(() => this.watchTargets(stepsOf(recipe)));
     this.replay = await this.runAll(recipe);
     if (!this.options.allowsMiss) this.requireBudgetMet();
@@ -189,7 +190,7 @@ export class Run {
   private async runAll(recipe: Recipe): Promise<Recipe> {
     const done: Recipe[] = [];
     for (const step of recipe) {
-      if (this.measured?.accuracy.isMet === false) break;
+      if (this.spending.isMissed) break;
       this.noteLostPlaces(stepsOf([step]));
       done.push(await ("pass" in step ? this.runOrPrepare(step) : this.repeat(step)));
     }
@@ -240,20 +241,11 @@ export class Run {
 
     onProgress(`Running ${pass.id}`);
     const { revision } = model;
-    const { earlier } = this;
-    const reference =
-      earlier?.model ?? (this.hasSeveralBudgets && hasBudget(pass) ? cloneModel(model).model : undefined);
-    const planning = earlier
-      ? { ...request, runs: { runtime: "wasm" as const, inputs: [], ...request.runs, earlier } }
-      : request;
+    const isReplayed = step.plan !== undefined && !this.options.ownsPlans;
+    const planning = hasBudget(pass) ? this.spending.begin(model, request, isReplayed) : request;
     const plan = step.plan ?? (pass.plan && (await this.work(() => pass.plan?.(model, planning, onProgress))));
     editor.log.beginPass(pass);
     const result = this.work(() => pass.apply(editor, request, plan));
-    if (result.accuracy) {
-      const isReplayed = step.plan !== undefined && !this.options.ownsPlans;
-      this.measured = { pass: pass.id, accuracy: { ...result.accuracy, isReplayed } };
-      this.earlier = reference && { model: reference, budget: result.accuracy.budget };
-    }
     const hasChanged = model.revision !== revision;
     this.hasMendedError ||= hasChanged && faults.some(({ severity }) => severity === "error");
     const changes =
@@ -265,8 +257,8 @@ export class Run {
             ? "numbers"
             : pass.changes;
     this.results.push({ pass, changes, result });
-    if (changes === "interface" && !result.accuracy) this.earlier = undefined;
-    for (const note of result.notes ?? []) this.note(note);
+    const caveats = this.spending.end(pass.id, result, hasChanged ? changes : "nothing");
+    for (const note of [...(result.notes ?? []), ...caveats]) this.note(note);
     if (step.selection?.findings && !hasChanged && !result.notes?.length) {
       this.note(
         `What was chosen of ${quoted(pass.id)} does not apply to this model: ${listed(step.selection.findings.map(quoted))}.`,

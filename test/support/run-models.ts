@@ -5,7 +5,7 @@ import { Runtime } from "../../server/runtime/runtime";
 import { parse } from "./models";
 
 /** Starts on first use, and ends with the test process. */
-const runtime = new Runtime();
+export const runtime = new Runtime();
 let previous: Promise<unknown> = Promise.resolve();
 
 const modelOf = (source: Model | string) => (typeof source === "string" ? parse(source) : source);

@@ -73,6 +73,8 @@ const fields = v.object({
   /** The outputs that are scores. */
   scores: strings,
   basis: basisSchema,
+  /** Tells whether a model has the weights that were measured. */
+  weights: v.string(),
   axis: v.picklist(["kept", "cost"]),
   notes: strings,
   /** By rising care. */

@@ -49,7 +49,8 @@ export function outcomesOf(accuracy: Accuracy): Outcome[] {
 }
 
 function forBudget({ reason, harm }: PlannedUnit, lowest: Level): Reason {
-  const share = harm < 0.001 ? "under 0.1%" : `about ${percent(Number(harm.toPrecision(2)))}`;
+  const share =
+    harm < 0.001 ? "under 0.1%" : harm > 0.95 ? "nearly all" : `about ${percent(Number(harm.toPrecision(2)))}`;
   const clause = `as ${lowest.label} it would cause ${share} of the error`;
   return { code: "precision-for-budget", clause, evidence: reason && `${capitalized(reason)}.` };
 }

@@ -10,6 +10,7 @@ import { statedBudget } from "./options";
 import { type BudgetPlan, MAX_STEPS, type MeasuredError, type PlannedPoint } from "./plan";
 import { lowestFigures, shortfallOf } from "./shortfall";
 import type { Level, Problem, Unit } from "./units";
+import { sampleOfWeights } from "./weights-sample";
 
 const DEFAULT_TOP1 = 90;
 /** Once a candidate meets the budget, the search for a cheaper one ends after this many runs, or at this saving. */
@@ -45,6 +46,7 @@ export async function searchBudget<Each extends Unit>(bench: Bench, problem: Pro
     budget: { ...budget, scores: budget.scores?.slice() },
     scores: bench.scores,
     basis: bench.basis,
+    weights: sampleOfWeights(bench.model),
     axis: problem.axis,
     notes: [...bench.notes, ...(problem.notes ?? [])],
     levels: levelsOf(problem.units),

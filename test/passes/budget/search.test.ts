@@ -1,35 +1,163 @@
+import { writeFileSync } from "node:fs";
 import * as v from "valibot";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
+import { printModel } from "../../../server/formats/text/print-model";
 import { Selection } from "../../../server/ir/finding";
-import { budgetPlanSchema } from "../../../server/passes/budget/plan";
-import { defaultSettings } from "../../../server/passes/options/shared";
-import { contextFor, editorForPasses } from "../../../server/passes/run";
+import { Calibration } from "../../../server/passes/budget/calibration";
+import { budgetOptions, type BudgetRequest } from "../../../server/passes/budget/options";
+import { type BudgetPlan, budgetPlanSchema, pointOf } from "../../../server/passes/budget/plan";
+import { outcomesOf } from "../../../server/passes/budget/reasons";
+import { caveatsOf, describeMiss } from "../../../server/passes/budget/wording";
+import { editorForPasses } from "../../../server/passes/run";
 import { seededRandom } from "../../../server/runtime/data";
+import { scratchFolder } from "../../support/files";
 import { parse } from "../../support/models";
-import { verifyWarm } from "../../support/run-models";
+import { npy, npzBytes } from "../../support/numpy";
+import { runtime, verifyWarm } from "../../support/run-models";
 import { rounding } from "./rounding-pass";
 
-/** Small weights suffer most from one grid. */
-function chain(scales = [8, 8, 0.3, 8]) {
+/** The third layer has small weights, which suffer most from a grid. `tail` makes the outputs of `h4`. */
+function chain(outputs = "float[batch,8] y", tail = "y = Identity (h4)") {
   const random = seededRandom("weights");
-  const weights = scales.map(
-    (scale, at) =>
-      `float[8,8] w${at} = {${Array.from({ length: 64 }, () => (scale * (random() - 0.5)).toFixed(4)).join()}}`,
-  );
-  const nodes = scales.map((_, at) => `["/layer.${at}/MatMul"] h${at + 1} = MatMul (h${at}, w${at})`);
-  return `g (float[batch,8] h0) => (float[batch,8] h${scales.length}) <${weights.join()}> { ${nodes.join("\n")} }`;
+  const weights = [8, 8, 0.3, 8].map((scale, at) => {
+    const numbers = Array.from({ length: 64 }, () => (scale * (random() - 0.5)).toFixed(4));
+    return `float[8,8] w${at} = {${numbers.join()}}`;
+  });
+  const nodes = weights.map((_, at) => `["/layer.${at}/dense/MatMul"] h${at + 1} = MatMul (h${at}, w${at})`);
+  return `g (float[batch,8] h0) => (${outputs}) <${weights.join()}> { ${nodes.join("\n")}\n${tail} }`;
+}
+const features = chain("float[batch,8] features", "features = Identity (h4)");
+
+function requestWith(options: Partial<BudgetRequest>, inputs: string[] = []): BudgetRequest {
+  const { highPrecision, lowPrecision, keep, dims } = budgetOptions;
+  return {
+    ...{ minSqnr: undefined, minTop1: undefined, point: undefined, dataFile: undefined, selection: Selection.all },
+    ...{ highPrecision: highPrecision.default, lowPrecision: lowPrecision.default },
+    ...{ keep: keep.default, dims: dims.default, runs: { runtime, inputs }, ...options },
+  };
 }
 
-const requestWith = (options: object): never =>
-  ({ ...contextFor(rounding, defaultSettings, { ...options }), selection: Selection.all }) as never;
+/** The plan goes through JSON, as it does in a recipe. */
+async function planFor(text: string, options: Partial<BudgetRequest>, inputs?: string[]) {
+  const plan = await rounding.plan!(parse(text), requestWith(options, inputs), () => {});
+  return v.parse(budgetPlanSchema, JSON.parse(JSON.stringify(plan)));
+}
 
-test("care goes to the layer that harms most, and the result meets the budget on other inputs", async () => {
-  const model = parse(chain());
-  const request = requestWith({ minSqnr: 18 });
-  const plan = v.parse(budgetPlanSchema, JSON.parse(JSON.stringify(await rounding.plan!(model, request, () => {}))));
-  const { accuracy } = rounding.apply(editorForPasses(model), request, plan);
-  expect(accuracy?.isMet).toBe(true);
-  expect(plan.points[plan.chosen].steps).toBe("0010");
-  expect(plan.basis).toMatchObject({ isGenerated: true, fitted: 4, judged: 4 });
-  expect((await verifyWarm(chain(), model, { minSqnr: 18 })).verdict).toBe("same");
+function replay(text: string, plan: BudgetPlan, options: Partial<BudgetRequest> = {}) {
+  const model = parse(text);
+  const { accuracy, notes } = rounding.apply(editorForPasses(model), requestWith(options), plan);
+  return { model, notes, accuracy: accuracy!, levels: outcomesOf(accuracy!).map(({ level }) => level.id) };
+}
+
+/** Each sample has its own scale. */
+function samples(scales: number[], rows = 8) {
+  const at = scratchFolder();
+  for (const [index, scale] of scales.entries()) {
+    const random = seededRandom(`sample ${index}`);
+    const h0 = Float32Array.from({ length: 8 * rows }, () => scale * (random() - 0.5));
+    writeFileSync(at(`${index}.npz`), npzBytes({ h0: npy("<f4", `(${rows}, 8)`, h0) }));
+  }
+  return [at()];
+}
+
+describe("the search", () => {
+  test("spends care on the layer that harms most, and its result holds on other inputs", async () => {
+    const plan = await planFor(features, { minSqnr: 18 });
+    const { model, accuracy, levels } = replay(features, plan);
+    expect(levels).toEqual(["coarse", "coarse", "fine", "coarse"]);
+    expect(outcomesOf(accuracy)[2].reason?.clause).toBe("as a coarse grid it would cause nearly all of the error");
+    expect(caveatsOf(accuracy).join()).toContain("Generated inputs prove less");
+    expect((await verifyWarm(features, model, { minSqnr: 18, inputs: samples([1, 1]) })).verdict).toBe("same");
+  });
+
+  test("leaves a margin that follows the spread between the samples", async () => {
+    const inputs = samples(Array(12).fill(1), 1);
+    const [{ sqnr, sqnrMargin }] = pointOf(replay(features, await planFor(features, { minSqnr: 15 }, inputs)).accuracy)
+      .error.outputs;
+    expect(sqnrMargin).toBeGreaterThan(0.5);
+    // The candidate that just meets this budget is not taken.
+    const plan = await planFor(features, { minSqnr: sqnr - 0.1 }, inputs);
+    const [better] = plan.points[plan.chosen].error.outputs;
+    expect(better.sqnr - better.sqnrMargin).toBeGreaterThanOrEqual(sqnr - 0.1);
+  });
+
+  test("does not pass a model that it has left as it was for a result", async () => {
+    const { accuracy, levels } = replay(features, await planFor(features, { minSqnr: 200 }));
+    expect([accuracy.isMet, levels.includes("fine")]).toEqual([false, true]);
+    expect(describeMiss(accuracy)).toMatch(/^The budget of 200 dB cannot be met\. The best result .* has \d\d\.\d dB/);
+  });
+
+  test("takes back care that the runs show to gain nothing", () => {
+    const upgrades = [9, 8, 1].map((gain, unit) => ({ unit, from: 0, to: 1, gain, cost: 1 }));
+    const readings = [1, 0.99, 0.1].map((noise, count) => ({ count, noise }));
+    const calibration = new Calibration(upgrades, [0, 0, 0], readings);
+    expect(calibration.shares.map((share) => share.toFixed(2))).toEqual(["0.01", "0.89", "0.10"]);
+    expect(calibration.upgradesWithin(0.12).map(({ unit }) => unit)).toEqual([1]);
+  });
+});
+
+describe("samples", () => {
+  test("that judge are apart from those that fit, and the worst is named", async () => {
+    // Beside this offset, the error of a larger input weighs more.
+    const text = chain("float[batch,8] sum", "c = Constant <value = float {1e5}> ()  sum = Add (h4, c)");
+    const plan = await planFor(text, { minSqnr: 10 }, samples([1, 1, 900, 1, 1, 30, 1, 1]));
+    expect(plan.basis).toMatchObject({ isGenerated: false, isHeldOut: true, fitted: 4, judged: 4 });
+    expect(plan.points[plan.chosen].error.worst.sample).toBe("5.npz");
+  });
+
+  test("are cut along their batch if they are few, and one row serves twice with a warning", async () => {
+    const batch = await planFor(features, { minSqnr: 10 }, samples([1], 24));
+    expect([batch.basis.judged, batch.points[0].error.worst.sample]).toEqual([4, expect.stringMatching(/npz\[\d+:/)]);
+    const { accuracy } = replay(features, await planFor(features, { minSqnr: 10 }, samples([1], 1)));
+    expect(caveatsOf(accuracy).join()).toContain("The one sample served both to fit and to judge");
+  });
+});
+
+describe("outputs", () => {
+  test("have a default top-1 only if they are scores or integers", async () => {
+    const tail = "logits = Identity (h4)  hidden = Identity (h3)  best = ArgMax <axis = 1> (h4)";
+    const plan = await planFor(chain("float[batch,8] logits, float[batch,8] hidden, int64[batch,1] best", tail), {});
+    expect(plan.budget).toEqual({ minSqnr: 25, minTop1: 90, scores: ["logits"] });
+    expect(plan.points[plan.chosen].error.outputs[2].equal).toBeGreaterThanOrEqual(90);
+  });
+
+  test("whose shape depends on data are judged by the floats before them, in verifying too", async () => {
+    const text = chain(
+      "int64[2,?] found",
+      "z = Constant <value = float {0}> ()  p = Greater (h4, z)  found = NonZero (p)",
+    );
+    const plan = await planFor(text, { minSqnr: 18 });
+    expect(plan.points[0].error.outputs.map(({ name }) => name)).toEqual(["h4"]);
+    expect(plan.notes[0]).toContain("The shape of `found` depends on the data");
+    const report = await verifyWarm(text, replay(text, plan).model, { minSqnr: 18, inputs: samples([1], 64) });
+    expect([report.verdict, report.warnings]).toEqual(["same", plan.notes]);
+  });
+});
+
+describe("a plan", () => {
+  test("obeys the narrowest name that is forced", async () => {
+    const forced = { highPrecision: ["/layer.0/", "h2", "nowhere"], lowPrecision: ["MatMul"] };
+    const { levels, notes, accuracy } = replay(features, await planFor(features, { minSqnr: 18, ...forced }), forced);
+    expect(levels).toEqual(["full", "full", "coarse", "coarse"]);
+    expect(notes).toEqual(["No node, module or operator is named `nowhere`, so none was forced."]);
+    expect(describeMiss(accuracy)).toContain("cannot be met with the nodes that are forced low");
+  });
+
+  test("serves other points and budgets, and says what no longer applies", async () => {
+    const plan = await planFor(features, { minSqnr: 18 });
+    const picked = replay(features, plan, { point: 0 });
+    expect([picked.accuracy.isMet, picked.accuracy.budget.minSqnr! < 18]).toEqual([true, true]);
+    expect(printModel(replay(features, plan, { minSqnr: -20 }).model)).toBe(printModel(picked.model));
+    expect(replay(features, plan, { minSqnr: 90 }).accuracy.isMet).toBe(false);
+
+    const { notes, accuracy } = replay(features.replaceAll("h3", "renamed"), plan);
+    expect([accuracy.isOutdated, notes]).toEqual([
+      true,
+      [
+        "The plan names `/layer.2/dense/MatMul`, which this model does not have.",
+        "The plan knows nothing of `/layer.2/dense/MatMul`, so 1 node stayed as before.",
+      ],
+    ]);
+    expect(v.is(budgetPlanSchema, { ...plan, units: [...plan.units, plan.units[0]] })).toBe(false);
+  });
 });
