@@ -8,13 +8,16 @@ import { pathOf } from "./model-tabs";
 import { inform, messageOf, withDelayedProgress } from "./notices";
 import type { TargetPicker } from "./target-picker";
 
-/** The action once its question, if it has one, is answered; or nothing, if the user backs out. */
+const MODEL_FILES = { "ONNX model": ["onnx", "onnxtxt", "onnxjson", "txtpb"] };
+
+/** The action once its questions, if it has any, are answered; or nothing, if the user backs out. */
 export async function withAnswer(server: LanguageServer, action: ActionRef): Promise<ActionRef | undefined> {
   const { title, question } = action;
   if (!question) return action;
   const complete = (answer: string): Promise<ActionRef> => server.request("graphwright/answer", { action, answer });
-  const answer =
-    question.choices.length > 0
+  const answer = question.isModelFile
+    ? await askForModel(title, Uri.parse(action.uri))
+    : question.choices.length > 0
       ? await window.showQuickPick(question.choices, { title, placeHolder: question.help })
       : await window.showInputBox({
           title,
@@ -22,14 +25,24 @@ export async function withAnswer(server: LanguageServer, action: ActionRef): Pro
           value: question.suggestion ?? "",
           validateInput: (text) => complete(text).then(() => undefined, messageOf),
         });
-  return answer === undefined ? undefined : complete(answer);
+  return answer === undefined ? undefined : withAnswer(server, await complete(answer));
+}
+
+async function askForModel(title: string, beside: Uri): Promise<string | undefined> {
+  const sibling = besideModel(beside, "");
+  const picked = await window.showOpenDialog({
+    title,
+    filters: MODEL_FILES,
+    ...(sibling && { defaultUri: Uri.joinPath(sibling, "..") }),
+  });
+  return picked?.[0]?.fsPath;
 }
 
 export async function extract(server: LanguageServer, selection: TextSelection): Promise<void> {
   const defaultUri = besideModel(Uri.parse(selection.uri), ".part.onnx");
   const file = await window.showSaveDialog({
     title: "Save the selected nodes as a model",
-    filters: { "ONNX model": ["onnx", "onnxtxt", "onnxjson", "txtpb"] },
+    filters: MODEL_FILES,
     ...(defaultUri && { defaultUri }),
   });
   if (!file) return;

@@ -1,7 +1,7 @@
 import { UserError } from "../ir/errors";
 import { quoted } from "../ir/wording";
 import { fit } from "../passes/fit";
-import { isDefault } from "../passes/options/option";
+import { isDefault, type Option } from "../passes/options/option";
 import type { Settings } from "../passes/options/shared";
 import { hasBudget, type Pass } from "../passes/pass";
 import { readRecipe } from "../passes/recipes/file";
@@ -13,8 +13,10 @@ export interface RecipeFlags {
   readonly recipe?: string;
 }
 
-function isStartedBy(settings: Settings, { options }: Pass): boolean {
-  return Object.entries(options).some(([name, option]) => option.runsPass && !isDefault(option, settings[name]));
+function isStartedBy(settings: Settings, { options }: Pass, when: Option["runsPass"]): boolean {
+  return Object.entries(options).some(
+    ([name, option]) => option.runsPass === when && !isDefault(option, settings[name]),
+  );
 }
 
 /** A budget is a promise to the user, so one that the flags state takes the place of the recipe's. */
@@ -41,7 +43,7 @@ function namedRecipe({ recipe, passes: names }: RecipeFlags, settings: Settings)
   );
 }
 
-/** The passes that their own flags start, and then `--recipe`, `--passes` or the default recipe. */
+/** The passes that their own flags start, around `--recipe`, `--passes` or the default recipe. */
 export function recipeFor(flags: RecipeFlags, settings: Settings): Recipe {
   const named = namedRecipe(flags, settings);
   const namedPasses = stepsOf(named ?? []).map(({ pass }) => passNamed(pass));
@@ -50,13 +52,14 @@ export function recipeFor(flags: RecipeFlags, settings: Settings): Recipe {
   if (exclusive && settings.otherTargets.length > 0) {
     throw new UserError(`The pass ${quoted(exclusive.id)} works for one target. Run it once for each --target.`);
   }
-  const first = passes
-    .filter((pass) => isStartedBy(settings, pass) && !flags.passes?.includes(pass.id))
+  const started = (when: Option["runsPass"]): Pass[] =>
+    passes.filter((pass) => isStartedBy(settings, pass, when) && !flags.passes?.includes(pass.id));
+  const first = started(true)
     // What blocks a move between opsets, such as axes that are computed, is often something that simplifying removes.
     // A pass that plans has run the model, and its refusal is a verdict that another try must not hide.
     .map((pass) => ({
       pass: pass.id,
       ifRefused: named || pass.changes === "interface" || pass.planSchema ? undefined : defaultRecipe,
     }));
-  return [...first, ...(named ?? commandRecipe(settings.target))];
+  return [...first, ...(named ?? commandRecipe(settings.target)), ...started("last").map(({ id }) => ({ pass: id }))];
 }

@@ -10,6 +10,7 @@ import { terminal } from "./terminal";
 
 export interface VerifyOptions extends RunFlags, Budget {
   readonly values?: boolean;
+  readonly rename?: Readonly<Record<string, string>>;
   readonly dims?: Readonly<Record<string, number>>;
   readonly exact?: boolean;
   readonly format: "text" | "json";

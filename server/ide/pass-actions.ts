@@ -2,9 +2,9 @@
 import { required } from "../ir/errors";
 import { ownEntry } from "../ir/own-entry";
 import { listed, printable } from "../ir/wording";
-import { type ActionRef, PIPELINE_SOURCE } from "../protocol";
+import { type ActionRef, PIPELINE_SOURCE, type Question } from "../protocol";
 import { readText } from "../passes/options/option";
-import { hasBudget, type Pass, type PassAction, titleWithChanges } from "../passes/pass";
+import { hasBudget, type Pass, type PassAction, type PassQuestion, titleWithChanges } from "../passes/pass";
 import { defaultRecipe, stepsOf } from "../passes/recipes/recipe";
 import { passNamed } from "../passes/registry";
 import { contextFor, type RunSettings } from "../passes/run";
@@ -20,21 +20,14 @@ export function offeredAction(pass: Pass, { title, options, asks }: PassAction):
     ...(options && { options }),
     ...(hasBudget(pass) && { measures: true }),
   };
-  if (!asks) return action;
-  const { option, prefix = "", suggestion } = asks;
+  return asks ? { ...action, title: `${action.title}…`, question: questionOf(pass, asks) } : action;
+}
+
+function questionOf(pass: Pass, { option, prefix = "", help: own, next, ...rest }: PassQuestion): Question {
   const { help, text } = required(ownEntry(pass.options, option), `the option ${option}`);
   const choices = text ? (text.choices ?? []) : ["true", "false"];
-  return {
-    ...action,
-    title: `${action.title}…`,
-    question: {
-      option,
-      prefix,
-      help: (asks.help ?? help).replaceAll("`", ""),
-      choices,
-      ...(suggestion && { suggestion }),
-    },
-  };
+  const question = { ...rest, option, prefix, help: (own ?? help).replaceAll("`", ""), choices };
+  return next ? { ...question, next: questionOf(pass, next) } : question;
 }
 
 /** The pass's actions on the whole model. `hasOffer` says whether any of its findings is one that it would take up. */
@@ -67,5 +60,10 @@ export function answered({ question, ...action }: ActionRef, answer: string, set
   const options = { ...action.options, [option]: value };
   const own = pass.titleFor?.(contextFor(pass, settings, options)) ?? `${pass.title}, with the ${option} ${answer}`;
   const title = action.fits ? `${action.title.replace(/…$/, "")}: ${printable(answer.trim())}` : own;
-  return { ...action, options, title: titleWithChanges(pass, title) };
+  return {
+    ...action,
+    options,
+    title: titleWithChanges(pass, title),
+    ...(question.next && { question: question.next }),
+  };
 }

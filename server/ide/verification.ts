@@ -25,6 +25,8 @@ export async function verifyAction(
 ): Promise<Outcome & { verification: Verification }> {
   const before = new Snapshot(request.state).whole().model;
   const { snapshot, run, replay } = await performed(request);
+  const own = run.results.length === 1 ? run.results[0]?.result.verification : undefined;
+  if (own) return { verification: own, replay };
   const options = { ...run.comparison, ...runsOf(request.state, inputs), onProgress: request.onProgress };
   return { verification: await compare(before, snapshot.model, options), replay };
 }

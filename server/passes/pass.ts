@@ -53,12 +53,17 @@ export interface PassAction {
   /** For an action at the cursor: whether it changes the model far beyond that place. */
   readonly isWholeModel?: boolean;
   /** The option that the user is asked for first. The answer follows `prefix`, and is read as a flag's value is. */
-  readonly asks?: {
-    readonly option: string;
-    readonly prefix?: string;
-    readonly help?: string;
-    readonly suggestion?: string;
-  };
+  readonly asks?: PassQuestion;
+}
+
+export interface PassQuestion {
+  readonly option: string;
+  readonly prefix?: string;
+  readonly help?: string;
+  readonly suggestion?: string;
+  /** Whether the answer is the path of a model. */
+  readonly isModelFile?: boolean;
+  readonly next?: PassQuestion;
 }
 
 /** What the cursor is on. */

@@ -1,11 +1,15 @@
 import { noSuch } from "../analysis/validity/spelling";
 import { UserError } from "../ir/errors";
+import { compose } from "./compose";
 import { fit } from "./fit";
 import { float16 } from "./float16";
 import { fuseConstants } from "./fuse-constants";
 import { fuseTransformer, fusionRuleIds } from "./fuse-transformer";
 import { inline } from "./inline";
+import { addHead } from "./interface/add-head";
+import { layout, normalize, renamePorts, retype } from "./interface/conversions";
 import { fixDim } from "./interface/fix-dim";
+import { freeDim } from "./interface/free-dim";
 import { dropOutputs, expose, freeze } from "./interface/ports";
 import { legalize, legalizeRuleIds } from "./legalize";
 import { mergeParams } from "./merge-params";
@@ -21,6 +25,7 @@ import { recompute, removeRecompute, reorder } from "./recompute";
 import { rules } from "./rules";
 import { simplify, simplifyRuleIds } from "./simplify";
 import { specialize } from "./specialize";
+import { stripMetadata } from "./strip-metadata";
 import { validity } from "./validity";
 
 /** The passes that their flags start run in this order, and menus list actions in it. */
@@ -29,6 +34,13 @@ export const passes: readonly Pass[] = [
   expose,
   dropOutputs,
   fixDim,
+  freeDim,
+  compose,
+  addHead,
+  normalize,
+  layout,
+  retype,
+  renamePorts,
   rules,
   specialize,
   simplify,
@@ -44,6 +56,7 @@ export const passes: readonly Pass[] = [
   reorder,
   removeRecompute,
   inline,
+  stripMetadata,
   mergeParams,
   embedParams,
   splitParams,

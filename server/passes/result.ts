@@ -1,5 +1,6 @@
 import type { Gain } from "../ir/finding";
 import type { Node } from "../ir/node";
+import type { Verdict } from "../measure/verify/report";
 import type { Budget } from "../measure/verify/report";
 import type { BudgetPlan } from "./budget/plan";
 
@@ -16,6 +17,8 @@ export interface PassResult {
   readonly inputSizes?: Readonly<Record<string, number>>;
   /** Whether this run has made approximations, though the pass as a whole does not. */
   readonly changesNumbers?: boolean;
+  /** What the pass has found by running, where the model as it was has no counterpart of the result. */
+  readonly verification?: { readonly verdict: Verdict; readonly report: string };
   /** What the preview draws beside the changes. */
   readonly memory?: MemoryCharts;
   /** What a pass with a budget has measured and decided. */

@@ -49,6 +49,10 @@ export interface Question {
   readonly suggestion?: string | undefined;
   /** If there are any, the answer is one of them. */
   readonly choices: readonly string[];
+  /** Whether the answer is the path of a model. */
+  readonly isModelFile?: boolean | undefined;
+  /** The question of the action that `graphwright/answer` gives back. */
+  readonly next?: Question | undefined;
 }
 
 /** The sources of actions that are no pass's. */

@@ -60,7 +60,8 @@ test("the recipes' JSON schema is as the passes are declared; `npm run generate`
 
 /** The manual's page on a pass or an option, if it has one. */
 const pages: Record<string, string> = {
-  "interface.md": "freeze expose drop-output dropOutput fix-dim fixDim",
+  "interface.md":
+    "freeze expose drop-output dropOutput fix-dim fixDim free-dim freeDim rename retype layout normalize mean scale",
   "functions.md": "specialize inline",
   "simplify.md": "simplify",
   "simplify.md#keeping-every-bit": "exact",
@@ -73,7 +74,9 @@ const pages: Record<string, string> = {
   "partition.md": "partition minimumPartition splitByClass",
   "memory.md": "recompute reorder remove-recompute budget",
   "memory.md#fences": "fences",
-  "parameters.md": "merge-params embed-params split-params holder",
+  "parameters.md": "merge-params embed-params split-params holder shardSize",
+  "compose.md": "compose second connect add-head head headOn topK",
+  "metadata.md": "strip-metadata stripMetadata",
   "command-line.md#ignoring-findings": "ignore",
   "command-line.md#in-ci": "maxPartitions",
   "files.md#external-data": "followLinks",
@@ -108,7 +111,9 @@ test("the manual lists the passes, options and settings as they are declared; `n
     linked(name),
     option.flag === false ? "" : code(usageOf(name, option)),
     describeDefault(option.default),
-    option.runsPass ? `${option.help} The flag runs its pass before the others.` : option.help,
+    option.runsPass
+      ? `${option.help} The flag runs its pass ${option.runsPass === "last" ? "after" : "before"} the others.`
+      : option.help,
   ]);
   const settingRows = Object.entries(settings).map(([name, entry]) => [
     linked(name.replace("graphwright.", "")),

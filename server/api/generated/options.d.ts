@@ -5,6 +5,13 @@ export type PassName =
   | "expose"
   | "drop-output"
   | "fix-dim"
+  | "free-dim"
+  | "compose"
+  | "add-head"
+  | "normalize"
+  | "layout"
+  | "retype"
+  | "rename"
   | "rules"
   | "specialize"
   | "simplify"
@@ -20,6 +27,7 @@ export type PassName =
   | "reorder"
   | "remove-recompute"
   | "inline"
+  | "strip-metadata"
   | "merge-params"
   | "embed-params"
   | "split-params";
@@ -49,6 +57,28 @@ export interface PassOptions {
   readonly dropOutput?: ReadonlyArray<string> | undefined;
   /** Sizes to write into the model, which changes its interface. */
   readonly fixDim?: Readonly<Record<string, number>> | undefined;
+  /** Fixed dimensions of the inputs to make dynamic, as in `input[0]=batch`. `*` stands for every input. */
+  readonly freeDim?: Readonly<Record<string, string>> | undefined;
+  /** The file of the model that is to follow this one. */
+  readonly second?: string | undefined;
+  /** Which values of the model feed which inputs of the second. Without it, equal names or the only two that fit. */
+  readonly connect?: Readonly<Record<string, string>> | undefined;
+  /** Heads to put behind an output, one after another: `mean-pool`, `softmax`, `top-k` or `last-token`. */
+  readonly head?: ReadonlyArray<"mean-pool" | "softmax" | "top-k" | "last-token"> | undefined;
+  /** The output that the heads go behind. Without it, the first that suits them. */
+  readonly headOn?: string | undefined;
+  /** How many entries the head `top-k` gives. Without it, 5. */
+  readonly topK?: number | undefined;
+  /** What the model is to subtract from an input: one number, or one for each channel. */
+  readonly mean?: Readonly<Record<string, ReadonlyArray<number>>> | undefined;
+  /** What the model is to divide an input by, after its mean is subtracted. */
+  readonly scale?: Readonly<Record<string, ReadonlyArray<number>>> | undefined;
+  /** New layouts for inputs and outputs: `NHWC`, `NCHW`, or the old and the new one, as in `NCW:NWC`. */
+  readonly layout?: Readonly<Record<string, string>> | undefined;
+  /** New element types for inputs and outputs. */
+  readonly retype?: Readonly<Record<string, string>> | undefined;
+  /** New names for inputs and outputs. */
+  readonly rename?: Readonly<Record<string, string>> | undefined;
   /** Files with rules of your own, in ONNX's text syntax. */
   readonly rules?: ReadonlyArray<string> | undefined;
   /** Pass over the offers that only multiply a function's body, so that the model does not grow. */
@@ -85,8 +115,12 @@ export interface PassOptions {
   readonly fences?: boolean | undefined;
   /** Picks one of the plans in the preview's chart, by its peak memory. */
   readonly peak?: string | number | undefined;
+  /** Remove stack traces, doc strings and the exporter's file paths. */
+  readonly stripMetadata?: boolean | undefined;
   /** Where `merge-params` puts the parameters: in a data file, or in a node. */
   readonly holder?: "store" | "node" | undefined;
+  /** Divides the parameters among data files of at most this size. */
+  readonly shardSize?: string | number | undefined;
 }
 
 export interface CheckSettings {

@@ -19,6 +19,7 @@ import { Spool } from "../spool";
 import { describeOnDevice, FLATTERS, judgeByBudget, termsOf } from "./budget";
 import { isBlank } from "./compare";
 import { namesAffectedBy, valuesByName } from "./dependence";
+import { FreedSizes } from "./freed-sizes";
 import { collectTrials } from "./inputs/trials";
 import { interfaceChanges } from "./interface";
 import { excuseRounding, judge, type Judgement, type Observation, observe } from "./judge";
@@ -28,6 +29,7 @@ import { pinRandomness, type Randomness } from "./randomness";
 import type { Budget, Report } from "./report";
 import { storageFaults } from "./storage";
 import { lostMetadata, lostNodes, newNegativePads, trainingNotRun } from "./structure";
+import { type Through, throughChanges } from "./through";
 import { EXACT, type ToleranceOf, tolerancesFor } from "./tolerance";
 import type { Trial } from "./trial";
 
@@ -51,8 +53,12 @@ export async function check(
   options: VerifyOptions,
 ): Promise<Checked> {
   options.signal?.throwIfAborted();
-  const [before, after] = [sourceOf(first), sourceOf(second)];
-  const { allowInterfaceChange: allowed, values } = options;
+  const [source, after] = [sourceOf(first), sourceOf(second)];
+  const through = throughChanges(source.model, after.model, options.rename);
+  const before = through && through.model !== source.model ? { model: through.model } : source;
+  const { values } = options;
+  const allowed =
+    options.allowInterfaceChange === true || (through?.hasFixedSizes ? "sizes" : options.allowInterfaceChange);
   const changesOf = (withFloatTypes: boolean): string[] =>
     allowed === true ? [] : interfaceChanges(before.model, after.model, allowed !== "sizes", withFloatTypes);
   const changes = changesOf(true);
@@ -67,7 +73,7 @@ export async function check(
   const spool = new Spool();
   return withRuntime(options.runtime, async (runtime) => {
     const { name, version } = await runtime.identify(options.signal);
-    const { report, comparison } = await new Verification(before, after, options, runtime, changes).run(spool);
+    const { report, comparison } = await new Verification(before, after, options, runtime, changes).run(spool, through);
     return {
       report: { ...report, runtime: name, runtimeVersion: version, ...(comparison?.report ?? noValues) },
       comparison,
@@ -122,10 +128,10 @@ class Verification {
     this.result = this.original.with({ ...result, fetched: this.outputs });
   }
 
-  async run(spool: Spool): Promise<Checked> {
+  async run(spool: Spool, through: Through | undefined): Promise<Checked> {
     const { before, after, options, budget } = this;
     (budget ? this.warnings : this.differences).push(...this.retypings);
-    const found = await collectTrials(this.original, after, options, spool);
+    const found = await collectTrials(this.original, after, options, spool, through);
     this.obstacles.push(...found.obstacles);
     this.warnings.push(...found.warnings, ...lostMetadata(before, after), ...trainingNotRun(before));
 
@@ -144,17 +150,30 @@ class Verification {
     const storage = storageFaults(before, after);
     this.differences.push(...storage.differences);
     this.obstacles.push(...storage.obstacles);
+    const freed = await this.runAtFreedSizes(trials[0]);
     const report: Report = {
       verdict: this.differences.length > 0 ? "different" : this.obstacles.length > 0 ? "unchecked" : "same",
       reasons: few([...this.differences, ...this.obstacles]),
       warnings: few(this.warnings),
-      runs: trials.map(({ label }) => label),
+      runs: [...trials.map(({ label }) => label), ...freed],
+      ...(through && { changes: through.changes }),
       inputs: [options.inputs ?? []].flat().length > 0 ? "samples" : "generated",
       ...(budget && { budget }),
       outputs: judgements.map(({ report: output }) => output),
       ...(comparison?.divergence && { divergence: comparison.divergence }),
     };
     return { report, comparison: options.values ? comparison : undefined };
+  }
+
+  /** Gives the labels of the runs. A batch need not round as its entries do alone, so no comparison here is exact. */
+  private async runAtFreedSizes(trial: Trial | undefined): Promise<string[]> {
+    if (!trial || this.differences.length > 0) return [];
+    const toleranceOf = this.budget || this.randomness.isRandom ? undefined : tolerancesFor(this.before);
+    const sizes = new FreedSizes(this.original, this.result, this.feedOf(trial), toleranceOf, this.options.onProgress);
+    const { labels, differences, obstacles } = await sizes.check();
+    this.differences.push(...differences);
+    this.obstacles.push(...obstacles);
+    return labels;
   }
 
   /** The tolerances are not meant for a model of another precision, and its user may not know of budgets. */

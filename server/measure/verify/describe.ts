@@ -26,6 +26,7 @@ export function describeReport(report: Report): string {
   return [
     (budget && budgetHeadline(report, budget)) ?? headlines[verdict],
     ...indented([...reasons, ...(divergence && !values ? [describeDivergence(divergence)] : [])]),
+    ...section("Compared through these changes:", report.changes ?? []),
     ...section("Outputs:", [
       ...shown.map((output) => describeOutput(output, budget)),
       ...(hidden > 0 ? [`and ${grouped(hidden)} more`] : []),

@@ -1,16 +1,23 @@
+import { groupBy } from "../../ir/group-by";
 import type { Model } from "../../ir/model";
 import type { ValueType } from "../../ir/type";
 import type { Declaration } from "../../ir/value";
 import { listed, quoted } from "../../ir/wording";
+import { mapDims } from "../../rewrite/interface/dims";
 import { isFloat } from "../../runtime/data";
 import { inputsOf, typeText } from "../../runtime/inputs";
+import { freedAxes } from "./freed-sizes";
 
 /** One sentence for each change. The declared shapes of outputs may change: the runs compare their real ones. */
 export function interfaceChanges(before: Model, after: Model, withShapes: boolean, withFloatTypes = true): string[] {
   const seen = (type: ValueType | undefined): ValueType | undefined =>
     !withFloatTypes && type?.kind === "tensor" && isFloat(type.elementType) ? { ...type, elementType: "float" } : type;
-  const inputText = ({ type, value }: Declaration): string =>
-    typeText(seen(type), withShapes) + (value.initializer ? " with a default" : "");
+  // A result may take more sizes than the original, and is then run at those too.
+  const freed = groupBy(freedAxes(before, after), ({ value }) => value);
+  const narrowed = ({ type, value }: Declaration): ValueType | undefined =>
+    type && mapDims(type, (dim, axis) => freed.get(value)?.find((each) => each.axis === axis)?.size ?? dim);
+  const inputText = (input: Declaration): string =>
+    typeText(seen(narrowed(input)), withShapes) + (input.value.initializer ? " with a default" : "");
   const outputText = ({ type }: Declaration): string | undefined => type && typeText(seen(type), false);
   return [
     ...listChanges("input", inputsOf(before), inputsOf(after), inputText),

@@ -12,6 +12,8 @@ export interface VerifyOptions extends Budget {
   readonly dims?: Readonly<Record<string, number>> | undefined;
   /** For actions that change inputs or outputs on purpose: what the models have in common is compared. */
   readonly allowInterfaceChange?: boolean | "sizes" | undefined;
+  /** The result's names for inputs and outputs of the original, where it does not record them itself. */
+  readonly rename?: Readonly<Record<string, string>> | undefined;
   /** Allows no rounding difference. */
   readonly exact?: boolean | undefined;
   /** Also reports the error of every value that the models share. */

@@ -24,6 +24,8 @@ export interface Report extends Partial<ValueReport> {
   readonly warnings: readonly string[];
   /** Each set of inputs that the original accepted, such as "batch=2, sequence=3". */
   readonly runs: readonly string[];
+  /** The changes of interface through which the models were compared, if there are any. */
+  readonly changes?: readonly string[];
   /** Absent, like the runtime, if the interfaces differ, since nothing runs then. */
   readonly inputs?: "samples" | "generated";
   readonly runtime?: RuntimeName;

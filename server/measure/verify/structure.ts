@@ -7,6 +7,7 @@ import type { Value } from "../../ir/value";
 import { allNodes, dependenciesOf } from "../../ir/walk";
 import { counted, listed, quoted } from "../../ir/wording";
 import { isQuantizationBoundary } from "../../ops/traits";
+import { RECORD_KEY } from "../../rewrite/interface/record";
 import { graphsInside, upstreamOf, valuesByName } from "./dependence";
 import { draws } from "./randomness";
 
@@ -43,7 +44,9 @@ export function newNegativePads(before: Model, after: Model): string[] {
 
 export function lostMetadata(before: Model, after: Model): string[] {
   const kept = new Set(after.metadata.map((entry) => JSON.stringify(entry)));
-  const keys = before.metadata.filter((entry) => !kept.has(JSON.stringify(entry))).map(([key]) => quoted(key));
+  const keys = before.metadata
+    .filter((entry) => entry[0] !== RECORD_KEY && !kept.has(JSON.stringify(entry)))
+    .map(([key]) => quoted(key));
   return keys.length > 0 ? [`The result has lost or changed the metadata ${listed(keys)}.`] : [];
 }
 

@@ -6,13 +6,14 @@ import { groupsOf } from "../../ir/group-by";
 import type { Model } from "../../ir/model";
 import { allGraphs, allTensors } from "../../ir/walk";
 import { counted, formatBytes, inPlaces, quoted } from "../../ir/wording";
-import { choice } from "../options/option";
+import { byteSize, choice } from "../options/option";
 import { sharedOptions } from "../options/shared";
 import { definePass, type PassAction, type PassContext, type PassRequest } from "../pass";
 import type { PassResult } from "../result";
 import { codes } from "./codes";
 import { holderCalls, holdParameters, sortForHolder } from "./holder";
 import { classify, type Exclusion, isParameter, type Parameter, storedValues } from "./parameters";
+import { shardStore } from "./shards";
 import { storeParameters } from "./store";
 
 /**
@@ -21,12 +22,16 @@ import { storeParameters } from "./store";
  */
 const [MANY_FILES, MANY_NODES, NEAR_LIMIT] = [3, 8, 0.75 * PROTOBUF_LIMIT];
 const STORE_TITLE = "Keep all parameters in one data file";
+const SHARDS_TITLE = "Keep all parameters in data files";
+/** Sharding is offered in the editor from this many bytes of parameters on. */
+const WORTH_SHARDING = 1e6;
 
 const options = {
   holder: choice(["store", "node"], {
     help: "Where `merge-params` puts the parameters: in a data file, or in a node.",
     placeholder: "holder",
   }),
+  shardSize: byteSize({ help: "Divides the parameters among data files of at most this size.", runsPass: "last" }),
   ...sharedOptions("keep"),
 };
 
@@ -40,6 +45,7 @@ export const mergeParams = definePass({
   places: "parameters",
   inspect,
   actions,
+  titleFor: ({ shardSize = 0 }) => `${SHARDS_TITLE} of at most ${formatBytes(shardSize)}`,
   apply,
 });
 
@@ -119,18 +125,24 @@ function storeOffer(model: Model, parameters: readonly Parameter[], dataFile: st
 function actions(model: Model, { dataFile, keep }: PassContext<typeof options>): PassAction[] {
   const isStored = ({ value, tensor }: Parameter): boolean =>
     tensor.external?.location === dataFile && !(value.producer && value.graph === model.graph);
-  const canStore = dataFile !== undefined && !sortForStore(model).filter(isParameter).every(isStored);
+  const parameters = dataFile === undefined ? [] : sortForStore(model).filter(isParameter);
+  const canStore = !parameters.every(isStored);
+  const canShard = parameters.reduce((sum, { tensor }) => sum + tensor.byteLength, 0) >= WORTH_SHARDING;
+  const asks = { option: "shardSize", help: "The most that one data file may hold.", suggestion: "100MB" };
   const canHold = sortForHolder(model, keep).filter(isParameter).length > 1;
   return [
     ...(canStore ? [{ title: STORE_TITLE, options: { holder: "store" } }] : []),
+    ...(canShard ? [{ title: `${SHARDS_TITLE} under a size`, options: { holder: "store" }, asks }] : []),
     ...(canHold ? [{ title: "Hold all parameters in one node", options: { holder: "node" } }] : []),
   ];
 }
 
 function apply(editor: Editor, request: PassRequest<typeof options>): PassResult {
-  const { holder, dataFile } = request;
+  const { holder, dataFile, shardSize } = request;
+  if (holder === "node" && shardSize !== undefined)
+    throw new UserError("Only the store has shards, and a holder node has none.");
   if (holder === "node") holdParameters(editor, request.keep, request.selection);
   else if (dataFile !== undefined) storeParameters(editor, dataFile, request.keep, request.selection);
   else throw new UserError("Only a binary model can ask for a new data file. Convert this one first.");
-  return {};
+  return dataFile === undefined || shardSize === undefined ? {} : shardStore(editor, dataFile, shardSize);
 }

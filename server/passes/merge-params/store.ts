@@ -37,7 +37,7 @@ function canHaveInitializers(model: Model, { graph }: Value): boolean {
   return graph === model.graph || (graph.parent !== undefined && model.irVersion >= 4);
 }
 
-function setTensor(editor: Editor, value: Value, tensor: Tensor): void {
+export function setTensor(editor: Editor, value: Value, tensor: Tensor): void {
   if (value.producer) editor.setAttributes(value.producer, [attribute.tensor("value", tensor)]);
   else editor.setInitializer(value, tensor.with({ name: "" }));
 }

@@ -24,8 +24,8 @@ export interface Declaration {
   readonly setting?: boolean | Readonly<Record<string, unknown>>;
   /** Offers the pass in the editor also with a question for this option. */
   readonly prompt?: boolean;
-  /** Giving the flag to `optimize` runs the pass: after the others if it has a budget, and else before them. */
-  readonly runsPass?: boolean;
+  /** Giving the flag to `optimize` runs the pass before the others, or with `last` after them. */
+  readonly runsPass?: boolean | "last";
 }
 
 export interface Option<Value = unknown> extends Declaration {

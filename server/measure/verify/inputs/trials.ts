@@ -1,12 +1,27 @@
+import { unlessUserError } from "../../../ir/errors";
 import type { Model } from "../../../ir/model";
+import { inputsOf } from "../../../runtime/inputs";
+import type { Values } from "../../../runtime/messages";
 import { attempt, RunFailure } from "../../../runtime/runtime";
+import { fitSample } from "../../../runtime/samples/fit";
 import { readSamples } from "../../../runtime/samples/read";
 import type { Session } from "../../../runtime/session";
 import type { Spool } from "../../spool";
 import type { VerifyOptions } from "../options";
+import type { Through } from "../through";
 import { noTrials, type Trial, type Trials } from "../trial";
-import { portsOf } from "./ports";
+import { type Ports, portsOf } from "./ports";
 import { Search } from "./search";
+
+/** Samples may be meant for either side of a change of interface. Each of these reads one as the source's, if it is that. */
+function convertedSamples(paths: readonly string[], through: Through, ports: Ports): (() => Values | undefined)[] {
+  const own = portsOf(through.source, through.source);
+  return (typeof own === "string" ? [] : readSamples(paths, through.source, own)).map(
+    ({ label, read }) =>
+      () =>
+        unlessUserError(() => fitSample(through.convert(read()), label, inputsOf(through.model), ports)),
+  );
+}
 
 /** Runs the original on the user's inputs, or on generated ones that `after` takes too. */
 export async function collectTrials(
@@ -14,15 +29,17 @@ export async function collectTrials(
   after: Model,
   options: VerifyOptions,
   spool?: Spool,
+  through?: Through,
 ): Promise<Trials> {
   const { model } = original.setup;
   const ports = portsOf(model, after);
   if (typeof ports === "string") return noTrials(ports);
   const { inputs = [], onProgress } = options;
-  const feeds = readSamples([inputs].flat(), model, ports).map(({ label, read }) => ({
-    label,
-    feed: spool?.keepAll(read()) ?? read(),
-  }));
+  const converted = through ? convertedSamples([inputs].flat(), through, ports) : [];
+  const feeds = readSamples([inputs].flat(), model, ports).map(({ label, read }, index) => {
+    const feed = converted[index]?.() ?? read();
+    return { label, feed: spool?.keepAll(feed) ?? feed };
+  });
 
   onProgress?.("Loading the original");
   const failure = await attempt(original.load(feeds[0]?.feed));

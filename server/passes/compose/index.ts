@@ -1,0 +1,56 @@
+import { basename } from "node:path";
+import * as v from "valibot";
+import { checkStructure } from "../../analysis/validity/structure";
+import { loadModel } from "../../formats/load";
+import { cloneModel } from "../../ir/clone";
+import { Editor } from "../../ir/editor";
+import { UserError } from "../../ir/errors";
+import type { Model } from "../../ir/model";
+import { quoted } from "../../ir/wording";
+import { connect } from "../interface/options";
+import { type Option, text } from "../options/option";
+import { sharedOptions } from "../options/shared";
+import { definePass } from "../pass";
+import { append } from "./append";
+
+const second: Option<string> = {
+  ...text({ help: "The file of the model that is to follow this one.", placeholder: "path", default: "", flag: false }),
+  mapPaths: (path, change) => change(path),
+};
+
+function loadSecond(path: string): Model {
+  if (path === "") throw new UserError("Name the model that is to follow, as in `graphwright compose FIRST SECOND`.");
+  const model = loadModel(path);
+  const [fault] = checkStructure(model);
+  if (fault) throw new UserError(`${path} is not a valid model. ${fault.message}`);
+  return model;
+}
+
+export const compose = definePass({
+  id: "compose",
+  title: "Append another model",
+  changes: "interface",
+  options: { second, connect, ...sharedOptions("dims") },
+  actions() {
+    const help =
+      "Which outputs feed which of its inputs, as OUTPUT=INPUT. Leave it empty for equal names, or the only two that fit.";
+    return [{ title: this.title, asks: { option: "second", isModelFile: true, next: { option: "connect", help } } }];
+  },
+  titleFor: (context) => `Append ${quoted(basename(context.second))}`,
+
+  async plan(model, request, onProgress) {
+    const { model: result } = cloneModel(model);
+    const joints = append(new Editor(result), loadSecond(request.second), request.connect);
+    const { checkComposition } = await import("../../measure/verify/composition");
+    const runs = { ...request.runs, dims: request.dims, onProgress };
+    const { verdict, report } = await checkComposition(model, loadSecond(request.second), result, joints, runs);
+    if (verdict === "different")
+      throw new UserError(`The models cannot be joined, as running them has shown. ${report}`);
+    return { verdict, report };
+  },
+  planSchema: v.object({ verdict: v.picklist(["same", "unchecked"]), report: v.string() }),
+  apply(editor, request, verification) {
+    const { notes } = append(editor, loadSecond(request.second), request.connect);
+    return { notes: [...notes, verification.report], verification };
+  },
+});

@@ -1,0 +1,58 @@
+import { UserError } from "../../ir/errors";
+import type { Model } from "../../ir/model";
+import type { Declaration } from "../../ir/value";
+import { quoted } from "../../ir/wording";
+import { addHead as add, suitsHead } from "../../rewrite/interface/heads";
+import { type Head, heads, recordChange, USUAL_K } from "../../rewrite/interface/record";
+import { definePass, type PassAction } from "../pass";
+import { convertiblePortAt } from "./conversions";
+import { HEAD_CHOICES, headOptions } from "./options";
+
+const titles: Readonly<Record<Head, string>> = {
+  "mean-pool": "Pool the tokens of OUTPUT into one normalized embedding",
+  softmax: "Turn OUTPUT into probabilities",
+  "top-k": "Give only the largest entries of OUTPUT",
+  "last-token": "Give only the last token of OUTPUT",
+};
+
+const titleOf = (kind: Head, output: string): string => titles[kind].replace("OUTPUT", () => quoted(output));
+
+const suits = (kind: Head, { type }: Declaration): boolean => type?.kind === "tensor" && suitsHead(kind, type);
+
+/** If none suits, the first output serves to say why. */
+const outputFor = ({ graph: { outputs } }: Model, kind: Head): string =>
+  (outputs.find((output) => suits(kind, output)) ?? outputs[0])?.value.name ?? "";
+
+export const addHead = definePass({
+  id: "add-head",
+  title: "Add a head to an output",
+  changes: "interface",
+  options: headOptions,
+  actionsAt(model, cursor) {
+    const port = convertiblePortAt(model, cursor);
+    if (port?.role !== "output") return [];
+    const { name } = port.value;
+    const asksK = { option: "topK", help: "How many entries to give.", suggestion: String(USUAL_K) };
+    return heads
+      .filter((kind) => suits(kind, port))
+      .map((kind): PassAction => ({
+        title: titleOf(kind, name),
+        options: { head: [kind], headOn: name },
+        ...(kind === "top-k" && { asks: asksK }),
+      }));
+  },
+  titleFor: ({ topK = USUAL_K, headOn }) => `Give only the ${topK} largest entries of ${quoted(headOn)}`,
+  apply(editor, { head: kinds, headOn, topK }) {
+    const [first] = kinds;
+    if (!first) throw new UserError(`Name a head, as in --head softmax. ${HEAD_CHOICES}`);
+    let port = headOn || outputFor(editor.model, first);
+    const notes = kinds.map((kind) => {
+      const change = { kind: "head", port, head: kind, ...(kind === "top-k" && { k: topK ?? USUAL_K }) } as const;
+      const { outputs, note } = add(editor, change);
+      recordChange(editor, change);
+      port = outputs[0]?.name ?? port;
+      return note;
+    });
+    return { notes };
+  },
+});

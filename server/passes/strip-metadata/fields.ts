@@ -1,0 +1,74 @@
+// The doc strings and metadata among the fields that the IR keeps as bytes.
+import { serialize } from "../../formats/binary/output";
+import {
+  AttributeTag,
+  EntryTag,
+  FunctionTag,
+  GraphTag,
+  ModelTag,
+  NodeTag,
+  TensorTag,
+  ValueInfoTag,
+} from "../../formats/binary/tags";
+import { fieldsOf, fieldsOtherThan } from "../../formats/binary/wire";
+import { firstPathIn, withoutPaths } from "./paths";
+
+export interface Tags {
+  readonly docString: number;
+  readonly metadata?: number;
+}
+
+export const tagsOf = {
+  model: ModelTag,
+  function: FunctionTag,
+  graph: GraphTag,
+  node: NodeTag,
+  attribute: AttributeTag,
+  declaration: ValueInfoTag,
+  tensor: TensorTag,
+} satisfies Record<string, Tags>;
+
+type Entry = readonly [key: string, value: string];
+
+/** What PyTorch's exporter and its optimizer note down, and any other stack trace. */
+const EXPORTER_KEY = /^pkg\.(torch|onnxscript|onnx_ir)\b|^namespace$|stack.?trace|traceback/i;
+
+/** Programs read the other entries, such as labels and sample rates, so those only lose their paths. */
+export function strippedEntries(entries: readonly Entry[]): Entry[] {
+  return entries.filter(([key]) => !EXPORTER_KEY.test(key)).map(([key, value]) => [key, withoutPaths(value)]);
+}
+
+/** Latin-1 gives back the very bytes, whatever their encoding. */
+const textIn = (message: Uint8Array, tag: number): string => fieldsOf(message, tag).at(-1)?.toString("latin1") ?? "";
+
+/** The same object if there is nothing to strip. */
+export function strippedExtras(extras: Uint8Array | undefined, { docString, metadata }: Tags): Uint8Array | undefined {
+  if (!extras) return undefined;
+  const entries =
+    metadata === undefined
+      ? []
+      : fieldsOf(extras, metadata).map((entry): Entry => [textIn(entry, EntryTag.key), textIn(entry, EntryTag.value)]);
+  const kept = strippedEntries(entries);
+  if (fieldsOf(extras, docString).length === 0 && haveSameEntries(entries, kept)) return extras;
+  const stripped = serialize((output) => {
+    output.raw(fieldsOtherThan(extras, [docString, metadata ?? docString]));
+    for (const [key, value] of kept) {
+      output.message(metadata ?? 0, (entry) => {
+        entry.bytes(EntryTag.key, Buffer.from(key, "latin1"));
+        entry.bytes(EntryTag.value, Buffer.from(value, "latin1"));
+      });
+    }
+  });
+  return stripped.length > 0 ? stripped : undefined;
+}
+
+export const haveSameEntries = (entries: readonly Entry[], kept: readonly Entry[]): boolean =>
+  kept.length === entries.length && kept.every(([, value], index) => value === entries[index]?.[1]);
+
+export function firstPathInExtras(extras: Uint8Array | undefined, { docString, metadata }: Tags): string | undefined {
+  // Most have no slash at all, which takes no parsing to see.
+  if (!extras?.includes(0x2f) && !extras?.includes(0x5c)) return undefined;
+  const values =
+    metadata === undefined ? [] : fieldsOf(extras, metadata).flatMap((entry) => fieldsOf(entry, EntryTag.value));
+  return firstPathIn([...fieldsOf(extras, docString), ...values].join("\n"));
+}

@@ -1,0 +1,153 @@
+import type { Attribute } from "../../ir/attribute";
+import type { Editor } from "../../ir/editor";
+import { atNode, atValue, CodeTable, type Finding, type Subject } from "../../ir/finding";
+import type { Model } from "../../ir/model";
+import { Tensor } from "../../ir/tensor";
+import { allGraphs } from "../../ir/walk";
+import { counted, formatBytes, quoted } from "../../ir/wording";
+import { toggle } from "../options/option";
+import { definePass } from "../pass";
+import type { PassResult } from "../result";
+import { firstPathInExtras, haveSameEntries, strippedEntries, strippedExtras, type Tags, tagsOf } from "./fields";
+import { firstPathIn } from "./paths";
+
+const TITLE = "Strip the stack traces, doc strings and file paths";
+
+const codes = new CodeTable("strip-metadata", {
+  "exporter-paths": {
+    kind: "offer",
+    severity: "info",
+    summary:
+      "Stack traces, doc strings or metadata hold file paths of the exporting machine, which every user of the model can read.",
+  },
+});
+
+/** Calls `visit` with each item's kept fields, until that gives something. */
+function findInExtras<Found>(
+  model: Model,
+  visit: (extras: Uint8Array, tags: Tags) => Found | undefined,
+): { found: Found; subject: Subject } | undefined {
+  const at = (extras: Uint8Array | undefined, tags: Tags): Found | undefined => extras && visit(extras, tags);
+  let found = at(model.extras, tagsOf.model);
+  if (found) return { found, subject: { kind: "model" } };
+  for (const fn of model.functions)
+    if ((found = at(fn.extras, tagsOf.function))) return { found, subject: { kind: "function", fn } };
+  for (const graph of allGraphs(model)) {
+    if ((found = at(graph.extras, tagsOf.graph))) return { found, subject: { kind: "model" } };
+    for (let node = graph.first; node; node = node.next) {
+      found = at(node.extras, tagsOf.node);
+      for (const attribute of node.attributes) {
+        found ??=
+          at(attribute.extras, tagsOf.attribute) ??
+          (attribute.kind === "tensor" ? at(attribute.value.extras, tagsOf.tensor) : undefined);
+      }
+      if (found) return { found, subject: atNode(node) };
+    }
+    for (const declaration of [...graph.inputs, ...graph.outputs, ...graph.valueInfos]) {
+      if ((found = at(declaration.extras, tagsOf.declaration)))
+        return { found, subject: { kind: "declaration", declaration } };
+    }
+    for (const value of graph.initializers)
+      if ((found = at(value.tensor?.extras, tagsOf.tensor))) return { found, subject: atValue(value) };
+  }
+  return undefined;
+}
+
+const docStringsOf = (model: Model): string[] => [model, ...model.functions].map(({ docString }) => docString);
+
+function inspect(model: Model): Finding[] {
+  const inHeader = firstPathIn([...docStringsOf(model), ...model.metadata.map(([, value]) => value)].join("\n"));
+  const first =
+    inHeader === undefined
+      ? findInExtras(model, firstPathInExtras)
+      : { found: inHeader, subject: { kind: "model" } as const };
+  if (!first) return [];
+  return [
+    codes.finding("exporter-paths", {
+      key: "",
+      message: `The model holds file paths of the machine that exported it, such as ${quoted(first.found)}.`,
+      notes: ["Everyone who gets the model can read them. No runtime needs them."],
+      subjects: [first.subject],
+      action: { title: TITLE },
+    }),
+  ];
+}
+
+function apply(editor: Editor): PassResult {
+  const { model } = editor;
+  let [places, bytes] = [0, 0];
+  const count = (before: number, after: number): void => {
+    [places, bytes] = [places + 1, bytes + before - after];
+  };
+  const stripped = (extras: Uint8Array | undefined, tags: Tags): Uint8Array | undefined => {
+    const result = strippedExtras(extras, tags);
+    if (result !== extras) count(extras?.length ?? 0, result?.length ?? 0);
+    return result;
+  };
+  const strippedTensor = (tensor: Tensor): Tensor => {
+    const extras = stripped(tensor.extras, tagsOf.tensor);
+    return extras === tensor.extras ? tensor : tensor.with({ extras });
+  };
+  const strippedAttribute = (attribute: Attribute): Attribute => {
+    const extras = stripped(attribute.extras, tagsOf.attribute);
+    const own = extras === attribute.extras ? attribute : { ...attribute, extras };
+    const value = own.kind === "tensor" ? strippedTensor(own.value) : undefined;
+    return own.kind === "tensor" && value && value !== own.value ? { ...own, value } : own;
+  };
+
+  for (const scope of [model, ...model.functions]) {
+    editor.setExtras(scope, stripped(scope.extras, scope === model ? tagsOf.model : tagsOf.function));
+    if (scope.docString === "") continue;
+    count(Buffer.byteLength(scope.docString), 0);
+    editor.setDocString(scope, "");
+  }
+  const metadata = strippedEntries(model.metadata);
+  if (!haveSameEntries(model.metadata, metadata)) {
+    count(Buffer.byteLength(model.metadata.join()), Buffer.byteLength(metadata.join()));
+    editor.setMetadata(metadata);
+  }
+  for (const graph of allGraphs(model)) {
+    editor.setExtras(graph, stripped(graph.extras, tagsOf.graph));
+    for (const node of graph.nodes) {
+      editor.setExtras(node, stripped(node.extras, tagsOf.node));
+      const attributes = node.attributes.map(strippedAttribute);
+      if (attributes.some((attribute, index) => attribute !== node.attributes[index]))
+        editor.setAttributes(node, attributes);
+    }
+    for (const declaration of [...graph.inputs, ...graph.outputs, ...graph.valueInfos]) {
+      editor.setExtras(declaration, stripped(declaration.extras, tagsOf.declaration));
+    }
+    for (const value of graph.initializers) {
+      const tensor = value.initializer instanceof Tensor ? strippedTensor(value.initializer) : undefined;
+      if (tensor && tensor !== value.initializer) editor.setInitializer(value, tensor);
+    }
+  }
+  const note = `Removed ${formatBytes(bytes)} of stack traces, doc strings and file paths, from ${counted(places, "place")}.`;
+  return {
+    notes: [places > 0 ? note : "The model has no stack traces, doc strings or file paths."],
+    figures: { places, bytes },
+  };
+}
+
+export const stripMetadata = definePass({
+  id: codes.source,
+  title: TITLE,
+  changes: "nothing",
+  options: {
+    stripMetadata: toggle({
+      help: "Remove stack traces, doc strings and the exporter's file paths.",
+      runsPass: "last",
+    }),
+  },
+  codes,
+  places: { indivisible: "A path that is left in one place is as public as in all." },
+  inspect,
+  actions(model) {
+    const hasAny =
+      docStringsOf(model).some(Boolean) ||
+      !haveSameEntries(model.metadata, strippedEntries(model.metadata)) ||
+      findInExtras(model, (extras, tags) => strippedExtras(extras, tags) !== extras || undefined);
+    return hasAny ? [{ title: TITLE }] : [];
+  },
+  apply,
+});
