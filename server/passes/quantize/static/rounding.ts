@@ -106,7 +106,7 @@ export async function roundWeight(
   const seen = inputs.filter((each): each is LayerInputs => each !== undefined && each.count > 0);
   const power = seen[0]?.power;
   const importance = groups === 1 ? power : undefined;
-  const grid = fitGrid(weights, { ...format, block: byRows ? undefined : "tensor" }, { importance });
+  const grid = fitGrid(weights, { ...format, block: byRows ? undefined : "tensor" });
   const least = leastScales.reduce((a, b) => Math.max(a, b), 0);
   grid.scales.set(grid.scales.map((scale, row) => Math.max(scale, byRows ? (leastScales[row] ?? 0) : least)));
 
