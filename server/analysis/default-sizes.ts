@@ -47,6 +47,11 @@ export function shapesAtDefaultSizes(model: Model, given: Sizes): SizedShapes {
   return at(LENGTHS.find(fits) ?? LENGTHS[0]);
 }
 
+/** The sizes that `shapesAtDefaultSizes` tries first. This infers nothing, so it is quick. */
+export function usualSizes(model: Model, given: Sizes, batch = 1): Sizes {
+  return sizesFor(openAxesOf(model), given, LENGTHS[0], batch);
+}
+
 function openAxesOf(model: Model): OpenAxis[] {
   return model.graph.inputs.flatMap((input) => {
     const { type, value } = input;
@@ -60,7 +65,7 @@ function openAxesOf(model: Model): OpenAxis[] {
 
 const isCache = ({ input }: OpenAxis): boolean => /past|cache/i.test(input) && !/encoder|cross/i.test(input);
 
-function sizesFor(axes: readonly OpenAxis[], given: Sizes, lengths: Lengths): Sizes {
+function sizesFor(axes: readonly OpenAxis[], given: Sizes, lengths: Lengths, batch = 1): Sizes {
   const sizes = new Map<string, number>();
   const choose = (symbol: string, size: number): number => {
     sizes.set(symbol, sizes.get(symbol) ?? ownEntry(given, symbol) ?? size);
@@ -69,7 +74,7 @@ function sizesFor(axes: readonly OpenAxis[], given: Sizes, lengths: Lengths): Si
   const plain = axes.filter(({ symbol }) => !parseFormula(symbol));
   for (const { symbol, axis, shape } of plain) {
     const isBatch = /batch/i.test(symbol) || (axis === 0 && shape.length > 1 && !/seq|len|time/i.test(symbol));
-    if (isBatch) choose(symbol, 1);
+    if (isBatch) choose(symbol, batch);
   }
 
   // A decoder with a cache takes one token at a time, and its mask covers the past and that token.

@@ -31,13 +31,8 @@ import {
   figureRows,
 } from "../passes/partition/describe";
 import type { Remedy } from "../passes/partition/remedies";
-import {
-  analyzePartitions,
-  forAllTargets,
-  measurePartitions,
-  type PlanAnalysis,
-  type PlanFigures,
-} from "../passes/partition/summary";
+import { measurePartitions, type PlanFigures } from "../passes/partition/figures";
+import { analyzePartitions, forAllTargets, type PlanAnalysis } from "../passes/partition/summary";
 import type { PassAction } from "../passes/pass";
 import { passNamed } from "../passes/registry";
 import { loadTarget, targetNames } from "../targets/load";

@@ -1,5 +1,5 @@
-import { type Finding, nodeOf, type Subject, valueOf } from "../ir/finding";
-import { inPlaces } from "../ir/wording";
+import { type Finding, type Gain, nodeOf, type Subject, valueOf } from "../ir/finding";
+import { inPlaces, uncapitalized } from "../ir/wording";
 
 /** Whether `name` is `pattern`, in which `*` stands for any text. A regular expression could take exponential time. */
 export function matchesPattern(pattern: string, name: string): boolean {
@@ -19,6 +19,31 @@ function namesOf(subject: Subject): string[] {
   const node = nodeOf(subject);
   const names = [node?.label, node?.outputs[0]?.name, valueOf(subject)?.name];
   return names.filter((name) => name !== undefined);
+}
+
+/** An offer saves less without some places. A gain in words cannot be divided, so it says that it includes them. */
+function gainsOf(
+  { action, gain, memberActions, removes, subjects }: Finding,
+  isKept: readonly boolean[],
+): Pick<Finding, "action" | "gain" | "removes"> {
+  const whole = gain && `With the ignored nodes: ${uncapitalized(gain)}`;
+  if (!action?.gain || !memberActions) return { action, gain: whole, removes };
+  const ignored = memberActions.filter((_, index) => !isKept[index]);
+  const less = (measure: keyof Gain, most = Infinity): number =>
+    ignored.reduce((rest, each) => rest - Math.min(each.gain?.[measure] ?? 0, most), action.gain?.[measure] ?? 0);
+  const nodes = new Set(subjects.filter((_, index) => !isKept[index]).map(nodeOf));
+  // The nodes of a group may be counted by their roots alone, one for each place.
+  const countsRoots = action.gain.nodes !== memberActions.reduce((sum, each) => sum + (each.gain?.nodes ?? 0), 0);
+  const rest = {
+    nodes: less("nodes", countsRoots ? 1 : Infinity),
+    initializers: less("initializers"),
+    bytes: less("bytes"),
+  };
+  return {
+    action: { ...action, gain: { ...action.gain, ...rest } },
+    gain: whole,
+    removes: removes && { ...removes, nodes: removes.nodes.filter((node) => !nodes.has(node)) },
+  };
 }
 
 /**
@@ -47,6 +72,7 @@ export function withoutIgnored(finding: Finding, ignore: readonly string[] = [])
     subjects: kept(subjects),
     memberActions: memberActions && kept(memberActions),
     memberMessages: memberMessages && kept(memberMessages),
+    ...gainsOf(finding, isKept),
   };
   // The headline and the notes speak of the first place, and count them all.
   const own = memberActions?.[first]?.message ?? memberMessages?.[first];

@@ -5,6 +5,7 @@ import { liftPlainConstants } from "../rewrite/plain-constants";
 import { simplifyRules } from "../rewrite/rules";
 import { liftConstant } from "../rewrite/rules/folding";
 import { FaultWatch } from "../rewrite/runtime-faults/watch";
+import { objectionToOpsets } from "./opset/advice";
 import { only, sharedOptions } from "./options/shared";
 import { definePass } from "./pass";
 import { targetVeto } from "./target-veto";
@@ -19,7 +20,12 @@ export const simplify = definePass({
   options: { only, ...sharedOptions("keep", "skip", "exact", "target", "otherTargets") },
   codes: simplifyRules.codes,
   places: "rewrites",
-  inspect: (model, context) => simplifyRules.inspect(model, { ...context, veto: targetVeto(model, context) }),
+  inspect: (model, context) =>
+    simplifyRules.inspect(model, {
+      ...context,
+      veto: targetVeto(model, context),
+      opsetObjection: objectionToOpsets(model, context),
+    }),
   apply(editor, request) {
     const { model } = editor;
     const { revision } = model;

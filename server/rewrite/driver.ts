@@ -24,6 +24,7 @@ export interface DriverOptions {
   /** If there are any, no other rule is used. */
   readonly only?: readonly string[];
   readonly veto?: Veto | undefined;
+  readonly opsetObjection?: Limits["opsetObjection"];
   /** Lifts the cap on the bytes of constants that rewrites add. */
   readonly mayGrow?: boolean;
   /** Told of each rewrite just before it is carried out. */
@@ -70,6 +71,7 @@ export class Driver {
     this.limits = {
       growth: options.mayGrow ? undefined : new GrowthCap(model),
       veto: options.veto,
+      opsetObjection: options.opsetObjection,
       isExact: options.exact ?? false,
     };
   }

@@ -5,7 +5,7 @@ import type { Node } from "../ir/node";
 import { Tensor } from "../ir/tensor";
 import { Value } from "../ir/value";
 import { formatBytes, quoted } from "../ir/wording";
-import { newestOpset, parameterAt, schemaAt, schemaVersions } from "../ops/schemas";
+import { newestOpset, type OperatorSchema, parameterAt, schemaAt, schemaVersions } from "../ops/schemas";
 import { isQuantizationBoundary } from "../ops/traits";
 import type { Context } from "./context";
 import type { NodeTest } from "./facts";
@@ -16,7 +16,7 @@ import { refuse, type Refusal, type Rule } from "./rule";
 import { isFloat } from "./rules/operands";
 import { faultOfPlan } from "./runtime-faults/guard";
 import { describeFault, runtimeFaults } from "./runtime-faults/table";
-import { isNewOutput, nameOfNew, type Term } from "./term";
+import { isNewOutput, nameOfNew, type NewNode, type Term } from "./term";
 import { askVeto, type Veto } from "./veto";
 
 /** The refusals that any rule can meet. A rule set puts its pass's name in front of each code. */
@@ -37,7 +37,11 @@ export const guardRefusals = {
 
 export type GuardRefusal = Refusal<keyof typeof guardRefusals>;
 
+/** Why a move to this opset, for the sake of this operator, is bad advice. It is one or more sentences. */
+export type OpsetObjection = (version: number, operator: string) => string | undefined;
+
 export interface Limits {
+  readonly opsetObjection?: OpsetObjection | undefined;
   readonly growth: GrowthCap | undefined;
   readonly veto: Veto | undefined;
   readonly isExact: boolean;
@@ -48,7 +52,7 @@ export function objectionTo(
   rule: Rule,
   plan: RewritePlan,
   context: Context,
-  { growth, veto, isExact }: Limits,
+  { growth, veto, isExact, opsetObjection }: Limits,
 ): GuardRefusal | undefined {
   const namesQuantization = (rule.isCustom && plan.offer.absorbs?.some(isQuantizationBoundary)) ?? false;
   const objection =
@@ -60,7 +64,7 @@ export function objectionTo(
     roundingBeforeStep(rule, plan, context) ??
     revealedFailure(plan, context) ??
     runtimeFault(plan, context) ??
-    missingOperator(rule, plan, context) ??
+    missingOperator(rule, plan, context, opsetObjection) ??
     (growth && excessGrowth(plan, growth));
   const reason = objection ? undefined : veto && askVeto(veto, plan, context);
   return reason === undefined ? objection : refuse("vetoed", plan.root, reason);
@@ -244,16 +248,20 @@ function missingOperator(
   { isCustom }: Rule,
   { root, parts, replacements, removed }: RewritePlan,
   context: Context,
+  objection: OpsetObjection | undefined,
 ): GuardRefusal | undefined {
   const { opset, model } = context;
-  const lacks = (what: string, version = opset, since?: number): GuardRefusal => {
-    const destination = since === undefined ? "a newer opset" : `opset ${since} (\`--opset ${since}\`)`;
-    return refuse(
-      "opset-lacks-operator",
-      root,
-      `Opset ${version} has no ${what}.`,
-      `Move the model to ${destination}.`,
-    );
+  /** The advice names the first later opset whose form of the operator `serves`. */
+  const lacks = (
+    { opType, domain }: Pick<NewNode, "opType" | "domain">,
+    what: string,
+    serves: (schema: OperatorSchema) => boolean,
+  ): GuardRefusal => {
+    const version = context.opsetOf(domain);
+    const later = domain === "" ? schemaVersions(opType).filter(({ sinceVersion }) => sinceVersion > version) : [];
+    const since = later.find((schema) => !schema.deprecated && serves(schema))?.sinceVersion;
+    const advice = since && (objection?.(since, opType) ?? `Move the model to opset ${since} (\`--opset ${since}\`).`);
+    return refuse("opset-lacks-operator", root, `Opset ${version} has no ${what}.`, advice || undefined);
   };
   const allows = (types: ReadonlySet<string> | undefined, type: ElementType | undefined): boolean =>
     type === undefined || (types?.has(`tensor(${type})`) ?? false);
@@ -266,23 +274,22 @@ function missingOperator(
     const schema = schemaAt(opType, domain, version);
     // An operator in a function must mean the same at the model's opset.
     const isSettled = schema === schemaAt(opType, domain, model.opset(domain) ?? version);
-    if (!schema || schema.deprecated || !isSettled) {
-      const since = !schema && domain === "" ? schemaVersions(opType)[0]?.sinceVersion : undefined;
-      return lacks(nameOfNew(node), version, since);
-    }
+    if (!schema || schema.deprecated || !isSettled) return lacks(node, nameOfNew(node), () => true);
     for (const [index, input] of inputs.entries()) {
       if (!input || isNewOutput(input)) continue;
       const type = input instanceof Tensor ? input.elementType : context.elementType(input);
-      if (!allows(parameterAt(schema.inputs, index)?.allowedTypes, type)) {
-        return lacks(`${nameOfNew(node)} for ${type ?? ""}`, version);
-      }
+      const takes = ({ inputs: taken }: OperatorSchema): boolean =>
+        allows(parameterAt(taken, index)?.allowedTypes, type);
+      if (!takes(schema)) return lacks(node, `${nameOfNew(node)} for ${type ?? ""}`, takes);
     }
   }
   const asNodes: Term[] = context.holdsInitializers ? [] : [...parts.tensors];
   replacements.forEach((term, value) => needsConstantNode(value, context) && asNodes.push(term));
   for (const term of asNodes) {
-    const types = schemaAt("Constant", "", opset)?.outputs[0]?.allowedTypes;
-    if (term instanceof Tensor && !allows(types, term.elementType)) return lacks(`Constant for ${term.elementType}`);
+    if (!(term instanceof Tensor)) continue;
+    const holds = (schema?: OperatorSchema): boolean => allows(schema?.outputs[0]?.allowedTypes, term.elementType);
+    if (holds(schemaAt("Constant", "", opset))) continue;
+    return lacks({ opType: "Constant", domain: "" }, `Constant for ${term.elementType}`, holds);
   }
   const reason = missingKernel(
     removed,

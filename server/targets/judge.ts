@@ -89,9 +89,8 @@ export class Judge {
 
 const latestJudges = new WeakMap<Shapes, Judge>();
 
-/** The judge of the model as it is now. Passes that only ask for verdicts share it, so each node is examined once. */
-export function currentJudge(model: Model, target: Target): Judge {
-  const shapes = currentShapes(model);
+/** The judge of the model as it is now, or of the round that has these shapes. Passes share it, so each node is examined once. */
+export function currentJudge(model: Model, target: Target, shapes = currentShapes(model)): Judge {
   const latest = latestJudges.get(shapes);
   const judge = latest?.target === target ? latest : new Judge(model, shapes, target);
   latestJudges.set(shapes, judge);

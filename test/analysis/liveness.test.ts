@@ -46,8 +46,8 @@ test("a capture counts as a read", () => {
 test("symbols take the given sizes, and those that are supposed are named", () => {
   const text = "g (float[N,M] x) => (float[N,M] y) { y = Neg (x) }";
   expect(bytesOf(text, { N: 2, M: 3 })).toEqual([24]);
-  expect(bytesOf(text, { N: 2 })).toEqual([256]);
-  expect([...flowOf(text, { N: 2 }).supposed]).toEqual(["M"]);
+  expect(bytesOf(text, { N: 2 })).toEqual([1024]);
+  expect([...flowOf(text, { N: 2 }).supposed]).toEqual([["M", 128]]);
 });
 
 test("ONNX Runtime starts from the last leaf and the latest producer", () => {

@@ -1,11 +1,13 @@
 import { expect, test } from "vitest";
 import { diagnosticsOf } from "../../server/ide/diagnostics";
 import { findFaults } from "../../server/ide/findings";
-import { matchesPattern } from "../../server/ide/ignore-list";
+import { matchesPattern, withoutIgnored } from "../../server/ide/ignore-list";
 import { inspectDocument } from "../../server/ide/inspection";
 import { Snapshot } from "../../server/ide/snapshot";
 import { settingsFrom } from "../../server/lsp/settings";
+import { simplify } from "../../server/passes/simplify";
 import { withHeader } from "../support/models";
+import { findingsOf } from "../support/passes";
 
 const TEXT = withHeader(
   `g (float[2] x) => (float[2] y) {
@@ -50,4 +52,11 @@ test.each([
   ["x**", "abc", false],
 ])("the pattern %s on %s gives %s", (pattern, name, matches) => {
   expect(matchesPattern(pattern, name)).toBe(matches);
+});
+
+test("an ignored place does not count in a gain", () => {
+  const text =
+    "g (float[2] x) => (float[2] y) { a = Identity (x) b = Neg (a) c = Identity (b) d = Abs (c) e = Identity (d) y = Neg (e) }";
+  const finding = findingsOf(simplify, text).find(({ code }) => code === "drop-identity");
+  expect([finding, withoutIgnored(finding, ["c"])].map(({ action }) => action.gain.nodes)).toEqual([3, 2]);
 });

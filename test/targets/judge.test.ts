@@ -316,3 +316,13 @@ test("a long chain needs no deep stack, even from its end", () => {
   const chain = Array.from({ length: 20_000 }, (_, n) => `v${n + 1} = Relu (v${n})`).join("\n");
   expect(judged("coreml", `g (float[] v0) => (v20000) { ${chain} }`).verdictOf("v20000").kind).toBe("cannot-tell");
 });
+
+test("the runtime removes neither a Size nor a copy from an input to an output", () => {
+  const { verdictOf } = judged(
+    "nnapi",
+    `g (float[2,3] x) => (float n, float[2,3] same, float[2,3] kept, float[2,3] y) {
+      size = Size (x)  n = Cast <to = 1> (size)  same = Identity (x)  kept = Dropout (x)  r = Relu (x)  y = Identity (r)
+    }`,
+  );
+  expect(["size", "n", "same", "kept", "y"].filter((name) => verdictOf(name).kind === "free")).toEqual(["y"]);
+});

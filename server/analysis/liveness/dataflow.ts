@@ -2,6 +2,7 @@ import { elementCountOf, elementInfo, rawByteLength } from "../../ir/element-typ
 import type { Model } from "../../ir/model";
 import type { Node } from "../../ir/node";
 import { dependencyOrder } from "../../ir/order";
+import { ownEntry } from "../../ir/own-entry";
 import type { Value } from "../../ir/value";
 import { dependenciesOf } from "../../ir/walk";
 import { canEvaluate } from "../../ops/evaluate";
@@ -9,15 +10,13 @@ import type { Dim } from "../../ops/symbolic/dim";
 import { substitute } from "../../ops/symbolic/substitute";
 import { isQuantizationBoundary } from "../../ops/traits";
 import { currentShapes } from "../current-shapes";
+import { usualSizes } from "../default-sizes";
 import { isOverridable } from "../literals";
 import type { Shapes } from "../shapes";
 import type { Sizes } from "../unnamed-dims";
 
-/**
- * The size of a symbolic dimension that the user gave no size. At 1, a batch's activations would be negligible beside
- * the weights' gradients.
- */
-export const SUPPOSED_SIZE = 32;
+/** Other dimensions have their usual sizes. At a batch of 1, activations would be negligible beside the weights' gradients. */
+const SUPPOSED_BATCH = 32;
 
 const viewOperators = ["Reshape", "Flatten", "Squeeze", "Unsqueeze", "Identity"];
 
@@ -66,8 +65,9 @@ export class Dataflow {
   /** In the file's order, sorted if that is not. */
   readonly steps: Step[] = [];
   readonly slots: Slot[] = [];
-  /** The symbols that were taken to be `SUPPOSED_SIZE`. */
-  readonly supposed = new Set<string>();
+  /** The symbols that the user gave no size, with the one that each was taken to have. */
+  readonly supposed = new Map<string, number>();
+  private readonly usual: Sizes;
   private readonly slotsByValue = new Map<Value, Slot>();
   private readonly folded = new Set<Node>();
 
@@ -75,6 +75,7 @@ export class Dataflow {
     private readonly model: Model,
     readonly shapes: Shapes,
   ) {
+    this.usual = usualSizes(model, {}, SUPPOSED_BATCH);
     for (const node of dependencyOrder(model.graph).nodes) this.addStep(node);
   }
 
@@ -130,8 +131,9 @@ export class Dataflow {
   private evaluate(dim: Dim): Dim {
     return substitute(dim, (atom) => {
       if (atom.kind !== "symbol") return undefined;
-      this.supposed.add(atom.name);
-      return SUPPOSED_SIZE;
+      const size = ownEntry(this.usual, atom.name) ?? SUPPOSED_BATCH;
+      this.supposed.set(atom.name, size);
+      return size;
     });
   }
 }

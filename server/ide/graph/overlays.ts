@@ -1,7 +1,7 @@
 import { formatCount, formatSizes, nodesCost } from "../../analysis/cost";
 import { shapesAtDefaultSizes } from "../../analysis/default-sizes";
 import { Liveness } from "../../analysis/liveness";
-import { currentDataflow, SUPPOSED_SIZE } from "../../analysis/liveness/dataflow";
+import { currentDataflow } from "../../analysis/liveness/dataflow";
 import type { ShapeView } from "../../analysis/shapes";
 import { checkStructure } from "../../analysis/validity/structure";
 import type { Item } from "../../draw/graph/item";
@@ -55,8 +55,8 @@ function unavailable(note: string): Shading {
   return { shadeOf: () => undefined, legend: [], note };
 }
 
-function supposing(symbols: readonly string[]): string {
-  return symbols.length > 0 ? ` Supposing ${SUPPOSED_SIZE} for ${listed(symbols)}.` : "";
+function supposing(sizes: [string, number][]): string {
+  return sizes.length > 0 ? ` Supposing ${formatSizes(sizes).replaceAll("`", "")}.` : "";
 }
 
 function computeOverlay(model: Model, { dims }: Settings): Shading {
@@ -66,7 +66,7 @@ function computeOverlay(model: Model, { dims }: Settings): Shading {
   const heat = heatScale(0.01, 0.05, 0.2);
   const supposed = [...Object.entries(sizes), ...all.dataSizes()];
   const omission = all.unknownNodes > 0 ? `, without ${counted(all.unknownNodes, "node")} of unknown cost` : "";
-  const at = supposed.length > 0 ? ` Supposing ${formatSizes(supposed).replaceAll("`", "")}.` : "";
+  const at = supposing(supposed);
   // The boxes' own shapes keep their symbols, so those of a call are found again at the sizes.
   const shapesIn = (item: Item): ShapeView =>
     item.path.reduce(

@@ -14,7 +14,7 @@ import type { Settings } from "../options/shared";
 import { compareFigures } from "../partition/comparison";
 import { objectionsOf } from "../partition/objections";
 import { planPartitions } from "../partition/plan";
-import { measurePartitions, type PlanFigures } from "../partition/summary";
+import { measurePartitions, type PlanFigures } from "../partition/figures";
 import type { Pass, PassRequest } from "../pass";
 import { simplify } from "../simplify";
 import { affordableTrials, tryOnClone } from "../try-on-clone";

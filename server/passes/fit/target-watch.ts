@@ -11,7 +11,7 @@ import { objectionsOf } from "../partition/objections";
 import { nodesOnCpu } from "../partition/outcome";
 import { planPartitions } from "../partition/plan";
 import { Remedies, type RemedySettings, type Trial } from "../partition/remedies";
-import { measurePartitions, type PlanFigures } from "../partition/summary";
+import { measurePartitions, type PlanFigures } from "../partition/figures";
 
 const MAX_CAUSES = 5;
 
@@ -91,8 +91,8 @@ export class TargetWatch {
   /** What fixing every size would give, if that is better. */
   private withFixedSizes(after: PlanFigures): Trial | undefined {
     const { model, settings } = this;
-    const { inputSizes } = new CostModel(planPartitions(model, settings), settings.dims);
-    const trial = new Remedies(model, settings, after.target.name, inputSizes).fixingSizes();
+    const costs = new CostModel(planPartitions(model, settings), settings.dims);
+    const trial = new Remedies(model, settings, costs).fixingSizes();
     return trial && nodesOnCpu(trial.outcome) < nodesOnCpu(after) ? trial : undefined;
   }
 

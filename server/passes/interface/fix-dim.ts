@@ -1,3 +1,4 @@
+import { usualSizes } from "../../analysis/default-sizes";
 import { UserError } from "../../ir/errors";
 import { ownEntry } from "../../ir/own-entry";
 import { quoted } from "../../ir/wording";
@@ -17,7 +18,7 @@ export const fixDim = definePass({
   actionsAt(model, { symbols }, { dims }) {
     const fixable = symbols.length === 0 ? [] : fixableSymbols(model).filter((symbol) => symbols.includes(symbol));
     return fixable.flatMap((symbol) => {
-      const usual = { [symbol]: ownEntry(dims, symbol) ?? 1 };
+      const usual = { [symbol]: ownEntry({ ...usualSizes(model, dims), ...dims }, symbol) ?? 1 };
       const help = `The size that ${quoted(symbol)} is to have.`;
       return [
         { title: fixDimensionsTitle(usual), options: { fixDim: usual }, isWholeModel: true },

@@ -1,6 +1,6 @@
 import type { Shapes } from "../../analysis/shapes";
 import type { Model } from "../../ir/model";
-import { Judge } from "../../targets/judge";
+import { currentJudge, type Judge } from "../../targets/judge";
 import type { Target } from "../../targets/target";
 import type { Failure, Verdict } from "../../targets/verdict";
 
@@ -8,7 +8,7 @@ import type { Failure, Verdict } from "../../targets/verdict";
 export function judgesFor(model: Model, target: Target): (shapes: Shapes) => Judge {
   const judges = new WeakMap<Shapes, Judge>();
   return (shapes) => {
-    const judge = judges.get(shapes) ?? new Judge(model, shapes, target);
+    const judge = judges.get(shapes) ?? currentJudge(model, target, shapes);
     judges.set(shapes, judge);
     return judge;
   };

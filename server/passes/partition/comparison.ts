@@ -1,11 +1,20 @@
 // Whether a change of the model suits a target better or worse, and that in words.
-import { counted, grouped, percent } from "../../ir/wording";
-import { formatTraffic } from "./describe";
+import { counted, formatBytes, grouped, percent } from "../../ir/wording";
+import type { Traffic } from "./cost-model";
 import { gainBetween, nodesOnCpu, workShareOf } from "./outcome";
-import type { PlanFigures } from "./summary";
+import type { PlanFigures } from "./figures";
 
 /** A smaller change in the target's share of the work does not outweigh a partition. */
 const NOTABLE_SHARE = 0.01;
+
+export function formatTraffic({ bytes, unknownTensors, tensors }: Traffic): string {
+  if (unknownTensors === 0) return formatBytes(bytes);
+  const unknown = `${counted(unknownTensors, "tensor")} of unknown size`;
+  return unknownTensors === tensors ? unknown : `${formatBytes(bytes)} plus ${unknown}`;
+}
+
+/** A share of the nodes would fall whenever accepted ones are simplified away, so it does not stand in for this. */
+const workOf = (figures: PlanFigures): number => figures.share.multiplyAdds ?? Math.min(figures.partitions, 1);
 
 const harmOf = ({ harmful }: PlanFigures): number => harmful.fails + harmful.differs;
 
@@ -15,8 +24,8 @@ const harmOf = ({ harmful }: PlanFigures): number => harmful.fails + harmful.dif
  */
 export function compareFigures(before: PlanFigures, after: PlanFigures): number {
   const harm = harmOf(before) - harmOf(after);
-  if (harm !== 0 || before.partitions + after.partitions === 0) return harm;
-  const share = workShareOf(after) - workShareOf(before);
+  if (harm !== 0 || before.partitions + after.partitions === 0 || after.total.nodes === 0) return harm;
+  const share = workOf(after) - workOf(before);
   const work = Math.abs(share) < NOTABLE_SHARE ? 0 : share;
   const joined = Math.max(before.partitions, 1) - Math.max(after.partitions, 1);
   if (work * joined < 0) return gainBetween(before, after);

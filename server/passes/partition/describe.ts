@@ -4,17 +4,12 @@ import { capitalized, counted, formatBytes, grouped, listed, percent, printable 
 import { summarizeChecks } from "../../targets/profile";
 import { isHarmful } from "../../targets/verdict";
 import type { Blocker } from "./blockers";
-import type { Traffic } from "./cost-model";
+import { formatTraffic } from "./comparison";
 import type { DropReason } from "./levels";
 import { gainBetween, nodesOnCpu, type Outcome, shareOf } from "./outcome";
 import type { Part, PartitionPlan } from "./plan";
-import type { PartitionSummary, PlanFigures } from "./summary";
-
-export function formatTraffic({ bytes, unknownTensors, tensors }: Traffic): string {
-  if (unknownTensors === 0) return formatBytes(bytes);
-  const unknown = `${counted(unknownTensors, "tensor")} of unknown size`;
-  return unknownTensors === tensors ? unknown : `${formatBytes(bytes)} plus ${unknown}`;
-}
+import type { PlanFigures } from "./figures";
+import type { PartitionSummary } from "./summary";
 
 /** "partition 2 (int8)" or "CPU stretch 1". */
 export function describePart(part: Part): string {

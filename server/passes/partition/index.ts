@@ -13,7 +13,8 @@ import { describeOutcome, describeSupposed } from "./describe";
 import { findingsOf } from "./findings";
 import { planPartitions } from "./plan";
 import { remarksOn } from "./remarks";
-import { analyzePartitions, measurePartitions } from "./summary";
+import { measurePartitions } from "./figures";
+import { analyzePartitions } from "./summary";
 
 export { comparisonRows, describePart, describeSupposed } from "./describe";
 export { exportParts, type Manifest } from "./export-parts";

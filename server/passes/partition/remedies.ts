@@ -1,8 +1,9 @@
 // The runs of other passes that may cure a cause of refusal. Each is carried out on a clone of the model, which is then
-// partitioned, so the gain that a report states is the one that the user gets.
+// partitioned, so the gain that a report states is the one that the user gets. In a large model most fixes are estimated.
 import { type Finding, Selection } from "../../ir/finding";
 import type { Model } from "../../ir/model";
 import { type Node, operatorName } from "../../ir/node";
+import { countNodes } from "../../ir/walk";
 import { counted, listed, quoted } from "../../ir/wording";
 import { formatSizes } from "../../ops/amount";
 import { parseFormula } from "../../ops/symbolic/formula";
@@ -19,10 +20,13 @@ import { keepsBehaviour, type Pass } from "../pass";
 import { simplify } from "../simplify";
 import { affordableTrials, tryOnClone } from "../try-on-clone";
 import { CostModel } from "./cost-model";
+import { assignLevels } from "./levels";
 import { type Failures, type Located, objectionsOf } from "./objections";
 import { type Outcome, outcomeOf } from "./outcome";
-import { planPartitions, type PlanSettings } from "./plan";
+import { type PartitionPlan, planPartitions, type PlanSettings } from "./plan";
 
+/** Past this many cloned nodes, the gain of a fix of `legalize` is worked out from its offers, without a trial. */
+const MAX_NODES_FOR_FIXES = 6000;
 /** Each input that is frozen costs an inference of the whole model, and a word in the command. */
 const MAX_FROZEN = 12;
 
@@ -56,6 +60,8 @@ export function curedBy({ remaining }: Trial, failures: Failures): number {
 
 interface Candidate extends Pick<Remedy, "title" | "options" | "flags"> {
   readonly pass: Pass;
+  /** For `legalize`: the nodes at which its rules are offered. */
+  readonly rewritten?: ReadonlySet<Node>;
 }
 
 type SizeList = readonly (readonly [symbol: string, size: number])[];
@@ -74,16 +80,25 @@ const lastFixed = new WeakMap<Model, { readonly key: string; readonly result: Mo
 export class Remedies {
   private readonly trials = new Map<string, Trial | undefined>();
   private readonly maxTrials: number;
+  private readonly plan: PartitionPlan;
+  private readonly target: string;
+  /** The sizes that the figures suppose for the inputs. */
+  private readonly sizes: Settings["dims"];
   private legalizeOffers: Offers | undefined;
+  private nodesLeftForFixes: number;
 
+  /** `costs` are those of the model's plan for `settings`. `effort` is the share of the usual work that may be spent. */
   constructor(
     private readonly model: Model,
     private readonly settings: RemedySettings,
-    private readonly target: string,
-    /** The sizes that the figures suppose for the inputs. */
-    private readonly sizes: Settings["dims"],
+    private readonly costs: CostModel,
+    effort = 1,
   ) {
+    this.plan = planPartitions(model, settings);
+    this.target = this.plan.target.name;
+    this.sizes = costs.inputSizes;
     this.maxTrials = affordableTrials(model);
+    this.nodesLeftForFixes = effort * MAX_NODES_FOR_FIXES;
   }
 
   /** Fixing every size of the inputs at once, since most of a model stays dynamic while any one is open. */
@@ -125,7 +140,9 @@ export class Remedies {
     const context = { ...this.settings, target: this.target, only: [], dataFile: undefined };
     const offers = (this.legalizeOffers ??= offersIn(legalize.inspect?.(this.model, context) ?? []));
     const rules = rulesAt(failures, offers);
-    return rules.length === 0 ? undefined : this.rewriting(legalize, rules, rules.length < offers.size ? rules : []);
+    if (rules.length === 0) return undefined;
+    const rewritten = new Set(rules.flatMap((rule) => [...(offers.get(rule) ?? [])]));
+    return { ...this.rewriting(legalize, rules, rules.length < offers.size ? rules : []), rewritten };
   }
 
   private rewriting(pass: Pass, rules: readonly string[], only: readonly string[]): Candidate {
@@ -158,15 +175,35 @@ export class Remedies {
   }
 
   private trial(candidate: Candidate): Trial | undefined {
-    const { pass, title, options } = candidate;
+    const { pass, title, options, rewritten } = candidate;
     const flags = ["--passes", pass.id, ...candidate.flags];
     if ("keep" in pass.options) flags.push(...listFlag("--keep", this.settings.keep));
     const key = JSON.stringify(flags);
-    if (this.trials.has(key) || this.trials.size >= this.maxTrials) return this.trials.get(key);
-    const result = pass === fixDim ? this.withFixedSizes(candidate, key) : this.resultOf(candidate);
+    if (this.trials.has(key)) return this.trials.get(key);
     const remedy = { title, pass: pass.id, options, flags, changesInterface: !keepsBehaviour(pass) };
-    this.trials.set(key, result && { remedy, ...this.judged(result) });
+    if (rewritten && (this.nodesLeftForFixes -= countNodes(this.model)) < 0) {
+      this.trials.set(key, { remedy, ...this.estimated(rewritten) });
+    } else if (this.trials.size < this.maxTrials) {
+      const result = pass === fixDim ? this.withFixedSizes(candidate, key) : this.resultOf(candidate);
+      this.trials.set(key, result && { remedy, ...this.judged(result) });
+    }
     return this.trials.get(key);
+  }
+
+  /** A fix is offered only if the target takes all that it makes. What else it would remove or enable is not counted. */
+  private estimated(rewritten: ReadonlySet<Node>): Omit<Trial, "remedy"> {
+    const { plan } = this;
+    const isTaken = (node: Node): boolean =>
+      plan.verdictOf(node).kind === "accepted" || rewritten.has(plan.expansion.originOf(node));
+    const levels = assignLevels(
+      plan.graph.steps,
+      plan.grouping,
+      ({ nodes }) => nodes.length > 0 && nodes.every(isTaken),
+    );
+    const left = objectionsOf(plan).failures.map(
+      (group) => [group[0].cause, group.filter(({ node }) => !rewritten.has(node)).length] as const,
+    );
+    return { outcome: outcomeOf(this.costs, levels), remaining: new Map(left) };
   }
 
   private withFixedSizes(candidate: Candidate, flags: string): Model | undefined {

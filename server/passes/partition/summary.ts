@@ -1,40 +1,11 @@
-import { withNestedNodes } from "../../analysis/calls";
-import { nodeOf } from "../../ir/finding";
 import type { Model } from "../../ir/model";
-import type { Node } from "../../ir/node";
 import { targetNames } from "../../targets/load";
-import type { TargetProfile } from "../../targets/profile";
-import { DYNAMIC_SHAPES, type NodeClass, type Verdict } from "../../targets/verdict";
-import type { Settings } from "../options/shared";
 import { type Blocker, rankBlockers, type RankedBlocker } from "./blockers";
-import { CostModel, type Work } from "./cost-model";
-import type { Device } from "./levels";
+import { CostModel } from "./cost-model";
+import { figuresOfPlan, type PlanFigures } from "./figures";
 import { type Objections, objectionsOf } from "./objections";
-import { type Outcome, outcomeOf, shareOf } from "./outcome";
-import { type PartitionPlan, planPartitions, type PlanSettings } from "./plan";
+import { planPartitions, type PlanSettings } from "./plan";
 import { Remedies, type RemedySettings } from "./remedies";
-
-export interface PartSummary extends Work {
-  readonly name: string;
-  readonly device: Device;
-  readonly class: NodeClass | undefined;
-}
-
-/** Plain data. It counts the main graph's nodes once calls are expanded, and an `If` or a `Loop` as one. */
-export interface PlanFigures extends Outcome {
-  readonly target: TargetProfile;
-  /** From 0 to 1. A share is `null` when there is nothing to take a share of. */
-  readonly share: { readonly nodes: number | null; readonly multiplyAdds: number | null };
-  readonly verdicts: Readonly<Record<Verdict["kind"], number>>;
-  /** The user's nodes, in bodies too, that the target takes and then fails on or computes wrongly. They count as refused. */
-  readonly harmful: { readonly fails: number; readonly differs: number };
-  /** How many nodes are refused because the inputs have open sizes. Supposing sizes for the figures changes nothing of that. */
-  readonly dynamicNodes: number;
-  /** In the order in which they run. */
-  readonly parts: readonly PartSummary[];
-  /** The sizes of symbolic dimensions at which bytes and multiply-adds are counted. */
-  readonly supposed: Readonly<Record<string, number>>;
-}
 
 export interface PartitionSummary extends PlanFigures {
   /** Best first. */
@@ -48,57 +19,15 @@ export interface PlanAnalysis {
   readonly ranked: readonly RankedBlocker[];
 }
 
-function countHarmful(plan: PartitionPlan): PlanFigures["harmful"] {
-  const culprits = { fails: new Set<Node>(), differs: new Set<Node>() };
-  for (const node of withNestedNodes(plan.expansion.model.graph.nodes)) {
-    const verdict = plan.verdictOf(node);
-    for (const { effect, subject } of verdict.kind === "refused" ? verdict.failures : []) {
-      if (effect !== "falls-back") culprits[effect].add(plan.expansion.originOf(nodeOf(subject) ?? node));
-    }
-  }
-  return { fails: culprits.fails.size, differs: culprits.differs.size };
-}
-
-function figuresOfPlan(plan: PartitionPlan, costs: CostModel): PlanFigures {
-  const outcome = outcomeOf(costs, plan.levels);
-  const verdicts = { accepted: 0, refused: 0, "cannot-tell": 0, free: 0 };
-  let dynamicNodes = 0;
-  for (const node of plan.expansion.model.graph.nodes) {
-    const verdict = plan.verdictOf(node);
-    verdicts[verdict.kind]++;
-    if (verdict.kind === "refused" && verdict.failures.some(({ cause }) => cause === DYNAMIC_SHAPES)) dynamicNodes++;
-  }
-  return {
-    target: plan.target.profile,
-    ...outcome,
-    share: { nodes: shareOf(outcome, "nodes"), multiplyAdds: shareOf(outcome, "multiplyAdds") },
-    verdicts,
-    harmful: countHarmful(plan),
-    dynamicNodes,
-    parts: plan.parts.map((part) => ({
-      name: part.name,
-      device: part.device,
-      class: part.class,
-      ...costs.work(part.steps),
-    })),
-    supposed: costs.supposed,
-  };
-}
-
-/** It tries each fix on a clone of the model, so it takes several times as long as `measurePartitions`. */
-export function analyzePartitions(model: Model, settings: RemedySettings): PlanAnalysis {
+/** It tries fixes on clones of the model, so it takes longer than `measurePartitions`. See `Remedies` for `effort`. */
+export function analyzePartitions(model: Model, settings: RemedySettings, effort = 1): PlanAnalysis {
   const plan = planPartitions(model, settings);
   const costs = new CostModel(plan, settings.dims);
   const objections = objectionsOf(plan);
-  const remedies = new Remedies(model, settings, plan.target.name, costs.inputSizes);
+  const remedies = new Remedies(model, settings, costs, effort);
   const ranked = rankBlockers(plan, costs, objections, remedies);
   const summary = { ...figuresOfPlan(plan, costs), blockers: ranked.map(({ blocker }) => blocker) };
   return { summary, objections, ranked };
-}
-
-export function measurePartitions(model: Model, settings: PlanSettings & Pick<Settings, "dims">): PlanFigures {
-  const plan = planPartitions(model, settings);
-  return figuresOfPlan(plan, new CostModel(plan, settings.dims));
 }
 
 export function summarizePartitions(model: Model, settings: RemedySettings): PartitionSummary {
@@ -113,5 +42,5 @@ export function forAllTargets<Given extends PlanSettings>(settings: Given): Give
 }
 
 export function compareTargets(model: Model, settings: RemedySettings): PartitionSummary[] {
-  return forAllTargets(settings).map((each) => summarizePartitions(model, each));
+  return forAllTargets(settings).map((each, _, { length }) => analyzePartitions(model, each, 1 / length).summary);
 }

@@ -1,4 +1,5 @@
-import { type Dataflow, SUPPOSED_SIZE } from "../../analysis/liveness/dataflow";
+import { formatSizes } from "../../analysis/cost";
+import type { Dataflow } from "../../analysis/liveness/dataflow";
 import { counted, formatBytes, listed, quoted } from "../../ir/wording";
 import type { Outcome } from "./outcome";
 import { FENCE_OPSET, type Problem } from "./problem";
@@ -13,8 +14,7 @@ export function percent(share: number): string {
 
 /** The sizes that were made up, as a sentence; or nothing. */
 export function suppositionOf({ supposed }: Dataflow): string[] {
-  const symbols = listed([...supposed].sort().map(quoted), 6);
-  return supposed.size === 0 ? [] : [`This supposes a size of ${SUPPOSED_SIZE} for ${symbols}.`];
+  return supposed.size === 0 ? [] : [`This supposes ${formatSizes([...supposed])}.`];
 }
 
 /** What every estimate for this model leaves open. */

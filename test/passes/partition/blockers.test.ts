@@ -2,6 +2,8 @@ import { expect, test } from "vitest";
 import { describeSummary } from "../../../server/cli/target-report";
 import { acceleratorReport } from "../../../server/ide/accelerator";
 import { summarizePartitions } from "../../../server/passes/partition";
+import { analyzePartitions } from "../../../server/passes/partition/summary";
+import { defaultSettings } from "../../../server/passes/options/shared";
 import type { RunSettings } from "../../../server/passes/run";
 import { parse, withHeader } from "../../support/models";
 import { runOn } from "../../support/passes";
@@ -97,4 +99,15 @@ test("the terminal has each fix as a command, and the editor as a button", () =>
   ]);
   expect(sizes.related).toHaveLength(1);
   expect(neg).toMatchObject({ places: [{ label: "d" }], fixes: [{ action: { source: "legalize" } }] });
+});
+
+test("where trials would take too long, a fix's gain is worked out from its offers", () => {
+  const model = parse(
+    "g (float[4] x) => (float[4] y) { a = Relu (x) b = Neg (a) c = Relu (b) d = Acosh (c) y = Relu (d) }",
+  );
+  const [tried, estimated] = [1, 0].map((effort) =>
+    analyzePartitions(model, { ...defaultSettings, target: "coreml" }, effort),
+  );
+  expect(estimated.summary.blockers[0]).toMatchObject({ fix: { pass: "legalize" }, ifFixed: { partitions: 2 } });
+  expect(estimated.summary).toEqual(tried.summary);
 });

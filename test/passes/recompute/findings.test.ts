@@ -16,7 +16,7 @@ test("the peak is marked when a plan would lower it, with the sizes that were su
   const [finding, ...others] = findingsOf(recompute, training(24, { batch: "N" }));
   expect(others).toEqual([]);
   expect(finding).toMatchObject({ code: "memory-peak", severity: "info" });
-  expect(describeFinding(finding)).toMatch(/at an estimated .* This supposes a size of 32 for `N`\.$/);
+  expect(describeFinding(finding)).toMatch(/at an estimated .* This supposes `N` = 32\.$/);
   expect(findingsOf(recompute, training(24, { batch: "N" }), { dims: { N: 256 } })[0].message).not.toMatch(/supposes/);
   expect(applied(recompute, training(24), { choose: () => true })).toContain("gw_recompute_");
 });
