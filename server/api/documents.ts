@@ -22,14 +22,14 @@ export interface Document {
 
 const documents = new WeakMap<object, Document>();
 
-export function pathOf(path: string | URL): string {
+export function pathOf(path: Api.Path): string {
   if (typeof path === "string") return path;
   if (path instanceof URL && path.protocol === "file:") return fileURLToPath(path);
   throw new UserError("Give a path, as a string or a `file:` URL.");
 }
 
 export function openDocument(
-  path: string | URL,
+  path: Api.Path,
   followsLinks: boolean,
   largestTensorBytes = LARGEST_TENSOR_BYTES,
 ): Document {
@@ -43,7 +43,7 @@ export function published(document: Document): Api.Model {
   return document.views.modelView;
 }
 
-export function documentOf(model: Api.Model): Document {
+export function documentOf(model: object): Document {
   const document = documents.get(model);
   if (document) return document;
   throw new UserError("Give a model that `load` or `edit` has returned, or the `model` of what `optimize` has.");

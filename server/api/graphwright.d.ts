@@ -4,10 +4,10 @@ import type { CheckSettings, PassName, PassOptions } from "./generated/options";
 export type { CheckSettings, PassName, PassOptions };
 
 /** Reads a model in any format that the command reads. Weights stay on disk until something needs them. */
-export function load(path: string | URL, options?: LoadOptions): Promise<Model>;
+export function load(path: Path, options?: LoadOptions): Promise<Model>;
 
 /** Writes the model and its data files, all or nothing, in the format that the path's ending names. */
-export function save(model: Model, path: string | URL): Promise<SaveResult>;
+export function save(model: Model, path: Path): Promise<SaveResult>;
 
 /** Lists faults, possible optimizations and the reasons against others, as `graphwright check` does. */
 export function check(model: ModelOrPath, options?: CheckSettings): Promise<CheckResult>;
@@ -27,7 +27,10 @@ export function edit(model: Model, change: (editor: Editor) => void): Model;
 /** Bad input, a refusal, or a budget that cannot be met. Any other error is a fault of Graphwright's. */
 export class UserError extends Error {}
 
-export type ModelOrPath = Model | string | URL;
+/** A path, or a `file:` URL as an object. */
+export type Path = string | { readonly href: string };
+
+export type ModelOrPath = Model | Path;
 
 export interface LoadOptions {
   /** Reads a data file that is a link to anywhere outside the model's folder. */

@@ -1,15 +1,34 @@
 // The packed command and server, built by this Node, on the other Nodes that users have.
 import { spawnSync } from "node:child_process";
-import { lstatSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, lstatSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { buildSync } from "esbuild";
+import ts from "typescript";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { example } from "../../scripts/profile.mjs";
 import { loadModel } from "../../server/formats/load";
 import { scratchFolder } from "../support/files";
 import { cachedModel, lab, labPython, runPython } from "../support/lab";
 import { installTarball } from "../support/package";
 import { floatValue, weightOf, weightsIn, writeModel, writeSumModel } from "../support/protobuf";
+import { blocksOf } from "../support/scripts";
+
+const TYPED_SCRIPT = `import { check, edit, load, type Model, optimize, save, UserError, verify } from "graphwright";
+export async function release(): Promise<number> {
+  const model: Model = edit(await load("m.onnx"), (editor) => {
+    const [output] = editor.model.graph.outputs;
+    const [scaled] = editor.addNode({ opType: "Mul", inputs: [output, { type: "float", shape: [], data: Float32Array.of(2) }] });
+    editor.replace(output, scaled);
+  });
+  const { model: small, accuracy } = await optimize(model, { passes: ["quantize"], scheme: "weights", bits: 4 });
+  // @ts-expect-error There is no such pass.
+  await optimize(model, { passes: ["float17"] });
+  // @ts-expect-error There is no such option.
+  await check(model, { targets: "cpu" });
+  if ((await verify(model, small, { minSqnr: accuracy?.sqnr })).verdict !== "same") throw new UserError("Different.");
+  return (await save(small, "out.onnx")).bytes;
+}`;
 
 const home = realpathSync(mkdtempSync(join(tmpdir(), "graphwright-nodes-")));
 const driver = join(home, "edit-through-server.mjs");
@@ -27,6 +46,27 @@ beforeAll(() => {
   });
 });
 afterAll(() => rmSync(home, { recursive: true }));
+
+test.each([
+  ["user.mts", "nodenext"],
+  ["user.cts", "node16"],
+  ["user.ts", "preserve"],
+])("the declarations type-check for %s with the module setting %s, and need no other types", (name, module) => {
+  const path = join(installed, "../..", name);
+  writeFileSync(path, TYPED_SCRIPT);
+  const settings = {
+    module,
+    strict: true,
+    exactOptionalPropertyTypes: true,
+    noEmit: true,
+    target: "es2022",
+    lib: ["es2022"],
+    types: [],
+  };
+  const { options } = ts.convertCompilerOptionsFromJson(settings, home);
+  const errors = ts.getPreEmitDiagnostics(ts.createProgram([path], options));
+  expect(errors.map(({ messageText }) => ts.flattenDiagnosticMessageText(messageText, "\n"))).toEqual([]);
+});
 
 const onLinux = (version: string) => ({
   name: `Node ${version}`,
@@ -83,6 +123,17 @@ describe.each([onWindows, ...["20.18", "22", "24"].map(onLinux)])("$name", ({ pr
     const [folded] = loadModel(path).graph.initializers;
     expect(Buffer.compare(folded.tensor!.bytes(), Buffer.from(weight.map((each) => -each).buffer))).toBe(0);
     expect(readdirSync(at()).sort()).toEqual(["m.onnx", "m.onnx.data"]);
+  });
+
+  test("runs the manual's script as an ES module, and loads the API from CommonJS", () => {
+    const project = join(installed, "../..");
+    copyFileSync(example, join(installed, "tiny_lm.onnx"));
+    writeFileSync(join(project, "release.mjs"), blocksOf("scripting.md", "js")[0]);
+    expect(node(join(project, "release.mjs"))).toMatch(/^Wrote release\.onnx, with \d+ bytes\.\s*$/);
+    expect(loadFailures(join(installed, "release.onnx"))).toEqual([]);
+    const script = 'require("graphwright").load("release.onnx").then(({ graph }) => console.log(graph.name));';
+    writeFileSync(join(project, "name.cjs"), script);
+    expect(node(join(project, "name.cjs")).trim()).toBe("tiny_lm");
   });
 
   test("opens, edits and saves a model through the server", () => {

@@ -1,0 +1,84 @@
+// The manual's scripts, commands and rules, run as they stand.
+import { copyFileSync, existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { example } from "../../scripts/profile.mjs";
+import { loadModel } from "../../server/formats/load";
+import { operatorName } from "../../server/ir/node";
+import { commandAt, scratchFolder } from "../support/files";
+import { withHeader } from "../support/models";
+import { blocksOf, linkPackage, runScript } from "../support/scripts";
+
+const operatorsIn = (path: string) => loadModel(path).graph.nodes.map(operatorName);
+
+function project() {
+  const at = scratchFolder();
+  copyFileSync(example, at("tiny_lm.onnx"));
+  linkPackage(at());
+  return { at, run: commandAt({ cwd: at() }) };
+}
+
+test("the guide's rule is started, checked and applied, and its variants end as the guide says", () => {
+  const { at, run } = project();
+  const [rule] = blocksOf("scripting.md", "onnx");
+  const [unchecked, agreed] = blocksOf("scripting.md", "text");
+  const commands = blocksOf("scripting.md", "sh").flatMap((block) =>
+    block
+      .trim()
+      .split("\n")
+      .map((line) => line.split(" ").slice(1)),
+  );
+  writeFileSync(at("acme.onnxrules"), rule);
+  const [started, checked, optimized] = commands.map((words) => run(...words));
+  expect([started.status, checked.status, optimized.status]).toEqual([0, 0, 0]);
+  expect(readFileSync(at("started.onnxrules"), "utf8")).toContain("Constant <value = float {1.4142135}> ()");
+  expect(checked.stdout).toContain("The rule `gelu` applies (2 places).");
+  expect(optimized.stderr).toBe(unchecked);
+  expect(operatorsIn(at("acme.onnx")).filter((name) => /acme|Erf/.test(name))).toEqual(
+    Array(2).fill("com.acme.Activation"),
+  );
+
+  const withOperator = (operator: string) => {
+    writeFileSync(at("acme.onnxrules"), rule.replace(/com.acme.Activation <.*>/, operator));
+    return run(...commands[2].with(3, `${operator}.onnx`));
+  };
+  expect(withOperator("Gelu")).toMatchObject({ status: 0, stderr: agreed });
+  expect(withOperator("Relu")).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("acme.onnxrules:16:1: The rule `gelu` is wrong at `/l0/gelu`"),
+  });
+  expect(existsSync(at("Relu.onnx"))).toBe(false);
+});
+
+test("the guide's script writes a smaller model that never picks a banned token", () => {
+  const { at, run } = project();
+  const { status, stdout, stderr } = runScript(at("release.mjs"), blocksOf("scripting.md", "js")[0]);
+  const { size } = statSync(at("release.onnx"));
+  expect({ status, stdout, stderr }).toEqual({
+    status: 0,
+    stdout: `Wrote release.onnx, with ${size} bytes.\n`,
+    stderr: "",
+  });
+  expect(size).toBeLessThan(0.6 * statSync(example).size);
+  expect(JSON.parse(run("run", "release.onnx", "--format", "json").stdout).values.probabilities).toMatchObject({
+    min: 0,
+    nans: 0,
+  });
+});
+
+test("the API's example writes the bytes that the command does", () => {
+  const { at, run } = project();
+  expect(runScript(at("example.mjs"), blocksOf("api.md", "js")[0]).stdout).toMatch(/^27 nodes became 1\d\.\n$/);
+  run("optimize", "tiny_lm.onnx", "-o", "command.onnx", "--fix-dim", "batch=1");
+  expect(readFileSync(at("small.onnx")).equals(readFileSync(at("command.onnx")))).toBe(true);
+});
+
+test("the reference's rule is right", () => {
+  const { at, run } = project();
+  writeFileSync(at("skip.onnxrules"), blocksOf("rules.md", "onnx")[0]);
+  const text = `g (float[n,3,4] x, float[4] g, float[4] b) => (float[n,3,4] y) { r = Relu (x)  s = Add (r, x)  y = LayerNormalization <epsilon = 0.01> (s, g, b) }`;
+  writeFileSync(at("in.onnxtxt"), withHeader(text));
+  expect(run("optimize", "in.onnxtxt", "-o", "out.onnxtxt", "--rules", "skip.onnxrules").stderr).toContain(
+    "both sides agree",
+  );
+  expect(readFileSync(at("out.onnxtxt"), "utf8")).toContain("SkipLayerNormalization <epsilon = 0.01> (r, x, g, b)");
+});
