@@ -43,6 +43,7 @@ const examples: Readonly<Record<string, readonly Example[]>> = {
   extract: [
     ["Cut off all that follows a value", "extract model.onnx -o encoder.onnx --to hidden"],
     ["Take the nodes between two values", "extract model.onnx -o head.onnx --from hidden --to logits"],
+    ["Start a rule with those nodes as its pattern", "extract model.onnx -o my.onnxrules --from hidden --to logits"],
   ],
   targets: [
     ["Compare all accelerators", "targets model.onnx"],

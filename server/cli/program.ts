@@ -127,7 +127,7 @@ export async function defineProgram(words: readonly string[], finish: (status: n
     .command("extract")
     .description("write the nodes between some values as a model of their own")
     .argument("<in>")
-    .requiredOption("-o, --output <out>", "where to save the new model")
+    .requiredOption("-o, --output <out>", "where to save the new model, or an .onnxrules file to add a rule to")
     .addOption(listFlag("from", "values", "Values that become inputs. Without it, the part starts at the model's own."))
     .addOption(listFlag("to", "values", "The values that become its outputs.").makeOptionMandatory())
     .action(async (path: string, options: ExtractOptions) => {

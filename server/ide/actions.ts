@@ -104,7 +104,8 @@ function fixesOf({ state: { uri, version } }: Snapshot, finding: LocatedFinding,
   return actions.map(({ key, title, changesInterface }, index) => ({
     kind: "fix",
     ref: { uri, version, source, key, title: titleWithChanges(pass, title), changesInterface },
-    isPreferred: index === 0 && kind !== "refusal" && !changesInterface && keepsBehaviour(pass),
+    isPreferred:
+      index === 0 && kind !== "refusal" && !changesInterface && !action?.changesNumbers && keepsBehaviour(pass),
     canPreview: kind !== "fault",
     isWholeModel: kind !== "fault" && (!isLocal || index > 0),
   }));

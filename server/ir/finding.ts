@@ -67,6 +67,8 @@ export interface Action {
   readonly gain?: Gain;
   /** Such an action is carried out only when it is chosen by its key, and its title says what changes. */
   readonly changesInterface?: boolean;
+  /** Whether it is an approximation, though its pass as a whole is none. Its title says so. */
+  readonly changesNumbers?: boolean;
   /** A run of the whole pass leaves such an action out, though it keeps the interface. */
   readonly mustBeChosen?: boolean;
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { longWait, unsupportedInTheMiddle } from "../support/page-models";
 import { withHeader } from "../support/models";
-import { placeExample, python, test } from "./support/fixtures";
+import { accept, placeExample, python, test } from "./support/fixtures";
 
 const SCALED = withHeader(`g (float[batch,2] x) => (float[batch,2] y) <float k = {2}> {
   s = Mul (x, k)
@@ -40,14 +40,6 @@ const setSetting = (editor, name: string, value: string | null) =>
 async function pick(editor, text: string) {
   await editor.page.locator(".quick-input-widget").waitFor();
   await editor.page.locator(".quick-input-list .monaco-list-row", { hasText: text }).first().click();
-}
-
-/** Accepts the path that a dialog for saving proposes. */
-async function accept(editor, name: string) {
-  const input = editor.page.locator(".quick-input-widget input:visible").last();
-  await editor.page.locator(".quick-input-list .monaco-list-row", { hasText: ".." }).first().waitFor();
-  await expect.poll(() => input.inputValue()).toContain(name);
-  await input.press("Enter");
 }
 
 test("the default pipeline comes first, and Verify can be cancelled and run again", async ({ editor, folder }) => {

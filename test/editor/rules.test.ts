@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { swishModel } from "../passes/rules/support";
-import { test } from "./support/fixtures";
+import { accept, test } from "./support/fixtures";
 
 test("a rule is made from the selection, edited, and applied to the model", async ({ editor, folder }) => {
   onTestFinished(() =>
@@ -14,9 +14,7 @@ test("a rule is made from the selection, edited, and applied to the model", asyn
   await editor.moveTo("gate =");
   for (const move of ["cursorDownSelect", "cursorEndSelect"]) await editor.command(move);
   await editor.startCommand("graphwright.makeRule");
-  const dialog = editor.page.locator(".quick-input-box input");
-  await expect.poll(() => dialog.inputValue()).toContain("model.onnxrules");
-  await dialog.press("Enter");
+  await accept(editor, "model.onnxrules");
   await editor.notifications.getByText("now names model.onnxrules").waitFor();
   expect(await editor.document()).toMatchObject({ languageId: "onnx-rules", isDirty: false });
   expect(await editor.run(({ window: { activeTextEditor: it } }) => it.document.getText(it.selection))).toBe(

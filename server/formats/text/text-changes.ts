@@ -60,7 +60,8 @@ class ChangeFinder {
   find(): TextChange[] {
     const { model, sourceMap, text } = this.parsed;
     this.header(model, sourceMap.header);
-    this.graph(model.graph);
+    // A rules file has only functions.
+    if (sourceMap.graphs.has(model.graph)) this.graph(model.graph);
     for (const [fn, syntax] of sourceMap.functions) {
       if (this.log.functions.removed.has(fn)) {
         const before = text.slice(Math.max(0, syntax.start - 4), syntax.start);

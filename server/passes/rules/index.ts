@@ -1,19 +1,17 @@
 // The user's own rules, from files in ONNX's text syntax.
 import * as v from "valibot";
-import { cloneModel } from "../../ir/clone";
-import { Editor } from "../../ir/editor";
-import { Rejection, UserError } from "../../ir/errors";
-import { type Finding, keyOfNode, type Selection } from "../../ir/finding";
-import { groupsOf } from "../../ir/group-by";
+import { UserError } from "../../ir/errors";
+import type { Finding, Selection } from "../../ir/finding";
 import type { Model } from "../../ir/model";
 import { counted, describeFinding, printable, quoted } from "../../ir/wording";
+import { FaultWatch } from "../../rewrite/runtime-faults/watch";
 import { names, type Option } from "../options/option";
 import { sharedOptions } from "../options/shared";
 import { definePass } from "../pass";
 import { ruleCodes, RULES_PASS } from "./codes";
 import { digestOf, readRules, type StoredRule } from "./file";
+import { type Check, checkSchema, keyOfSite } from "./plan";
 import { Rewriter } from "./rewriter";
-import type { Trial } from "./trial";
 
 export const rulesOption: Option<readonly string[]> = {
   ...names({ help: "Files with rules of your own, in ONNX's text syntax.", placeholder: "file", runsPass: true }),
@@ -22,16 +20,6 @@ export const rulesOption: Option<readonly string[]> = {
   mapPaths: (paths, change) => paths.map(change),
   setting: { note: "A path starts from the first workspace folder." },
 };
-
-/** What running has shown of one rule. Places go by `keyOfNode`. */
-const checkSchema = v.object({
-  rule: v.string(),
-  digest: v.string(),
-  agreed: v.array(v.string()),
-  /** Why the first of the other places could not be run. */
-  obstacle: v.optional(v.string()),
-});
-type Check = v.InferOutput<typeof checkSchema>;
 
 /** A finding's key starts with the name of its rule. */
 function chosenRules(paths: readonly string[], { findings }: Selection): StoredRule[] {
@@ -43,11 +31,20 @@ function chosenRules(paths: readonly string[], { findings }: Selection): StoredR
 function findingsOf(rule: StoredRule, model: Model, keep: readonly string[]): Finding[] {
   const description = rule.pattern.docString || rule.replacement.docString;
   const notes = [...(description ? [onOneLine(description)] : []), `The rule is at ${quoted(rule.place)}.`];
-  return new Rewriter(rule).inspect(model, { keep }).map((finding) => {
-    return finding.kind === "offer"
-      ? { ...finding, code: "rule-applies", notes, flags: ["--rules", rule.path] }
-      : finding;
-  });
+  const changesNumbers = rule.minSqnr !== undefined;
+  return new Rewriter(rule)
+    .inspect(model, { keep })
+    .map(({ action, ...finding }) =>
+      action
+        ? {
+            ...finding,
+            code: "rule-applies",
+            notes,
+            flags: ["--rules", rule.path],
+            action: { ...action, changesNumbers },
+          }
+        : finding,
+    );
 }
 
 const onOneLine = (text: string): string => printable(text.replace(/\s+/g, " ").trim());
@@ -63,40 +60,8 @@ export const rules = definePass({
 
   async plan(original, request, progress): Promise<Check[]> {
     const chosen = chosenRules(request.rules, request.selection);
-    const [{ runTrial, shapesForTrials, Trials }, { withRuntime }] = await Promise.all([
-      import("./trial"),
-      import("../../runtime/runtime"),
-    ]);
-    const { model } = cloneModel(original);
-    const editor = new Editor(model);
-    return withRuntime(request.runs?.runtime, async (runtime) => {
-      const checks: Check[] = [];
-      for (const rule of chosen) {
-        const rewriter = new Rewriter(rule);
-        const check: Check = { rule: rule.name, digest: digestOf(rule), agreed: [] };
-        checks.push(check);
-        if (!rewriter.mayApplyTo(model)) continue;
-        const trials = new Trials(shapesForTrials(model));
-        const places: { trial: Trial; key: string; label: string }[] = [];
-        rewriter.apply(editor, request, (site) => {
-          places.push({ trial: trials.at(site), key: keyOfNode(model, site.root), label: site.root.label });
-        });
-        const groups = groupsOf(places, ({ trial }) => trial.key);
-        for (const [index, group] of groups.entries()) {
-          const [{ trial, label }] = group;
-          progress(`Checking the rule ${quoted(rule.name)} (${index + 1} of ${groups.length})`);
-          const { verdict, reason } = await runTrial(trial, rule.minSqnr, runtime);
-          if (verdict === "different") {
-            throw new Rejection(
-              `${rule.place}: The rule ${quoted(rule.name)} is wrong at ${quoted(label)}, so no rule was applied. ${reason}`,
-            );
-          }
-          if (verdict === "same") for (const { key } of group) check.agreed.push(key);
-          else check.obstacle ??= reason;
-        }
-      }
-      return checks;
-    });
+    const { checkRules } = await import("./checking");
+    return checkRules(original, chosen, request, progress);
   },
   planSchema: v.array(checkSchema),
 
@@ -105,6 +70,7 @@ export const rules = definePass({
     const notes: string[] = [];
     const figures = { places: 0, checked: 0 };
     let changesNumbers = false;
+    const watch = new FaultWatch(model, false);
     for (const rule of chosenRules(request.rules, request.selection)) {
       const name = quoted(rule.name);
       const check = checks.find((each) => each.rule === rule.name);
@@ -114,7 +80,7 @@ export const rules = definePass({
         );
       }
       const keys: string[] = [];
-      notes.push(...new Rewriter(rule).apply(editor, request, ({ root }) => keys.push(keyOfNode(model, root))));
+      notes.push(...new Rewriter(rule).apply(editor, request, (site) => keys.push(keyOfSite(site))));
       const agreed = new Set(check.agreed);
       const checked = keys.filter((key) => agreed.has(key)).length;
       if (keys.length > 0) notes.push(describeCheck(rule, keys.length, checked, check.obstacle));
@@ -124,6 +90,7 @@ export const rules = definePass({
       figures.checked += checked;
       changesNumbers ||= keys.length > 0 && rule.minSqnr !== undefined;
     }
+    watch.stepAround(editor);
     return { notes, figures, changesNumbers };
   },
 });

@@ -15,7 +15,7 @@ import { sortNodes } from "../../rewrite/arrange";
 import type { Context } from "../../rewrite/context";
 import { type Match, type Offer, offer, type Refusal, type Rule } from "../../rewrite/rule";
 import { RuleSet } from "../../rewrite/rule-set";
-import { outputsOf, type Term } from "../../rewrite/term";
+import { type NewNode, outputsOf, type Term } from "../../rewrite/term";
 import { nearMisses, RULES_PASS } from "./codes";
 import { Conditions, opsetIn, type Variables } from "./conditions";
 import type { StoredRule } from "./file";
@@ -34,8 +34,14 @@ export interface Limits {
   readonly selection?: Selection;
 }
 
+export function outputSlotsOf({ outputs }: Node): Pick<NewNode, "outputCount" | "omitted"> {
+  return { outputCount: outputs.length, omitted: outputs.flatMap((output, index) => (output ? [] : index)) };
+}
+
 export class Rewriter {
   private readonly ruleSet: RuleSet;
+  /** The nodes of each offer, by its root. */
+  private readonly offered = new WeakMap<Context, Map<Node, ReadonlySet<Node>>>();
   private latest: Site | undefined;
   private mayTake: (node: Node) => boolean = () => true;
 
@@ -91,6 +97,7 @@ export class Rewriter {
       const misses = conditions.misses();
       if (misses.length < (nearest?.length ?? Infinity)) nearest = misses;
       if (misses.length > 0) continue;
+      if (this.isOfferedElsewhere(embedding, root, context)) return undefined;
       const found = offer(title, this.resultsFor(embedding, conditions.variables), {
         absorbs: [...embedding.nodes.values()],
         replaces: pattern.body.outputs.map(({ value }) => required(embedding.values.get(value), "a pattern's output")),
@@ -108,6 +115,17 @@ export class Rewriter {
     );
   }
 
+  /** A symmetric pattern, such as three products of one value, finds the same nodes from each of them. */
+  private isOfferedElsewhere({ nodes }: Embedding, root: Node, context: Context): boolean {
+    const offered = this.offered.get(context) ?? new Map<Node, ReadonlySet<Node>>();
+    const matched = new Set(nodes.values());
+    const isSame = (other: ReadonlySet<Node> | undefined): boolean =>
+      !!other && [...other].every((node) => matched.has(node));
+    if ([...matched].some((node) => node !== root && isSame(offered.get(node)))) return true;
+    this.offered.set(context, offered.set(root, matched));
+    return false;
+  }
+
   private resultsFor({ values }: Embedding, variables: Variables): Term[] {
     const { pattern, replacement } = this.definition;
     const byName = new Map(pattern.body.inputs.map(({ value }) => [value.name, values.get(value)]));
@@ -120,14 +138,14 @@ export class Rewriter {
     };
     for (const node of dependencyOrder(replacement.body).nodes) {
       const [inputs, attributes] = [node.inputs.map((input) => terms.get(input)), node.attributes.flatMap(bind)];
-      const [opType, domain, outputCount] = [node.opType, canonicalDomain(node.domain), node.outputs.length];
+      const [opType, domain] = [node.opType, canonicalDomain(node.domain)];
       const constant = node.is("Constant") && attributes[0] ? tensorOfConstant(attributes[0]) : undefined;
       const opset = opsetIn(replacement, domain);
       const results = constant
         ? [constant]
         : node.is("Identity")
           ? inputs
-          : outputsOf({ opType, domain, opset, inputs, attributes, outputCount });
+          : outputsOf({ opType, domain, opset, inputs, attributes, ...outputSlotsOf(node) });
       node.outputs.forEach((output, index) => output && terms.set(output, results[index]));
     }
     return replacement.body.outputs.map(({ value }) => required(terms.get(value), "a replacement's output"));

@@ -20,7 +20,7 @@ import type { Context } from "../../rewrite/context";
 import { isUnknownToRuntime } from "../../rewrite/missing-kernels";
 import { isNewOutput, nameOfNew, type NewNode, partsOf, type Term } from "../../rewrite/term";
 import type { Runtime } from "../../runtime/runtime";
-import type { Site } from "./rewriter";
+import { outputSlotsOf, type Site } from "./rewriter";
 
 export interface Trial {
   /** Equal for the places that would run alike. */
@@ -116,7 +116,7 @@ function termsOf(nodes: readonly Node[], outputs: readonly Value[]): Term[] {
   const specs = new Map<Node | undefined, NewNode & { inputs: (Term | undefined)[] }>(
     nodes.map((node) => {
       const { opType, domain, attributes } = node;
-      return [node, { opType, domain, attributes, inputs: [], outputCount: node.outputs.length }];
+      return [node, { opType, domain, attributes, inputs: [], ...outputSlotsOf(node) }];
     }),
   );
   const termOf = (value: Value): Term => {
@@ -153,8 +153,8 @@ function modelOf(
   editor.setOpset(model, "", context.opset);
   for (const spec of nodes) {
     editor.setOpset(model, spec.domain, context.model.opset(spec.domain, context.graph) ?? spec.opset);
-    const fresh = Array.from({ length: spec.outputCount }, () =>
-      editor.newValue(graph, `${spec.opType} ${built.size}`),
+    const fresh = Array.from({ length: spec.outputCount }, (_, index) =>
+      spec.omitted?.includes(index) ? undefined : editor.newValue(graph, spec.opType),
     );
     built.set(spec, editor.addNode({ ...spec, inputs: spec.inputs.map(valueOf), outputs: fresh }, { endOf: graph }));
   }

@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { copyFileSync, mkdirSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
-import { test as base } from "vitest";
+import { expect, test as base } from "vitest";
 import { example } from "../../../scripts/profile.mjs";
 import { labPython } from "../../support/lab";
 import { launchEditor } from "./launch.mjs";
@@ -53,4 +53,12 @@ export function weightsOf(path: string): Record<string, string> {
 tensors = onnx.load(sys.argv[1]).graph.initializer
 print(json.dumps({t.name: hashlib.sha1(onnx.numpy_helper.to_array(t).tobytes()).hexdigest() for t in tensors}))`;
   return JSON.parse(python(script, path));
+}
+
+/** Accepts the path that a dialog for saving proposes. */
+export async function accept(editor, name: string) {
+  const input = editor.page.locator(".quick-input-widget input:visible").last();
+  await editor.page.locator(".quick-input-list .monaco-list-row", { hasText: ".." }).first().waitFor();
+  await expect.poll(() => input.inputValue()).toContain(name);
+  await input.press("Enter");
 }

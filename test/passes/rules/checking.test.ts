@@ -84,3 +84,11 @@ test("a saved plan replays, says what it has not checked, and refuses a rule tha
   writeFileSync(path, header() + rule.replace("y = Abs (x)", "y = Neg (x)"));
   await expect(runOn(modelFor("y"), replay)).rejects.toThrow("is not as it was when it was checked");
 });
+
+test("a saved plan does not vouch for other weights under the same names", async () => {
+  const path = rulesFile(header() + pair("(x, b) => (y) { y = Sub (x, b) }", "(x) => (y) { y = Identity (x) }"));
+  const modelWith = (bias: number) =>
+    parse(withHeader(`g (float[4] x) => (float[4] y) <float b = {${bias}}> { y = Sub (x, b) }`));
+  const { replay } = await runOn(modelWith(0), [{ pass: "rules" }], { rules: [path], runs });
+  expect((await runOn(modelWith(1), replay)).notes.join()).toContain("could not be checked");
+});

@@ -254,7 +254,7 @@ const refusals: [code: string, rule: string, model: string, says: string, settin
     "rules-runtime-fault",
     pair(
       "(x) => (y) { y = Abs (x) }",
-      "(x) => (y) { y = AveragePool <kernel_shape = [2, 2], pads = [1, 1, 1, 1], count_include_pad = 1> (x) }",
+      "(x) => (y) { y = AveragePool <kernel_shape = [2, 2], pads = [0, 0, 1, 1], count_include_pad = 1> (x) }",
     ),
     "g (float[1,1,4,4] x) => (float[1,1,?,?] y) { y = Abs (x) }",
     "miscounts the padding",
@@ -266,6 +266,12 @@ test.each(refusals)("%s, case %#", (code, rule, model, says, settings) => {
   const findings = findingsWith(header() + rule, text, settings);
   expect(findings.map((finding) => finding.code)).toEqual([code]);
   expect(findings[0].message).toContain(says);
+});
+
+test("a symmetric pattern is offered once for its nodes", () => {
+  const rule = pair("(x) => (a, b) { a = Neg (x)  b = Neg (x) }", "(x) => (a, b) { a, b = com.acme.Op (x) }");
+  const [finding] = findingsWith(header() + rule, withHeader(onVector("a = Neg (x)  b = Neg (x)  y = Sub (a, b)")));
+  expect(finding.subjects).toHaveLength(1);
 });
 
 test("every refusal has a case", () => {
