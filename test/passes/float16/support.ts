@@ -1,10 +1,12 @@
 import { currentShapes } from "../../../server/analysis/current-shapes";
 import { Editor } from "../../../server/ir/editor";
+import { elementCountOf } from "../../../server/ir/element-type";
 import type { Model } from "../../../server/ir/model";
 import { convertToLevels } from "../../../server/passes/float16/levels";
 import { Ranges } from "../../../server/passes/float16/ranges";
 import { Signatures } from "../../../server/passes/float16/signatures";
 import { unitsOf } from "../../../server/passes/float16/units";
+import { seededRandom } from "../../../server/runtime/data";
 
 /** Converts all that the graph alone allows, as the pass does if no sample speaks against it. Runs nothing. */
 export function convertUnmeasured(editor: Editor, kept: readonly string[] = []) {
@@ -24,4 +26,13 @@ export function convertUnmeasured(editor: Editor, kept: readonly string[] = []) 
 export function inFloat16(model: Model) {
   convertUnmeasured(new Editor(model));
   return model;
+}
+
+/** An initializer's text, with seeded numbers between `offset - scale` and `offset + scale`. */
+export function weights(name: string, dims: number[], scale = 0.25, offset = 0) {
+  const random = seededRandom(name);
+  const numbers = Array.from({ length: elementCountOf(dims) }, () =>
+    (offset + scale * (2 * random() - 1)).toPrecision(4),
+  );
+  return `float[${dims.join()}] ${name} = {${numbers.join()}}`;
 }
