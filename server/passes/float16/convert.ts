@@ -39,10 +39,16 @@ export function convert(editor: Editor, conversion: Conversion): Converted {
   return new Converter(editor, conversion).run();
 }
 
-/** Adds `output = Cast(input)`. */
-export function addCast(editor: Editor, input: Value, output: Value, to: ElementType, place: InsertionPoint): Node {
+/** A function that only calls others may not import ONNX's own operators yet. */
+export function importStandardDomain(editor: Editor, graph: Graph): void {
+  const { model } = editor;
+  if (model.opset("", graph) === undefined) editor.setOpset(model.functionOf(graph) ?? model, "", model.opset());
+}
+
+function addCast(editor: Editor, input: Value, output: Value, to: ElementType, place: InsertionPoint): Node {
   const attributes = [attribute.int("to", elementInfo(to).code)];
   const name = input.producer?.name || input.readers[0]?.name ? editor.freshNodeName(`${output.name}_Cast`) : "";
+  importStandardDomain(editor, output.graph);
   return editor.addNode({ opType: "Cast", name, inputs: [input], outputs: [output], attributes }, place);
 }
 
@@ -139,7 +145,9 @@ class Converter {
     const isConverted = assignment.convertsValue(value);
     const constant = isConverted === undefined ? storedTensor(value) : undefined;
     const made = constant ? (promised ?? this.storageOf(value, constant, readers)) : this.typeFor(isConverted ?? false);
-    if (constant && made === signatures.to) this.store(value, inOtherPrecision(constant));
+    // An input that is converted may have a default.
+    const stored = constant ?? value.tensor;
+    if (stored && made === signatures.to) this.store(value, inOtherPrecision(stored));
 
     const versions = new Map([[made, value]]);
     const named = value.producer ? (promised ?? made) : made;

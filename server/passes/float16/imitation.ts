@@ -87,7 +87,11 @@ class Kernel {
     const steps = STEPS.get(node.opType) ?? (isReduction ? Math.min(terms, MOST_REDUCING_STEPS) : terms);
     if (steps < FEWEST_TERMS) return exact;
     // A factor below 1 keeps a finite result finite, and one that is no power of two gives it other last digits.
-    return this.withNoise(exact, writer.op("Mul", [exact, Math.SQRT1_2]), 3 * steps);
+    const noisy = this.withNoise(exact, writer.op("Mul", [exact, Math.SQRT1_2]), 3 * steps);
+    const [input] = node.inputs;
+    if (!isMean(node) || !input) return noisy;
+    const count = writer.sizeRatio(input, exact);
+    return writer.op("Div", [rounded(writer, writer.op("Mul", [noisy, count])), count]);
   }
 
   /** The error of `steps` roundings is that of rounding `level` once, times `√(steps / 3)`. That needs no random numbers. */

@@ -4,6 +4,7 @@ import { elementInfo, type ElementType } from "../../ir/element-type";
 import type { Node } from "../../ir/node";
 import { Tensor } from "../../ir/tensor";
 import type { Value } from "../../ir/value";
+import { importStandardDomain } from "./convert";
 
 /** Adds nodes one after another at a place, in a copy that is only run. A number stands for a float scalar. */
 export class NodeWriter {
@@ -30,6 +31,14 @@ export class NodeWriter {
     );
   }
 
+  /** How many elements `whole` has for each of `part`. */
+  sizeRatio(whole: Value, part: Value): Value {
+    return this.op(
+      "Div",
+      [whole, part].map((value) => this.cast(this.op("Size", [value]), "float")),
+    );
+  }
+
   constant(source: Tensor | number): Value {
     const tensor = source instanceof Tensor ? source : Tensor.of("float", [], Float32Array.of(source));
     return this.op("Constant", [], attribute.tensor("value", tensor));
@@ -45,6 +54,7 @@ export class NodeWriter {
     );
     const { editor, place } = this;
     const graph = "endOf" in place ? place.endOf : "after" in place ? place.after.graph : place.before.graph;
+    importStandardDomain(editor, graph);
     const output = result ?? editor.newValue(graph, "gw_added");
     this.place = { after: editor.addNode({ ...operator, inputs, outputs: [output] }, place) };
     return output;

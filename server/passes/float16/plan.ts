@@ -76,8 +76,10 @@ class Study {
     rescale(new Editor(model), this.rescalings, ranges);
 
     const signatures = (this.signatures = new Signatures(model, currentShapes(model), "float16"));
-    const feeds = bench.fitting.map((sample) => sample.read());
-    this.sizes = sizesOfInputs(inputsOf(model), ({ value }) => feeds.flatMap((feed) => feed.get(value.name) ?? []));
+    const shapes = bench.fitting.map(
+      (sample) => new Map(Array.from(sample.read(), ([name, { dims }]) => [name, { dims }])),
+    );
+    this.sizes = sizesOfInputs(inputsOf(model), ({ value }) => shapes.flatMap((each) => each.get(value.name) ?? []));
     const sized = shapesAtDefaultSizes(model, this.sizes).shapes;
     this.units = unitsOf({ signatures, sized, ranges, targets: targetsOf(request) }, request.weightsOnly);
     if (request.weightsOnly && this.units.length === 0)

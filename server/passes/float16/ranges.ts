@@ -23,6 +23,9 @@ import { peakOf } from "./tensors";
 /** Only scalars leave the runtime, so parts can be larger than those of a trace. */
 const PART_BYTES = 256 << 20;
 
+/** The values between two parts are held for this many samples. */
+const SAMPLES_AT_ONCE = 24;
+
 export interface Peak {
   /** Infinities are left out, since float16 has them too. */
   readonly magnitude: number;
@@ -70,24 +73,26 @@ export async function measureRanges(
   const prober = new Prober(flat.editor, inferShapes(flat.model));
   const probes = new Map(prober.probe(flat.model.graph).map(({ value, subjects }) => [value, subjects]));
   const measured = new Ranges(flat.model);
-  const runner = new PartRunner(
-    flat.model,
-    samples.map((sample) => sample.read()),
-    open,
-    PART_BYTES,
-  );
   let done = 0;
-  for await (const { sample, nodes, data } of runner.run({ data: (value) => probes.has(value) })) {
-    for (const [probe, elements] of data) {
-      const numbers = numbersOf(elements);
-      probes.get(probe)?.forEach((subject, index) => {
-        const number = numbers[index] ?? NaN;
-        if (Number.isFinite(number))
-          measured.include(subject, { magnitude: Math.abs(number), sample: samples[sample]?.label });
-      });
+  for (let start = 0; start < samples.length; start += SAMPLES_AT_ONCE) {
+    const some = samples.slice(start, start + SAMPLES_AT_ONCE);
+    const runner = new PartRunner(
+      flat.model,
+      some.map((sample) => sample.read()),
+      open,
+      PART_BYTES,
+    );
+    for await (const { sample, nodes, data } of runner.run({ data: (value) => probes.has(value) })) {
+      for (const [probe, elements] of data) {
+        const numbers = numbersOf(elements);
+        probes.get(probe)?.forEach((subject, index) => {
+          const magnitude = Math.abs(numbers[index] ?? NaN);
+          if (Number.isFinite(magnitude)) measured.include(subject, { magnitude, sample: some[sample]?.label });
+        });
+      }
+      done += nodes.length;
+      progress(`Measuring ranges (${Math.floor((100 * done) / (samples.length * flat.model.graph.nodeCount))}%)`);
     }
-    done += nodes.length;
-    progress(`Measuring ranges (${Math.floor((100 * done) / (samples.length * flat.model.graph.nodeCount))}%)`);
   }
 
   const ranges = new Ranges(model);
@@ -165,11 +170,10 @@ class Prober {
         ],
         keepsNoAxes,
       );
-    const sizeOf = (value: Value): Value => writer.cast(writer.op("Size", [value]), "float");
+
     let total: Value | undefined;
     if (isProduct(node) || isTotal(node)) total = ofMagnitudes();
-    else if (isMean(node))
-      total = writer.op("Mul", [ofMagnitudes(), writer.op("Div", [sizeOf(input), sizeOf(output)])]);
+    else if (isMean(node)) total = writer.op("Mul", [ofMagnitudes(), writer.sizeRatio(input, output)]);
     else if (node.is("ReduceL2")) total = writer.op("ReduceMax", [writer.op("Mul", [output, output])], keepsNoAxes);
     return total ? [{ value: total, subjects: [node] }] : [];
   }

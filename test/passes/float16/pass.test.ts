@@ -4,12 +4,15 @@ import { currentShapes } from "../../../server/analysis/current-shapes";
 import type { Model } from "../../../server/ir/model";
 import { allNodes, allTensors } from "../../../server/ir/walk";
 import { seededRandom } from "../../../server/runtime/data";
+import { Runtime } from "../../../server/runtime/runtime";
 import { scratchFolder } from "../../support/files";
 import { canonical, parse, withHeader } from "../../support/models";
 import { npy, npzBytes } from "../../support/numpy";
 import { runOn } from "../../support/passes";
 import { printModel } from "../../../server/formats/text/print-model";
 import { weights } from "./support";
+
+const runtime = new Runtime("auto");
 
 /** Each scale gives one sample, in which `x` has 16 numbers of up to that size. */
 function samples(scales: number[]) {
@@ -23,7 +26,7 @@ function samples(scales: number[]) {
 
 async function run(text: string, options: Record<string, unknown> = {}, inputs: string[] = []) {
   const model = parse(text);
-  const done = await runOn(model, [{ pass: "float16", options }], { runs: { runtime: "auto", inputs } });
+  const done = await runOn(model, [{ pass: "float16", options }], { runs: { runtime, inputs } });
   const { accuracy } = done.results[0].result;
   const reasons = Object.fromEntries(accuracy?.plan.units.map(({ name, reason }) => [name, reason]) ?? []);
   return { model, done, accuracy, reasons };
