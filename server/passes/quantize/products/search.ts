@@ -1,6 +1,5 @@
 // Plans the schemes `dynamic` and `weights`: it measures each layer, and lets the budget's search choose the treatments.
 import { Pins } from "../../../analysis/pins";
-import { isOverridable } from "../../../analysis/literals";
 import { Spill } from "../../../formats/files/spill";
 import { cloneModel } from "../../../ir/clone";
 import { Editor } from "../../../ir/editor";
@@ -8,8 +7,7 @@ import { required, UserError } from "../../../ir/errors";
 import { keyOfNode } from "../../../ir/finding";
 import type { Model } from "../../../ir/model";
 import { Tensor } from "../../../ir/tensor";
-import { allNodes } from "../../../ir/walk";
-import { counted, listed, quoted } from "../../../ir/wording";
+import { listed, quoted } from "../../../ir/wording";
 import { currentJudge } from "../../../targets/judge";
 import { isHarmful } from "../../../targets/verdict";
 import { levelsInUse } from "../../budget/plan";
@@ -27,6 +25,7 @@ import { biasOf, vectorsBefore } from "./neighbours";
 import { observeLayers } from "./observe";
 import { dialectFor, floatTimeOf, type Offer, offersFor, treatmentsFor } from "./offers";
 import type { Dialect, Fit, ProductsPlan } from "./plan";
+import { notesOnLeftovers, nothingToQuantize } from "./remarks";
 import { LayerStatistics } from "./statistics";
 import { conditioningOf, fingerprintOfLayer, layoutIn, suits, treat, type Treated } from "./treated";
 import { bitsOf, type Treatment, treatmentWithId } from "./treatments";
@@ -73,7 +72,7 @@ export async function planProducts(job: Job, scheme: ProductsPlan["scheme"]): Pr
     defaultSqnr: DEFAULT_SQNR,
     axis: "cost",
     timeWeight: scheme === "weights" ? 0 : undefined,
-    notes: notesOn(job, scheme, studies),
+    notes: [...notesOn(job, scheme, studies), ...notesOnLeftovers(model, layers)],
     build: (stepOf) => planner.build(units.map((unit) => [unit.study, treatmentWithId(stepOf(unit).level.id)])),
   });
   const fits = studies.map(({ fit: { smoothing, tuned, ...rest } }, index): Fit => {
@@ -254,30 +253,13 @@ const FLOAT32: Level = { id: "float32", label: "float32", isFull: true };
 const FLOAT16: Level = { id: "float16", label: "float16", isFull: true };
 
 function notesOn({ target }: Job, scheme: ProductsPlan["scheme"], studies: readonly Study[]): string[] {
-  const unreached = studies
-    .filter(({ isUnreached }) => isUnreached)
-    .map(({ layer }) => quoted(layer.readers[0].node.label));
+  const unreached = studies.flatMap(({ layer, isUnreached }) =>
+    isUnreached ? quoted(layer.readers[0].node.label) : [],
+  );
   const isSlow = scheme === "weights" && !target.definition.precisions?.weights;
   return [
     unreached.length > 0 &&
       `No sample reaches ${listed(unreached)}, so the error says nothing about what happens there.`,
     isSlow && `${target.title} runs this scheme slower than float. The scheme \`dynamic\` is faster.`,
   ].filter((note) => note !== false);
-}
-
-function nothingToQuantize(model: Model, scheme: string): UserError {
-  const nodes = allNodes(model);
-  const products = nodes.filter((node) => node.is("MatMul") || node.is("Gemm"));
-  const open = products.flatMap(({ inputs: [, weight] }) =>
-    weight && isOverridable(model, weight) ? weight.name : [],
-  );
-  const lead = `The scheme ${quoted(scheme)} finds nothing to quantize: the model has no \`MatMul\`, \`Gemm\` or \`Gather\` with a stored float matrix of some size.`;
-  if (open.length > 0) {
-    return new UserError(
-      `${lead} A caller can override ${counted(open.length, "weight")}, such as ${quoted(open[0] ?? "")}. The pass \`freeze\` makes weights constant.`,
-    );
-  }
-  return new UserError(
-    nodes.some((node) => node.is("Conv")) ? `${lead} The scheme \`static\` quantizes convolutions.` : lead,
-  );
 }

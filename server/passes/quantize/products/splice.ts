@@ -11,7 +11,7 @@ import { nameForOperator } from "../../../rewrite/node-names";
 import { type NewNode, type NewOutput, partsOf, type Term } from "../../../rewrite/term";
 
 /** The operators that lie between a stored weight and its reader. */
-const CARRIERS = ["Constant", "Identity", "Transpose", "Cast"];
+export const CARRIERS = ["Constant", "Identity", "Transpose", "Cast"];
 
 export class Splicer {
   private readonly built = new Map<NewNode, Node>();
