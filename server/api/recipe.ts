@@ -61,5 +61,7 @@ export function recipeFor(flags: RecipeFlags, settings: Settings): Recipe {
       pass: pass.id,
       ifRefused: named || pass.changes === "interface" || pass.planSchema ? undefined : defaultRecipe,
     }));
-  return [...first, ...(named ?? commandRecipe(settings.target)), ...started("last").map(({ id }) => ({ pass: id }))];
+  // A saved recipe may have such a pass already, and a model cannot be quantized twice.
+  const last = started("last").filter((pass) => !hasBudget(pass) || !namedPasses.includes(pass));
+  return [...first, ...(named ?? commandRecipe(settings.target)), ...last.map(({ id }) => ({ pass: id }))];
 }

@@ -19,7 +19,7 @@ export type Scheme = (typeof schemes)[number];
 const bits: Option<4 | 8 | undefined> = {
   help: "The fewest bits for a weight. With 4 it chooses the scheme `weights`, where layers get 8 as the budget needs.",
   default: undefined,
-  runsPass: true,
+  runsPass: "last",
   schema: v.picklist([4, 8], "Give 4 or 8."),
   text: { placeholder: "bits", choices: ["4", "8"], read: (typed) => Number(typed) },
 };
@@ -28,7 +28,7 @@ export const options = {
   scheme: choice(["auto", ...schemes], {
     help: "What to quantize: `dynamic` int8, `static` QDQ, or the `weights` alone. `auto` goes by the target and the model.",
     placeholder: "scheme",
-    runsPass: true,
+    runsPass: "last",
   }),
   bits,
   ...budgetOptions,
