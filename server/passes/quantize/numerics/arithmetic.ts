@@ -7,7 +7,10 @@ import { tensorType } from "../../../ir/type";
 import { viewAs } from "../../../ops/kernels/numbers";
 import type { Data } from "../../../runtime/messages";
 import type { Session, SessionSetup } from "../../../runtime/session";
-import type { Matrix } from "./matrix";
+import { type Matrix, transposed, zeros } from "./matrix";
+
+/** A depthwise convolution has thousands of matrices this narrow, and a message for each would cost more than it saves. */
+const FEW_COLUMNS = 25;
 
 /** Products of matrices, which the runtime computes many times faster than JavaScript does. */
 export class Arithmetic {
@@ -27,8 +30,21 @@ export class Arithmetic {
 
   /** Aᵀ·A. */
   gram(a: Matrix): Promise<Matrix> {
-    return run(this.squares, { a });
+    return a.columns > FEW_COLUMNS ? run(this.squares, { a }) : Promise.resolve(narrowGram(a));
   }
+}
+
+function narrowGram(matrix: Matrix): Matrix {
+  const { rows: size, columns: length, data } = transposed(matrix);
+  const gram = zeros(size, size);
+  for (let row = 0; row < size; row++) {
+    for (let column = 0; column <= row; column++) {
+      let sum = 0;
+      for (let at = 0; at < length; at++) sum += (data[row * length + at] ?? 0) * (data[column * length + at] ?? 0);
+      gram.data[row * size + column] = gram.data[column * size + row] = sum;
+    }
+  }
+  return gram;
 }
 
 async function run(session: Session, inputs: Readonly<Record<string, Matrix>>): Promise<Matrix> {

@@ -1,6 +1,6 @@
 import type { Editor } from "../../../ir/editor";
 import { keyOfNode } from "../../../ir/finding";
-import { counted, listed, quoted } from "../../../ir/wording";
+import { counted, grouped, listed, quoted } from "../../../ir/wording";
 import { loadTarget } from "../../../targets/load";
 import { Decisions } from "../../budget/decisions";
 import type { PassResult } from "../../result";
@@ -38,12 +38,15 @@ export function applyStatic(editor: Editor, request: QuantizeRequest, plan: Stat
   quantizer.write(editor, operations, placement);
 
   const { notes, accuracy } = decisions.result();
+  const integerNodes = new Set(Array.from(placement.keys(), ({ node }) => node));
+  const quantizedLayers = operations.layers.filter(({ head }) => integerNodes.has(head)).length;
+  const summary = `Quantized ${grouped(quantizedLayers)} of ${counted(heads.size, "layer")} by the scheme \`static\`.`;
   const stale =
     `The plan was made for other weights of ${listed(changed)}, so ${counted(changed.length, "layer")} stayed in ` +
     "float. Quantize this model with samples.";
   return {
-    notes: [...prepared.notes, ...notes, ...(changed.length > 0 ? [stale] : [])],
+    notes: [summary, ...prepared.notes, ...notes, ...(changed.length > 0 ? [stale] : [])],
     accuracy: { ...accuracy, isOutdated: accuracy.isOutdated || changed.length > 0 },
-    figures: { integerNodes: placement.size },
+    figures: { layers: heads.size, quantizedLayers },
   };
 }

@@ -13,7 +13,7 @@ import { floatsOf } from "../numerics/matrix";
 import { curveAfter } from "./activations";
 import { observe, type Observed, type Wanted, windowOf } from "./observe";
 import type { Operations } from "./operations";
-import { operandsOf, place } from "./placement";
+import { place, valuesOf } from "./placement";
 import type { Calibration } from "./plan";
 import { type Fits, fitRanges } from "./ranges";
 import { Layout, roundWeight } from "./rounding";
@@ -21,8 +21,10 @@ import { Scales } from "./scales";
 import { biasSlotOf, channelAxisOf, inputPowersOf, weightOf } from "./weights";
 import { LARGEST_BIAS } from "./write";
 
-/** GPTQ gets this many of a layer's inputs, unless they would have more elements. Means alone need fewer. */
-const [GPTQ_ROWS, MAX_ELEMENTS, MEAN_ROWS] = [4096, 1 << 24, 1024];
+/** Of a layer's inputs, this many are drawn for each column of its weight, within these bounds. */
+const [ROWS_PER_COLUMN, FEWEST_ROWS, MOST_ROWS] = [48, 512, 4096];
+/** A layer's inputs are held at once, so they have no more elements than this. */
+const MAX_ELEMENTS = 1 << 24;
 
 export interface Calibrated extends Observed {
   readonly calibration: Calibration;
@@ -45,14 +47,15 @@ export async function calibrate(bench: Bench, task: CalibrationTask): Promise<Ca
   const { model, rules } = operations;
   const placement = place(operations, () => rules.widths[0]);
   const heads = [...placement.keys()].flatMap(({ kind, node }) => (kind === "weighted" ? [node] : []));
-  const values = new Set([...placement.keys()].flatMap((each) => [...operandsOf(each), ...each.results]));
+  const values = new Set([...placement.keys()].flatMap(valuesOf));
   const wanted = { values: valueRequests(values, operations), layers: layerRequests(heads, operations, isTrial) };
   const observed = await observe(bench, model, samples, wanted, file, isTrial ? "Trying ranges" : "Calibrating");
   const fits = fitRanges(operations, observed.histograms);
   const scales = new Scales(operations, placement, (value, bits) => fits.get(value)?.[bits]?.range ?? [0, 1]);
 
   const arithmetic = isTrial ? undefined : new Arithmetic(bench.open);
-  const [weights, weightNoise] = [[] as Calibration["weights"], new Map<Node, number>()];
+  const weights: Calibration["weights"] = [];
+  const weightNoise = new Map<Node, number>();
   const shared = sharingWeights(heads);
   for (const [index, readers] of shared.entries()) {
     if (!isTrial) bench.progress(`Rounding weights (${index + 1} of ${shared.length})`);
@@ -121,7 +124,8 @@ function layerRequests(heads: readonly Node[], operations: Operations, isTrial: 
       const { weight, hasPatches, takesGptq, columns, groups } = new Layout(node, weightOf(node, operations));
       const window = isConv(node) ? windowOf(node, weight.dims.slice(2)) : undefined;
       const wantsRows = takesGptq && !isTrial;
-      const count = wantsRows ? Math.min(GPTQ_ROWS, MAX_ELEMENTS / (groups * columns)) : MEAN_ROWS;
+      const rows = wantsRows ? Math.min(MOST_ROWS, Math.max(FEWEST_ROWS, ROWS_PER_COLUMN * columns)) : FEWEST_ROWS;
+      const count = Math.min(rows, MAX_ELEMENTS / (groups * columns));
       return hasPatches ? [[node, { window, count, wantsRows }] as const] : [];
     }),
   );

@@ -84,8 +84,8 @@ export function factorsFor(
   histograms: ReadonlyMap<Value, Histogram>,
 ): Float32Array {
   const reaches = new Float32Array(channels);
-  for (const { lows, highs } of values.flatMap((value) => histograms.get(value) ?? [])) {
-    reaches.set(reaches.map((reach, channel) => Math.max(reach, -(lows[channel] ?? 0), highs[channel] ?? 0)));
+  for (const { reaches: own } of values.flatMap((value) => histograms.get(value) ?? [])) {
+    reaches.set(reaches.map((reach, channel) => Math.max(reach, own[channel] ?? 0)));
   }
   const dense = readers.filter((reader) => groupsOf(reader) < channels);
   const powers = dense.map((reader) => inputPowersOf(reader, weightOf(reader, operations)));

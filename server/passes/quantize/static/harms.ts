@@ -5,7 +5,7 @@ import type { MeasuredError } from "../../budget/plan";
 import type { Loading } from "../../budget/units";
 import type { Calibrated } from "./calibrate";
 import type { Layer } from "./operations";
-import { operandsOf } from "./placement";
+import { valuesOf } from "./placement";
 import type { Bits } from "./rules";
 
 /** Each probe loads the model, so a large one gets fewer, and its layers are probed in runs of neighbours. */
@@ -21,12 +21,14 @@ export function noiseOf({ outputs }: MeasuredError): number {
 
 /** The noise that the layer adds to its own values, which is known without a run. */
 function localNoiseOf({ head, operations }: Layer, bits: Bits, { fits, weightNoise }: Calibrated): number {
-  const values = new Set(operations.flatMap((each) => [...operandsOf(each), ...each.results]));
+  const values = new Set(operations.flatMap(valuesOf));
   return [...values].reduce(
     (sum, value) => sum + (fits.get(value)?.[bits]?.noise ?? 0),
     weightNoise.get(head) ?? 1e-12,
   );
 }
+
+export type Harms = ReadonlyMap<Layer, ReadonlyMap<Bits, number>>;
 
 export interface HarmTask {
   readonly layers: readonly Layer[];
@@ -37,7 +39,7 @@ export interface HarmTask {
   readonly build: (widthOf: (layer: Layer) => Bits | undefined) => Model;
 }
 
-export async function measureHarms(bench: Bench, task: HarmTask): Promise<Map<Layer, Map<Bits, number>>> {
+export async function measureHarms(bench: Bench, task: HarmTask): Promise<Harms> {
   const { layers, widths, calibrated, modelBytes, loading, build } = task;
   const harms = new Map(layers.map((layer) => [layer, new Map<Bits, number>()]));
   const probes = Math.min(MOST_PROBES, Math.max(FEWEST_PROBES, PROBED_BYTES / modelBytes)) / widths.length;

@@ -6,7 +6,7 @@ import type { Bits } from "./rules";
 /** Each end of a range is tried at this many shares of its extreme, which fall by this factor. */
 const [TRIALS, SHRINKING] = [72, 0.95];
 /** Clipping moves the strongest signals, and all one way, so it harms more than rounding noise of the same power. */
-const CLIPPING_WEIGHT = 4;
+const CLIPPING_WEIGHT = 3;
 /** 16 bits can spare this much room for inputs that go beyond the samples. */
 const HEADROOM = 1.5;
 
@@ -22,6 +22,11 @@ export class Histogram {
     for (const [index, bin] of bins.entries()) this.counts[bin] = (this.counts[bin] ?? 0) + (counts[index] ?? 0);
     this.lows = lows.map((low, channel) => Math.min(low, this.lows[channel] ?? 0));
     this.highs = highs.map((high, channel) => Math.max(high, this.highs[channel] ?? 0));
+  }
+
+  /** The largest magnitude in each channel. */
+  get reaches(): Float32Array {
+    return this.highs.map((high, channel) => Math.max(high, -(this.lows[channel] ?? 0)));
   }
 
   /** The middle of each bin that is not empty, with its count. Numbers from `floor` down are left out. */

@@ -53,6 +53,7 @@ export interface Wanted {
 }
 
 export interface Observed {
+  readonly sampleCount: number;
   readonly histograms: ReadonlyMap<Value, Histogram>;
   readonly inputs: ReadonlyMap<Node, LayerInputs>;
 }
@@ -94,5 +95,5 @@ export async function observe(
     for (const [at, distribution] of reply.distributions.entries()) histogramList[at]?.add(distribution);
     for (const [at, each] of reply.patches.entries()) inputList[at]?.add(each, file);
   }
-  return { histograms, inputs };
+  return { sampleCount: samples.length, histograms, inputs };
 }

@@ -10,8 +10,10 @@ export type Placement = ReadonlyMap<Operation, Bits>;
 /** The 8-bit kernels of these round their statistics too, which no run on the CPU shows. They get the widest type. */
 const IMPRECISE = new Set(["LayerNormalization", "RMSNormalization"]);
 
-export const operandsOf = ({ node, operands }: Operation): Value[] =>
-  operands.flatMap((index) => node.inputs[index] ?? []);
+const operandsOf = ({ node, operands }: Operation): Value[] => operands.flatMap((index) => node.inputs[index] ?? []);
+
+/** The values that need a range if the operation computes in integers. */
+export const valuesOf = (operation: Operation): Value[] => [...operandsOf(operation), ...operation.results];
 
 /**
  * A layer without a width stays in float. An operation that `allows` refuses takes the next width, or stays in float.

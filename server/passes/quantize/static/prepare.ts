@@ -3,6 +3,7 @@ import { Selection } from "../../../ir/finding";
 import { judgedValues } from "../../../measure/verify/judged-values";
 import { RuleSet } from "../../../rewrite/rule-set";
 import { lowerMaskFill } from "../../../rewrite/rules/mask-fills";
+import { fit } from "../../fit";
 import { simplify } from "../../simplify";
 import { prepare } from "../prepare";
 import type { QuantizeRequest } from "../scheme";
@@ -16,7 +17,7 @@ export interface Prepared {
 
 /**
  * Pairs would keep the runtime from folding a normalization into a weight, or from fusing the nodes of an activation, so
- * that is done first.
+ * that is done first. They would hide the patterns of an accelerator's fixes as well.
  */
 export function prepareStatic(editor: Editor, request: QuantizeRequest, rules: QdqRules): Prepared {
   const judged = judgedValues(editor.model).values.map(({ name }) => name);
@@ -33,5 +34,7 @@ export function prepareStatic(editor: Editor, request: QuantizeRequest, rules: Q
   };
   simplify.apply(editor, settings, undefined);
   new RuleSet("quantize", [lowerMaskFill]).apply(editor, { keep });
+  const partitioning = { minimumPartition: undefined, splitByClass: false };
+  if (!rules.isCpu) fit.apply(editor, { ...settings, ...partitioning, ownOpset: true }, {});
   return { notes, judged: new Set(judged) };
 }

@@ -5,7 +5,7 @@ import { keyOfNode } from "../../../ir/finding";
 import type { Tensor } from "../../../ir/tensor";
 import type { Level } from "../../budget/units";
 import type { Layer, Operation, Operations } from "./operations";
-import { operandsOf, place, type Placement } from "./placement";
+import { place, type Placement, valuesOf } from "./placement";
 import type { Calibration } from "./plan";
 import type { Refusals } from "./refusals";
 import type { Bits } from "./rules";
@@ -44,11 +44,10 @@ export class Quantizer {
   place(operations: Operations, widthOf: (layer: Layer) => Bits | undefined): Placement {
     const allows = (operation: Operation, bits: Bits): boolean => {
       const key = keyOfNode(operations.model, operation.node);
-      const values = [...operandsOf(operation), ...operation.results];
       return (
         this.refusals.get(key)?.[bits] === undefined &&
         (operation.kind !== "weighted" || this.readers.has(key)) &&
-        values.every(({ name }) => this.ranges.get(name)?.[bits])
+        valuesOf(operation).every(({ name }) => this.ranges.get(name)?.[bits])
       );
     };
     return place(operations, widthOf, allows);

@@ -13,8 +13,6 @@ import { channelAxisOf, groupsOf, isPerChannel, outputChannelsOf, type Quantized
 
 /** GPTQ takes time in the cube of its columns, so it works on blocks of channels with no more columns than this. */
 const BLOCK_COLUMNS = 1152;
-/** With fewer columns, as in a depthwise convolution, GPTQ has little to spread an error over. */
-const FEWEST_COLUMNS = 24;
 
 /**
  * A weight as a matrix with a row for each output channel. Its columns go by the window's positions and then by the
@@ -47,7 +45,7 @@ export class Layout {
   }
 
   get takesGptq(): boolean {
-    return this.hasPatches && this.columns >= FEWEST_COLUMNS;
+    return this.hasPatches && this.columns > 1;
   }
 
   /** For each element of the matrix, its position in the tensor. */

@@ -45,6 +45,11 @@ export class QdqRules {
     this.saturates = (definition.saturates ?? false) && weightType === "int8";
   }
 
+  /** Whether the target is the provider that all others fall back to, whose own kernels can be run here. */
+  get isCpu(): boolean {
+    return this.target.definition.lacksFallback ?? false;
+  }
+
   typeOf(bits: Bits): ActivationType {
     return this.types.find(hasBits(bits)) ?? "uint8";
   }

@@ -3,27 +3,30 @@ import { ScratchFile } from "../../../formats/files/scratch-file";
 import { cloneModel } from "../../../ir/clone";
 import { Editor } from "../../../ir/editor";
 import { UserError } from "../../../ir/errors";
-import { keyOfNode } from "../../../ir/finding";
 import type { Model } from "../../../ir/model";
 import { Tensor } from "../../../ir/tensor";
 import { allNodes, allTensors } from "../../../ir/walk";
-import { counted, printable } from "../../../ir/wording";
+import { counted } from "../../../ir/wording";
 import { formatDecibels } from "../../../measure/error";
+import type { Sample } from "../../../runtime/samples/read";
 import type { Bench } from "../../budget/bench";
 import { searchBudget } from "../../budget/search";
-import type { Loading, Step, Unit } from "../../budget/units";
+import type { Loading } from "../../budget/units";
 import { DEFAULT_SQNR, type Job } from "../scheme";
 import { calibrate, type Calibrated } from "./calibrate";
-import { costOf } from "./costs";
+import { Costs } from "./costs";
 import { channelGroups, equalize, factorsFor } from "./equalize";
 import { measureHarms, noiseOf } from "./harms";
 import { type Layer, Operations } from "./operations";
 import type { Equalization, StaticPlan } from "./plan";
 import { prepareStatic } from "./prepare";
-import { FLOAT, LEVELS, Quantizer, widthOfLevel } from "./quantizer";
+import { Quantizer, widthOfLevel } from "./quantizer";
 import { findRefusals, type Refusals } from "./refusals";
 import { type Bits, QdqRules } from "./rules";
+import { unitOf } from "./units";
 
+/** More samples than this hardly move a range. */
+const MOST_SAMPLES = 256;
 /** Equalization is tried on at most this many samples, and confirmed on at most this many others. */
 const [TRIAL_SAMPLES, CONFIRMING_SAMPLES] = [8, 4];
 /** It must gain this many dB there, since it makes the result depend more on the samples. */
@@ -49,34 +52,25 @@ export async function planStatic({ bench, target, request }: Job): Promise<Stati
   const trial = await tryEqualization(bench, plain, refusals, judged);
   const operations = trial?.operations ?? plain;
   const file = new ScratchFile("the quantized weights");
-  const calibrated = await calibrate(bench, { operations, samples: bench.fitting, file, isTrial: false });
+  const calibrated = await calibrate(bench, {
+    operations,
+    samples: spread(bench.fitting, MOST_SAMPLES),
+    file,
+    isTrial: false,
+  });
   const quantizer = new Quantizer(calibrated.calibration, refusals);
   const build = (widthOf: WidthOf): Model => candidate(operations, quantizer, widthOf);
 
   const loading = loadingFor(rules);
-  const placed = quantizer.place(operations, () => rules.widths[0]);
-  const placedNodes = new Set(Array.from(placed.keys(), ({ node }) => node));
+  const placement = quantizer.place(operations, () => rules.widths[0]);
+  const placedNodes = new Set(Array.from(placement.keys(), ({ node }) => node));
   const layers = operations.layers.filter(({ head }) => placedNodes.has(head));
   const modelBytes = allTensors(model).reduce((sum, { byteLength }) => sum + byteLength, 0);
   const harms = await measureHarms(bench, { layers, widths: rules.widths, calibrated, modelBytes, loading, build });
 
-  const units = new Map(
-    operations.layers.map((layer): [Layer, Unit] => {
-      const { head } = layer;
-      const stepAt = (bits: Bits | undefined, harm: number): Step => ({
-        level: bits ? LEVELS[bits] : FLOAT,
-        harm,
-        ...costOf(layer, bits, operations, calibrated),
-      });
-      const refused = refusals.get(keyOfNode(operations.model, head));
-      const lower = [...(harms.get(layer) ?? [])].filter(([bits]) => refused?.[bits] === undefined);
-      const [first, ...others] = [...lower.map(([bits, harm]) => stepAt(bits, harm)), stepAt(undefined, 0)];
-      const members = layer.operations.filter((each) => placed.has(each) && placedNodes.has(head));
-      const nodes = members.flatMap(({ node, clamp }) => [node, clamp ?? []].flat()).filter((node) => node !== head);
-      const demand = lower.length === rules.widths.length ? undefined : demandOf(refused, rules);
-      return [layer, { nodes: [head, ...nodes], steps: [first, ...others], demand }];
-    }),
-  );
+  const costs = new Costs(operations, calibrated, bench.fitting[0]?.read());
+  const findings = { operations, placement, refusals, calibrated, harms, costs };
+  const units = new Map(operations.layers.map((layer) => [layer, unitOf(layer, findings)]));
   const search = await searchBudget(bench, {
     model: operations.model,
     units: [...units.values()],
@@ -99,14 +93,12 @@ export async function planStatic({ bench, target, request }: Job): Promise<Stati
   };
 }
 
-/** Only the CPU's own kernels are run. For any other target, the pairs are computed as ONNX defines them. */
-const loadingFor = ({ target }: QdqRules): Loading => ({ optimized: target.definition.lacksFallback ?? false });
+/** They are taken evenly, since a folder may be sorted by kind. */
+const spread = (samples: readonly Sample[], most: number): Sample[] =>
+  samples.filter((_, index) => (index * most) % samples.length < most);
 
-function demandOf(refused: Partial<Record<Bits, string>> | undefined, { target }: QdqRules): string {
-  const condition = refused?.[8] ?? refused?.[16];
-  if (condition === undefined) return "its values or its weights are not all finite on the samples";
-  return `${printable(target.title)} would refuse it otherwise. ${condition.replace(/\.$/, "")}`;
-}
+/** Only the CPU's own kernels are run. For any other target, the pairs are computed as ONNX defines them. */
+const loadingFor = ({ isCpu }: QdqRules): Loading => ({ optimized: isCpu });
 
 function notesOn({ model }: Operations): string[] {
   const nested = allNodes(model).filter(
@@ -138,7 +130,7 @@ async function tryEqualization(
   const confirming = Math.min(CONFIRMING_SAMPLES, bench.fitting.length >> 1);
   if (groups.length === 0 || confirming === 0) return undefined;
   const file = new ScratchFile("the quantized weights");
-  const samples = bench.fitting.slice(confirming).slice(-TRIAL_SAMPLES);
+  const samples = spread(bench.fitting.slice(confirming), TRIAL_SAMPLES);
   const measure = async (operations: Operations): Promise<{ calibrated: Calibrated; noise: number }> => {
     const calibrated = await calibrate(bench, { operations, samples, file, isTrial: true });
     const model = candidate(operations, new Quantizer(calibrated.calibration, refusals), () => rules.widths[0]);

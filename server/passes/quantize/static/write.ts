@@ -77,7 +77,10 @@ class Writer {
     const read = new Map<number, Stored>();
     for (const index of [...operands, ...constants]) {
       const value = required(node.inputs[index], "an operand");
-      read.set(index, this.read(value, this.scales.of(value, this.operations.rules.operandWidth(node, index, bits)), node));
+      read.set(
+        index,
+        this.read(value, this.scales.of(value, this.operations.rules.operandWidth(node, index, bits)), node),
+      );
     }
     const [data] = read.values();
     const runsOnCodes = kind === "mover" && this.operations.rules.lists("onIntegers", node);

@@ -1,0 +1,74 @@
+// Tells the search what each layer costs and harms at each width, and why.
+import { keyOfNode } from "../../../ir/finding";
+import type { Node } from "../../../ir/node";
+import type { Value } from "../../../ir/value";
+import { printable, quoted } from "../../../ir/wording";
+import { formatDecibels } from "../../../measure/error";
+import type { Step, Unit } from "../../budget/units";
+import type { Calibrated } from "./calibrate";
+import type { Costs } from "./costs";
+import type { Harms } from "./harms";
+import type { Layer, Operations } from "./operations";
+import { type Placement, valuesOf } from "./placement";
+import { FLOAT, LEVELS } from "./quantizer";
+import type { Refusals } from "./refusals";
+import type { Bits } from "./rules";
+
+/** A channel that reaches this many times as far as the median one is worth naming. */
+const UNEVEN = 8;
+
+export interface Findings {
+  readonly operations: Operations;
+  /** With every layer at its narrowest width. */
+  readonly placement: Placement;
+  readonly refusals: Refusals;
+  readonly calibrated: Calibrated;
+  readonly harms: Harms;
+  readonly costs: Costs;
+}
+
+export function unitOf(layer: Layer, findings: Findings): Unit {
+  const { operations, placement, refusals, harms, costs } = findings;
+  const { head } = layer;
+  const stepAt = (bits: Bits | undefined, harm: number): Step => ({
+    level: bits ? LEVELS[bits] : FLOAT,
+    harm,
+    ...costs.of(layer, bits),
+  });
+  const refused = refusals.get(keyOfNode(operations.model, head)) ?? {};
+  const lower = [...(harms.get(layer) ?? [])].filter(([bits]) => refused[bits] === undefined);
+  const [first, ...others] = [...lower.map(([bits, harm]) => stepAt(bits, harm)), stepAt(undefined, 0)];
+  const followers = layer.operations
+    .filter((each) => lower.length > 0 && placement.has(each))
+    .flatMap(({ node, clamp }): Node[] => (clamp ? [node, clamp] : [node]))
+    .filter((node) => node !== head);
+  const unit: Unit = { nodes: [head, ...followers], steps: [first, ...others] };
+  if (lower.length === operations.rules.widths.length) return { ...unit, evidence: evidenceOf(layer, findings) };
+  const condition = refused[8] ?? refused[16];
+  const demand =
+    condition === undefined
+      ? "its weight, or a value that it meets on the samples, is empty or not finite"
+      : `${printable(operations.rules.target.title)} would refuse it otherwise. ${condition.replace(/\.$/, "")}`;
+  return { ...unit, demand };
+}
+
+/** Names the weight or the value of the layer that rounding changes most. */
+function evidenceOf(
+  { head, operations: own }: Layer,
+  { operations, placement, calibrated }: Findings,
+): string | undefined {
+  const [bits] = operations.rules.widths;
+  const noiseOf = (value: Value): number => calibrated.fits.get(value)?.[bits]?.noise ?? 0;
+  const values = own.filter((each) => placement.has(each)).flatMap(valuesOf);
+  const [worst] = values.sort((a, b) => noiseOf(b) - noiseOf(a));
+  const weightNoise = calibrated.weightNoise.get(head) ?? 0;
+  const keeps = (noise: number): string => `keeps ${formatDecibels(-10 * Math.log10(noise))}`;
+  if (!worst || noiseOf(worst) <= weightNoise) {
+    return weightNoise > 0 ? `its weight ${keeps(weightNoise)} in 8 bits` : undefined;
+  }
+  const reaches = calibrated.histograms.get(worst)?.reaches.sort() ?? [];
+  const ratio = (reaches.at(-1) ?? 0) / (reaches[reaches.length >> 1] ?? 0);
+  const cause =
+    ratio >= UNEVEN && ratio < Infinity ? `, since one channel is ${Math.round(ratio)} times the median` : "";
+  return `${quoted(worst.name)} ${keeps(noiseOf(worst))} in ${bits} bits${cause}`;
+}
