@@ -34,7 +34,7 @@ function corrected(declared: ValueType | undefined, inferred: ValueType): ValueT
  * Whether ONNX Runtime enforces this declaration. It enforces only one declaration of each value, and none inside
  * functions.
  */
-function isEnforced(model: Model, { role, graph, value }: Declaration): boolean {
+export function isEnforced(model: Model, { role, graph, value }: Declaration): boolean {
   if (role === "input") return value.isUsed;
   if (graph.root !== model.graph || value.graph !== graph || !value.producer || value.producer.is("Constant"))
     return false;

@@ -10,6 +10,7 @@ import { checkAttributeList, checkAttributes } from "./attributes";
 import { isSeenOnLoad, reportConflicts } from "./conflicts";
 import { ExternalData } from "./external-data";
 import { checkExternalSizes } from "./external-sizes";
+import { reportStaleCasts } from "./float-casts";
 import { checkCall, reportFunctions } from "./functions";
 import { LoadTimeShapes } from "./load-time-shapes";
 import { OperatorLookup, reportMissingImport, runsAtOtherOpset } from "./operators";
@@ -44,6 +45,7 @@ export function validityReport(model: Model, shapes: Shapes): Report {
   const conflicts = shapes.conflicts();
   const loadTime = new LoadTimeShapes(model, shapes, conflicts);
   const externalData = new ExternalData();
+  reportStaleCasts(report, shapes, conflicts);
   for (const graph of report.graphs) {
     reportTensors(report, graph, externalData);
     for (let node = graph.first; node; node = node.next) {

@@ -7,6 +7,7 @@ import { listed, quoted } from "../../ir/wording";
 import { type OperatorSchema, parameterAt, type ParameterSchema, schemaVersions } from "../../ops/schemas";
 import { literalOf } from "../literals";
 import type { InferredType, Shapes } from "../shapes";
+import { retargeting, widening } from "./float-casts";
 import type { Fix, Report } from "./report";
 
 const tensorSpellings = new Map<string, string>(
@@ -48,21 +49,36 @@ function casting({ node, index, value }: Slot, wanted: string): Fix | undefined 
   };
 }
 
+/** A `Cast` to float that meets float16, and that nothing else reads, is one that a converter has overlooked. */
+function staleCast({ value, type }: Slot, other: Slot): Node | undefined {
+  const cast = value.producer?.is("Cast") && value.producer.int("to") !== undefined ? value.producer : undefined;
+  const isAlone = value.readers.length === 1 && value.declarations.length === 0;
+  return isAlone && type === "tensor(float)" && other.type === "tensor(float16)" ? cast : undefined;
+}
+
 function reportMismatch(report: Report, first: Slot, second: Slot, tolerated: boolean): void {
   // Of a constant and a computed value, the constant is likelier to be the wrong one.
   const isLiteral = ({ value }: Slot): boolean => literalOf(report.model, value) !== undefined;
-  const [odd, other] = isLiteral(first) && !isLiteral(second) ? [first, second] : [second, first];
+  const [stale] = [staleCast(first, second), staleCast(second, first)].filter((cast) => cast !== undefined);
+  const isFirstOdd = stale ? stale === first.value.producer : isLiteral(first) && !isLiteral(second);
+  const [odd, other] = isFirstOdd ? [first, second] : [second, first];
   const describe = ({ value, type }: Slot): string => `${quoted(value.name)} is ${plainly(type)}`;
   report.add("type-mismatch", {
     cause: `${keyOfValue(report.model, odd.value)} ${other.type}`,
     message: `${quoted(operatorName(odd.node))} needs one type here, but ${describe(first)} and ${describe(second)}.`,
     subjects: [subjectOf(odd)],
     tolerated,
-    fix: odd.type.startsWith("tensor") ? casting(odd, other.type) : undefined,
+    fix: stale ? retargeting(stale, "float16") : odd.type.startsWith("tensor") ? casting(odd, other.type) : undefined,
   });
 }
 
-function reportDisallowed(report: Report, slot: Slot, schema: OperatorSchema, tolerated: boolean): void {
+function reportDisallowed(
+  report: Report,
+  shapes: Shapes,
+  slot: Slot,
+  schema: OperatorSchema,
+  tolerated: boolean,
+): void {
   const { kind, node, value, type, parameter } = slot;
   const later = schemaVersions(node.opType, node.domain).find(
     (version) =>
@@ -80,7 +96,8 @@ function reportDisallowed(report: Report, slot: Slot, schema: OperatorSchema, to
     // ONNX Runtime holds only the inputs to the schema.
     tolerated: tolerated || kind === "output",
     fix:
-      kind === "input" && only && allowed.length === 1 && type.startsWith("tensor") ? casting(slot, only) : undefined,
+      (type === "tensor(float16)" ? widening(node, schema, shapes) : undefined) ??
+      (kind === "input" && only && allowed.length === 1 && type.startsWith("tensor") ? casting(slot, only) : undefined),
   });
 }
 
@@ -95,7 +112,13 @@ function slotsOf(report: Report, shapes: Shapes, node: Node, kind: Slot["kind"],
   return slots;
 }
 
-function checkSlots(report: Report, slots: readonly Slot[], schema: OperatorSchema, tolerated: boolean): boolean {
+function checkSlots(
+  report: Report,
+  shapes: Shapes,
+  slots: readonly Slot[],
+  schema: OperatorSchema,
+  tolerated: boolean,
+): boolean {
   const isShared = ({ kind, parameter }: Slot): boolean => kind === "input" && parameter.option !== "heterogeneous";
   const firsts: Slot[] = [];
   for (const slot of slots) {
@@ -108,7 +131,7 @@ function checkSlots(report: Report, slots: readonly Slot[], schema: OperatorSche
     }
   }
   const disallowed = slots.find(({ parameter, type }) => !parameter.allowedTypes.has(type));
-  if (disallowed) reportDisallowed(report, disallowed, schema, tolerated);
+  if (disallowed) reportDisallowed(report, shapes, disallowed, schema, tolerated);
   return !disallowed;
 }
 
@@ -135,8 +158,8 @@ export function checkTypes(
   tolerated: boolean,
 ): void {
   const isSound =
-    checkSlots(report, slotsOf(report, shapes, node, "input", schema), schema, tolerated) &&
-    checkSlots(report, slotsOf(report, shapes, node, "output", schema), schema, tolerated);
+    checkSlots(report, shapes, slotsOf(report, shapes, node, "input", schema), schema, tolerated) &&
+    checkSlots(report, shapes, slotsOf(report, shapes, node, "output", schema), schema, tolerated);
   if (!isSound) report.doubtTypes(node.outputs, (from, to) => shapes.elementTypeOf(from) === shapes.elementTypeOf(to));
   if (node.is("If")) checkBranches(report, shapes, node);
 }

@@ -242,6 +242,35 @@ export const validityCases: readonly ValidityCase[] = [
     fixed: graph("s_int64 = Cast <to = 7> (s) y = Reshape (x, s_int64)", "int32[1] s = {2}"),
   },
   {
+    name: "a Cast that a converter to float16 has overlooked",
+    text: graph(
+      "a = Cast <to = 1> (c) b = Add (a, h) y = Cast <to = 1> (b)",
+      "float16 a, float16[2] b, float16[2] h = {0, 0}",
+    ),
+    findings: ["error declared-type at a.to"],
+    says: "gives float, but its result is declared as float16",
+    fixed: graph(
+      "a = Cast <to = 10> (c) b = Add (a, h) y = Cast <to = 1> (b)",
+      "float16 a, float16[2] b, float16[2] h = {0, 0}",
+    ),
+  },
+  {
+    name: "an overlooked Cast without a declaration",
+    text: graph("a = Cast <to = 1> (c) b = Add (a, h) y = Cast <to = 1> (b)", "float16[2] h = {0, 0}"),
+    findings: ["error type-mismatch at b.input0"],
+    fixed: graph("a = Cast <to = 10> (c) b = Add (a, h) y = Cast <to = 1> (b)", "float16[2] h = {0, 0}"),
+  },
+  {
+    name: "float16 in an operator that takes none",
+    text: graph("h = Cast <to = 10> (x) e = CumSum (h, i) y = Cast <to = 1> (e)", "int64 i = {0}", 13),
+    findings: ["error type-not-allowed at e.input0"],
+    fixed: graph(
+      "h = Cast <to = 10> (x) h_float = Cast <to = 1> (h) e_float = CumSum (h_float, i) e = Cast <to = 10> (e_float) y = Cast <to = 1> (e)",
+      "int64 i = {0}",
+      13,
+    ),
+  },
+  {
     name: "an old export's integer Constant",
     text: graph("s = Constant <value = int64[1] {2}> () y = Reshape (x, s)", "", 7),
     findings: [],
