@@ -7,6 +7,7 @@ Kernels come from the runtime's registry. An operator that ONNX defines by a fun
 can expand it, which is found by loading a model of one node.
 """
 
+import functools
 import itertools
 import json
 import subprocess
@@ -18,7 +19,6 @@ from kernel_table import compact, element_type, write
 
 TARGET = Path(__file__).resolve().parent.parent / "server/ops/generated/runtime-kernels.ts"
 UNBOUNDED = 2**31 - 1
-OLDEST_OPSET = 7
 FLOAT, HALF = "tensor(float)", "tensor(float16)"
 
 # The runtime expands some functions only if these suit the operator. Other inputs need no shape.
@@ -27,6 +27,7 @@ SHAPES = {
     "Attention": [[1, 2, 2, 2]] * 3,
     "CausalConvWithState": [[1, 2, 2], [2, 1, 2]],
     "CenterCropPad": [[2, 2], [2]],
+    "Clip": [[2], [], []],
     "GroupNormalization": [[1, 1, 2], [1], [1]],
     "LayerNormalization": [[2, 2], [2]],
     "LinearAttention": [[1, 2, 2]] * 3,
@@ -77,11 +78,14 @@ def registered(schema, kernels):
                 types[variable] = ({*listed} | by_casting) & variables[variable]
         if all(types.values()):
             yield types
+            # It changes a `dtype` of float16 too, where it casts the input.
+            if "dtype" in schema.attributes and of_inputs and all(FLOAT in each for each in types.values()):
+                yield {variable: {HALF} for variable in types}
 
 
 def expanded(schema, opset, kernels):
     """The types of the required inputs, beyond those of `kernels`, with which the operator's function loads."""
-    formals = schema.inputs[: schema.min_input]
+    formals = schema.inputs[: max(schema.min_input, len(SHAPES.get(schema.name, [])))]
     variables = {name: types for name, types in variables_of(schema).items() if any(f.typeStr == name for f in formals)}
     attributes = {name: 1 for name, spec in schema.attributes.items() if spec.required}
     if schema.name == "LinearAttention":
@@ -117,63 +121,76 @@ def by_position(schema, types):
     return {str(variables.index(name)): listed for name, listed in types.items() if name in variables}
 
 
-def other_operators(standard_opsets):
-    """The kernels of operators that ONNX's standard domain lacks, by the operator's full name and its domain's opset."""
-    registry, versions = defaultdict(list), defaultdict(list)
+def as_rows(schema, kernels):
+    is_standard = schema.domain == "" and onnx.defs.has(schema.name)
+    return merged(kernels if is_standard else [by_position(schema, kernel) for kernel in kernels])
+
+
+def registry():
+    kernels = defaultdict(list)
     for kernel in state.get_all_opkernel_def():
-        if kernel.provider == "CPUExecutionProvider" and (kernel.domain or not onnx.defs.has(kernel.op_name)):
-            registry[kernel.domain, kernel.op_name].append(kernel)
+        if kernel.provider == "CPUExecutionProvider":
+            kernels[kernel.domain, kernel.op_name].append(kernel)
+    return kernels
+
+
+def schemas_by_opset(newest_standard):
+    """Each operator's full name, with each opset of its domain and the schema that holds there."""
+    versions, newest = defaultdict(list), {}
     for schema in sorted(state.get_all_operator_schema(), key=lambda each: each.since_version):
         versions[schema.domain, schema.name].append(schema)
-    operators = defaultdict(dict)
-    for (domain, name), kernels in registry.items():
-        newest = max(schemas[-1].since_version for (other, _), schemas in versions.items() if other == domain and schemas)
-        for opset in range(1, newest + 1) if domain else standard_opsets:
-            schema = next((each for each in reversed(versions[domain, name]) if each.since_version <= opset), None)
+        newest[schema.domain] = schema.since_version
+    for (domain, name), schemas in sorted(versions.items()):
+        for opset in range(1, 1 + (newest[domain] if domain else newest_standard)):
+            schema = next((each for each in reversed(schemas) if each.since_version <= opset), None)
             if schema and not schema.deprecated:
-                by_inputs = [by_position(schema, kernel) for kernel in registered(schema, kernels)]
-                operators[f"{domain}.{name}".lstrip(".")][opset] = merged(by_inputs)
-    return operators
+                yield f"{domain}.{name}".lstrip("."), opset, schema
+
+
+@functools.cache
+def function_names():
+    schemas = onnx.defs.get_all_schemas_with_history()
+    return {each.name for each in schemas if each.has_function or each.has_context_dependent_function}
+
+
+def is_function(schema):
+    return schema.domain == "" and schema.name in function_names()
+
+
+def kernels_of(schema, opset, kernels_by_operator):
+    # A Constant becomes an initializer, and a SequenceMap becomes a Loop, whatever their types.
+    if schema.domain == "" and schema.name in ("Constant", "SequenceMap"):
+        return [{}]
+    kernels = list(registered(schema, kernels_by_operator[schema.domain, schema.name]))
+    return kernels + list(expanded(schema, opset, kernels)) if is_function(schema) and {} not in kernels else kernels
 
 
 def survey():
     """What the installed runtime runs, by operator and opset."""
-    onnxruntime.set_default_logger_severity(4)
     identity, x = helper.make_node("Identity", ["x"], ["y"]), [declared("x", FLOAT)]
-    opsets = list(itertools.takewhile(lambda opset: loads(identity, x, opset), itertools.count(OLDEST_OPSET)))
-    registry, versions = defaultdict(list), defaultdict(list)
-    for kernel in state.get_all_opkernel_def():
-        if kernel.provider == "CPUExecutionProvider" and kernel.domain == "":
-            registry[kernel.op_name].append(kernel)
-    for schema in sorted(state.get_all_operator_schema(), key=lambda each: each.since_version):
-        if schema.domain == "" and onnx.defs.has(schema.name):
-            versions[schema.name].append(schema)
-    functions = {
-        schema.name
-        for schema in onnx.defs.get_all_schemas_with_history()
-        if schema.has_function or schema.has_context_dependent_function
-    }
-    operators = other_operators(opsets)
-    for (name, schemas), opset in itertools.product(versions.items(), opsets):
-        schema = next((each for each in reversed(schemas) if each.since_version <= opset), None)
-        if schema is None or schema.deprecated:
-            continue
-        # A Constant becomes an initializer, and a SequenceMap becomes a Loop, whatever their types.
-        kernels = [{}] if name in ("Constant", "SequenceMap") else list(registered(schema, registry[name]))
-        if name in functions and {} not in kernels:
-            kernels += list(expanded(schema, opset, kernels))
-        operators[name][opset] = merged(kernels)
+    newest = next(opset for opset in itertools.count(21) if not loads(identity, x, opset + 1))
+    kernels_by_operator, operators = registry(), defaultdict(dict)
+    for name, opset, schema in schemas_by_opset(newest):
+        if kernels := kernels_of(schema, opset, kernels_by_operator):
+            operators[name][opset] = as_rows(schema, kernels)
     release = ".".join(onnxruntime.__version__.split(".")[:2])
-    return {"release": release, "newestOpset": opsets[-1], "operators": operators}
+    return {"release": release, "newestOpset": newest, "operators": operators}
+
+
+def import_runtime():
+    """The Python that joins the surveys needs none of these."""
+    global onnx, onnxruntime, helper, state
+    import onnx
+    import onnxruntime
+    from onnx import helper
+    from onnxruntime.capi import _pybind_state as state
+
+    onnxruntime.set_default_logger_severity(4)
 
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["--survey"]:
-        import onnx
-        import onnxruntime
-        from onnx import helper
-        from onnxruntime.capi import _pybind_state as state
-
+        import_runtime()
         print(compact(survey()))
     else:
         write(TARGET, __file__, [json.loads(subprocess.check_output([python, __file__, "--survey"])) for python in sys.argv[1:]])

@@ -24,8 +24,10 @@ def write(target, script, surveys):
     def rows(name):
         """Each is a release, a run of opsets, and the kernels at those."""
         for index, each in enumerate(surveys):
-            for kernels, run in itertools.groupby(each["operators"].get(name, {}).items(), key=lambda item: item[1]):
-                opsets = [int(opset) for opset, _ in run]
+            entries = [(int(opset), kernels) for opset, kernels in each["operators"].get(name, {}).items()]
+            # Neighbouring opsets keep the same distance from their positions.
+            for (_, kernels), run in itertools.groupby(enumerate(entries), key=lambda e: (e[1][0] - e[0], e[1][1])):
+                opsets = [opset for _, (opset, _) in run]
                 for kernel in kernels:
                     yield [index, opsets[0], opsets[-1], {variable: type_list(v) for variable, v in kernel.items()}]
 

@@ -54,7 +54,8 @@ export function objectionTo(
   context: Context,
   { growth, veto, isExact, opsetObjection }: Limits,
 ): GuardRefusal | undefined {
-  const namesQuantization = (rule.isCustom && plan.offer.absorbs?.some(isQuantizationBoundary)) ?? false;
+  const namesQuantization =
+    plan.offer.replacesQuantization ?? (rule.isCustom && plan.offer.absorbs?.some(isQuantizationBoundary)) ?? false;
   const objection =
     pinnedName(plan, context) ??
     sharedValue(plan, context) ??

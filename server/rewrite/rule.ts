@@ -22,6 +22,8 @@ export interface OfferOptions {
    * the way of a tool that runs after us.
    */
   readonly hinders?: string | undefined;
+  /** Whether it means to replace a Q or DQ node, which otherwise stays for the sake of integer kernels. */
+  readonly replacesQuantization?: boolean;
   /** A subgraph of the root whose nodes and initializers take its place. */
   readonly hoists?: Graph;
   /**

@@ -11,8 +11,17 @@ const fixes = {
   "sequence-to-tensors": "Replace a sequence of fixed length with plain tensors, Split and Concat.",
   "give-loop-trip-count": "Give a Loop with scan outputs its trip count, where that can be worked out.",
   "rename-einsum-letters": "Rename Einsum's upper-case letters to unused lower-case ones, with an explicit output.",
-  "write-default-attribute": "Write out the default of Trilu's upper or of RoiAlign's sampling_ratio.",
+  "write-default-attribute":
+    "Write out the default of Trilu's upper, RoiAlign's sampling_ratio or Conv's kernel_shape.",
   "recurrent-to-time-major": "Replace the batch-first layout of a GRU, LSTM or RNN with Transposes around it.",
+  "expand-attention-mask": "Expand the mask of an Attention or a MultiHeadAttention along the axes that it broadcasts.",
+  "causal-to-bias": "Replace MultiHeadAttention's unidirectional with a causal attention_bias.",
+  "dequantize-by-axis":
+    "Give DequantizeLinear a scale for each entry of an axis, and subtract its zero point with Sub.",
+  "gather-unsigned-codes":
+    "Give GatherBlockQuantized uint4 codes and zero points of 0, and subtract the real ones with Sub.",
+  "split-8-bit-product": "Replace a MatMulNBits of 8 bits with the sum of two of 4 bits.",
+  "shrink-blocks": "Divide the blocks of a MatMulNBits of 4 bits into blocks of 32, which repeat their scales.",
   "flatten-to-reshape": "Replace Flatten with a Reshape to a constant shape.",
   "merge-pad-into-conv": "Merge a Pad with zeros into the pads of the Conv that reads it.",
   "pad-to-concat": "Replace a Pad in constant mode with a Concat of the data and constants.",

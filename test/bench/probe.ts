@@ -113,7 +113,7 @@ for (const target of positionals.length > 0 ? positionals : Object.keys(backEnds
         await probeCases(
           prober,
           `seed ${seed}`,
-          generateCases(Number(seed)).filter((line) => operators.test(line)),
+          [...generateCases(Number(seed)), ...(backEnds[target].cases ?? [])].filter((line) => operators.test(line)),
         );
     }
     const ofPatterns = Object.entries(patterns).map(

@@ -1,12 +1,12 @@
 #!/usr/bin/env python3
 """Say which nodes of a model a real back end takes, and what it computes. No accelerator is needed.
 
-Usage: real_placement.py qnn|openvino|reference [MODEL.onnx [INPUTS.npz OUTPUTS.npz]]
+Usage: real_placement.py qnn|openvino|cpu|reference [MODEL.onnx [INPUTS.npz OUTPUTS.npz]]
 
 Run it with the lab's Python for that back end, such as qnn/bin/python. It prints
 {"accepted": [name], "refused": [{"name", "reason"}], "partitions": N}, or {"error"} with the exit status 1. A node
 without a name is called `OpType#position`. A node that ONNX Runtime removes or fuses first is in neither list, and the
-lists may name nodes that it made. QNN runs models on its emulator.
+lists may name nodes that it made. QNN runs models on its emulator. `cpu` lists nothing: it takes every node, or fails.
 
 Without a model it answers the probe's questions, one a line: see test/probe/back-end.ts.
 """
@@ -60,7 +60,8 @@ class BackEnd:
     def load(self, model: str | bytes) -> onnxruntime.InferenceSession:
         levels = onnxruntime.GraphOptimizationLevel
         options = onnxruntime.SessionOptions()
-        options.graph_optimization_level = levels.ORT_DISABLE_ALL if self.name == "reference" else levels.ORT_ENABLE_BASIC
+        on_cpu = {"cpu": levels.ORT_ENABLE_ALL, "reference": levels.ORT_DISABLE_ALL}
+        options.graph_optimization_level = on_cpu.get(self.name, levels.ORT_ENABLE_BASIC)
         options.intra_op_num_threads = 1
         options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
         providers = [CPU]
@@ -72,11 +73,13 @@ class BackEnd:
             providers = [("OpenVINOExecutionProvider", {"device_type": "CPU", "num_of_threads": "1"})]
         self.log.truncate(0)
         session = onnxruntime.InferenceSession(model, options, providers, enable_fallback=False)
-        if self.name != "reference" and session.get_providers() == [CPU]:
+        if self.name not in on_cpu and session.get_providers() == [CPU]:
             sys.exit(f"The {self.name} provider did not start.")
         return session
 
     def placement(self, session: onnxruntime.InferenceSession) -> dict:
+        if self.name == "cpu":
+            return {}
         self.log.seek(0)
         reasons = qnn_reasons(self.log.read())
         groups = [
@@ -97,7 +100,7 @@ class BackEnd:
             session = self.load(model)
             answer = self.placement(session)
             # While one session with a partition lives, QNN stays initialized, and small cases are five times faster.
-            if self.kept is None and answer["partitions"] > 0:
+            if self.kept is None and answer.get("partitions"):
                 self.kept = session
             names = [output.name for output in session.get_outputs()]
             return answer, {} if feeds is None else dict(zip(names, session.run(None, feeds)))
@@ -140,7 +143,7 @@ def answer_user(back_end: BackEnd, path: str, inputs: str | None = None, results
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (2, 3, 5) or sys.argv[1] not in ("qnn", "openvino", "reference"):
+    if len(sys.argv) not in (2, 3, 5) or sys.argv[1] not in ("qnn", "openvino", "cpu", "reference"):
         sys.exit(__doc__)
     if len(sys.argv) == 2:
         answer_probe(BackEnd(sys.argv[1]))

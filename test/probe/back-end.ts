@@ -24,6 +24,8 @@ export interface Answer {
   /** The names of the nodes that the back end took. They may be decorated, or be those of nodes that the runtime made. */
   accepted?: string[];
   refused?: { name: string; reason?: string }[];
+  /** The nodes for which a WebGPU provider has no kernel. It is given even if loading then fails. */
+  lacking?: string[];
   /** It is absent for a back end that places node by node. */
   partitions?: number;
   /** In the order of the graph's outputs. */
@@ -35,11 +37,13 @@ export interface Answer {
 export interface BackEnd {
   /** The program and its arguments. */
   command: string[];
-  cwd?: string;
+  env?: Record<string, string>;
   /** Answers are cached under this name, so it must change with the back end's version and options. */
   release: string;
   /** How many unrelated nodes each case needs beside it. */
   filler?: number;
+  /** Cases that are tried beside the generated ones. */
+  cases?: readonly string[];
 }
 
 export const probeFolder = join(lab, "probe");
@@ -101,8 +105,8 @@ export class Oracle {
 
   private start() {
     const [program, ...parameters] = this.backEnd.command;
-    const env = { ...process.env, ORT_DISABLE_TELEMETRY: "1" };
-    const child = (this.child = spawn(program, parameters, { cwd: this.backEnd.cwd, env }));
+    const env = { ...process.env, ORT_DISABLE_TELEMETRY: "1", ...this.backEnd.env };
+    const child = (this.child = spawn(program, parameters, { env }));
     let log = "";
     child.on("error", ({ message }) => (log += `${message}. Run test/lab/setup.`));
     child.stdin.on("error", ({ message }) => (log += message));

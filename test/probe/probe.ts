@@ -11,6 +11,7 @@ import { allNodes } from "../../server/ir/walk";
 import { defaultSettings } from "../../server/passes/options/shared";
 import { editorForPasses, runRecipe } from "../../server/passes/run";
 import { fixableSymbols } from "../../server/rewrite/interface/fix-dimensions";
+import { loadTarget } from "../../server/targets/load";
 import { parse } from "../support/models";
 import { type Answer, Oracle, probeFolder, type Question } from "./back-end";
 import { backEnds, reference } from "./back-ends";
@@ -31,7 +32,7 @@ export interface Comparison {
 }
 
 /** The runtime gives this error for a node that no provider takes, the CPU's included. */
-const NO_KERNEL = /Could not find an implementation for .* node with name '(.*?)'/;
+const NO_KERNEL = /(?:Could not find an implementation|Provider type) for .* node with name '(.*?)'/;
 const INVALID = /INVALID_GRAPH|INVALID_ARGUMENT|Type Error|InferenceError/;
 
 /** A size for each of the symbols in the models' inputs. */
@@ -64,6 +65,7 @@ export class Prober {
   private readonly oracle: Oracle;
   private readonly reference: Oracle;
   private readonly folder = mkdtempSync(join(tmpdir(), "graphwright-probe-"));
+  private readonly lacksFallback: boolean;
   private written = 0;
 
   constructor(
@@ -71,6 +73,7 @@ export class Prober {
     useCache = true,
   ) {
     this.oracle = new Oracle(backEnds[target], useCache);
+    this.lacksFallback = loadTarget(target).definition.lacksFallback ?? false;
     this.reference = new Oracle(reference, useCache);
   }
 
@@ -104,8 +107,9 @@ export class Prober {
     if (isFree(subject)) return result(undefined, "We expect the runtime to remove the node.");
     const answer = await this.ask(this.oracle, made);
     const lacking = NO_KERNEL.exec(answer.error ?? "")?.[1];
+    if (lacking !== undefined && this.lacksFallback) return result("fails", answer.error);
     if (lacking !== undefined) return result(lacking === subject.name ? "refused" : undefined, answer.error);
-    const places = placesOf(answer);
+    const places = this.placesOf(model, answer);
     // An operator that the runtime expands counts by its parts.
     const place = places.get(subject.name) ?? places.get("");
     if (place?.isTaken === false) return result("refused", place.reason ?? "");
@@ -114,7 +118,9 @@ export class Prober {
     const right = await this.ask(this.reference, filler ? caseModel(line) : made);
     if (answer.error)
       return result(
-        right.error && (INVALID.test(right.error) || right.error === answer.error) ? undefined : "fails",
+        right.error && (INVALID.test(right.error) || (right.error === answer.error && !this.lacksFallback))
+          ? undefined
+          : "fails",
         answer.error,
       );
     if (!right.outputs || /Random|Bernoulli|Multinomial/.test(source.operator)) return result("taken");
@@ -141,7 +147,7 @@ export class Prober {
   /** Models are loaded and not run, so a node counts as taken wherever the back end places it on its device. */
   private compareNodes(name: string, model: Model, answer: Answer) {
     const { predict, isFree, partitions } = predictions(model, this.target);
-    const places = placesOf(answer);
+    const places = this.placesOf(model, answer);
     const nodes = allNodes(model).flatMap((node): Comparison[] => {
       const place = places.get(node.name);
       if (!place || isFree(node) || model.functionCalledBy(node)) return [];
@@ -159,6 +165,11 @@ export class Prober {
       partitions,
       realPartitions: answer.partitions,
     };
+  }
+
+  /** A back end without a fallback takes every node of a model that it loads. */
+  private placesOf(model: Model, answer: Answer) {
+    return placesOf(this.lacksFallback ? { accepted: allNodes(model).map(({ name }) => name) } : answer);
   }
 
   close() {

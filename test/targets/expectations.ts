@@ -298,21 +298,25 @@ Sum (${X}) ! => Sum:input-0-boundary
 ScatterND <reduction = "add"> (float[4], int64[1,1], float[1]) => ScatterND:reduction-value`;
 
 const webgpu = `
-Relu (float[4]) @26 => opset:too-new
+Relu (float[4]) @26 => ok
+Relu (float[4]) @27 => opset:too-new
 com.microsoft.GatherBlockQuantized (int4[4,32], int32[2], float[4,1]) => com.microsoft.GatherBlockQuantized:input-0-type-2
 com.microsoft.GatherBlockQuantized (uint8[4,16], int32[2], float[4,1]) => type:uint8
-com.microsoft.MatMulNBits <bits = 4> (float[1,32], uint8[4,1,16], float[4,1]) => ok
+com.microsoft.MatMulNBits <bits = 4; block_size = 32> (float[1,32], uint8[4,1,16], float[4,1]) => ok
+com.microsoft.MatMulNBits <bits = 4; block_size = 64> (float[1,64], uint8[4,1,32], float[4,1]) => com.microsoft.MatMulNBits:block_size-value
 com.microsoft.MatMulNBits <bits = 8> (float[1,32], uint8[4,1,32], float[4,1]) => com.microsoft.MatMulNBits:bits-value
 com.microsoft.MultiHeadAttention <unidirectional = 0> (float[1,2,4]) => ok
 com.microsoft.MultiHeadAttention <unidirectional = 1> (float[1,2,4]) => com.microsoft.MultiHeadAttention:unidirectional-value
-Conv (float[N,4,H,W], float[4,4,3,3]) @21 => ok
+Conv <kernel_shape = [3,3]> (float[N,4,H,W], float[4,4,3,3]) @21 => ok
+Conv <dilations = [1,1]; strides = [1,1]> (${X}, ${W}) => ok
+Conv (${X}, ${W}) => Conv:kernel_shape-present Conv:kernel_shape-present-2
 Conv (${X}, ${W}) @22 => opset:too-new
 Reshape (${X}, int64[2]) @22 => ok
 Reshape (int64[4], int64[2]) @23 => opset:too-new type:int64
 Add (int64[4], int64[4]) => type:int64
 Add (int32[4], int32[4]) => ok
 Split <num_outputs = 2> (float16[4]) -> 2 => type:float16
-Cast <to = 7> (float[4]) => Cast:to-type
+Cast <to = 7> (float[4]) => type:int64
 Where (bool[4], int64[4], int64[4]) => type:int64 type:int64
 MaxPool <kernel_shape = [2,2]; ceil_mode = 1> (${X}) => MaxPool:ceil_mode-value
 GridSample (${X}, float[1,2,2,2]) @20 => opset:too-new
@@ -324,18 +328,39 @@ And (bool[4], bool[4]) => And:operator
 HardSwish (${X}) => ok
 HardSwish (${X}) @22 => opset:too-new
 CastLike (float[4], float16[1]) => ok
-CastLike (float[4], int64[1]) => Cast:to-type
+CastLike (float[4], int64[1]) => type:int64
 GroupNormalization <num_groups = 2> (${X}, float[4]=1, float[4]=0) @21 => ok
 Softplus (${X}) => Softplus:operator`;
 
 const native = `
 Conv (${X}, ${W}) @22 => ok
 AveragePool <kernel_shape = [2,2]; ceil_mode = 1> (${X}) @18 => ok
-AveragePool <kernel_shape = [2,2]> (${X}) @19 => opset:too-new
+AveragePool <kernel_shape = [2,2]> (${X}) @19 => ok
+Sin (${X}) @22 => opset:too-new
+RMSNormalization (${X}, float[8]=1) @23 => ok
+Attention (${X}, ${X}, ${X}) @23 => Attention:operator
 Slice (int32[4], int64[1]=0, int64[1]=1) => type:int32
 And (bool[4], bool[4]) => ok
 Clip (${X}) @10 => opset:too-old
-GridSample (${X}, float[1,2,2,2]) => GridSample:operator`;
+GridSample (${X}, float[1,2,2,2]) => ok`;
+
+const onCpu = `
+Relu (float16[4]) => ok
+Relu (int64[4]) @21 => type:int64
+HardSwish (${X}) => ok
+Erf (double[4]) => type:double
+GlobalLpPool (${X}) @22 => opset:too-new
+OneHot (int64[2], int64=3, int32[2]) => OneHot:input-2-type-3
+SimplifiedLayerNormalization (float[2,4], float[4]=1) => ok
+Attention (${X}, ${X}, ${X}, float[1,1,1,8]) @23 => Attention:mask-has-every-query
+LSTM <hidden_size = 2; layout = 1> (float[3,1,4], float[1,8,4]=1, float[1,8,2]=1) => LSTM:layout-value`;
+
+const cpu = `${onCpu}
+Relu (float[4]) @28 => ok`;
+
+const wasm = `${onCpu}
+Relu (float[4]) @27 => opset:too-new
+com.microsoft.MatMulNBits <block_size = 512> (float[1,512], uint8[4,1,256], float[4,1]) => com.microsoft.MatMulNBits:block_size-value`;
 
 const cann = `
 Add (int64[N], int64[N]) => ok
@@ -381,6 +406,8 @@ export const expectations = Object.entries({
   "webgpu-native": native,
   cann,
   cuda,
+  cpu,
+  wasm,
 }).flatMap(([target, lines]) =>
   lines
     .trim()

@@ -9,7 +9,9 @@ import type { Fix } from "./fix";
 import { activationFixes } from "./rules/activations";
 import { arithmeticFixes } from "./rules/arithmetic";
 import { expandAttention } from "./rules/attention";
+import { attentionMaskFixes } from "./rules/attention-masks";
 import { booleanFixes } from "./rules/booleans";
+import { dequantizingFixes } from "./rules/dequantizing";
 import { einsumFixes } from "./rules/einsum";
 import { indexingFixes } from "./rules/indexing";
 import { integerFixes } from "./rules/integers";
@@ -30,6 +32,8 @@ const SOURCE = "legalize";
 /** In the order in which they are tried at a node: what keeps the operator comes before what spells it out. */
 const allFixes: readonly Fix[] = [
   ...signatureFixes,
+  ...attentionMaskFixes,
+  ...dequantizingFixes,
   ...windowFixes,
   ...padFixes,
   ...normalizationFixes,

@@ -67,6 +67,8 @@ export class TargetRules {
     const faulty = [root, ...(match.absorbs ?? [])].find((node) => failuresOf(judge.verdictOf(node)).length > 0);
     if (!faulty) return undefined;
     const verdict = judge.verdictOf(faulty);
+    // On any other target, that could cost an integer kernel.
+    if (match.replacesQuantization && !names(verdict, fix.id)) return undefined;
     // A draft is in no DQ-op-Q unit, so a trial cannot show that the unit's other failures go.
     if (verdict.kind === "refused" && verdict.unit.length > 1 && !namesOnly(verdict, fix.id)) return undefined;
     const mayRound = root.outputs.every((output) => !context.facts.runtime.steps.after(output));

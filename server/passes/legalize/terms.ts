@@ -2,12 +2,12 @@
 import { type Attribute, attribute } from "../../ir/attribute";
 import { elementCountOf, type ElementType } from "../../ir/element-type";
 import { required } from "../../ir/errors";
-import type { Node } from "../../ir/node";
+import { canonicalDomain, type Node } from "../../ir/node";
 import type { Tensor } from "../../ir/tensor";
 import { tensorOfNumbers } from "../../ops/evaluate";
 import type { Dim } from "../../ops/symbolic/dim";
 import { type Cut, transpose } from "../../rewrite/builders";
-import { int64s, type NewNode, type NewOutput, op, opWithOutputs, type Term } from "../../rewrite/term";
+import { int64s, type NewNode, type NewOutput, op, outputsOf, type Term } from "../../rewrite/term";
 
 export { cast, reduce } from "../../rewrite/builders";
 
@@ -74,5 +74,6 @@ export function attributesWith(node: Node, changed: readonly Attribute[], ...dro
 
 /** The outputs of another call of the node's operator. */
 export function callLike(node: Node, inputs: NewNode["inputs"], attributes = node.attributes): NewOutput[] {
-  return opWithOutputs(node.outputs.length, node.opType, inputs, ...attributes);
+  const { opType, domain, outputs } = node;
+  return outputsOf({ opType, domain: canonicalDomain(domain), inputs, attributes, outputCount: outputs.length });
 }

@@ -1,10 +1,12 @@
 // ONNX Runtime's CPU provider, native and as WebAssembly. Every other provider falls back to it, so a node that it has no
 // kernel for stops the model from loading. Its tables include what it runs through casts, or by a function's body.
+import { KernelTable } from "../../ops/kernel-table";
 import { cpuKernels, runtimes } from "../../ops/runtime-kernels";
-import type { Precisions, TargetDefinition } from "../definition";
+import type { Condition, Precisions, TargetDefinition } from "../definition";
+import * as wasmKernels from "../generated/wasm-kernels";
 import { operatorsOf } from "./registered-kernels";
 import { inJavaScriptWith, inPython } from "./sessions";
-import { MICROSOFT_FUSIONS } from "./shorthand";
+import { failing, is, maskForEveryQuery, MICROSOFT_FUSIONS, rank, timeMajor, unpackedProjections } from "./shorthand";
 
 const FUSED = "Attention Gelu LayerNormalization RMSNormalization RotaryEmbedding SimplifiedLayerNormalization";
 /** The runtime replaces each of these, with the pairs around it, by one kernel. */
@@ -29,6 +31,26 @@ const precisions: Precisions = {
   },
 };
 
+/** What a kernel refuses when it is created, or when it runs. */
+function faults(): Record<string, Condition[]> {
+  const recurrent = [failing(timeMajor), failing({ input: 0, type: { not: ["double"] } }, "Compute in float32.")];
+  return {
+    Attention: [maskForEveryQuery],
+    GRU: recurrent,
+    LRN: [failing({ check: "size-is-odd" }), failing(rank(4), "Reshape the data to rank 4, and back afterwards.")],
+    LSTM: recurrent,
+    RNN: [failing(timeMajor)],
+    ScatterElements: [
+      failing(
+        { ...is("reduction", { not: ["add", "mul"] }), when: [{ input: 0, type: "float16" }] },
+        "Compute this node in float32.",
+      ),
+    ],
+    "com.microsoft.Attention": [failing(is("do_rotary", 0), "Use RotaryEmbedding and MultiHeadAttention.")],
+    "com.microsoft.MultiHeadAttention": [maskForEveryQuery, unpackedProjections],
+  };
+}
+
 function provider(build: TargetDefinition): TargetDefinition {
   return {
     lacksFallback: true,
@@ -44,17 +66,20 @@ export function cpu(): TargetDefinition {
     version: `ONNX Runtime ${runtimes[1].release}`,
     precisions: { ...precisions, weights: { bits: [4, 8], form: "MatMulNBits", tables: true } },
     session: { python: inPython(), javascript: inJavaScriptWith("onnxruntime-node", '"cpu"') },
-    operators: operatorsOf(cpuKernels, {}, 1),
+    operators: operatorsOf(cpuKernels, faults(), 1),
   });
 }
 
 export function wasm(): TargetDefinition {
   return provider({
     title: "WebAssembly",
-    version: "ONNX Runtime Web 1.31.1",
+    version: `ONNX Runtime Web ${wasmKernels.runtimes[0].release}`,
     // It takes weights in blocks too, but runs them several times slower than float.
     precisions,
     session: { python: false, javascript: inJavaScriptWith("onnxruntime-web/wasm", '"wasm"') },
-    operators: operatorsOf(cpuKernels, {}, 1),
+    operators: operatorsOf(new KernelTable(wasmKernels), {
+      ...faults(),
+      "com.microsoft.MatMulNBits": [failing(is("block_size", { max: 256 }), "Quantize again, in smaller blocks.")],
+    }),
   });
 }

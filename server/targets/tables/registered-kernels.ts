@@ -29,7 +29,7 @@ function conditionsOf(name: string, kernels: readonly Kernel[]): Condition[] {
   const runs = groupsOf(kernels, ({ firstOpset }) => firstOpset);
   const types = runs.flatMap((run) => {
     const { firstOpset: min, lastOpset: max } = run[0];
-    const conditions = typeConditions(run, schemaAt(opType, domain, min));
+    const conditions = typeConditions(run, schemaAt(opType, domain, max));
     return conditions.map((each) => ({ ...each, when: [{ opset: { min, max } }, ...(each.when ?? [])] }));
   });
   return [...opsetConditions(kernels), ...types];
@@ -44,21 +44,42 @@ function opsetConditions(kernels: readonly Kernel[]): Condition[] {
   return [{ opset: { min, max } }, ...(gaps.length > 0 ? [{ opset: { not: gaps } }] : [])];
 }
 
-/** For the kernels of one run of opsets. Where only some combinations of types have one, the first type narrows the others. */
+/** A type variable, and the types that it may have so far. */
+interface Variable {
+  readonly name: string;
+  readonly ports: Clause;
+  readonly type: readonly KnownElementType[];
+}
+
+/** For the kernels of one run of opsets. */
 function typeConditions(kernels: readonly Kernel[], schema: OperatorSchema | undefined): Condition[] {
   const variables = [...new Set(kernels.flatMap(({ types }) => [...types.keys()]))].flatMap((name) => {
     const [ports, type] = [portsOf(name, schema), typesOf(name, kernels)];
     return ports && type.length > 0 ? [{ name, ports, type }] : [];
   });
-  const [first, ...others] = variables;
-  const narrowed = first?.type.flatMap((given) => {
-    const matching = kernels.filter(({ types }) => types.get(first.name)?.has(given));
-    return others.flatMap(({ name, ports, type: overall }) => {
-      const type = typesOf(name, matching);
-      return type.length < overall.length ? [{ ...ports, type, when: [{ ...first.ports, type: given }] }] : [];
-    });
+  return [...variables.flatMap((each) => overallCondition(each, schema)), ...combinations(kernels, variables, [])];
+}
+
+/** A table says nothing of sequences and optionals, so a variable that may be one names the tensors that are refused. */
+function overallCondition({ name, ports, type }: Variable, schema: OperatorSchema | undefined): Condition[] {
+  const parameter = schema && [...schema.inputs, ...schema.outputs].find((each) => each.type === name);
+  const allowed = [...(parameter?.allowedTypes ?? [])];
+  if (allowed.every((each) => each.startsWith("tensor("))) return [{ ...ports, type }];
+  const not = knownElementTypes.filter((each) => allowed.includes(`tensor(${each})`) && !type.includes(each));
+  return not.length > 0 ? [{ ...ports, type: { not } }] : [];
+}
+
+/** Where only some combinations of types have a kernel, each variable's type narrows those of the later ones. */
+function combinations(kernels: readonly Kernel[], [first, ...others]: Variable[], premises: Clause[]): Condition[] {
+  if (!first || kernels.length < 2) return [];
+  const takes = (given: KnownElementType) => (kernel: Kernel) => kernel.types.get(first.name)?.has(given);
+  return groupsOf(first.type, (given) => kernels.map(takes(given)).join()).flatMap((given) => {
+    const matching = kernels.filter(takes(given[0]));
+    const when = [...premises, { ...first.ports, type: given }];
+    const narrowed = others.map((other) => ({ ...other, type: typesOf(other.name, matching) }));
+    const changed = narrowed.filter(({ type }, index) => type.length !== others[index]?.type.length);
+    return [...changed.map(({ ports, type }) => ({ ...ports, type, when })), ...combinations(matching, narrowed, when)];
   });
-  return [...variables.map(({ ports, type }) => ({ ...ports, type })), ...(narrowed ?? [])];
 }
 
 /** It is empty where a kernel sets no limit, and for a variable that stands for sequences or maps alone. */

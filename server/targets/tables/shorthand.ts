@@ -102,6 +102,15 @@ export const timeMajor: Condition = {
   fixes: ["recurrent-to-time-major"],
 };
 
+/** For ONNX Runtime's attention kernels. */
+export const maskForEveryQuery: Condition = failing(
+  { check: "mask-has-every-query", fixes: ["expand-attention-mask"] },
+  "Expand the mask to [batch, 1, queries, keys].",
+);
+
+/** For `MultiHeadAttention`, whose packed projections have rank 5. */
+export const unpackedProjections = failing(rank({ max: 4 }, [0, 1]), "Pass the query, the key and the value apart.");
+
 export const twoInputs: Condition = {
   inputCount: 2,
   advice: "Use a chain of nodes with two inputs each.",

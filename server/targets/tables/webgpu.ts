@@ -1,28 +1,31 @@
 // ONNX Runtime Web has two WebGPU providers: kernels in JavaScript in the default bundle, and native ones in
-// `onnxruntime-web/webgpu`. Both take a node if a kernel matches its operator, opset and types. A kernel serves the
-// versions of its operator that it was registered for, so each revision of an operator ends a range of opsets.
-import type { Condition, OperatorDefinition, Operators, Remedy, TargetDefinition } from "../definition";
+// `onnxruntime-web/webgpu`. Both take a node if a kernel matches its operator, opset and types, and ask hardly anything
+// else. So a kernel meets nodes that it fails on or gets wrong, which `npm run bench:targets` finds.
+import { KernelTable } from "../../ops/kernel-table";
+import type { Clause, Condition, Remedy, TargetDefinition } from "../definition";
+import * as javaScriptKernels from "../generated/webgpu-kernels";
+import * as nativeKernels from "../generated/webgpu-native-kernels";
+import { operatorsOf } from "./registered-kernels";
 import { inJavaScriptWith, inPython } from "./sessions";
 import {
   absent,
+  boolAsFloat,
+  differing,
   each,
-  FLOATS,
-  inMicrosoftDomain,
+  failing,
   is,
+  maskForEveryQuery,
   MICROSOFT_FUSIONS,
   noCeilMode,
   noOutput,
   rank,
-  REDUCTIONS,
-  taking,
-  type Types,
+  rankAtMost,
+  unpackedProjections,
+  withoutIsNaN,
 } from "./shorthand";
 
-const SIGNED: Types = [...FLOATS, "int32"];
-const NUMBERS: Types = [...SIGNED, "uint32"];
-const ALL: Types = [...NUMBERS, "bool"];
-/** ONNX Runtime Web 1.24 loads no model that is newer. */
-const LATEST = 25;
+type Conditions = Record<string, readonly Condition[]>;
+
 const NARROWING: Remedy = {
   advice: "Compute in int32 instead of int64, if the values fit.",
   fixes: ["narrow-to-int32"],
@@ -30,164 +33,193 @@ const NARROWING: Remedy = {
 
 const OTHER_BUNDLE = "Use the bundle `onnxruntime-web/webgpu` (the target `webgpu-native`)";
 
-function kernel(min: number, max: number, types: Types, ...conditions: Condition[]): OperatorDefinition {
-  return { opsets: { min, max }, types, conditions };
-}
+const IN_FLOAT32 = "Compute this node in float32.";
+const inFloat16: Clause[] = [{ input: 0, type: "float16" }];
 
-/** The provider takes the node without looking, and then fails to load or to run it. */
-const atRunTime = (condition: Condition): Condition => ({ ...condition, effect: "fails" });
+const onlyFloat32 = failing({ input: 0, type: { not: ["float16"] } }, IN_FLOAT32);
+const inVolumes = [rank(5)];
+const oneGroup: Condition = { ...is("group", 1), when: inVolumes, advice: "Use one Conv for each group." };
+const noAntialias = failing(is("antialias", 0), "Resize without antialiasing, or before the model.");
+const plainMaxPool = [failing(is("storage_order", 0)), failing(noOutput(1))];
+const noStatistics = failing(noOutput(1, 2));
 
-const cast = (max: number): OperatorDefinition => kernel(6, max, ALL, { attribute: "to", type: ALL, ...NARROWING });
-const dequantize = (max: number): OperatorDefinition =>
-  kernel(10, max, ["int8", "int32", "uint8"], { input: 1, type: FLOATS });
-
-function inBothBundles(): Operators {
+function inBothBundles(): Conditions {
   return {
-    ...each("Ceil Exp Floor LeakyRelu Log Reciprocal Relu Sigmoid Sqrt Tanh", kernel(6, LATEST, FLOATS)),
-    ...each("Elu HardSigmoid", kernel(6, 21, FLOATS)),
-    ...each("Acos Asin Atan Cos Sin Tan", kernel(7, 21, FLOATS)),
-    ...each("Acosh Asinh Atanh Cosh Sinh", kernel(9, 21, FLOATS)),
-    ...each("Add Div Equal Greater Less Mul Sub", kernel(7, LATEST, NUMBERS)),
-    ...each("GreaterOrEqual LessOrEqual", kernel(12, LATEST, NUMBERS)),
-    ...each("GlobalAveragePool GlobalMaxPool", kernel(1, 21, FLOATS)),
-    ...each("MatMul Softmax SimplifiedLayerNormalization", kernel(1, LATEST, FLOATS)),
-    BatchNormalization: kernel(7, LATEST, FLOATS, atRunTime(is("training_mode", 0))),
-    ConvTranspose: kernel(1, 21, FLOATS, atRunTime(rank([3, 4]))),
-    Erf: kernel(9, LATEST, FLOATS),
-    Gather: kernel(1, LATEST, NUMBERS),
-    GatherND: kernel(11, LATEST, NUMBERS),
-    Gelu: kernel(20, LATEST, FLOATS),
-    If: kernel(1, 22, ["bool"]),
-    LayerNormalization: kernel(17, LATEST, FLOATS),
-    Not: kernel(1, LATEST, ["bool"]),
-    Pow: kernel(7, LATEST, SIGNED),
-    Range: kernel(11, LATEST, ["float", "int32"]),
-    Reshape: kernel(5, 22, NUMBERS),
-    ThresholdedRelu: kernel(10, 21, FLOATS),
-    Where: { opsets: { min: 9 }, conditions: [{ input: [1, 2], type: ALL }] },
-    ...inMicrosoftDomain(
-      each(
-        `BiasAdd BiasSplitGelu FastGelu GroupQueryAttention QuickGelu RotaryEmbedding
-        SkipSimplifiedLayerNormalization`,
-        { types: FLOATS },
-      ),
-    ),
+    BatchNormalization: [failing(is("training_mode", 0), "Export the model for inference.")],
+    Where: [failing({ input: 1, type: { not: ["bool"] }, ...boolAsFloat })],
   };
 }
 
-function inJavaScript(): Operators {
-  const pooling = [noCeilMode, { attribute: "kernel_shape", size: { max: 2 } }].map(atRunTime);
-  const resizing: Condition[] = [
-    { check: "resizes-up-to-3-spatial-axes", when: [is("mode", "linear")] },
-    { check: "resizes-matrix-or-image", when: [is("mode", "cubic")] },
+/** Its kernels index a list of more than four sizes wrongly, so the shader does not compile. */
+const upToRank4 = failing(rankAtMost(4));
+
+function windowsInJavaScript(): Conditions {
+  const pooling = [
+    failing(noCeilMode),
+    failing({ attribute: "kernel_shape", size: { max: 2 } }, "Pool over two axes, and then over the third."),
+    differing(is("dilations", 1), "Pool without dilation."),
+  ];
+  const sizedByKernel = ["dilations", "strides"].map((attribute) =>
+    failing(
+      {
+        attribute: "kernel_shape",
+        present: true,
+        when: [{ attribute, present: false }],
+        fixes: ["write-default-attribute"],
+      },
+      "Write out `kernel_shape`.",
+    ),
+  );
+  const overAll = [failing(rank({ max: 4 }), "Use ReduceMean or ReduceMax.")];
+  return {
+    AveragePool: pooling,
+    Conv: [
+      failing(rank({ max: 5 })),
+      ...sizedByKernel,
+      failing({ ...is("auto_pad", { not: ["SAME_LOWER"] }), when: inVolumes }, "Give explicit pads."),
+      differing(oneGroup),
+    ],
+    ConvTranspose: [failing(rank([3, 4]), `${OTHER_BUNDLE}.`)],
+    GlobalAveragePool: overAll,
+    GlobalMaxPool: overAll,
+    MaxPool: [...pooling, ...plainMaxPool],
+    "com.microsoft.FusedConv": sizedByKernel,
+  };
+}
+
+function quantizedInJavaScript(): Conditions {
+  const byAxis = "Give it a scale for each entry of an axis, and subtract the zero point afterwards.";
+  const unsignedCodes = `${OTHER_BUNDLE}, or gather uint4 codes with zero points of 0, and subtract the real ones afterwards.`;
+  const inBlocks = (bits: number, max: number): Condition =>
+    differing(
+      { ...is("block_size", { max }), when: [is("bits", bits)], fixes: ["shrink-blocks"] },
+      `${OTHER_BUNDLE}, or blocks of ${max}.`,
+    );
+  const dequantizing: Condition[] = [
+    { check: "one-scale-for-odd-size", when: [{ input: 0, type: ["int8", "uint8"] }] },
+    { input: 2, value: 0, when: [{ input: 0, type: "uint8" }] },
+  ];
+  const gathering: Condition[] = [
+    differing({ input: 0, type: { not: ["int4"] } }),
+    failing({ input: 3, present: true, when: [{ input: 0, type: "uint4" }] }),
+    differing({ input: 3, value: 0, when: [{ input: 0, type: "uint4" }] }),
   ];
   return {
-    ...each("Abs Neg", kernel(6, LATEST, SIGNED)),
-    ...each("ArgMax ArgMin Split", kernel(1, LATEST, ["float"])),
-    ...each(REDUCTIONS, kernel(1, LATEST, FLOATS)),
-    ...each("Shape Squeeze Transpose Unsqueeze", kernel(1, 22, NUMBERS)),
-    AveragePool: kernel(7, 21, FLOATS, ...pooling),
-    Cast: cast(22),
-    Clip: kernel(6, LATEST, FLOATS),
-    Concat: kernel(1, LATEST, SIGNED),
-    Conv: kernel(1, 21, FLOATS, atRunTime(rank({ max: 5 }))),
-    CumSum: kernel(11, LATEST, NUMBERS),
-    DepthToSpace: kernel(11, LATEST, NUMBERS, atRunTime(rank(4))),
-    DequantizeLinear: dequantize(22),
-    Einsum: kernel(12, LATEST, ["float"]),
-    Expand: kernel(8, LATEST, ALL),
-    Flatten: kernel(1, 22, FLOATS),
-    GatherElements: kernel(11, LATEST, ["float", "int32", "uint32"]),
-    Gemm: kernel(7, LATEST, FLOATS),
-    GridSample: kernel(16, 19, NUMBERS, atRunTime(rank(4))),
-    InstanceNormalization: kernel(6, 21, FLOATS),
-    MaxPool: kernel(1, 21, FLOATS, ...pooling, atRunTime(is("storage_order", 0))),
-    Pad: kernel(2, 22, FLOATS),
-    Resize: kernel(10, LATEST, FLOATS, ...resizing.map(atRunTime)),
-    ScatterND: kernel(
-      11,
-      LATEST,
-      NUMBERS,
-      atRunTime({ ...is("reduction", "none"), when: [{ input: 0, type: "float16" }] }),
+    DequantizeLinear: dequantizing.map((condition) =>
+      differing({ ...condition, fixes: ["dequantize-by-axis"] }, byAxis),
     ),
-    Slice: kernel(1, LATEST, NUMBERS),
-    Tile: kernel(6, LATEST, NUMBERS),
-    ...inMicrosoftDomain({
-      ...each("FusedConv Gelu", { types: ["float"] }),
-      Attention: { types: FLOATS, conditions: [atRunTime(absent([3, 4]))] },
-      GatherBlockQuantized: taking(["int4", "uint4"], {
-        input: 0,
-        type: { not: ["int4", "uint4"] },
-        effect: "differs",
-        advice: `${OTHER_BUNDLE}, or store the table in 8 bits, with Gather and then DequantizeLinear.`,
-      }),
-      MatMulNBits: taking(FLOATS, atRunTime({ ...is("bits", { not: [8] }), advice: `${OTHER_BUNDLE}, or 4 bits.` })),
-      // Packed projections have rank 5.
-      MultiHeadAttention: taking(FLOATS, ...[absent(4), rank({ max: 4 }, [0, 1])].map(atRunTime), {
-        ...is("unidirectional", 0),
-        effect: "differs",
-        advice: `${OTHER_BUNDLE}, or pass the causal mask as \`attention_bias\`.`,
-      }),
-      SkipLayerNormalization: { types: FLOATS, conditions: [atRunTime(rank([2, 3], [0, 1]))] },
-    }),
+    "com.microsoft.GatherBlockQuantized": gathering.map((condition) => ({
+      ...condition,
+      advice: unsignedCodes,
+      fixes: ["gather-unsigned-codes"],
+    })),
+    "com.microsoft.MatMulNBits": [
+      failing({ ...is("bits", { not: [8] }), fixes: ["split-8-bit-product"] }, `${OTHER_BUNDLE}, or 4 bits.`),
+      inBlocks(4, 32),
+      inBlocks(2, 64),
+      failing({ input: 3, type: "uint8" }, "Quantize again, with integer zero points."),
+      failing(absent([4, 5]), "Add the bias with Add, and quantize without group indices."),
+    ],
   };
 }
 
-function inNativeCode(): Operators {
+function transformersInJavaScript(): Conditions {
+  const asBias = `${OTHER_BUNDLE}, or pass the mask as \`attention_bias\`.`;
+  const skipping = [
+    failing(rank([2, 3], [0, 1])),
+    noStatistics,
+    differing({ input: [0, 1], axis: 0, dims: { same: true } }, "Expand the second input to the shape of the first."),
+  ];
   return {
-    ...each("Abs Neg Tile", kernel(6, LATEST, FLOATS)),
-    ...each(`ArgMax ArgMin Concat Split ${REDUCTIONS}`, kernel(1, LATEST, NUMBERS)),
-    ...each("Clip CumSum DepthToSpace GatherElements", kernel(11, LATEST, FLOATS)),
-    ...each("InstanceNormalization Slice", kernel(1, LATEST, FLOATS)),
-    ...each("ScatterElements ScatterND", kernel(11, LATEST, NUMBERS)),
-    ...each("Shape Transpose Unsqueeze", kernel(1, 23, NUMBERS)),
-    And: kernel(7, LATEST, ["bool"]),
-    AveragePool: kernel(7, 18, FLOATS),
-    Cast: cast(23),
-    Conv: kernel(1, LATEST, FLOATS, atRunTime(rank([3, 4]))),
-    DequantizeLinear: dequantize(23),
-    Einsum: kernel(12, LATEST, FLOATS),
-    Expand: kernel(8, LATEST, NUMBERS),
-    Flatten: kernel(1, 22, NUMBERS),
-    Gemm: kernel(7, LATEST, NUMBERS),
-    MaxPool: kernel(1, 21, FLOATS, ...[is("storage_order", 0), noOutput(1)].map(atRunTime)),
-    Pad: kernel(2, 23, NUMBERS),
-    Resize: kernel(10, LATEST, NUMBERS, atRunTime(is("antialias", 0))),
-    Squeeze: kernel(1, 24, NUMBERS),
-    ...inMicrosoftDomain({
-      ...each("BiasGelu FusedConv Gelu MatMulNBits MultiHeadAttention QMoE SkipLayerNormalization", { types: FLOATS }),
-      Attention: {
-        types: FLOATS,
-        conditions: [absent([3, 4, 6]), noOutput(1), is("past_present_share_buffer", 0)],
-      },
-      GatherBlockQuantized: { types: ["uint8", "int4", "uint4"] },
-    }),
+    "com.microsoft.Attention": [failing(absent([3, 4]), asBias), differing(is("unidirectional", 0), asBias)],
+    "com.microsoft.GroupQueryAttention": [
+      ...["softcap", "smooth_softmax", "rotary_interleaved"].map((name) => failing(is(name, { max: 0 }))),
+      differing(is("local_window_size", -1)),
+      differing(absent([10, 11])),
+    ].map((condition) => ({ ...condition, advice: `${OTHER_BUNDLE}.` })),
+    "com.microsoft.MultiHeadAttention": [
+      failing(absent(4), asBias),
+      unpackedProjections,
+      differing({ ...is("unidirectional", 0), fixes: ["causal-to-bias"] }, asBias),
+      maskForEveryQuery,
+      failing(
+        { check: "mask-has-every-head", fixes: ["expand-attention-mask"] },
+        "Expand the mask to [batch, heads, queries, keys].",
+      ),
+    ],
+    "com.microsoft.SkipLayerNormalization": skipping,
+    "com.microsoft.SkipSimplifiedLayerNormalization": skipping,
   };
 }
 
-const VERSION = "ONNX Runtime Web 1.24.1";
+function inJavaScript(): Conditions {
+  const secondAxis = "Give the vector a second axis, and Squeeze the result.";
+  const noVector = [failing(rank({ min: 2 }), secondAxis)];
+  return {
+    ...inBothBundles(),
+    ...windowsInJavaScript(),
+    ...quantizedInJavaScript(),
+    ...transformersInJavaScript(),
+    ArgMax: noVector,
+    ArgMin: noVector,
+    CumSum: [failing(is("reverse", 0), "Reverse the axis with Slice, before and after.")],
+    GatherElements: [upToRank4],
+    GatherND: [upToRank4],
+    GridSample: [onlyFloat32],
+    MatMul: [failing(rank({ min: 2 }, [0, 1]), secondAxis)],
+    Pad: [failing(is("mode", { not: ["wrap"] }), "Use Slice and Concat.")],
+    Resize: [
+      noAntialias,
+      failing({ check: "resizes-up-to-3-spatial-axes", when: [is("mode", "linear")] }),
+      failing({ check: "resizes-matrix-or-image", when: [is("mode", "cubic")] }),
+    ],
+    ScatterND: [upToRank4, failing({ ...is("reduction", "none"), when: inFloat16 }, IN_FLOAT32)],
+  };
+}
 
-type Bundle = Pick<TargetDefinition, "title" | "operators" | "precisions" | "session">;
+function inNativeCode(): Conditions {
+  return {
+    ...inBothBundles(),
+    Conv: [failing(rank({ max: 5 })), failing(oneGroup)],
+    MaxPool: plainMaxPool,
+    Resize: [noAntialias],
+    ThresholdedRelu: [onlyFloat32],
+    "com.microsoft.Attention": [absent([3, 4, 6]), noOutput(1), is("past_present_share_buffer", 0)],
+    "com.microsoft.GroupQueryAttention": [differing(is("softcap", 0), "Spell the attention out.")],
+    "com.microsoft.MatMulNBits": [failing(absent(4), "Quantize again, without group indices.")],
+    "com.microsoft.MultiHeadAttention": [
+      failing(absent(4), "Pass the mask as `attention_bias`."),
+      unpackedProjections,
+      maskForEveryQuery,
+    ],
+    "com.microsoft.SkipLayerNormalization": [noStatistics],
+    "com.microsoft.SkipSimplifiedLayerNormalization": [noStatistics],
+  };
+}
 
-function provider({ operators, ...bundle }: Bundle): TargetDefinition {
+const VERSION = `ONNX Runtime Web ${javaScriptKernels.runtimes[0].release}`;
+const FUSED = ["Gelu", "LayerNormalization", "SimplifiedLayerNormalization", ...MICROSOFT_FUSIONS];
+
+function provider(bundle: Omit<TargetDefinition, "version">): TargetDefinition {
   return {
     ...bundle,
     version: VERSION,
-    checked: { method: "back-end", against: VERSION, nodes: { agreeing: 4812, compared: 4812 } },
-    fusedOperators: ["Gelu", "LayerNormalization", "SimplifiedLayerNormalization", ...MICROSOFT_FUSIONS],
     grouping: { placesBodiesApart: true },
-    opsets: { max: LATEST },
-    operators: { ...inBothBundles(), ...operators },
-    unsupported: { Sum: { advice: "Use Add.", fixes: ["sum-to-add"] } },
-    unsupportedTypes: { int64: NARROWING },
+    unsupported: {
+      ...each("And Or Xor", boolAsFloat),
+      IsNaN: withoutIsNaN,
+      Sum: { advice: "Use Add.", fixes: ["sum-to-add"] },
+    },
+    unsupportedTypes: { bool: boolAsFloat, int64: NARROWING },
   };
 }
 
 export function webgpu(): TargetDefinition {
   return provider({
     title: "WebGPU",
-    operators: inJavaScript(),
+    operators: operatorsOf(new KernelTable(javaScriptKernels), inJavaScript()),
     precisions: { floats: ["float", "float16"], weights: { bits: [4], form: "MatMulNBits" } },
+    fusedOperators: FUSED,
     session: { python: false, javascript: inJavaScriptWith("onnxruntime-web", '"webgpu", "wasm"') },
   });
 }
@@ -195,8 +227,9 @@ export function webgpu(): TargetDefinition {
 export function webgpuNative(): TargetDefinition {
   return provider({
     title: "native WebGPU",
-    operators: inNativeCode(),
+    operators: operatorsOf(new KernelTable(nativeKernels), inNativeCode()),
     precisions: { floats: ["float", "float16"], weights: { bits: [4, 8], form: "MatMulNBits", tables: true } },
+    fusedOperators: [...FUSED, "RMSNormalization", "RotaryEmbedding"],
     session: {
       python: ["# pip install onnxruntime-webgpu", ...inPython('"WebGpuExecutionProvider"')],
       javascript: inJavaScriptWith("onnxruntime-web/webgpu", '"webgpu", "wasm"'),

@@ -48,8 +48,71 @@ const highRank = (to: string, calls: string, constants: string) =>
   }`;
 
 const withMicrosoft = (graph: string) => `<ir_version: 10, opset_import: ["" : 21, "com.microsoft" : 1]>\n${graph}`;
+const bytes = (count: number) => Array.from({ length: count }, (_, index) => (37 * index + 200) % 256);
+const heads = (attributes: string, mask = "") =>
+  withMicrosoft(`g (float[2,3,8] q, float[2,3,8] k${mask && `, ${mask} m`}) => (float[2,3,8] y) {
+    y = com.microsoft.MultiHeadAttention <num_heads = 2${attributes}> (q, k, k${mask && ', "", "", m'}) }`);
+const blocks = (bits: number, size: number, zeroPoints: number) =>
+  withMicrosoft(`g (float[2,${3 * size}] x) => (float[2,2] y) <uint8[2,3,${(size * bits) / 8}] w = {${bytes((6 * size * bits) / 8)}},
+    float[2,3] s = {0.5, 0.25, -0.125, 0.25, 1, 0.5}, uint8[2,${zeroPoints}] z = {${bytes(2 * zeroPoints)}}> {
+    y = com.microsoft.MatMulNBits <K = ${3 * size}, N = 2, bits = ${bits}, block_size = ${size}> (x, w, s, z) }`);
+const table = (type: string, zeroPoints: string) =>
+  withMicrosoft(`g (int64[3] i) => (float[3,32] y) <${type}[2,32] w = {${bytes(32)}}, float[2,2] s = {0.5, 0.25, 1, 2}
+    ${zeroPoints && `, ${type}[2,2] z = {147, 94}`}> {
+    y = com.microsoft.GatherBlockQuantized <block_size = 16> (w, i, s${zeroPoints}) }`);
+
+const webFixCases: readonly FixCase[] = [
+  {
+    fix: "expand-attention-mask",
+    target: "webgpu",
+    before: heads("", "float[1,1,3,3]"),
+    after: "Expand MultiHeadAttention",
+  },
+  {
+    fix: "causal-to-bias",
+    target: "webgpu",
+    before: heads(", unidirectional = 1"),
+    after: "ConstantOfShape Trilu MultiHeadAttention",
+  },
+  {
+    fix: "dequantize-by-axis",
+    target: "webgpu",
+    before: "g (uint8[n,8] x) => (float[n,8] y) <float s = {0.5}, uint8 z = {128}> { y = DequantizeLinear (x, s, z) }",
+    after: "Expand DequantizeLinear Cast Mul Sub",
+  },
+  {
+    fix: "dequantize-by-axis",
+    target: "webgpu",
+    before:
+      "g (uint8[2,3] x) => (float[2,3] y) <float[2] s = {0.5, 2}, uint8[2] z = {128, 3}> { y = DequantizeLinear <axis = 0> (x, s, z) }",
+    after: "DequantizeLinear Cast Mul Reshape Sub",
+  },
+  {
+    fix: "gather-unsigned-codes",
+    target: "webgpu",
+    before: table("int4", ""),
+    after: "GatherBlockQuantized Mul Gather Gather Sub",
+  },
+  {
+    fix: "gather-unsigned-codes",
+    target: "webgpu",
+    before: table("int4", ", z"),
+    after: "GatherBlockQuantized Cast Add Mul Gather Gather Sub",
+  },
+  { fix: "gather-unsigned-codes", target: "webgpu", before: table("uint4", ""), after: "GatherBlockQuantized" },
+  { fix: "split-8-bit-product", target: "webgpu", before: blocks(8, 16, 3), after: "Mul MatMulNBits MatMulNBits Add" },
+  {
+    fix: "write-default-attribute",
+    target: "webgpu",
+    before: image("Conv (x, w)", undefined, "<float[2,2,1,1] w = {1, 2, 3, 4}>"),
+    after: "Conv",
+    shows: "kernel_shape",
+  },
+  { fix: "shrink-blocks", target: "webgpu", before: blocks(4, 64, 2), after: "Reshape Expand Reshape MatMulNBits" },
+];
 
 export const fixCases: readonly FixCase[] = [
+  ...webFixCases,
   {
     fix: "expand-attention",
     target: "tensorrt",

@@ -196,13 +196,16 @@ test("a node that blocks that move is told why", () => {
 });
 
 test("the usual opsets, and the target's highest, are there on request", () => {
-  const text = withHeader(POOL.split("\n")[1].replace("Max", "Average"), 21);
+  const text = withHeader(
+    "g (float[1,1,4,4] x, float[1,2,2,2] at) => (float[1,1,2,2] y) { y = GridSample (x, at) }",
+    21,
+  );
   const settings = { ...defaultSettings, target: "webgpu-native" };
   const actions = opset.actions(parse(text), settings);
   expect(actions.map(({ title, asks }) => asks?.option ?? title.split(" ").at(-1))).toEqual([
     "13",
     "17",
-    "18",
+    "19",
     "opset",
   ]);
   expect(

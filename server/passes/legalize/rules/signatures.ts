@@ -1,4 +1,5 @@
 // Fixes that keep the operator, and change only its attributes, operands or outputs.
+import { isStatic } from "../../../analysis/shapes";
 import { attribute } from "../../../ir/attribute";
 import type { ElementType } from "../../../ir/element-type";
 import type { Value } from "../../../ir/value";
@@ -36,9 +37,10 @@ const writeDefaultAttribute: Fix = {
   title: "Write out the defaults that the target misreads",
   summary: "The target assumes another default for an attribute than ONNX does.",
   changes: "nothing",
-  roots: [...misreadDefaults.keys()],
-  match(node) {
-    const fallback = misreadDefaults.get(node.opType);
+  roots: [...misreadDefaults.keys(), "Conv", "com.microsoft.FusedConv"],
+  match(node, context) {
+    const kernel = context.shape(node.inputs[1])?.slice(2);
+    const fallback = misreadDefaults.get(node.opType) ?? (isStatic(kernel) && attribute.ints("kernel_shape", kernel));
     if (!fallback || node.attribute(fallback.name)) return undefined;
     return offer(`Write out ${fallback.name}`, callLike(node, node.inputs, attributesWith(node, [fallback])));
   },
