@@ -24,12 +24,13 @@ export interface CheckedModel {
   readonly ignored: number;
 }
 
-/** `flagsOf` gives the flags with which `optimize` follows a finding's advice. */
+/** `flagsOf` gives the flags with which `optimize` follows a finding's advice. `measured` rest on runs. */
 export function checkModel(
   file: string,
   loaded: Pick<ModelFile, "model" | "parsed">,
   settingsByTarget: readonly RunSettings[],
   flagsOf?: (finding: Finding, settings: RunSettings) => string[] | undefined,
+  measured: readonly Finding[] = [],
 ): CheckedModel {
   const { model } = loaded;
   const faults = checkValidity(model, currentShapes(model));
@@ -39,6 +40,7 @@ export function checkModel(
   for (const settings of settingsByTarget) {
     const found = [
       ...faults,
+      ...measured,
       ...(isSound ? checkPartitionLimit(model, settings) : []),
       ...inspectModel(model, settings),
     ];

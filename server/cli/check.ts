@@ -1,4 +1,6 @@
+import { currentShapes } from "../analysis/current-shapes";
 import { type ModelSize, sizeOf } from "../analysis/size";
+import { checkValidity } from "../analysis/validity";
 import { checkModel, IgnoreEntries } from "../api/check-model";
 import { reportFindings } from "../api/findings";
 import { settingsForEachTarget, type SettingsOptions } from "../api/settings";
@@ -8,6 +10,8 @@ import { UserError } from "../ir/errors";
 import { bySeverity, type Finding, type Severity } from "../ir/finding";
 import type { Model } from "../ir/model";
 import { countNodes } from "../ir/walk";
+import { repairFloat16 } from "../passes/float16/hazards";
+import { findOverflows, hasFloat16 } from "../passes/float16/hazards/findings";
 import type { ReportSettings } from "../passes/options/report";
 import { commandRecipe, defaultRecipe, stepsOf } from "../passes/recipes/recipe";
 import { passNamed } from "../passes/registry";
@@ -16,12 +20,13 @@ import { parseRulesFile } from "../passes/rules/file";
 import { editorForPasses, runRecipe, type RunSettings } from "../passes/run";
 import { asJson, asSarif, type UncheckedFile } from "./check-report";
 import { type CheckedFile, checkText, fails, quietText } from "./check-text";
-import { flagsFor } from "./options";
+import { flagsFor, type RunFlags } from "./options";
 import { describeError, ExitStatus, printError, printJson, printNotes, printResult } from "./outcome";
+import { Progress } from "./progress";
 import { tuneForShortRun } from "./short-run";
 import { terminal } from "./terminal";
 
-export interface CheckOptions extends SettingsOptions, ReportSettings {
+export interface CheckOptions extends SettingsOptions, ReportSettings, RunFlags {
   readonly format: "text" | "json" | "sarif";
   readonly failOn: Severity;
   readonly quiet?: boolean;
@@ -74,8 +79,12 @@ async function checkFile(
   const loaded = loadModelFile(file, Infinity);
   const { model } = loaded;
   unmatched.lookIn(model);
-  const { findings, faults, ignored } = checkModel(file, loaded, settingsByTarget, (finding, settings) =>
-    flagsToFollow(finding, settings, options),
+  const { findings, faults, ignored } = checkModel(
+    file,
+    loaded,
+    settingsByTarget,
+    (finding, settings) => flagsToFollow(finding, settings, options),
+    await measuredFindings(file, model, options),
   );
   const checked = { file, findings, isValid: faults.length === 0, ignored };
 
@@ -86,6 +95,21 @@ async function checkFile(
   if (countNodes(model) > MAX_NODES_TRIED) return { ...checked, optimized: { flags: offer.flags } };
   const sizes = await tryOptimizing(file, model, settings);
   return { ...checked, optimized: sizes && { sizes, flags: offer.flags } };
+}
+
+/** Samples serve only to find the overflows of float16. */
+async function measuredFindings(file: string, model: Model, { inputs, runtime }: RunFlags): Promise<Finding[]> {
+  if (!inputs) return [];
+  const hasErrors = checkValidity(model, currentShapes(model)).some(({ severity }) => severity === "error");
+  if (hasErrors || !hasFloat16(model)) {
+    printNotes([
+      `${file} was not run on the samples, because it has ${hasErrors ? "errors" : "no float16 to overflow"}.`,
+    ]);
+    return [];
+  }
+  const flags = ["--passes", repairFloat16.id, ...inputs.flatMap((path) => ["--inputs", path])];
+  const found = await findOverflows(model, { inputs, runtime, onProgress: new Progress().step });
+  return found.map((finding) => ({ ...finding, flags }));
 }
 
 function checkRulesFile(file: string): CheckedFile {

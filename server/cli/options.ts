@@ -108,11 +108,11 @@ export const numberFlag = (name: string, placeholder: string, help: string): Fla
 export const formatFlag = (...formats: string[]): Flag =>
   new Flag("--format <format>", "the form of the output").choices(formats).default("text");
 
-export const inputsFlag = (): Flag =>
+export const inputsFlag = (purpose = "Samples to run on, in place of generated inputs"): Flag =>
   pathsFlag(
     "inputs",
     "path",
-    "Samples to run on, in place of generated inputs: an .npz file, a folder of them, .npy files named after the inputs, or test_data_set_N folders.",
+    `${purpose}: an .npz file, a folder of them, .npy files named after the inputs, or test_data_set_N folders.`,
   );
 
 export const runtimeFlag = (): Flag =>

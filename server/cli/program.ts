@@ -83,6 +83,8 @@ export async function defineProgram(words: readonly string[], finish: (status: n
         .default("error"),
     )
     .option("-q, --quiet", "print only the findings that fail the check")
+    .addOption(inputsFlag("Samples on which to look for overflows of float16"))
+    .addOption(runtimeFlag())
     .action(async (paths: string[], options: CheckOptions) =>
       finish(await (await import("./check")).check(paths, options, version)),
     );

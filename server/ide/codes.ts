@@ -2,6 +2,7 @@ import { textCodes } from "../formats/text/problems";
 import type { CodeEntry, CodeTable } from "../ir/finding";
 import { runCodes } from "../measure/values/codes";
 import { budgetCodes } from "../passes/budget/codes";
+import { hazardCodes } from "../passes/quantize/hazards/codes";
 import { allPasses } from "../passes/registry";
 import { inspectionCodes } from "./inspection";
 import { limitCodes } from "./partition-limit";
@@ -12,6 +13,7 @@ export const codeTables: readonly CodeTable[] = [
   inspectionCodes,
   ...allPasses.flatMap(({ codes }) => codes ?? []),
   limitCodes,
+  hazardCodes,
   runCodes,
   budgetCodes,
 ];

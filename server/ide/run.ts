@@ -19,6 +19,7 @@ import {
 import { type Basis, describeBasis } from "../measure/values/basis";
 import { diagnose } from "../measure/values/findings";
 import { type ModelRun, runModel } from "../measure/values/run";
+import { findOverflows } from "../passes/float16/hazards/findings";
 import type { RunOutcome } from "../protocol";
 import { locateFinding } from "./locate";
 import { runSettingsOf } from "./run-settings";
@@ -69,7 +70,12 @@ export async function runDocument(
   const { model, sourceMap, measurementKey } = snapshot;
   const run = await runModel(flatModelOf(snapshot), { ...runSettingsOf(state), sample, onProgress });
   const { basis, trace } = run;
-  const { findings, verdict } = diagnose(run);
+  const { findings: faults, verdict } = diagnose(run);
+  const overflows = trace.failure
+    ? []
+    : await findOverflows(model, { ...runSettingsOf(state), sample: basis.sample, onProgress });
+  const findings = [...faults, ...overflows];
+  const hidden = overflows.length > 0 ? " On a device that computes in float16, it would overflow." : "";
   const measurement: RunMeasurement = {
     basis,
     values: tableOf(run),
@@ -86,7 +92,7 @@ export async function runDocument(
   const token = leading && locateFinding(sourceMap, leading).subjects[0]?.token;
   return {
     outcome: {
-      message: `${verdict} It ran ${describeBasis(basis)}.`,
+      message: `${verdict}${hidden} It ran ${describeBasis(basis)}.`,
       isGenerated: basis.isGenerated,
       problem: token && snapshot.rangeOf(token),
     },

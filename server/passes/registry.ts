@@ -3,6 +3,7 @@ import { UserError } from "../ir/errors";
 import { compose } from "./compose";
 import { fit } from "./fit";
 import { float16 } from "./float16";
+import { repairFloat16 } from "./float16/hazards";
 import { fuseConstants } from "./fuse-constants";
 import { fuseTransformer, fusionRuleIds } from "./fuse-transformer";
 import { inline } from "./inline";
@@ -50,6 +51,7 @@ export const passes: readonly Pass[] = [
   opset,
   fit,
   float16,
+  repairFloat16,
   quantize,
   partition,
   recompute,

@@ -109,6 +109,8 @@ export const needsOwnPrecision = (model: Model, node: Node): boolean =>
 /** A division or a logarithm that a tiny constant keeps from zero, as in a spelled-out normalization. */
 export interface Guard {
   readonly epsilon: number;
+  /** The node that adds the epsilon, or takes the maximum with it. */
+  readonly floor: Node;
   /** From the statistic, such as a mean of squares, to the division. */
   readonly nodes: ReadonlySet<Node>;
 }
@@ -125,16 +127,16 @@ function scalarOf(model: Model, start: Value | undefined): number | undefined {
     : undefined;
 }
 
-/** The guards whose constant is below `limit`. */
-export function epsilonGuards(model: Model, limit = SMALLEST_NORMAL_FLOAT16): Guard[] {
+/** The guards whose constant is at least `least`, and below `limit`. */
+export function epsilonGuards(model: Model, limit = SMALLEST_NORMAL_FLOAT16, least = Number.MIN_VALUE): Guard[] {
   return allNodes(model).flatMap((node) => {
     if (!addsFloor(node)) return [];
     const floors = [...node.inputs.slice(0, 2).map((input) => scalarOf(model, input)), node.float("min")];
-    const epsilon = floors.find((floor) => floor !== undefined && floor > 0 && floor < limit);
+    const epsilon = floors.find((floor) => floor !== undefined && floor >= least && floor < limit);
     const after = epsilon === undefined ? [] : divisionsAfter(model, node);
     return epsilon === undefined || after.length === 0
       ? []
-      : { epsilon, nodes: new Set([...statisticBefore(model, node), ...after]) };
+      : { epsilon, floor: node, nodes: new Set([...statisticBefore(model, node), ...after]) };
   });
 }
 

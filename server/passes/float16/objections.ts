@@ -15,7 +15,7 @@ import { isWeight, LARGEST_FLOAT16, SMALLEST_NORMAL_FLOAT16 } from "./tensors";
 export const VALUE_LIMIT = 2 ** 14;
 /** A sum's bound supposes that no terms cancel, so it needs less room. A mask's fills do not vary, so they need little. */
 export const SUM_LIMIT = 2 ** 15;
-const MASK_LIMIT = 60_000;
+export const MASK_LIMIT = 60_000;
 const LARGEST_EXACT_INTEGER = 2048;
 
 export interface Objection {

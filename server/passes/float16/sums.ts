@@ -15,7 +15,7 @@ export const [SMALL_TERM_LOSS, EQUAL_TERM_LOSS] = [1e-8, 7e-5];
 /** A device first adds all the terms of a mean, and divides at the end. */
 export const isMean = oneOf("ReduceMean GlobalAveragePool");
 export const isTotal = oneOf("ReduceSum ReduceL1 CumSum");
-const sumsSquares = oneOf("ReduceL2 ReduceSumSquare");
+export const sumsSquares = oneOf("ReduceL2 ReduceSumSquare");
 
 function countOf(shapes: ShapeView, value: Value | undefined): number | undefined {
   const shape = value && shapes.shapeOf(value);

@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { loadTarget } from "../../targets/load";
 import { definePass } from "../pass";
 import { actions, titleFor } from "./actions";
+import { inspectQuantized } from "./hazards";
 import { applyToProducts } from "./products/apply";
 import { productsPlanSchema } from "./products/plan";
 import { options, USUAL_TARGET } from "./scheme";
@@ -16,6 +17,7 @@ export const quantize = definePass<typeof options, v.InferOutput<typeof planSche
   changes: "numbers",
   options,
   planSchema,
+  inspect: (model, { target }) => inspectQuantized(model, target),
   actions,
   titleFor,
   async plan(model, request, progress) {

@@ -1,0 +1,78 @@
+import * as v from "valibot";
+import { currentShapes } from "../../../analysis/current-shapes";
+import { keyOfNode } from "../../../ir/finding";
+import type { Model } from "../../../ir/model";
+import type { Node } from "../../../ir/node";
+import { allNodes } from "../../../ir/walk";
+import { counted, grouped } from "../../../ir/wording";
+import { RuleSet } from "../../../rewrite/rule-set";
+import { lowerMaskFill, MASK_FILL } from "../../../rewrite/rules/mask-fills";
+import { FaultWatch } from "../../../rewrite/runtime-faults/watch";
+import { sharedOptions } from "../../options/shared";
+import { definePass } from "../../pass";
+import { convert } from "../convert";
+import { onlyMoves } from "../operators";
+import { codes } from "./codes";
+import { findingsOf, hasFloat16, knownHazards, mustBeChosen } from "./findings";
+
+const OVERFLOW = codes.key("float16-overflow", "");
+
+/** Adds the nodes that only hand numbers on to these from each other or from another type, and would round them. */
+function withLinks(model: Model, nodes: ReadonlySet<Node>): Set<Node> {
+  const shapes = currentShapes(model);
+  const upstream = new Set(nodes);
+  for (const { inputs } of upstream) {
+    for (const input of inputs) {
+      if (input?.producer && onlyMoves(input.producer) && shapes.elementTypeOf(input) === "float16")
+        upstream.add(input.producer);
+    }
+  }
+  const linked = new Set([...upstream].filter((node) => nodes.has(node) || node.is("Cast")));
+  for (const { outputs } of linked)
+    for (const reader of outputs.flatMap((output) => output?.readers ?? []))
+      if (upstream.has(reader)) linked.add(reader);
+  return linked;
+}
+
+export const repairFloat16 = definePass({
+  id: codes.source,
+  title: "Repair the hazards of float16",
+  changes: "numbers",
+  options: sharedOptions("keep", "dims"),
+  codes,
+  inspect: (model) => findingsOf(knownHazards(model)),
+  planSchema: v.object({ overflowing: v.array(v.string()), basis: v.nullable(v.string()) }),
+  async plan(model, { selection, runs, dims }, onProgress) {
+    const isWanted = selection.names(OVERFLOW) || (selection.includes(OVERFLOW) && (runs?.inputs.length ?? 0) > 0);
+    if (!isWanted || !hasFloat16(model)) return { overflowing: [], basis: null };
+    const { measureOverflows } = await import("./overflows");
+    const { hazards, basis } = await measureOverflows(model, { ...runs, dims, onProgress });
+    return { overflowing: hazards.flatMap(({ cure }) => cure.map((node) => keyOfNode(model, node))), basis };
+  },
+  apply(editor, { selection, keep }, { overflowing, basis }) {
+    const { model } = editor;
+    const watch = new FaultWatch(model);
+    const hazards = knownHazards(model).filter(({ code }) =>
+      mustBeChosen(code) ? selection.names(codes.key(code, "")) : selection.includes(codes.key(code, "")),
+    );
+    const measured = new Set(overflowing);
+    const found = allNodes(model).filter((node) => measured.has(keyOfNode(model, node)));
+    const chosen = withLinks(model, new Set([...found, ...hazards.flatMap(({ cure }) => cure)]));
+    const treatmentOf = (node: Node): "convert" | "keep" => (chosen.has(node) ? "convert" : "keep");
+    const moved = chosen.size > 0 ? convert(editor, { to: "float", treatmentOf, keep }).nodes : [];
+    const count = [...moved].filter((node) => !node.is("Cast")).length;
+    const masks = hazards.filter(({ code }) => code === "float16-mask-fill").length;
+    if (masks > 0) new RuleSet(codes.source, [lowerMaskFill]).apply(editor, { keep });
+    watch.stepAround(editor);
+    const missing = measured.size - found.length;
+    return {
+      figures: { converted: count, masks },
+      notes: [
+        count > 0 && `Moved ${counted(count, "node")} back to float32.`,
+        masks > 0 && `Lowered ${counted(masks, "mask fill")} to -${grouped(MASK_FILL)}.`,
+        missing > 0 && `The plan names ${counted(missing, "node")} that this model lacks.`,
+        basis ?? (selection.findings === undefined && "No overflow was measured, since there are no samples."),
+      ].filter((note) => note !== false),
+    };
+  },
+});
