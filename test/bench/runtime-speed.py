@@ -1,10 +1,9 @@
-"""Usage: runtime-speed.py BEFORE AFTER ... Prints the medians, in seconds, of each pair's runs in ONNX Runtime."""
+"""Usage: runtime-speed.py BEFORE AFTER SAMPLE ... Prints the medians, in seconds, of each pair's runs in ONNX Runtime."""
 
 import json
 import statistics
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -26,11 +25,11 @@ def seconds(model: onnxruntime.InferenceSession, feed: dict) -> float:
     return time.process_time() - start
 
 
-def medians(before: str, after: str) -> list[float]:
-    feed = dict(np.load(Path(before).with_suffix(".inputs.npz")))
+def medians(before: str, after: str, sample: str) -> list[float]:
+    feed = dict(np.load(sample))
     sessions = [session(before), session(after)]
     runs = [[seconds(each, feed) for each in sessions] for _ in range(RUNS + 2)]
     return [statistics.median(times) for times in zip(*runs[2:], strict=True)]
 
 
-print(json.dumps([medians(*pair) for pair in zip(sys.argv[1::2], sys.argv[2::2], strict=True)]))
+print(json.dumps([medians(*sys.argv[start : start + 3]) for start in range(1, len(sys.argv), 3)]))

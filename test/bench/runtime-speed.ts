@@ -11,7 +11,8 @@ const MAX_SLOWDOWN = 1.1;
 const folder = temporaryFolder();
 const pairs = labModels().map((before) => [before, join(folder, basename(before))]);
 for (const [before, after] of pairs) timeCommand("optimize", before, "-o", after);
-const output = execFileSync(labPython, ["test/bench/runtime-speed.py", ...pairs.flat()], { encoding: "utf8" });
+const files = pairs.flatMap((pair) => [...pair, pair[0].replace(/onnx$/, "inputs.npz")]);
+const output = execFileSync(labPython, ["test/bench/runtime-speed.py", ...files], { encoding: "utf8" });
 const medians: number[][] = JSON.parse(output);
 
 console.log(`${machine()}; default optimizations, one thread, medians of 20 interleaved runs`);
