@@ -120,6 +120,8 @@ export interface Finding {
 export interface VerifyOptions extends RunOptions, Pick<PassOptions, "dims" | "minSqnr" | "minTop1"> {
   /** Allows no rounding difference. */
   readonly exact?: boolean | undefined;
+  /** The result's names for inputs and outputs that another tool has renamed, by their names in the original. */
+  readonly rename?: Readonly<Record<string, string>> | undefined;
   /** Also compares every inner value that the models share. */
   readonly values?: boolean | undefined;
 }

@@ -7,6 +7,7 @@ import { Model } from "../ir/model";
 import { describeReport, type Report, verify as verifyModels } from "../measure/verify/verify";
 import { minSqnr, minTop1 } from "../passes/budget/options";
 import { onDevice } from "../passes/float16/on-device";
+import { rename } from "../passes/interface/options";
 import { shared } from "../passes/options/shared";
 import { allOptions, settingOptions } from "../passes/registry";
 import { refuseAddedErrors } from "../passes/result-check";
@@ -113,6 +114,7 @@ const verifyOptions = {
   exact: truth,
   values: truth,
   dims: v.optional(shared.dims.schema),
+  rename: v.optional(rename.schema),
   ...budgetOptions,
 };
 

@@ -38,12 +38,18 @@ const examples: Readonly<Record<string, readonly Example[]>> = {
   optimize: [
     ["Simplify, and prove that the outputs stay the same", "optimize model.onnx -o small.onnx --verify"],
     ["Give symbolic dimensions fixed sizes first", "optimize model.onnx -o fixed.onnx --fix-dim batch=1"],
+    ["Let a static export take any batch", 'optimize model.onnx -o batched.onnx --free-dim "input[0]=batch"'],
     ["Rewrite what Core ML refuses", "optimize model.onnx -o ios.onnx --target coreml --passes simplify,legalize"],
   ],
   extract: [
     ["Cut off all that follows a value", "extract model.onnx -o encoder.onnx --to hidden"],
     ["Take the nodes between two values", "extract model.onnx -o head.onnx --from hidden --to logits"],
     ["Start a rule with those nodes as its pattern", "extract model.onnx -o my.onnxrules --from hidden --to logits"],
+  ],
+  compose: [
+    ["Feed one model's output into another", "compose encoder.onnx head.onnx -o whole.onnx --connect hidden=features"],
+    ["Make a text encoder give one embedding for each sentence", "compose bert.onnx -o embedder.onnx --head mean-pool"],
+    ["Give the 3 likeliest classes", "compose resnet.onnx -o top.onnx --head softmax,top-k --top-k 3"],
   ],
   targets: [
     ["Compare all accelerators", "targets model.onnx"],

@@ -5,8 +5,10 @@ import { version } from "../../package.json";
 import { listEverything } from "../ir/wording";
 import { minSqnr, minTop1 } from "../passes/budget/options";
 import type { Options } from "../passes/options/option";
+import { connect, headOptions, rename } from "../passes/interface/options";
 import { shared, sharedOptions } from "../passes/options/shared";
 import type { CheckOptions } from "./check";
+import type { ComposeOptions } from "./compose";
 import type { DiffOptions } from "./diff";
 import type { DrawOptions } from "./draw";
 import { addExamples } from "./examples";
@@ -137,6 +139,19 @@ export async function defineProgram(words: readonly string[], finish: (status: n
       finish(await writing(options.output, () => extract(path, options)));
     });
 
+  addFlags(program.command("compose"), headOptions)
+    .description("join two models, so that outputs of the first feed the second; or put a ready-made head behind one")
+    .argument("<first>")
+    .argument("[second]")
+    .requiredOption("-o, --output <out>", "where to save the joined model")
+    .addOption(flagFor("connect", connect))
+    .addOption(inputsFlag())
+    .addOption(runtimeFlag())
+    .action(async (first: string, second: string | undefined, options: ComposeOptions) => {
+      const { compose } = await import("./compose");
+      finish(await writing(options.output, (interruptibly) => compose(first, second, options, interruptibly)));
+    });
+
   addFlags(program.command("targets"), targetOptions, "several")
     .description("compare how much of a model each accelerator takes; with --target, say what blocks that one")
     .argument("<model>")
@@ -191,6 +206,7 @@ export async function defineProgram(words: readonly string[], finish: (status: n
     .addOption(new Option("--exact", "allow no rounding difference").conflicts(["minSqnr", "minTop1"]))
     .addOption(flagFor("minSqnr", minSqnr))
     .addOption(flagFor("minTop1", minTop1))
+    .addOption(flagFor("rename", rename, "Inputs and outputs that another tool has renamed."))
     .option("--values", "also compare every inner value, and name the first that really diverges")
     .action(async (before: string, after: string, options: VerifyOptions) => {
       const { verifyFiles } = await import("./verify");

@@ -1,6 +1,7 @@
 // The course of a verification: interface, the original's runs, the result's runs, and what explains a difference.
 import { checkStructure } from "../../analysis/validity/structure";
 import type { ModelFile } from "../../formats/load";
+import { elementCountOf } from "../../ir/element-type";
 import { required } from "../../ir/errors";
 import { groupBy } from "../../ir/group-by";
 import type { Model } from "../../ir/model";
@@ -150,7 +151,7 @@ class Verification {
     const storage = storageFaults(before, after);
     this.differences.push(...storage.differences);
     this.obstacles.push(...storage.obstacles);
-    const freed = await this.runAtFreedSizes(trials[0]);
+    const freed = await this.runAtFreedSizes(trials);
     const report: Report = {
       verdict: this.differences.length > 0 ? "different" : this.obstacles.length > 0 ? "unchecked" : "same",
       reasons: few([...this.differences, ...this.obstacles]),
@@ -166,7 +167,11 @@ class Verification {
   }
 
   /** Gives the labels of the runs. A batch need not round as its entries do alone, so no comparison here is exact. */
-  private async runAtFreedSizes(trial: Trial | undefined): Promise<string[]> {
+  private async runAtFreedSizes(trials: readonly Trial[]): Promise<string[]> {
+    // In the smallest inputs, another size is the likeliest to equal the batch's and to hide a mix-up.
+    const sizeOf = ({ feed }: Trial): number =>
+      [...feed.values()].reduce((sum, { dims }) => sum + elementCountOf(dims), 0);
+    const [trial] = trials.toSorted((a, b) => sizeOf(b) - sizeOf(a));
     if (!trial || this.differences.length > 0) return [];
     const toleranceOf = this.budget || this.randomness.isRandom ? undefined : tolerancesFor(this.before);
     const sizes = new FreedSizes(this.original, this.result, this.feedOf(trial), toleranceOf, this.options.onProgress);

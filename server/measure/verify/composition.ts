@@ -1,13 +1,13 @@
 // Checks a model that was joined from two against running those one after the other.
 import type { Model } from "../../ir/model";
 import { quoted } from "../../ir/wording";
-import type { RuntimeChoice } from "../../runtime/choice";
 import type { Values } from "../../runtime/messages";
 import { attempt, DEFAULT_TIMEOUT_SECONDS, RunFailure, withRuntime } from "../../runtime/runtime";
 import { Session } from "../../runtime/session";
 import { type SampleOptions, samplesFor } from "../samples";
 import { compare } from "./compare";
 import { describeMismatch } from "./describe";
+import type { VerifyOptions } from "./options";
 import { pinRandomness } from "./randomness";
 import type { Verdict } from "./report";
 import { tolerancesFor } from "./tolerance";
@@ -21,8 +21,7 @@ export interface Joints {
   readonly outputs: ReadonlyMap<string, string>;
 }
 
-interface CompositionOptions extends SampleOptions {
-  readonly runtime?: RuntimeChoice;
+interface CompositionOptions extends SampleOptions, Pick<VerifyOptions, "runtime"> {
   readonly onProgress: (message: string) => void;
 }
 

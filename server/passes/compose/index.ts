@@ -4,7 +4,7 @@ import { checkStructure } from "../../analysis/validity/structure";
 import { loadModel } from "../../formats/load";
 import { cloneModel } from "../../ir/clone";
 import { Editor } from "../../ir/editor";
-import { UserError } from "../../ir/errors";
+import { Rejection, UserError } from "../../ir/errors";
 import type { Model } from "../../ir/model";
 import { quoted } from "../../ir/wording";
 import { connect } from "../interface/options";
@@ -45,7 +45,7 @@ export const compose = definePass({
     const runs = { ...request.runs, dims: request.dims, onProgress };
     const { verdict, report } = await checkComposition(model, loadSecond(request.second), result, joints, runs);
     if (verdict === "different")
-      throw new UserError(`The models cannot be joined, as running them has shown. ${report}`);
+      throw new Rejection(`The models cannot be joined, as running them has shown. ${report}`);
     return { verdict, report };
   },
   planSchema: v.object({ verdict: v.picklist(["same", "unchecked"]), report: v.string() }),

@@ -3,6 +3,7 @@ import { UserError } from "../../ir/errors";
 import { ownEntry } from "../../ir/own-entry";
 import { quoted } from "../../ir/wording";
 import { fixableSymbols, fixDimensions, fixDimensionsTitle } from "../../rewrite/interface/fix-dimensions";
+import { recordChange } from "../../rewrite/interface/record";
 import { sizes } from "../options/option";
 import { sharedOptions } from "../options/shared";
 import { definePass } from "../pass";
@@ -29,6 +30,8 @@ export const fixDim = definePass({
   titleFor: (context) => fixDimensionsTitle(context.fixDim),
   apply(editor, { fixDim: inputSizes }) {
     if (Object.keys(inputSizes).length === 0) throw new UserError("Give `fix-dim` its sizes, as in --fix-dim batch=1.");
-    return { notes: fixDimensions(editor, inputSizes), inputSizes };
+    const notes = fixDimensions(editor, inputSizes);
+    recordChange(editor, { kind: "fix" });
+    return { notes, inputSizes };
   },
 });

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { cloneModel } from "../../ir/clone";
 import { Editor } from "../../ir/editor";
-import { UserError } from "../../ir/errors";
+import { Rejection, UserError } from "../../ir/errors";
 import { groupsOf } from "../../ir/group-by";
 import type { Model } from "../../ir/model";
 import type { Declaration } from "../../ir/value";
@@ -159,7 +159,7 @@ export const freeDim = definePass({
     } = needsSamples ? await verify(model, result, { ...runs, inputs }) : generated;
     const [reason = ""] = reasons;
     if (verdict === "different")
-      throw new UserError(`The dimension cannot be made dynamic, as running the result has shown. ${reason}`);
+      throw new Rejection(`The dimension cannot be made dynamic, as running the result has shown. ${reason}`);
     if (verdict === "unchecked")
       return { check: `The result could not be checked by running: ${uncapitalized(reason)}` };
     const symbols = Object.values(request.freeDim);
