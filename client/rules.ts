@@ -108,7 +108,5 @@ async function addToSetting(file: Uri): Promise<void> {
     [...namedPaths(), path],
     isShared ? ConfigurationTarget.Workspace : ConfigurationTarget.Global,
   );
-  inform(
-    `The setting graphwright.rules now names ${basename(file.fsPath)}, so its rules are offered whenever it is saved.`,
-  );
+  inform(`Added ${basename(file.fsPath)} to the setting graphwright.rules.`);
 }

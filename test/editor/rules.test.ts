@@ -15,7 +15,7 @@ test("a rule is made from the selection, edited, and applied to the model", asyn
   for (const move of ["cursorDownSelect", "cursorEndSelect"]) await editor.command(move);
   await editor.startCommand("graphwright.makeRule");
   await accept(editor, "model.onnxrules");
-  await editor.notifications.getByText("now names model.onnxrules").waitFor();
+  await editor.notifications.getByText("Added model.onnxrules").waitFor();
   expect(await editor.document()).toMatchObject({ languageId: "onnx-rules", isDirty: false });
   expect(await editor.run(({ window: { activeTextEditor: it } }) => it.document.getText(it.selection))).toBe(
     "custom.FusedSigmoidMul",

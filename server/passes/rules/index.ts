@@ -32,19 +32,17 @@ function findingsOf(rule: StoredRule, model: Model, keep: readonly string[]): Fi
   const description = rule.pattern.docString || rule.replacement.docString;
   const notes = [...(description ? [onOneLine(description)] : []), `The rule is at ${quoted(rule.place)}.`];
   const changesNumbers = rule.minSqnr !== undefined;
-  return new Rewriter(rule)
-    .inspect(model, { keep })
-    .map(({ action, ...finding }) =>
-      action
-        ? {
-            ...finding,
-            code: "rule-applies",
-            notes,
-            flags: ["--rules", rule.path],
-            action: { ...action, changesNumbers },
-          }
-        : finding,
-    );
+  return new Rewriter(rule).inspect(model, { keep }).map(({ action, ...finding }) =>
+    action
+      ? {
+          ...finding,
+          code: "rule-applies",
+          notes,
+          flags: ["--rules", rule.path],
+          action: { ...action, changesNumbers },
+        }
+      : finding,
+  );
 }
 
 const onOneLine = (text: string): string => printable(text.replace(/\s+/g, " ").trim());

@@ -35,13 +35,24 @@ export interface Outcome {
   readonly reason: string;
 }
 
-/** The shapes to run at. A size of 1 broadcasts and so hides mistakes, so an open one is 2 if the model allows that. */
+/** A size of 1 broadcasts, and so hides mistakes. */
+const aboveOne = (size: number): number | undefined => (size === 1 ? 2 : undefined);
+/** A typical length only makes each run slower. Any other size is a sum of others, and follows them. */
+const shortened = (size: number): number | undefined =>
+  size >= 128 && size % 16 === 0 ? (3 * size) / 16 : aboveOne(size);
+
+/** The shapes to run at: the first choice of the open sizes that the model takes. */
 export function shapesForTrials(model: Model): Shapes {
   const usual = shapesAtDefaultSizes(model, {});
-  const ones = Object.keys(usual.sizes).filter((symbol) => usual.sizes[symbol] === 1);
-  if (ones.length === 0) return usual.shapes;
-  const { shapes } = shapesAtDefaultSizes(model, Object.fromEntries(ones.map((symbol) => [symbol, 2])));
-  return shapes.failures().length > usual.shapes.failures().length ? usual.shapes : shapes;
+  for (const choose of [shortened, aboveOne]) {
+    const sizes = Object.entries(usual.sizes).flatMap(([symbol, size]) => {
+      const chosen = choose(size);
+      return chosen === undefined ? [] : [[symbol, chosen] as const];
+    });
+    const { shapes } = sizes.length > 0 ? shapesAtDefaultSizes(model, Object.fromEntries(sizes)) : usual;
+    if (shapes.failures().length <= usual.shapes.failures().length) return shapes;
+  }
+  return usual.shapes;
 }
 
 /** Makes the trials of one rule. */
