@@ -23,13 +23,16 @@ export class ResultTabs {
   private readonly labels = html("div", "tab-labels");
   readonly element = html("div", "result-tabs", this.labels);
   private readonly tabs: Tab[] = [];
+  /** Told whether the changes are in front, whenever that may have changed. */
+  onRender: ((showsChanges: boolean) => void) | undefined;
+  private readonly changes: Tab;
   private active: Tab | undefined;
 
   /** `lead` comes before the changes, and is in front whenever it is not hidden and no other tab has been chosen. */
   constructor(changes: HTMLElement, lead?: { readonly title: string; readonly view: ResultView }) {
     this.labels.role = "tablist";
     if (lead) this.add(lead.title, lead.view);
-    this.addTab("Changes", changes);
+    this.changes = this.addTab("Changes", changes);
     this.render();
   }
 
@@ -44,9 +47,9 @@ export class ResultTabs {
     this.render();
   }
 
-  /** Brings the first tab that is there to the front. */
-  reset(): void {
-    this.active = undefined;
+  /** Brings the changes to the front, or else the first tab that is there. */
+  showFirst(isOfChanges: boolean): void {
+    this.active = isOfChanges ? this.changes : undefined;
     this.render();
   }
 
@@ -76,5 +79,6 @@ export class ResultTabs {
       tab.label.ariaSelected = String(tab === front);
       tab.panel.hidden = tab !== front;
     }
+    this.onRender?.(front === this.changes);
   }
 }

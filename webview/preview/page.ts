@@ -52,7 +52,14 @@ export class PreviewPage extends ModelPage {
     this.header.append(this.results.buttonBar, this.results.element);
     onKeys({ l: () => this.leaveOut.click(), ...zoomKeys(excerpts) });
     const zoom = html("div", "zoom", ...zoomButtons(excerpts));
-    this.main.before(html("div", "key bar", excerpts.legend, this.stepper.contextTools, zoom));
+    const key = html("div", "key bar", excerpts.legend, this.stepper.contextTools, zoom);
+    this.main.before(key);
+    // A budget's chart and table take turns with the drawings, as its tab does with the changes.
+    this.results.onRender = (showsChanges) => {
+      const hasBudget = this.preview?.budget !== undefined;
+      key.hidden = excerpts.element.hidden = hasBudget && !showsChanges;
+      if (hasBudget) this.overview.hidden = showsChanges;
+    };
     this.main.append(this.overview, excerpts.element);
 
     host.on("preview", ({ preview, step }) => this.showPreview(preview, step));
@@ -90,7 +97,7 @@ export class PreviewPage extends ModelPage {
     this.leftOut.replaceChildren(...leftOut.map((state, index) => this.renderLeftOut(state, index)));
     this.leftOut.hidden = leftOut.length === 0;
     this.budget.show(budget);
-    if (budget && !step) this.results.reset();
+    if (budget) this.results.showFirst(false);
     this.stepper.show(preview, step);
   }
 
@@ -101,7 +108,9 @@ export class PreviewPage extends ModelPage {
 
   private showStep(step: Step | undefined): void {
     this.place = undefined;
-    this.notes.hidden = this.overview.hidden = step !== undefined;
+    this.notes.hidden = step !== undefined;
+    if (!this.preview?.budget) this.overview.hidden = step !== undefined;
+    else if (step) this.results.showFirst(true);
     if (step) this.excerpts.element.ariaBusy = "true";
     else if (this.preview) this.draw(this.preview.comparison.excerpts, "");
     this.enableActions();

@@ -9,7 +9,7 @@ import type { Node } from "../../ir/node";
 import { capitalized, counted, formatBytes, grouped, percent } from "../../ir/wording";
 import { formatDecibels, formatPercentage } from "../../measure/error";
 import { pointOf } from "../../passes/budget/plan";
-import { levelCounts, type Outcome, outcomesOf, withEvidence } from "../../passes/budget/reasons";
+import { levelCounts, type Outcome, outcomesOf } from "../../passes/budget/reasons";
 import { lowestFigures } from "../../passes/budget/shortfall";
 import { caveatsOf, fullLabel, describeBasis, describeMiss, describeResult } from "../../passes/budget/wording";
 import type { Accuracy } from "../../passes/result";
@@ -73,7 +73,11 @@ function figuresOf(accuracy: Accuracy, outcomes: readonly Outcome[], before: num
   const counts = levelCounts(accuracy, outcomes);
   const nodes = counts.reduce((sum, each) => sum + each.nodes, 0);
   const kept = counts.reduce((sum, each) => sum + (each.level.isFull ? each.nodes : 0), 0);
-  const cared = outcomes.filter(({ reason, level }) => reason && !level.isFull).length;
+  const cared = outcomes.reduce(
+    (sum, { unit, level, reason }) =>
+      sum + (reason && !level.isFull && level.id !== unit.range[0] ? unit.keys.length : 0),
+    0,
+  );
   const full = fullLabel(plan);
   const likeness = cosine === undefined ? "" : `cosine ${Math.floor(1e4 * cosine) / 1e4}`;
   return [
@@ -148,6 +152,9 @@ function tableOf(
   const most = ranked.reduce((largest, { harm }) => Math.max(largest, harm), 0);
   const rows = ranked.slice(0, MAX_ROWS).map((outcome): TableRow => {
     const { unit, level, harm, reason, isBarred } = outcome;
+    // The column has the share of the error already.
+    const remark =
+      reason?.code === "precision-for-budget" ? reason.evidence : reason && `${capitalized(reason.clause)}.`;
     const [force] = action ? forcingActions(action, accuracy, outcome, []) : [];
     const share = isBarred
       ? { value: "out of range", order: 2 }
@@ -156,7 +163,7 @@ function tableOf(
       heading: unit.name.includes(unit.operator) ? unit.name : `${unit.name} (${unit.operator})`,
       range: rangeOf(outcome),
       places: [
-        ...(reason ? [{ label: withEvidence(`${capitalized(reason.clause)}.`, reason).replaceAll("`", "") }] : []),
+        ...(remark ? [{ label: remark.replaceAll("`", "") }] : []),
         ...(force?.level && action ? [{ ...linkTo(force, action), label: `Force to ${force.level}` }] : []),
       ],
       cells: [

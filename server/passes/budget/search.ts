@@ -20,8 +20,8 @@ const REFINING_RUNS = 2;
 const OVERSHOOT = 0.3;
 /** A larger shortfall, in dB, says only that the candidate is broken. */
 const LARGEST_SHORTFALL = 40;
-/** The chart gets further points until it has this many, at these shares of the cost that care can add. */
-const [CURVE_POINTS, CURVE_SHARES] = [5, [0.25, 0.05, 0.6, 0.12]];
+/** The chart gets a point near each of these shares of the cost that care can add. */
+const CURVE_SHARES = [0.05, 0.2, 0.5];
 
 const bounded = (shortfall: number): number => Math.max(-LARGEST_SHORTFALL, Math.min(LARGEST_SHORTFALL, shortfall));
 
@@ -132,8 +132,8 @@ class Search<Each extends Unit> {
     const [first, last] = [this.at(0).cost, this.at(this.path.length - 1).cost];
     for (const share of CURVE_SHARES) {
       const cost = first + share * (last - first);
-      const isNear = this.points.some((point) => Math.abs(point.cost - cost) < 0.3 * share * (last - first));
-      if (isNear || this.candidates.size >= CURVE_POINTS) continue;
+      const isNear = this.points.some((point) => Math.abs(point.cost - cost) < 0.4 * share * (last - first));
+      if (isNear) continue;
       const count = this.path.findIndex((each) => each.cost >= cost);
       if (count >= 0) await this.measureAfter(count, `Measuring point ${this.candidates.size + 1} for the chart`);
     }

@@ -144,7 +144,7 @@ export class Editor {
     await this.page.getByPlaceholder("Choose an optimization").waitFor();
     const description = this.page.locator(".label-description", { hasText: new RegExp(`^${pass}$`) });
     await this.page.locator(".quick-input-list .monaco-list-row", { has: description }).first().click();
-    await this.webview.locator(".excerpt").first().waitFor();
+    await this.webview.locator(".excerpt:visible, .budget .figure").first().waitFor();
   }
 
   /** Presses Apply, and waits for the preview to give way to the text. */
