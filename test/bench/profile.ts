@@ -57,10 +57,9 @@ quantize_dynamic(sys.argv[1], sys.argv[2], weight_type=QuantType.QUInt8)`;
 function checkSpeedup({ name, path, sample }: Case) {
   const [before, after] = [join(folder, `${name}.onnx`), join(folder, `${name}.int8.onnx`)];
   symlinkSync(path, before);
-  symlinkSync(sample, join(folder, `${name}.inputs.npz`));
   output(labPython, "-c", QUANTIZE, before, after);
   const { speedup, speedupRange } = profile(sample, "native", before, after);
-  const [[slow, fast]] = JSON.parse(output(newestOnnxPython, "test/bench/runtime-speed.py", before, after));
+  const [[slow, fast]] = JSON.parse(output(newestOnnxPython, "test/bench/runtime-speed.py", before, after, sample));
   const deviation = speedup / (slow / fast) - 1;
   const itself = profile(sample, "native", before, before);
   report(

@@ -26,6 +26,7 @@ if (!Object.hasOwn(BUILDS, name) || !lab) {
 const isGpu = name !== "wasm";
 
 let log = [];
+let dispatches = 0;
 let device, shaders, kept;
 for (const level of ["debug", "log", "info", "warn", "error"]) console[level] = (...words) => log.push(words.join(" "));
 
@@ -56,6 +57,14 @@ async function imitateBrowser() {
     return (device = await requestDevice.call(this, descriptor));
   };
   Object.defineProperty(adapter, "requestDevice", { value: noting });
+
+  const pass = dawn.globals.GPUComputePassEncoder.prototype;
+  const { dispatchWorkgroups } = pass;
+  const counting = function (...sizes) {
+    dispatches++;
+    return dispatchWorkgroups.apply(this, sizes);
+  };
+  Object.defineProperty(pass, "dispatchWorkgroups", { value: counting });
 
   // The default bundle keeps its shaders across sessions, under keys that leave out some of what they depend on. An
   // answer must not depend on earlier questions, and the bundle gives no other access to that cache.
@@ -147,8 +156,9 @@ async function answer({ path: file, feeds }) {
     if (!feeds) return placement();
     const markers = MARKERS.map((opType) => [markerName(opType), { type: "float", dims: [1, 1], values: [1] }]);
     const tensors = [...Object.entries(feeds), ...markers].map(([input, given]) => [input, tensorOf(given)]);
+    dispatches = 0;
     const results = await runChecked(session, Object.fromEntries(tensors));
-    return { ...placement(), outputs: session.outputNames.map((output) => dataOf(results[output])) };
+    return { ...placement(), dispatches, outputs: session.outputNames.map((output) => dataOf(results[output])) };
   } catch (error) {
     // A trap leaves the runtime unusable. Whoever asks takes the signal for a crash, and starts us again.
     if (error instanceof WebAssembly.RuntimeError) process.kill(process.pid, "SIGTERM");

@@ -28,6 +28,8 @@ export interface Answer {
   lacking?: string[];
   /** It is absent for a back end that places node by node. */
   partitions?: number;
+  /** How many shaders a WebGPU provider ran. */
+  dispatches?: number;
   /** In the order of the graph's outputs. */
   outputs?: Data[];
   /** Why loading or running failed. The placement is given too, if only running did. */

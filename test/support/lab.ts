@@ -21,6 +21,7 @@ export function filesUnder(folder: string, ending: string) {
 }
 
 export const labModels = () => filesUnder(join(lab, "models"), ".onnx");
+export const labDecoders = () => filesUnder(join(lab, "decoders"), ".onnx");
 export const backendModels = () => filesUnder(join(lab, "onnx-tests"), ".onnx");
 export const publishedModel = join(lab, "published/all-MiniLM-L6-v2/onnx/model.onnx");
 

@@ -62,6 +62,13 @@ test("grouped keys and a cache are not copied", () => {
   expect(count(fused(withHeader(attentionCases["a cache"], 18)), "Expand")).toBe(0);
 });
 
+test("the mask is expanded over the heads only for the bundle that needs it", async () => {
+  const before = withHeader(attentionCases["a mask of the lowest float"], 18);
+  expect(fused(before, "webgpu")).not.toBe(fused(before, "webgpu-native"));
+  expect(fused(before, "webgpu-native")).toBe(fused(before, "cpu"));
+  await expectSameOutputs(before, fused(before, "webgpu"));
+});
+
 test("the three projections become one, with zeros for the missing biases", async () => {
   const before = withHeader(projected, 18);
   expect(operatorsIn(fused(before))).toBe("MatMul Add Split MultiHeadAttention");
