@@ -40,6 +40,10 @@ const examples: Readonly<Record<string, readonly Example[]>> = {
     ["Give symbolic dimensions fixed sizes first", "optimize model.onnx -o fixed.onnx --fix-dim batch=1"],
     ["Let a static export take any batch", 'optimize model.onnx -o batched.onnx --free-dim "input[0]=batch"'],
     ["Rewrite what Core ML refuses", "optimize model.onnx -o ios.onnx --target coreml --passes simplify,legalize"],
+    [
+      "Halve the size, and keep 40 dB",
+      "optimize model.onnx -o half.onnx --passes float16 --inputs samples --min-sqnr 40",
+    ],
   ],
   extract: [
     ["Cut off all that follows a value", "extract model.onnx -o encoder.onnx --to hidden"],
