@@ -54,7 +54,10 @@ async function imitateBrowser() {
   const adapter = dawn.globals.GPUAdapter.prototype;
   const { requestDevice } = adapter;
   const noting = async function (descriptor) {
-    return (device = await requestDevice.call(this, descriptor));
+    // With subgroups, flash attention is wrong on this driver from 32 queries and 9 keys on. Apple's and NVIDIA's GPUs
+    // take the runtime's path without them too.
+    const requiredFeatures = [...descriptor.requiredFeatures].filter((feature) => !feature.includes("subgroup"));
+    return (device = await requestDevice.call(this, { ...descriptor, requiredFeatures }));
   };
   Object.defineProperty(adapter, "requestDevice", { value: noting });
 

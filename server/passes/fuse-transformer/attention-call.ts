@@ -11,14 +11,11 @@ import { int64s, op, opIn, type Term } from "../../rewrite/term";
 import { concat, range, scalar, withTail } from "../legalize/terms";
 import { aboveLowest, axisOf, type Bias, biasOf, withHeads, withoutHiddenRows } from "./bias";
 import { type Axis, broadcastSize, expanded, hasSize, measured, shapeOf, sharesSize, type Size } from "./broadcasting";
-import type { Operands } from "./heads";
+import type { Form, Operands } from "./heads";
 import { type Arranged, type Role, sizesFor, SWAP_HEADS } from "./layout";
 import { namedSizesOf, sizesOf } from "./operands";
 import { MICROSOFT } from "./operators";
 import { affineOf, type ScoreRefusal, type Scores } from "./scores";
-
-/** ONNX's `Attention`, or `MultiHeadAttention` with a bias that may broadcast over batch and heads, or may not. */
-export type Form = "standard" | "broadcast-bias" | "whole-bias";
 
 /** What a fused operator computes. Its operands have the result's batch, and its bias has all positions. */
 interface Call {
@@ -91,7 +88,7 @@ export function attend(
     axis: index,
     sizes: sizesFor(role, operand, context),
   });
-  const isQueryByHead = isByHead && form === "standard";
+  const isQueryByHead = isByHead && form.isStandard;
   const [queries, keys] = [axis(query, "length", isQueryByHead ? 2 : 1), axis(key, "length", isByHead ? 2 : 1)];
   const batches = [axis(query, "batch", 0), axis(key, "batch", 0), axis(value, "batch", 0)] as const;
   const productShape = (): Term => {
@@ -112,7 +109,7 @@ export function attend(
   }
   const guarded = given && scores.zeroesHiddenRows ? withoutHiddenRows(given.term, type, context) : undefined;
   const term = guarded?.term ?? given?.term;
-  const bias = given && term && { ...given, term: form === "standard" ? aboveLowest(term, type) : term };
+  const bias = given && term && { ...given, term: form.isStandard || !form.isCpu ? aboveLowest(term, type) : term };
 
   const named = (each: Value, index: number): Dim => withHeads(namedSizesOf(each, context) ?? [])[index] ?? NaN;
   // A cache is joined to keys and values that come from the queries' own rows.
@@ -136,7 +133,7 @@ export function attend(
     return expanded(scaled, hasHeadsAxis ? [first, 1, positions, 1] : [first, positions, 1]);
   };
   const fitted = (mask: Bias): Bias => {
-    const isWhole = form === "whole-bias";
+    const isWhole = form.needsWholeBias;
     const has = (index: number, other: Axis): boolean => sharesSize(axisOf(mask, index), other);
     const sizes = [
       !isWhole || (has(0, batches[0]) && batch.lacking(batches[0]) === 1) ? 1 : batch.size,
@@ -153,6 +150,6 @@ export function attend(
     bias: bias && fitted(bias),
     scale: affine.scale * (type === "float16" ? 1 : query.layout.scale * key.layout.scale),
   };
-  const result = form === "standard" ? standardAttention(call, operands) : multiHeadAttention(call, operands);
+  const result = form.isStandard ? standardAttention(call, operands) : multiHeadAttention(call, operands);
   return guarded ? op("Mul", [result, transpose(guarded.visible, SWAP_HEADS)]) : result;
 }

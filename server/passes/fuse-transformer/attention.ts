@@ -82,10 +82,11 @@ function match(root: Node, target: Target, context: Context): Match<Code> {
     const message = `Attention does not fuse, because ${quoted(scores.product.label)} and ${quoted(weighing.label)} must both be float32 or both float16.`;
     return refuse("attention-type", scores.product, message);
   }
-  const operands = operandsOf(scores.product, weighing, choice.kind === "standard", context);
+  const isStandard = choice.kind === "standard";
+  const needsWholeBias = !isStandard && !takesBroadcastBias(target, context);
+  const form = { isStandard, needsWholeBias, isCpu: target.definition.lacksFallback ?? false };
+  const operands = operandsOf(scores.product, weighing, form, context);
   if ("kind" in operands) return operands;
-  const form =
-    choice.kind === "standard" ? "standard" : takesBroadcastBias(target, context) ? "broadcast-bias" : "whole-bias";
   const result = attend(scores, weighing, operands, form, context);
   if ("kind" in result) return result;
   const title = `Fuse attention with ${counted(operands.heads, "head")} into ${quoted(choice.name)}`;

@@ -61,8 +61,8 @@ export function withoutHiddenRows(bias: Term, type: ElementType, context: Contex
 }
 
 /**
- * In ONNX Runtime 1.32, `Attention` gives zeros for a row that holds only the type's lowest number, where a Softmax
- * weighs all keys alike. Half of that number hides a key as well.
+ * A Softmax weighs all keys alike in a row that holds only the type's lowest number. ONNX Runtime 1.32's `Attention` gives
+ * zeros there, and flash attention on WebGPU counts its own padding among the keys. Half of that number hides a key as well.
  */
 export function aboveLowest(bias: Term, type: ElementType): Term {
   const lowest = scalar(type, type === "float16" ? -65504 : -LARGEST_FLOAT);

@@ -10,6 +10,15 @@ import { hasSize } from "./broadcasting";
 import { type Arranged, arranged, BY_HEAD, BY_POSITION, layoutsOf, type Order, type Role, sizesFor } from "./layout";
 import { sizesOf } from "./operands";
 
+/** What the target wants of the fused operator. */
+export interface Form {
+  /** ONNX's `Attention`, and not `MultiHeadAttention`. */
+  readonly isStandard: boolean;
+  /** Whether the bias must not broadcast over the batch or the heads. */
+  readonly needsWholeBias: boolean;
+  readonly isCpu: boolean;
+}
+
 /** Queries, keys and values as the fused operator reads them. */
 export interface Operands {
   readonly query: Arranged;
@@ -31,7 +40,7 @@ function rolesFor(rank: number): Role[] {
 export function operandsOf(
   product: Node,
   weighing: Node,
-  isStandard: boolean,
+  { isStandard, isCpu }: Form,
   context: Context,
 ): Operands | Refusal<"attention-shape"> {
   const values = [inputOf(product), inputOf(product, 1), inputOf(weighing, 1)] as const;
@@ -62,7 +71,9 @@ export function operandsOf(
     ),
     layoutsOf(values[2], { roles, repeats: value[1] === 1 ? heads : 1 }, context),
   ];
-  const group = keys.find(({ repeats }) => weighed.some((layout) => layout.repeats === repeats))?.repeats;
+  const groups = keys.map(({ repeats }) => repeats).filter((each) => weighed.some(({ repeats }) => repeats === each));
+  // A GPU picks its kernel by the number of queries, which `multiHeadAttention` multiplies by the group.
+  const group = groups.at(isStandard || isCpu ? 0 : -1);
   const inOrder = (order: Order): (Arranged | undefined)[] =>
     [keys, weighed].map((layouts) =>
       arranged(

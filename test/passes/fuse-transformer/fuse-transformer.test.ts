@@ -64,8 +64,8 @@ test("grouped keys and a cache are not copied", () => {
 
 test("the mask is expanded over the heads only for the bundle that needs it", async () => {
   const before = withHeader(attentionCases["a mask of the lowest float"], 18);
-  expect(fused(before, "webgpu")).not.toBe(fused(before, "webgpu-native"));
-  expect(fused(before, "webgpu-native")).toBe(fused(before, "cpu"));
+  expect(fused(before, "webgpu")).toMatch(/int64\[1\] \S+ = \{4\}/);
+  expect(fused(before, "webgpu-native")).not.toMatch(/int64\[1\] \S+ = \{4\}/);
   await expectSameOutputs(before, fused(before, "webgpu"));
 });
 
