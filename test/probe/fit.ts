@@ -9,7 +9,7 @@ import { saveModel } from "../../server/formats/save/save-model";
 import type { Model } from "../../server/ir/model";
 import { ErrorSum } from "../../server/measure/error";
 import { defaultSettings } from "../../server/passes/options/shared";
-import { fitRecipe } from "../../server/passes/recipes/recipe";
+import { fitRecipe, type Recipe } from "../../server/passes/recipes/recipe";
 import { editorForPasses, runRecipe } from "../../server/passes/run";
 import { readNpz } from "../../server/runtime/samples/arrays";
 import type { Answer, BackEnd } from "./back-end";
@@ -34,6 +34,13 @@ async function ask({ command: [program, ...parameters] }: BackEnd, files: string
   return JSON.parse(stdout);
 }
 
+/** Fixes the sizes, if there are any, and runs the recipe. */
+export function runAtSizes(model: Model, source: string, fixDim: Record<string, number>, recipe: Recipe) {
+  const sizing = Object.keys(fixDim).length > 0 ? [{ pass: "fix-dim", options: { fixDim } }] : [];
+  const options = { settings: defaultSettings, name: source, refusal: "It is not probed.", original: () => loadModel(source) };
+  return runRecipe(editorForPasses(model), [...sizing, ...recipe], options);
+}
+
 /** The error is that of the worst output, against the original on the CPU. */
 export async function fitToQnn(source: string, sample: string, isRun = true) {
   const folder = mkdtempSync(join(tmpdir(), "graphwright-fit-"));
@@ -41,13 +48,7 @@ export async function fitToQnn(source: string, sample: string, isRun = true) {
     const [fitted, expected, actual] = ["fitted.onnx", "cpu.npz", "qnn.npz"].map((name) => join(folder, name));
     const model = loadModel(source);
     const fixDim = sizesIn(sample, model);
-    const sizing = Object.keys(fixDim).length > 0 ? [{ pass: "fix-dim", options: { fixDim } }] : [];
-    const { targetReports } = await runRecipe(editorForPasses(model), [...sizing, ...fitRecipe({ target: "qnn" })], {
-      settings: defaultSettings,
-      name: source,
-      refusal: "It is not fitted.",
-      original: () => loadModel(source),
-    });
+    const { targetReports } = await runAtSizes(model, source, fixDim, fitRecipe({ target: "qnn" }));
     saveModel(model, fitted);
     const answer = await ask(backEnds.qnn, isRun ? [fitted, sample, actual] : [fitted]);
     const result = { ...answer, sizes: fixDim, opset: model.opset(), predicted: targetReports[0].after.partitions };

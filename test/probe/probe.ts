@@ -8,8 +8,6 @@ import { loadModel } from "../../server/formats/load";
 import { saveModel } from "../../server/formats/save/save-model";
 import type { Model } from "../../server/ir/model";
 import { allNodes } from "../../server/ir/walk";
-import { defaultSettings } from "../../server/passes/options/shared";
-import { editorForPasses, runRecipe } from "../../server/passes/run";
 import { fixableSymbols } from "../../server/rewrite/interface/fix-dimensions";
 import { loadTarget } from "../../server/targets/load";
 import { parse } from "../support/models";
@@ -17,6 +15,7 @@ import { type Answer, Oracle, probeFolder, type Question } from "./back-end";
 import { backEnds, reference } from "./back-ends";
 import { caseModel, nameNodes } from "./case-model";
 import { difference, type Outcome, placesOf, predictions } from "./compare";
+import { runAtSizes } from "./fit";
 
 export interface Comparison {
   /** The case's line, or the node's operator and output. */
@@ -44,17 +43,7 @@ async function prepared(source: string) {
   if (existsSync(path)) return path;
   const model = loadModel(source);
   const fixDim = Object.fromEntries(fixableSymbols(model).map((symbol) => [symbol, sizeFor(symbol)]));
-  const recipe = [
-    ...(Object.keys(fixDim).length > 0 ? [{ pass: "fix-dim", options: { fixDim } }] : []),
-    { pass: "simplify" },
-  ];
-  const options = {
-    settings: defaultSettings,
-    name: source,
-    refusal: "It is not probed.",
-    original: () => loadModel(source),
-  };
-  await runRecipe(editorForPasses(model), recipe, options);
+  await runAtSizes(model, source, fixDim, [{ pass: "simplify" }]);
   nameNodes(model);
   mkdirSync(join(probeFolder, "models"), { recursive: true });
   saveModel(model, path);

@@ -114,6 +114,15 @@ export const neighbourChecks = {
       return stored && fill && unless(!frame.obstacleOf(stored), fill, `${fill.name} is computed`);
     },
   },
+  "not-passed-on-as-int64": {
+    demand: "the result must not become an int64 output of the graph through a Cast or a Reshape",
+    test: (probe) => {
+      const [y, { shapes }] = [probe.output(0), probe.context.frame];
+      const passesOn = ({ opType, outputs: [output] }: Node): boolean =>
+        ["Cast", "Reshape"].includes(opType) && !!output?.isOutput && shapes.elementTypeOf(output) === "int64";
+      return unless(!y.value.readers.some(passesOn), y, `${y.name} does`);
+    },
+  },
   "not-split-again": {
     demand: "input 0 must not be a Concat of the pieces of another Split",
     test: (probe) => {

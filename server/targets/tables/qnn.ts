@@ -166,10 +166,15 @@ function cast(): OperatorDefinition {
     { ...notTo(["uint8", "uint32", "bool"], ofType(["float16"])), advice: "Cast to float first." },
     { ...notTo(["float16"], ofType(["uint32"])), advice: throughInt32 },
     {
-      ...notTo(["int64"], ofType([...FLOATS, "uint8", "bool"]), returned),
+      ...notTo(["int64"], ofType(["uint8", "bool"]), returned),
       advice: throughInt32,
-      fixes: ["cast-in-two-steps", "end-with-reshape"],
+      fixes: ["cast-in-two-steps"],
     },
+    { ...notTo(["int64"], ofType(FLOATS), returned), advice: "Return int32 instead." },
+    differing(
+      { check: "not-passed-on-as-int64", when: [ofType(FLOATS), to(["int32", "int64"])] },
+      "It rounds to the nearest integer. Return int32 instead.",
+    ),
     RANK_5,
     failing(rank4When(ofType(["float"]), to(["bool"]))),
     failing(rank4When(ofType(["bool", "uint8"]), to(["float"]))),
@@ -178,7 +183,7 @@ function cast(): OperatorDefinition {
       throughInt32,
     ),
     differing(
-      { check: "not-cast-to-float", when: [ofType(FLOATS), to(["int32", "int64"])] },
+      { check: "not-cast-to-float", when: [ofType(FLOATS), to(["int32", "int64", "uint32"])] },
       "The library drops the two casts, and with them the rounding. Use Floor or Ceil.",
     ),
   );
@@ -247,6 +252,7 @@ function layers(): Operators {
       FLOATS,
       undefined,
       { check: "einsum-is-matrix-product", advice: "Use Transpose and MatMul.", fixes: ["einsum-to-matmul"] },
+      failing(quantizedTo(NO_INT16), "Quantize to uint16."),
       { check: "einsum-needs-no-reduction", when: [inUnit] },
     ),
     GRU: claimed(undefined, ...recurrent),

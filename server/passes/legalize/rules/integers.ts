@@ -157,7 +157,7 @@ const endWithReshape: Fix = {
   title: "Let a Reshape give each int64 output",
   summary: "The target converts an int64 output of the graph after a Reshape, but not after this operator.",
   changes: "nothing",
-  roots: ["Cast", "Gather", "GatherND", "Transpose"],
+  roots: ["Gather", "GatherND", "Transpose"],
   match(node, context) {
     const [output, shape] = [outputOf(node), context.shape(outputOf(node))];
     if (!output.isOutput || context.elementType(output) !== "int64") return undefined;
