@@ -14,7 +14,10 @@ import { labModels } from "../support/lab";
 const DETECTORS = ["mask_rcnn", "ssdlite"];
 const TARGETS = ["coreml", "webgpu", "openvino"];
 
-const { values: flags, positionals } = parseArgs({ allowPositionals: true, options: { predicted: { type: "boolean" } } });
+const { values: flags, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { predicted: { type: "boolean" } },
+});
 const nameOf = (path: string) => basename(path, ".onnx");
 const chosen = positionals.map((name) => labModels().find((path) => nameOf(path) === name) ?? name);
 const paths = chosen.length > 0 ? chosen : labModels().filter((path) => !DETECTORS.includes(nameOf(path)));
@@ -25,7 +28,9 @@ async function printPredicted(path: string) {
   await runAtSizes(model, path, usualSizes(model, {}), defaultRecipe);
   const cells = [];
   for (const target of TARGETS) {
-    const { targetReports } = await runAtSizes(cloneModel(model).model, path, {}, [{ pass: "fit", options: { target } }]);
+    const { targetReports } = await runAtSizes(cloneModel(model).model, path, {}, [
+      { pass: "fit", options: { target } },
+    ]);
     const [{ before, after }] = targetReports;
     cells.push(`${before.partitions} → ${after.partitions}`);
   }

@@ -39,7 +39,11 @@ const PATTERNS = {
   DynamicQuantizeLinear: [dynamicQuantization("MatMulInteger", ["y", "p"])],
   MatMulInteger: [dynamicQuantization("MatMulInteger", ["q", "y"])],
   ConvInteger: [dynamicQuantization("ConvInteger", ["q", "y"])],
-  Cast: [castFrom("QuantizeLinear (x, s)", 1, "Abs"), castFrom("Abs (x)", 6, "Cast <to = 1>"), castFrom("Abs (x)", 6, "Cast <to = 7>")],
+  Cast: [
+    castFrom("QuantizeLinear (x, s)", 1, "Abs"),
+    castFrom("Abs (x)", 6, "Cast <to = 1>"),
+    castFrom("Abs (x)", 6, "Cast <to = 7>"),
+  ],
   QuantizeLinear: [quantizing("Abs (x)", "QuantizeLinear (a, s, zero) z = Cast <to = 1> (y) }")],
   DequantizeLinear: [quantizing("Cast <to = 3> (x)", "DequantizeLinear (a, s, zero) z = Abs (y) }")],
 };

@@ -4,10 +4,15 @@ import { expect, onTestFinished } from "vitest";
 import { withHeader } from "../support/models";
 import { test } from "./support/fixtures";
 
-const DYNAMIC = withHeader("g (float[batch,sequence] x) => (float[batch,sequence] y) {\n  a = Abs (x)\n  y = Relu (a)\n}");
+const DYNAMIC = withHeader(
+  "g (float[batch,sequence] x) => (float[batch,sequence] y) {\n  a = Abs (x)\n  y = Relu (a)\n}",
+);
 
 const setTarget = (editor, name: string | null) =>
-  editor.run(({ workspace }, name) => workspace.getConfiguration("graphwright").update("target", name ?? undefined, true), name);
+  editor.run(
+    ({ workspace }, name) => workspace.getConfiguration("graphwright").update("target", name ?? undefined, true),
+    name,
+  );
 
 test("Fit asks for sizes, and its preview leads with the partitions", async ({ editor, folder }) => {
   onTestFinished(() => setTarget(editor, null));

@@ -37,7 +37,12 @@ async function ask({ command: [program, ...parameters] }: BackEnd, files: string
 /** Fixes the sizes, if there are any, and runs the recipe. */
 export function runAtSizes(model: Model, source: string, fixDim: Record<string, number>, recipe: Recipe) {
   const sizing = Object.keys(fixDim).length > 0 ? [{ pass: "fix-dim", options: { fixDim } }] : [];
-  const options = { settings: defaultSettings, name: source, refusal: "It is not probed.", original: () => loadModel(source) };
+  const options = {
+    settings: defaultSettings,
+    name: source,
+    refusal: "It is not probed.",
+    original: () => loadModel(source),
+  };
   return runRecipe(editorForPasses(model), [...sizing, ...recipe], options);
 }
 
