@@ -48,8 +48,8 @@ export function describeSummary(summary: PartitionSummary, path: string): string
     .trimEnd();
 }
 
-export function describeFit({ headline, outcome }: TargetReport): string {
-  return `${terminal.colors.bold(terminal.wrap(headline))}\n${terminal.colors.dim(terminal.wrap(outcome))}`;
+export function describeFit({ headline, outcome, basis }: TargetReport): string {
+  return `${terminal.colors.bold(terminal.wrap(headline))}\n${terminal.colors.dim(terminal.wrap(`${outcome} ${basis}`))}`;
 }
 
 export function describeLeft({ after, left }: TargetReport): string {

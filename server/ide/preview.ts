@@ -138,7 +138,7 @@ async function runPreview(
     // What a recipe's file changes is known only now.
     title: action.recipe === undefined ? action.title : titleWithChanges(run, action.title),
     gain: trade?.headline ?? (report ? `${report.headline} ${describeGain(gain)}`.trimEnd() : describeGain(gain)),
-    comparison: { ...comparison, notes: [...(report ? [report.outcome] : []), ...notes, ...comparison.notes, ...left] },
+    comparison: { ...comparison, notes: [...(report ? [report.basis] : []), ...notes, ...comparison.notes, ...left] },
     charts: trade?.charts ?? charts,
     budget: trade && { ...trade.budget, notes: [...trade.budget.notes, ...notes] },
     edits,

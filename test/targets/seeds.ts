@@ -212,7 +212,7 @@ Gather (int32[4,3], int64[1,2,2,2]=0)
 Gather (int32[4,3], int64[2,2,2,2]=0)
 PRelu (float[2,3,2,3], float[3])
 QLinearMatMul (int8[2,3,2,2,2], float=0.25, int8=0, int8[2,5]=1, float=0.25, int8=0, float=0.25, int8=0)
-ReduceL1 <keepdims = 0> (float[4]~uint16) -> 1~uint16 @21
+ReduceMax <keepdims = 0> (float[4]~uint16) -> 1~uint16 @21
 AveragePool <kernel_shape = [2,2]; ceil_mode = 1; count_include_pad = 1; pads = [1,1,1,1]> (${X})
 AveragePool <kernel_shape = [2,2]; strides = [2,2]; pads = [1,1,1,1]> (${X})
 Cast <to = 1> (bool[1,2,2,2,2])

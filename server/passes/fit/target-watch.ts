@@ -21,8 +21,10 @@ export interface TargetReport {
   readonly after: PlanFigures;
   /** The partitions and the bytes that cross, before and after. */
   readonly headline: string;
-  /** The shares afterwards, and what they rest on. */
+  /** The shares afterwards. */
   readonly outcome: string;
+  /** What the verdicts and the figures rest on. */
+  readonly basis: string;
   /** What the target still does not take, and why. */
   readonly left: readonly string[];
 }
@@ -56,7 +58,8 @@ export class TargetWatch {
       before,
       after,
       headline: `For ${after.target.title}: ${describeChange(before, after)}.`,
-      outcome: `${describeOutcome(after)} ${describeChecks(after.target)} ${describeSupposed(after)}`.trimEnd(),
+      outcome: describeOutcome(after),
+      basis: `${describeChecks(after.target)} ${describeSupposed(after)}`.trimEnd(),
       left: this.left(after),
     };
   }

@@ -75,10 +75,8 @@ const eachOf = (names: string, conditions: Condition[]): Record<string, Conditio
 function faults(): Readonly<Record<string, readonly Condition[]>> {
   const withoutAxes = "OpenVINO cannot compile a tensor of unknown rank. Make the axes constant.";
   const inFloat = differing({ input: 0, type: FLOATS }, "It rounds otherwise. Compute in float.");
-  const reduction = [
-    failing({ ...constant(1), when: [is("keepdims", 0)] }, withoutAxes),
-    differing({ check: "no-scalar-quantized-to-16-bits" }, "It gives the shape [1]. Keep an axis."),
-  ];
+  const reduction = [failing({ ...constant(1), when: [is("keepdims", 0)] }, withoutAxes)];
+  const keepsScalar = differing({ check: "no-scalar-quantized-to-16-bits" }, "It gives the shape [1]. Keep an axis.");
   const passesOn = (...when: Clause[]): Condition => ({
     input: 0,
     boundary: false,
@@ -88,6 +86,7 @@ function faults(): Readonly<Record<string, readonly Condition[]>> {
     ...eachOf("Max Mean Min Sum", [differing(passesOn({ inputCount: 1 }), "Use Identity.")]),
     ...eachOf(REDUCTIONS, reduction),
     ...eachOf("ReduceLogSum ReduceLogSumExp", [...reduction, inFloat]),
+    ...eachOf("ReduceMax ReduceMin ReduceProd", [...reduction, keepsScalar]),
     ...eachOf("Squeeze Unsqueeze", [failing(constant(1), withoutAxes)]),
     Attention: [
       failing({ check: "is-avoided" }, "Export the model at opset 22 or lower, where attention is spelled out."),

@@ -543,7 +543,7 @@ export function qnn(): TargetDefinition {
       method: "back-end",
       against: "QNN 2.51 in ONNX Runtime 1.32",
       nodes: { agreeing: 4333, compared: 4333 },
-      cases: { agreeing: 2313, compared: 2369 },
+      cases: { agreeing: 2317, compared: 2372 },
     },
     precisions: {
       floats: ["float16"],
