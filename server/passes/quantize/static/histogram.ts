@@ -4,11 +4,15 @@ import type { Curve, Range } from "./activations";
 import type { Bits } from "./rules";
 
 /** Each end of a range is tried at this many shares of its extreme, which fall by this factor. */
-const [TRIALS, SHRINKING] = [72, 0.95];
+const [TRIALS, SHRINKING] = [90, 0.95];
 /** Clipping moves the strongest signals, and all one way, so it harms more than rounding noise of the same power. */
 const CLIPPING_WEIGHT = 3;
 /** 16 bits can spare this much room for inputs that go beyond the samples. */
-const HEADROOM = 1.5;
+const HEADROOM = 1.25;
+/** How many elements of further samples are expected at each step beyond an extreme. */
+const TAIL = [0.6, 0.2, 0.07, 0.02];
+/** With too few samples to tell, a typical sample is taken to reach this share of the extreme. */
+const USUAL_SPREAD = 0.75;
 
 export class Histogram {
   elementCount = 0;
@@ -16,10 +20,12 @@ export class Histogram {
   lows: Float32Array = new Float32Array();
   highs: Float32Array = new Float32Array();
   private readonly counts = new Float32Array(BIN_COUNT);
+  private readonly sampleRanges: Range[] = [];
 
   add({ elementCount, bins, counts, lows, highs }: Distribution): void {
     this.elementCount += elementCount;
     for (const [index, bin] of bins.entries()) this.counts[bin] = (this.counts[bin] ?? 0) + (counts[index] ?? 0);
+    this.sampleRanges.push(rangeOver(lows, highs));
     this.lows = lows.map((low, channel) => Math.min(low, this.lows[channel] ?? 0));
     this.highs = highs.map((high, channel) => Math.max(high, this.highs[channel] ?? 0));
   }
@@ -31,8 +37,7 @@ export class Histogram {
 
   /** The middle of each bin that is not empty, with its count. Numbers from `floor` down are left out. */
   masses(floor = -Infinity): Masses {
-    const lowest = this.lows.reduce((a, b) => Math.min(a, b), 0);
-    const highest = this.highs.reduce((a, b) => Math.max(a, b), 0);
+    const [lowest, highest] = rangeOver(this.lows, this.highs);
     const word = new Uint32Array(1);
     const float = new Float32Array(word.buffer);
     const numberAt = (bin: number): number => ((word[0] = bin * 2 ** BIN_SHIFT), float[0] ?? 0);
@@ -50,7 +55,29 @@ export class Histogram {
     }
     return masses;
   }
+
+  /**
+   * With the tail that as many further samples would add: about one element beyond each extreme, by steps of the spread
+   * of the samples' own extremes. That is nothing beside a large value's elements, and widens the range of a small one.
+   */
+  expectedMasses(): Masses {
+    const { numbers, counts, isFinite } = this.masses();
+    const tailOf = (side: 0 | 1): number[] => {
+      const extremes = this.sampleRanges.map((range) => range[side]).sort((a, b) => Math.abs(b) - Math.abs(a));
+      const [extreme = 0] = extremes;
+      const typical = extremes.length > 2 ? (extremes[extremes.length >> 1] ?? 0) : USUAL_SPREAD * extreme;
+      return TAIL.map((_, step) => extreme + (step + 1) * (extreme - typical));
+    };
+    const [low, high] = [tailOf(0), tailOf(1)];
+    const range: Range = [low.at(-1) ?? 0, high.at(-1) ?? 0];
+    return { numbers: [...numbers, ...low, ...high], counts: [...counts, ...TAIL, ...TAIL], range, isFinite };
+  }
 }
+
+const rangeOver = (lows: Float32Array, highs: Float32Array): Range => [
+  lows.reduce((a, b) => Math.min(a, b), 0),
+  highs.reduce((a, b) => Math.max(a, b), 0),
+];
 
 export interface Masses {
   readonly numbers: number[];

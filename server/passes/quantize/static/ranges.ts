@@ -28,7 +28,7 @@ export function fitRanges(operations: Operations, histograms: ReadonlyMap<Value,
     const reader = soleReaderOf(value);
     const selected = reader && SELECTORS.has(reader.opType) ? reader.outputs[0] : undefined;
     const passed = selected && histograms.get(selected);
-    const masses = (passed ?? own).masses();
+    const masses = (passed ?? own).expectedMasses();
     if (!masses.isFinite || own.elementCount === 0) continue;
     const curve = curveAfter(selected && passed ? selected : value, model);
     const widths = rules.widths.map((bits) => [bits, fitRange(masses, bits, rules.isSymmetric, curve)] as const);
