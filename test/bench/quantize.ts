@@ -20,12 +20,14 @@ const ROWS: Row[] = [
   { model: "minilm", scheme: "dynamic", flags: "--min-sqnr 30.5" },
   { model: "sst2", scheme: "dynamic", flags: "--min-sqnr 34" },
   { model: "smollm2", scheme: "dynamic", flags: "--min-sqnr 31.5 --min-top1 93" },
+  { model: "resnet18", scheme: "static", flags: "--min-sqnr 32" },
   { model: "smollm2", scheme: "weights", flags: "--bits 4 --min-sqnr 19 --min-top1 82" },
 ];
 
 /** Functions of quantize_peers.py. Times are ratios to the first, the runtime's best that is right without VNNI too. */
 const PEERS = {
   dynamic: ["runtime_dynamic_per_channel", "runtime_dynamic_default", "onnxsim_dynamic"],
+  static: ["runtime_static_per_channel", "runtime_static_default", "onnxsim_static"],
   weights: ["runtime_4_bits", "onnxsim_4_bits"],
 };
 

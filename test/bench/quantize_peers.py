@@ -1,7 +1,10 @@
 """Usage: quantize_peers.py FUNCTION STEM OUT  Quantizes STEM.onnx with a peer. Its samples are in STEM.calibration."""
 
 import sys
+from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import onnx
 
 
@@ -15,6 +18,23 @@ def runtime_dynamic_per_channel(stem, target):
     from onnxruntime.quantization import quantize_dynamic
 
     quantize_dynamic(f"{stem}.onnx", target, per_channel=True, reduce_range=True)
+
+
+def samples_of(stem):
+    return [dict(np.load(path)) for path in sorted(Path(f"{stem}.calibration").glob("*.npz"))]
+
+
+def runtime_static_default(stem, target, **options):
+    from onnxruntime.quantization import quantize_static
+
+    samples = iter(samples_of(stem))
+    quantize_static(f"{stem}.onnx", target, SimpleNamespace(get_next=lambda: next(samples, None)), **options)
+
+
+def runtime_static_per_channel(stem, target):
+    from onnxruntime.quantization import QuantType
+
+    runtime_static_default(stem, target, per_channel=True, reduce_range=True, activation_type=QuantType.QUInt8)
 
 
 def runtime_4_bits(stem, target):
@@ -37,6 +57,10 @@ def with_onnxsim(stem, target, quantize):
 
 def onnxsim_dynamic(stem, target):
     with_onnxsim(stem, target, lambda onnxsim, model: onnxsim.quantize_dynamic(model))
+
+
+def onnxsim_static(stem, target):
+    with_onnxsim(stem, target, lambda onnxsim, model: onnxsim.quantize_static(model, samples_of(stem)))
 
 
 def onnxsim_4_bits(stem, target):
