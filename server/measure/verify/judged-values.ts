@@ -14,7 +14,11 @@ export interface JudgedValues {
   readonly values: readonly Value[];
   /** Says which outputs other values stand in for, if any. */
   readonly notes: readonly string[];
+  /** The float outputs that others stand in for, and the indices, counts and flags by which rounding changes their shapes. */
+  readonly behind?: { readonly outputs: readonly Value[]; readonly decisions: readonly Value[] };
 }
+
+const DECIDING_TYPES = ["int64", "int32", "bool"];
 
 const readsOnlyShape = (node: Node): boolean => node.is("Shape") || node.is("Size");
 
@@ -29,14 +33,24 @@ export function judgedValues(model: Model): JudgedValues {
   const replaced = outputs.filter((value) => unstable.has(value));
   const isStandIn = (value: Value): boolean =>
     rounded.has(value) && !reordered.has(value) && !unstable.has(value) && isFloat(shapes.elementTypeOf(value) ?? "");
-  const behind = upstreamOf(replaced, (node) =>
+  const before = upstreamOf(replaced, (node) =>
     node.outputs.some((output) => output && isStandIn(output)) ? [] : dependenciesOf(node),
   );
-  const standIns = [...behind].filter((value) => value.producer && isStandIn(value));
+  const standIns = [...before].filter((value) => value.producer && isStandIn(value));
   if (standIns.length === 0) return { values: outputs, notes: [] };
   const names = (values: readonly Value[]): string => listed(values.map(({ name }) => quoted(name)));
+  const values = [...new Set([...outputs.filter((value) => !unstable.has(value)), ...standIns])];
+  const hasFloats = (value: Value): boolean => isFloat(shapes.elementTypeOf(value) ?? "");
+  const decides = (value: Value): boolean =>
+    DECIDING_TYPES.includes(shapes.elementTypeOf(value) ?? "") &&
+    value.producer !== undefined &&
+    !readsOnlyShape(value.producer) &&
+    dependenciesOf(value.producer).some((source) => rounded.has(source) && hasFloats(source));
+  const judged = upstreamOf(values);
+  const decisions = [...upstreamOf(replaced)].filter((value) => !judged.has(value) && decides(value));
   return {
-    values: [...new Set([...outputs.filter((value) => !unstable.has(value)), ...standIns])],
+    values,
+    behind: { outputs: replaced.filter(hasFloats), decisions },
     notes: [
       `The shape of ${names(replaced)} depends on the data, so the error is that of the last values of fixed shape ` +
         `before: ${names(standIns)}.`,

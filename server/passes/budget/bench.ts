@@ -1,11 +1,11 @@
 // The runtime, the samples and the original's outputs, against which a pass measures its candidates.
-import { UserError } from "../../ir/errors";
+import { required, UserError } from "../../ir/errors";
 import type { Model } from "../../ir/model";
 import type { Value } from "../../ir/value";
 import { ErrorSum } from "../../measure/error";
 import { Padding } from "../../measure/padding";
 import { Spool } from "../../measure/spool";
-import { judgedValues, scoresAmong } from "../../measure/verify/judged-values";
+import { type JudgedValues, judgedValues, scoresAmong } from "../../measure/verify/judged-values";
 import { pinRandomness } from "../../measure/verify/randomness";
 import { describeRuntime, type RuntimeInfo } from "../../runtime/choice";
 import { asType } from "../../runtime/data";
@@ -15,9 +15,10 @@ import { attempt, RunFailure, type Runtime, withRuntime } from "../../runtime/ru
 import type { Sample } from "../../runtime/samples/read";
 import { Session, type SessionSetup } from "../../runtime/session";
 import type { BudgetRequest } from "./options";
+import { type Pinned, pinned } from "./pinning";
 import type { Basis, MeasuredError } from "./plan";
 import { type SplitSamples, splitSamples } from "./samples";
-import { errorOver, type SampleErrors } from "./spread";
+import { errorOver, errorsBehind, type SampleErrors } from "./spread";
 import type { Loading } from "./units";
 
 /** A user who waits for a search can cancel it, so only a run that hangs needs a limit. */
@@ -65,6 +66,8 @@ export class Bench {
     /** Sentences about what is judged, for every report. */
     readonly notes: readonly string[],
     private readonly spool: Spool,
+    /** It is dropped if a candidate does not run with those values pinned. */
+    private behind: JudgedValues["behind"],
   ) {}
 
   static async open(
@@ -75,16 +78,16 @@ export class Bench {
     spool: Spool,
   ): Promise<Bench> {
     const reference = request.runs?.earlier?.model ?? model;
-    const { values, notes } = judgedValues(reference);
+    const { values, notes, behind } = judgedValues(reference);
     const { seeds, isRandom } = pinRandomness(reference, reference);
-    const fetched = values.map(({ name }) => name);
+    const fetched = namesOf([...new Set([...values, ...(behind?.outputs ?? []), ...(behind?.decisions ?? [])])]);
     const original = new Session(runtime, LIMITS, { model: reference, fetched, seeds, reloads: isRandom });
     progress("Loading the original");
     const samples = await splitSamples(original, request.runs?.inputs ?? [], request.dims);
     // A sample that does not suit should show now, and not after minutes of work.
     for (const sample of samples.fitting) sample.read();
     const info = await runtime.identify();
-    const bench = new Bench(model, reference, request, progress, original, info, samples, values, notes, spool);
+    const bench = new Bench(model, reference, request, progress, original, info, samples, values, notes, spool, behind);
     await bench.runOriginal(samples.judging);
     return bench;
   }
@@ -114,13 +117,29 @@ export class Bench {
   readonly open = (setup: SessionSetup): Session => new Session(this.original.runtime, LIMITS, setup);
 
   /** The error on the first `count` of the fitting samples, for a pass's own estimates. Rejects with a `RunFailure`. */
-  probe(candidate: Model, count: number, loading?: Loading): Promise<MeasuredError> {
-    return this.errorOn(this.fitting.slice(0, count), candidate, loading);
+  async probe(candidate: Model, count: number, loading?: Loading): Promise<MeasuredError> {
+    const errors = await this.errorsOn(this.fitting.slice(0, count), { model: candidate }, this.judged, loading);
+    return errorOver(namesOf(this.judged), errors);
   }
 
   /** The error on the judging samples. Only the search calls this, so that nothing is fitted on them. */
-  judge(candidate: Model, loading: Loading | undefined, title: string): Promise<MeasuredError> {
-    return this.errorOn(this.samples.judging, candidate, loading, title);
+  async judge(candidate: Model, loading: Loading | undefined, title: string): Promise<MeasuredError> {
+    const { behind, judged, samples } = this;
+    const example = samples.judging[0] && this.references.get(samples.judging[0]);
+    if (behind && behind.outputs.length > 0 && example) {
+      const copy = pinned(candidate, namesOf(behind.decisions), example);
+      const errors = await attempt(
+        this.errorsOn(samples.judging, copy, [...judged, ...behind.outputs], loading, title),
+      );
+      if (!(errors instanceof RunFailure)) {
+        return { ...errorOver(namesOf(judged), errors), behind: errorsBehind(namesOf(behind.outputs), errors) };
+      }
+      this.behind = undefined;
+    }
+    return errorOver(
+      namesOf(judged),
+      await this.errorsOn(samples.judging, { model: candidate }, judged, loading, title),
+    );
   }
 
   private async runOriginal(samples: readonly Sample[]): Promise<void> {
@@ -131,31 +150,39 @@ export class Bench {
     }
   }
 
-  private async errorOn(
+  private async errorsOn(
     samples: readonly Sample[],
-    model: Model,
+    { model, feedOf }: Pick<Pinned, "model"> & Partial<Pinned>,
+    values: readonly Value[],
     loading: Loading | undefined,
     title?: string,
-  ): Promise<MeasuredError> {
+  ): Promise<SampleErrors[]> {
     await this.runOriginal(samples);
     const { setup } = this.original;
     const seeds = setup.reloads ? pinRandomness(this.reference, model).seeds : undefined;
-    const session = this.original.with({ model, optimized: true, ...loading, ...(seeds && { seeds }) });
+    const session = this.original.with({
+      model,
+      fetched: namesOf(values),
+      optimized: true,
+      ...loading,
+      ...(seeds && { seeds }),
+    });
     const errors: SampleErrors[] = [];
     for (const [index, sample] of samples.entries()) {
       if (title !== undefined) this.progress(`${title} (sample ${index + 1} of ${samples.length})`);
       const feed = sample.read();
-      const actual = await session.run(retyped(feed, model));
-      errors.push({ label: sample.label, sums: this.compare(sample, feed, actual) });
+      const expected = required(this.references.get(sample), "the original's outputs");
+      const actual = await session.run(new Map([...retyped(feed, model), ...(feedOf?.(expected) ?? [])]));
+      errors.push({ label: sample.label, sums: this.compare(values, feed, expected, actual) });
     }
-    return errorOver(setup.fetched, errors);
+    return errors;
   }
 
-  private compare(sample: Sample, feed: Values, actual: Values): Map<string, ErrorSum> {
+  private compare(values: readonly Value[], feed: Values, expected: Values, actual: Values): Map<string, ErrorSum> {
     const padding = new Padding(this.reference, feed);
     const sums = new Map<string, ErrorSum>();
-    for (const value of this.judged) {
-      const [before, after] = [this.references.get(sample)?.get(value.name), actual.get(value.name)];
+    for (const value of values) {
+      const [before, after] = [expected.get(value.name), actual.get(value.name)];
       if (before && after) sums.set(value.name, ErrorSum.of(before, after, padding.of(value, before.dims)));
     }
     if (sums.size === 0)
@@ -163,6 +190,8 @@ export class Bench {
     return sums;
   }
 }
+
+const namesOf = (values: readonly Value[]): string[] => values.map(({ name }) => name);
 
 /** A candidate may take some inputs in another float type. */
 function retyped(feed: Values, candidate: Model): Values {

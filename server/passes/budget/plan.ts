@@ -41,6 +41,8 @@ const outputSchema = v.object({
 
 const errorSchema = v.object({
   outputs: v.array(outputSchema),
+  /** Outputs that others stand in for, when they are given the original's indices. They only have to stay finite. */
+  behind: v.optional(v.array(v.object({ name: v.string(), sqnr: v.number() }))),
   worst: v.object({ sample: v.string(), sqnr: v.number() }),
 });
 

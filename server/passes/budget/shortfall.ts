@@ -1,5 +1,5 @@
 // Whether a measured error meets a budget, and by how much it misses.
-import type { ErrorFigures } from "../../measure/error";
+import { type ErrorFigures, MAX_DECIBELS } from "../../measure/error";
 import type { Budget } from "../../measure/verify/report";
 import type { MeasuredError, OutputError } from "./plan";
 
@@ -44,7 +44,8 @@ function outputShortfall(output: OutputError, budget: Budget, withMargin: boolea
 }
 
 /** About how many dB better the error has to get. At zero or below, it meets the budget. */
-export function shortfallOf({ outputs }: MeasuredError, budget: Budget, withMargin = false): number {
+export function shortfallOf({ outputs, behind = [] }: MeasuredError, budget: Budget, withMargin = false): number {
+  if (behind.some(({ sqnr }) => sqnr <= -MAX_DECIBELS)) return MAX_DECIBELS;
   return outputs.reduce((most, output) => Math.max(most, outputShortfall(output, budget, withMargin)), -Infinity);
 }
 

@@ -30,6 +30,15 @@ export function errorOver(names: readonly string[], samples: readonly SampleErro
   return { outputs, worst };
 }
 
+/** Of outputs whose shape depends on data, in the samples in which it has stayed. An empty one says nothing. */
+export function errorsBehind(names: readonly string[], samples: readonly SampleErrors[]): MeasuredError["behind"] {
+  return names.flatMap((name) => {
+    const sums = samples.flatMap((sample) => sample.sums.get(name) ?? []).filter(({ isMisfit }) => !isMisfit);
+    const { sqnr } = total(sums);
+    return sqnr < MAX_DECIBELS ? { name, sqnr } : [];
+  });
+}
+
 function outputError(name: string, sums: readonly ErrorSum[]): OutputError {
   const others = sums.length > 1 ? sums.map((left) => total(sums.filter((sum) => sum !== left)).figures) : [];
   return {

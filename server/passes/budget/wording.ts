@@ -1,5 +1,5 @@
 // How reports, diagnostics and previews speak of a measured accuracy.
-import { counted, grouped } from "../../ir/wording";
+import { counted, grouped, listed, quoted } from "../../ir/wording";
 import { formatDecibels, formatPercentage, MAX_DECIBELS } from "../../measure/error";
 import type { Budget } from "../../measure/verify/report";
 import { describeRuntime } from "../../runtime/choice";
@@ -18,6 +18,7 @@ export function fullLabel({ levels }: BudgetPlan): string {
 /** Such as "41.3 dB and 97% top-1". */
 export function describeFigures(error: MeasuredError, budget: Budget): string {
   const { sqnr, top1 } = lowestFigures(error, budget);
+  if (error.behind?.some((output) => output.sqnr <= -MAX_DECIBELS)) return describeDecibels(-MAX_DECIBELS);
   return [
     ...(sqnr === undefined ? [] : [describeDecibels(sqnr)]),
     ...(top1 === undefined ? [] : [`${formatPercentage(top1)} top-1`]),
@@ -99,5 +100,11 @@ export function caveatsOf(accuracy: Accuracy): string[] {
       "The result is closer to the budget than the samples are to each other, so others may miss it.",
     ],
   ];
+  const behind = pointOf(accuracy).error.behind?.toSorted((a, b) => a.sqnr - b.sqnr) ?? [];
+  const figures = listed(behind.map(({ name, sqnr }) => `${quoted(name)} has ${describeDecibels(sqnr)}`));
+  caveats.push([
+    behind.length > 0,
+    `The budget does not cover an output whose shape depends on the data. Given the original's indices and counts, ${figures}.`,
+  ]);
   return caveats.flatMap(([applies, sentence]) => (applies ? sentence : []));
 }

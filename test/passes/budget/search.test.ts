@@ -122,12 +122,12 @@ describe("outputs", () => {
   });
 
   test("whose shape depends on data are judged by the floats before them, in verifying too", async () => {
-    const text = chain(
-      "int64[2,?] found",
-      "z = Constant <value = float {0}> ()  p = Greater (h4, z)  found = NonZero (p)",
-    );
+    const tail = `z = Constant <value = float {0}> ()  p = Greater (h3, z)  at = NonZero (p)
+      places = Transpose (at)  found = GatherND (h3, places)`;
+    const text = chain("float[?] found", tail);
     const plan = await planFor(text, { minSqnr: 18 });
-    expect(plan.points[0].error.outputs.map(({ name }) => name)).toEqual(["h4"]);
+    expect(plan.points[0].error.outputs.map(({ name }) => name)).toEqual(["h3"]);
+    expect(caveatsOf(replay(text, plan).accuracy).join()).toMatch(/indices and counts, `found` has [12]\d\.\d dB/);
     expect(plan.notes[0]).toContain("The shape of `found` depends on the data");
     const report = await verifyWarm(text, replay(text, plan).model, { minSqnr: 18, inputs: samples([1], 64) });
     expect([report.verdict, report.warnings]).toEqual(["same", plan.notes]);
