@@ -109,7 +109,7 @@ describe("samples", () => {
     const batch = await planFor(features, { minSqnr: 10 }, samples([1], 24));
     expect([batch.basis.judged, batch.points[0].error.worst.sample]).toEqual([4, expect.stringMatching(/npz\[\d+:/)]);
     const { accuracy } = replay(features, await planFor(features, { minSqnr: 10 }, samples([1], 1)));
-    expect(caveatsOf(accuracy).join()).toContain("The one sample served both to fit and to judge");
+    expect(caveatsOf(accuracy).join()).toContain("The same data served both to fit and to judge");
   });
 });
 
