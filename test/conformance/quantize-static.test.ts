@@ -12,7 +12,7 @@ import { labPython, newestOnnxPython, runPython } from "../support/lab";
 import { parse, withHeader } from "../support/models";
 import { npy } from "../support/numpy";
 
-/** A depthwise convolution, squeeze-excite, a residual, HardSwish, Resize and Concat. */
+/** A depthwise convolution, squeeze-excite, a residual, HardSwish, Resize, Concat and a pool with `dilations`. */
 const CONVOLUTIONS = `g (float[1,3,16,16] x) => (float[1,10] y)
   <${constant("a", [16, 3, 3, 3], 1)}, ${constant("b", [16], 2)}, ${constant("c", [16, 1, 3, 3], 3)},
    ${constant("d", [16, 16, 1, 1], 4)}, ${constant("e", [16, 16, 3, 3], 5)}, ${constant("f", [16, 32, 1, 1], 6)},
@@ -29,7 +29,8 @@ const CONVOLUTIONS = `g (float[1,3,16,16] x) => (float[1,10] y)
   sum = Add (mixed, pooled)
   large = Resize <coordinate_transformation_mode = "asymmetric", nearest_mode = "floor"> (sum, "", twice)
   joined = Concat <axis = 1> (large, r)
-  last = Conv (joined, f)
+  averaged = AveragePool <kernel_shape = [2, 2], dilations = [1, 1]> (joined)
+  last = Conv (averaged, f)
   swished = HardSwish (last)
   features = GlobalAveragePool (swished)
   flat = Flatten (features)
@@ -67,7 +68,7 @@ function quantized(network: keyof typeof NETWORKS, flags: string) {
   const at = scratchFolder();
   const { text, dims, others } = NETWORKS[network];
   const [model, result] = [at("model.onnx"), at("result.onnx")];
-  saveModel(parse(withHeader(text, 17)), model);
+  saveModel(parse(withHeader(text, 19)), model);
   const words = ["--passes", "quantize", "--scheme", "static", "--inputs", sampleFolder(dims, 100, others)];
   const { status, stderr } = graphwright("optimize", model, "-o", result, ...words, ...flags.split(" "));
   expect(status, stderr).toBe(0);

@@ -218,7 +218,7 @@ class Search<Each extends Unit> {
     const { time, bytes, cost, kept } = this.choices.totalsOf(choice);
     const candidate = {
       point: { steps, bytes, time, cost, kept, error },
-      shortfall: shortfallOf(error, this.budget, true),
+      shortfall: shortfallOf(error, this.budget, true) + (this.problem.reserve ?? 0),
     };
     this.candidates.set(steps, candidate);
     return candidate;

@@ -52,6 +52,8 @@ export interface Problem<Each extends Unit = Unit> {
   readonly axis: "kept" | "cost";
   /** How much time counts in a step's cost, from 0 to 1. Bytes make up the rest. The default is a half. */
   readonly timeWeight?: number | undefined;
+  /** The dB by which the search tries to beat the budget, for a device whose kernels round more than the run here. */
+  readonly reserve?: number | undefined;
   readonly loading?: Loading | undefined;
   /** Sentences for every report, such as how the error was measured. */
   readonly notes?: readonly string[] | undefined;

@@ -188,7 +188,7 @@ test("a recipe replays without samples, and leaves retrained weights in float", 
 test("generated inputs are refused, and so is a model without layers", async () => {
   await expect(quantized(residual(), {}, "")).rejects.toThrow("takes each value's range from real inputs");
   const bare = "g (float[2,3,8,8] x) => (float[2,3,8,8] y) { y = Relu (x) }";
-  await expect(quantized(bare, {})).rejects.toThrow("no convolution or matrix product in float32");
+  await expect(quantized(bare, {})).rejects.toThrow("so there is nothing to quantize");
 });
 
 test("a range leaves out a lone outlier, and what the next function flattens", () => {

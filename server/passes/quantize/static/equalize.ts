@@ -56,6 +56,9 @@ function groupAround(
     if (!node.is(node.opType) || !HOMOGENEOUS.has(node.opType) || node.graph !== start.graph) return false;
     const ports = [...node.inputs, node.outputs[0]].filter((port) => port !== undefined);
     for (const port of ports) values.add(port);
+    // Axis 1 of a flattened value has the channels only if the other axes were of size 1.
+    if (node.is("Flatten"))
+      return shapes.shapeOf(ports[0] ?? start)?.every((dim, axis) => axis < 2 || dim === 1) ?? false;
     return !node.is("Add") || new Set(ports.map((port) => shapes.shapeOf(port)?.length)).size === 1;
   };
   let isClosed = true;

@@ -5,7 +5,7 @@ import type { Model } from "../../../ir/model";
 import type { Node } from "../../../ir/node";
 import type { Value } from "../../../ir/value";
 import { formsUnits, isDequantize, isQuantize } from "../../../targets/units";
-import { isMover, soleReaderOf } from "./operations";
+import { isDilatedAverage, isMover, soleReaderOf } from "./operations";
 import type { QdqRules } from "./rules";
 
 /** The runtime removes these, merges them into a neighbour, or moves a Q or a DQ across them. */
@@ -35,7 +35,9 @@ function leadsToQuantize(node: Node, model: Model): boolean {
 
 /** The position of the input that needs a guard, for a node that is to stay in float. */
 export function exposedInput(node: Node, model: Model, { target }: QdqRules): number | undefined {
-  if (/^(Conv|ConvTranspose|Gemm|MatMul)$/.test(node.opType) && !node.inputs[1]?.producer?.is("DequantizeLinear")) {
+  const hasFloatWeight =
+    /^(Conv|ConvTranspose|Gemm|MatMul)$/.test(node.opType) && !isDequantize(node.inputs[1]?.producer);
+  if (hasFloatWeight || isDilatedAverage(node)) {
     return comesFromDequantize(node.inputs[0], model) && leadsToQuantize(node, model) ? 0 : undefined;
   }
   // The runtime would restore the pair around an operator that only moves data, and loses nothing there.

@@ -53,6 +53,9 @@ export const soleReaderOf = (value: Value | undefined): Node | undefined =>
 
 export const isMover = (node: Node): boolean => node.is(node.opType) && MOVERS.has(node.opType);
 
+/** ONNX Runtime fuses such a node with its pairs into a kernel that lacks the attribute, and then fails to load. */
+export const isDilatedAverage = (node: Node): boolean => node.is("AveragePool") && !!node.attribute("dilations");
+
 export const readsOnlySizes = (node: Node): boolean => node.is("Shape") || node.is("Size");
 
 export class Operations {
@@ -104,7 +107,7 @@ export class Operations {
     const [result] = outputs;
     if (!node.is(opType) || !formsUnits(opType) || DISCONTINUOUS.has(opType) || !this.isFloat(result)) return;
     const kind = this.kindOf(node);
-    if (!kind || !rules.hasIntegerKernel(node)) return;
+    if (!kind || !rules.hasIntegerKernel(node) || isDilatedAverage(node)) return;
     const results = outputs.filter((output) => output !== undefined);
     if (results.length > 1 && !node.is("Split")) return;
     if (results.some((value) => value.readers.some(isQuantize) || this.pins.of(value) === "kept")) return;

@@ -7,6 +7,7 @@ import { fit } from "../../fit";
 import { simplify } from "../../simplify";
 import { prepare } from "../prepare";
 import type { QuantizeRequest } from "../scheme";
+import { isDilatedAverage } from "./operations";
 import type { QdqRules } from "./rules";
 
 export interface Prepared {
@@ -36,5 +37,8 @@ export function prepareStatic(editor: Editor, request: QuantizeRequest, rules: Q
   new RuleSet("quantize", [lowerMaskFill]).apply(editor, { keep });
   const partitioning = { minimumPartition: undefined, splitByClass: false };
   if (!rules.isCpu) fit.apply(editor, { ...settings, ...partitioning, ownOpset: true }, {});
+  for (const node of editor.model.graph.nodes.filter(isDilatedAverage)) {
+    if (node.ints("dilations")?.every((step) => step === 1)) editor.removeAttribute(node, "dilations");
+  }
   return { notes, judged: new Set(judged) };
 }

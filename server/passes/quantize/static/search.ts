@@ -3,10 +3,12 @@ import { ScratchFile } from "../../../formats/files/scratch-file";
 import { cloneModel } from "../../../ir/clone";
 import { Editor } from "../../../ir/editor";
 import { UserError } from "../../../ir/errors";
+import { groupsOf } from "../../../ir/group-by";
 import type { Model } from "../../../ir/model";
+import type { Node } from "../../../ir/node";
 import { Tensor } from "../../../ir/tensor";
 import { allNodes, allTensors } from "../../../ir/walk";
-import { counted } from "../../../ir/wording";
+import { listed, printable, quoted } from "../../../ir/wording";
 import { formatDecibels } from "../../../measure/error";
 import type { Sample } from "../../../runtime/samples/read";
 import type { Bench } from "../../budget/bench";
@@ -25,6 +27,8 @@ import { findRefusals, type Refusals } from "./refusals";
 import { type Bits, QdqRules } from "./rules";
 import { unitOf } from "./units";
 
+/** An accelerator's integer kernels round once more than ONNX's definition does, which costs up to this many dB. */
+const DEVICE_RESERVE = 0.5;
 /** More samples than this hardly move a range. */
 const MOST_SAMPLES = 256;
 /** Equalization is tried on at most this many samples, and confirmed on at most this many others. */
@@ -46,7 +50,10 @@ export async function planStatic({ bench, target, request }: Job): Promise<Stati
   const { judged } = prepareStatic(new Editor(model), request, rules);
   const plain = new Operations(model, rules, request.keep);
   if (plain.layers.length === 0) {
-    throw new UserError("The main graph has no convolution or matrix product in float32 that could be quantized.");
+    throw new UserError(
+      "The main graph has no convolution or matrix product with a constant float32 weight, so there is nothing to " +
+        "quantize. Start from a float32 model, and freeze weights that a caller can override.",
+    );
   }
   const refusals = findRefusals(plain);
   const trial = await tryEqualization(bench, plain, refusals, judged);
@@ -77,6 +84,7 @@ export async function planStatic({ bench, target, request }: Job): Promise<Stati
     defaultSqnr: DEFAULT_SQNR,
     axis: "cost",
     loading,
+    reserve: rules.isCpu ? 0 : DEVICE_RESERVE,
     notes: [...(trial ? [trial.note] : []), ...notesOn(operations)],
     build: (stepOf) =>
       build((layer) => {
@@ -100,13 +108,27 @@ const spread = (samples: readonly Sample[], most: number): Sample[] =>
 /** Only the CPU's own kernels are run. For any other target, the pairs are computed as ONNX defines them. */
 const loadingFor = ({ isCpu }: QdqRules): Loading => ({ optimized: isCpu });
 
-function notesOn({ model }: Operations): string[] {
-  const nested = allNodes(model).filter(
-    (node) => node.graph !== model.graph && /^(Conv|ConvTranspose|Gemm|MatMul)$/.test(node.opType),
+/** Says which layers the scheme does not take at all, and that an accelerator's error is an estimate. */
+function notesOn({ model, byNode, rules }: Operations): string[] {
+  const isLayer = (node: Node): boolean => ["Conv", "ConvTranspose", "Gemm"].some((opType) => node.is(opType));
+  const left = allNodes(model).filter((node) =>
+    node.graph === model.graph ? isLayer(node) && !byNode.has(node) : isLayer(node) || node.is("MatMul"),
   );
-  return nested.length > 0
-    ? [`Branches and loops are not calibrated, so ${counted(nested.length, "layer")} in them stayed in float.`]
-    : [];
+  const causeOf = (node: Node): string => {
+    if (node.graph !== model.graph) return "branches and loops are not calibrated";
+    if (!rules.hasIntegerKernel(node))
+      return `${printable(rules.target.title)} has no integer kernel for ${quoted(node.opType)}`;
+    return "only plain layers with constant float32 weights are quantized";
+  };
+  const notes = groupsOf(left, causeOf).map(
+    (nodes) =>
+      `${listed(
+        nodes.map(({ label }) => quoted(label)),
+        2,
+      )} stayed as before, since ${causeOf(nodes[0])}.`,
+  );
+  const simulated = `The pairs were computed as ONNX defines them, and not by the kernels of ${printable(rules.target.title)}.`;
+  return rules.isCpu ? notes : [...notes, simulated];
 }
 
 function candidate({ model: source, rules, keep, layers }: Operations, quantizer: Quantizer, widthOf: WidthOf): Model {
