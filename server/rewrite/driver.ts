@@ -199,9 +199,10 @@ function indexOf(rules: readonly Rule[], context: Context): (node: Node) => read
   };
 }
 
-/** ONNX has no schemas for these operators, so a rule for one checks the inputs itself. */
+/** ONNX has no schemas for these operators, so a rule for one checks all inputs but the first itself. */
 const isRuntimesOwn = (node: Node, { model, facts }: Context): boolean =>
   (node.domain === "com.microsoft" || node.is("SimplifiedLayerNormalization")) &&
+  node.inputs[0] !== undefined &&
   !node.hasUnknownAttribute &&
   !model.functionCalledBy(node) &&
   !facts.isFaulty(node);

@@ -16,6 +16,7 @@ const fixes = {
   "recurrent-to-time-major": "Replace the batch-first layout of a GRU, LSTM or RNN with Transposes around it.",
   "expand-attention-mask": "Expand the mask of an Attention or a MultiHeadAttention along the axes that it broadcasts.",
   "causal-to-bias": "Replace MultiHeadAttention's unidirectional with a causal attention_bias.",
+  "scale-queries": "Multiply the queries of a MultiHeadAttention by its scale, and set that to 1.",
   "dequantize-by-axis":
     "Give DequantizeLinear a scale for each entry of an axis, and subtract its zero point with Sub.",
   "gather-unsigned-codes":

@@ -32,6 +32,7 @@ export const kernelCases = [
   `${MHA} (float[2,3,2,3,8])`,
   `${MHA} (float[2,3,16], float[2,3,2,2,8])`,
   `com.microsoft.MultiHeadAttention <num_heads = 2; unidirectional = 1> (${QKV})`,
+  `com.microsoft.MultiHeadAttention <num_heads = 2; scale = 0.9> (${QKV})`,
   `com.microsoft.MultiHeadAttention <num_heads = 2; scale = 1.0> (${QKV})`,
   ...["", "; unidirectional = 1", "; scale = 1.0", "; do_rotary = 1"].map(
     (more) =>

@@ -305,6 +305,8 @@ com.microsoft.GatherBlockQuantized (uint8[4,16], int32[2], float[4,1]) => type:u
 com.microsoft.MatMulNBits <bits = 4; block_size = 32> (float[1,32], uint8[4,1,16], float[4,1]) => ok
 com.microsoft.MatMulNBits <bits = 4; block_size = 64> (float[1,64], uint8[4,1,32], float[4,1]) => com.microsoft.MatMulNBits:block_size-value
 com.microsoft.MatMulNBits <bits = 8> (float[1,32], uint8[4,1,32], float[4,1]) => com.microsoft.MatMulNBits:bits-value
+com.microsoft.MultiHeadAttention <num_heads = 1; scale = 0.5> (float[1,2,4]) => ok
+com.microsoft.MultiHeadAttention <num_heads = 1; scale = 0.3> (float[1,2,4]) => com.microsoft.MultiHeadAttention:scale-is-whole-or-default
 com.microsoft.MultiHeadAttention <unidirectional = 0> (float[1,2,4]) => ok
 com.microsoft.MultiHeadAttention <unidirectional = 1> (float[1,2,4]) => com.microsoft.MultiHeadAttention:unidirectional-value
 Conv <kernel_shape = [3,3]> (float[N,4,H,W], float[4,4,3,3]) @21 => ok

@@ -67,6 +67,8 @@ function groupedBias(bias: Bias, heads: number, group: number): Term {
   return op("Reshape", [expanded(bias.term, [1, heads, 1, 1]), int64s([0, heads / group, -1, 0])]);
 }
 
+const isDefaultScale = (scale: number, width: number): boolean => Math.abs(scale * Math.sqrt(width) - 1) < 5e-7;
+
 /** A size of the result, and whether the queries, keys and values have it without being expanded. */
 interface Extent {
   readonly size: Size;
@@ -125,10 +127,13 @@ export function attend(
     return { size, lacking: (each) => (hasSize(each, wanted) ? 1 : size) };
   };
   const [batch, length] = [extent(0, batches), extent(2, [queries])];
+  // In float16, the operands' scales may be what keeps the product finite, so they stay where they are.
+  const kept = ({ layout }: Arranged): number => (type === "float16" ? layout.scale : 1);
+  const total = (affine.scale * query.layout.scale * key.layout.scale) / (kept(query) * kept(key));
+  const scale = form.takesAnyScale || isDefaultScale(total, operands.width) ? total : 1;
   const whole = (operand: Arranged, hasHeadsAxis: boolean, positions: Size = 1): Term => {
-    // In float16, the scale may be what keeps the product finite.
-    const { scale } = operand.layout;
-    const scaled = type === "float16" && scale !== 1 ? op("Mul", [operand.term, scalar(type, scale)]) : operand.term;
+    const factor = kept(operand) * (operand === query ? total / scale : 1);
+    const scaled = factor === 1 ? operand.term : op("Mul", [operand.term, scalar(type, factor)]);
     const first = batch.lacking(axis(operand, "batch", 0));
     return expanded(scaled, hasHeadsAxis ? [first, 1, positions, 1] : [first, positions, 1]);
   };
@@ -148,7 +153,7 @@ export function attend(
     key: whole(key, isByHead),
     value: whole(value, isByHead),
     bias: bias && fitted(bias),
-    scale: affine.scale * (type === "float16" ? 1 : query.layout.scale * key.layout.scale),
+    scale,
   };
   const result = form.isStandard ? standardAttention(call, operands) : multiHeadAttention(call, operands);
   return guarded ? op("Mul", [result, transpose(guarded.visible, SWAP_HEADS)]) : result;

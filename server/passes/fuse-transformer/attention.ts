@@ -1,6 +1,7 @@
 import { sameDim, sameShape, type Shape } from "../../analysis/shapes";
 import { attribute } from "../../ir/attribute";
 import { draftNode } from "../../ir/draft";
+import { elementCountOf } from "../../ir/element-type";
 import type { Node } from "../../ir/node";
 import { Tensor } from "../../ir/tensor";
 import { counted, quoted } from "../../ir/wording";
@@ -14,7 +15,7 @@ import { Judge } from "../../targets/judge";
 import type { Target } from "../../targets/target";
 import { permuted, range, withTail } from "../legalize/terms";
 import { attend } from "./attention-call";
-import { type Operands, operandsOf } from "./heads";
+import { type Form, type Operands, operandsOf } from "./heads";
 import { SWAP_HEADS } from "./layout";
 import { fusableType, sizesOf } from "./operands";
 import { chooseOperator, MICROSOFT, operatorRefusals } from "./operators";
@@ -29,16 +30,32 @@ const refusals = {
 };
 type Code = keyof typeof refusals;
 
-/** Whether the target takes a bias that is the same for all heads. ONNX Runtime Web's default bundle does not. */
-function takesBroadcastBias(target: Target, context: Context): boolean {
-  const zeros = (...dims: number[]): Tensor => Tensor.of("float", dims, new Float32Array(dims.reduce((a, b) => a * b)));
+/** Asks the target's table about a small `MultiHeadAttention`. ONNX Runtime Web's default bundle is strict with both. */
+function takes(target: Target, trait: "broadcast bias" | "any scale", context: Context): boolean {
+  const zeros = (...dims: number[]): Tensor => Tensor.of("float", dims, new Float32Array(elementCountOf(dims)));
   const rows = zeros(2, 2, 8);
-  const inputs = [rows, rows, rows, undefined, undefined, zeros(1, 1, 2, 2)];
-  const attributes = [attribute.int("num_heads", 2)];
-  const spec = { opType: "MultiHeadAttention", domain: MICROSOFT, inputs, attributes, outputCount: 1 };
-  const draft = draftNode(context.graph, spec);
+  const inputs =
+    trait === "any scale" ? [rows, rows, rows] : [rows, rows, rows, undefined, undefined, zeros(1, 1, 2, 2)];
+  const attributes = [attribute.int("num_heads", 2), attribute.float("scale", trait === "any scale" ? 0.3 : 1)];
+  const draft = draftNode(context.graph, { opType: "MultiHeadAttention", domain: MICROSOFT, inputs, attributes });
   context.shapes.update(draft);
   return new Judge(context.model, context.shapes, target).examine(draft).kind !== "refused";
+}
+
+/** A new judge infers the model's shapes, so each target is asked once. */
+const runtimeForms = new WeakMap<Target, Form>();
+
+function formFor(isStandard: boolean, target: Target, context: Context): Form {
+  const isCpu = target.definition.lacksFallback ?? false;
+  if (isStandard) return { isStandard, isCpu, needsWholeBias: false, takesAnyScale: true };
+  const form = runtimeForms.get(target) ?? {
+    isStandard,
+    isCpu,
+    needsWholeBias: !takes(target, "broadcast bias", context),
+    takesAnyScale: takes(target, "any scale", context),
+  };
+  runtimeForms.set(target, form);
+  return form;
 }
 
 /** The nodes after the product with the values that bring the heads back together. The operator does that itself. */
@@ -82,9 +99,7 @@ function match(root: Node, target: Target, context: Context): Match<Code> {
     const message = `Attention does not fuse, because ${quoted(scores.product.label)} and ${quoted(weighing.label)} must both be float32 or both float16.`;
     return refuse("attention-type", scores.product, message);
   }
-  const isStandard = choice.kind === "standard";
-  const needsWholeBias = !isStandard && !takesBroadcastBias(target, context);
-  const form = { isStandard, needsWholeBias, isCpu: target.definition.lacksFallback ?? false };
+  const form = formFor(choice.kind === "standard", target, context);
   const operands = operandsOf(scores.product, weighing, form, context);
   if ("kind" in operands) return operands;
   const result = attend(scores, weighing, operands, form, context);

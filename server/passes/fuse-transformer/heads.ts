@@ -16,6 +16,8 @@ export interface Form {
   readonly isStandard: boolean;
   /** Whether the bias must not broadcast over the batch or the heads. */
   readonly needsWholeBias: boolean;
+  /** Whether the scale may be another than 1 or the default. */
+  readonly takesAnyScale: boolean;
   readonly isCpu: boolean;
 }
 

@@ -1,4 +1,4 @@
-// ONNX Runtime's attention kernels broadcast a mask along fewer axes than their operators allow.
+// ONNX Runtime's attention kernels broadcast a mask along fewer axes than their operators allow, and one rounds its scale.
 import type { Shape } from "../../analysis/shapes";
 import type { Operand } from "../operand";
 import type { Probe } from "../probe";
@@ -33,4 +33,16 @@ export const attentionChecks = {
       return !lacksItems && (mask[1] !== 1 || probe.number("num_heads") === 1);
     },
   ),
+  // The kernel cuts the scale to an integer, and takes 0 for the default.
+  "scale-is-whole-or-default": {
+    demand: "the scale must be a whole number, or the default for the heads' width",
+    test: ({ node, inputs: [query], context }) => {
+      const scale = node.float("scale") ?? 0;
+      const width = Number(query && context.frame.shapes.shapeOf(query.value)?.at(-1)) / (node.int("num_heads") ?? 1);
+      const isDefault = scale < 1 && Math.abs(scale * Math.sqrt(width) - 1) < 1e-6;
+      return Number.isInteger(scale) || isDefault
+        ? undefined
+        : { at: "scale", actual: `it is ${Number(scale.toPrecision(6))}` };
+    },
+  },
 } satisfies Record<string, Check>;

@@ -141,6 +141,7 @@ function transformersInJavaScript(): Conditions {
       failing(absent(4), asBias),
       unpackedProjections,
       differing({ ...is("unidirectional", 0), fixes: ["causal-to-bias"] }, asBias),
+      differing({ check: "scale-is-whole-or-default", fixes: ["scale-queries"] }, "Multiply the queries by the scale."),
       maskForEveryQuery,
       failing(
         { check: "mask-has-every-head", fixes: ["expand-attention-mask"] },

@@ -74,6 +74,7 @@ const webFixCases: readonly FixCase[] = [
     before: heads(", unidirectional = 1"),
     after: "ConstantOfShape Trilu MultiHeadAttention",
   },
+  { fix: "scale-queries", target: "webgpu", before: heads(", scale = 0.3"), after: "Mul MultiHeadAttention" },
   {
     fix: "dequantize-by-axis",
     target: "webgpu",

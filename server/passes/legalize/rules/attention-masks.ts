@@ -1,4 +1,4 @@
-// Fixes that give an attention kernel its mask at the full size of the scores.
+// Fixes that give an attention kernel its mask at the full size of the scores, and a scale that it can read.
 import { attribute } from "../../../ir/attribute";
 import { type Node, operatorName } from "../../../ir/node";
 import type { Value } from "../../../ir/value";
@@ -79,4 +79,22 @@ const causalToBias: Fix = {
   },
 };
 
-export const attentionMaskFixes = [causalToBias, expandAttentionMask];
+const scaleQueries: Fix = {
+  id: "scale-queries",
+  title: "Scale each attention's queries instead",
+  summary: "The target cuts attention's scale to an integer.",
+  changes: "rounding",
+  roots: [MULTI_HEAD],
+  match(node, context) {
+    const [query, scale] = [inputOf(node), node.float("scale") ?? 0];
+    if (Number.isInteger(scale)) return undefined;
+    if (node.inputs[3] ?? context.rank(query) !== 3)
+      return wouldDiffer(node, "it adds a bias to its queries, or packs them");
+    return forTypes(FLOATS, query, context, (type) => {
+      const inputs = withInput(node, 0, op("Mul", [query, scalar(type, scale)]));
+      return offer("Scale the queries", callLike(node, inputs, attributesWith(node, [attribute.float("scale", 1)])));
+    });
+  },
+};
+
+export const attentionMaskFixes = [causalToBias, scaleQueries, expandAttentionMask];
