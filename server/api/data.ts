@@ -19,7 +19,7 @@ export function toPlainTensor(tensor: Tensor): Api.Tensor {
 }
 
 export function fromPlainTensor({ type, shape, data }: Api.Tensor): Tensor {
-  if (!isPortable(type)) throw new UserError(`A script cannot make a tensor of ${quoted(String(type))}.`);
+  if (!isPortable(type)) throw new UserError(`A script cannot make a tensor of ${quoted(type)}.`);
   const [dims, name] = [[...shape], `${type}[${shape.join(",")}]`];
   if (!dims.every((dim) => Number.isSafeInteger(dim) && dim >= 0)) throw new UserError(`${name} is no tensor's shape.`);
   const count = elementCountOf(dims);
@@ -79,7 +79,8 @@ export function fromPlainAttribute(
     return areInts ? attribute.ints(name, value) : attribute.floats(name, value);
   }
   if (isListOf(value, isString)) return { name, kind: "strings", value: value.map((text) => Buffer.from(text)) };
-  const fields: object = typeof value === "object" ? { ...value } : {};
+  const given: unknown = value;
+  const fields = typeof given === "object" && given !== null ? given : {};
   if ("float" in fields && isNumber(fields.float)) return attribute.float(name, fields.float);
   if ("floats" in fields && isListOf(fields.floats, isNumber)) return attribute.floats(name, fields.floats);
   if (isPlainTensor(value)) return attribute.tensor(name, fromPlainTensor(value));
@@ -89,5 +90,9 @@ export function fromPlainAttribute(
 export function isPlainTensor(value: unknown): value is Api.Tensor {
   if (typeof value !== "object" || value === null || !("data" in value && "shape" in value && "type" in value))
     return false;
-  return Array.isArray(value.shape) && (Array.isArray(value.data) || ArrayBuffer.isView(value.data));
+  return (
+    typeof value.type === "string" &&
+    Array.isArray(value.shape) &&
+    (Array.isArray(value.data) || ArrayBuffer.isView(value.data))
+  );
 }

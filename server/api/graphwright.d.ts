@@ -56,6 +56,8 @@ export interface OptimizeOptions extends PassOptions, RunOptions {
   readonly passes?: readonly PassName[] | undefined;
   /** What `--recipe` takes: the path of a recipe's file, or the name of a built-in recipe. */
   readonly recipe?: string | undefined;
+  /** The name that the result will be saved under, after which shards are named. The default is the model's own. */
+  readonly outputName?: string | undefined;
   /** Runs both models, and rejects unless they agree as the passes promise. `inputs` turn it on, unless a pass runs them. */
   readonly verify?: boolean | undefined;
 }

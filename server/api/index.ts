@@ -60,6 +60,7 @@ const withText = (report: Report): Api.VerifyResult => ({ ...report, text: descr
 const recipeOptions = {
   passes: v.optional(v.array(v.string("Give a pass's name."), "Give a list of passes.")),
   recipe: v.optional(v.string("Give a recipe's path.")),
+  outputName: v.optional(v.string("Give a file's name.")),
 };
 
 export const optimize: typeof Api.optimize = async (model, options = {}) => {
@@ -73,7 +74,7 @@ export const optimize: typeof Api.optimize = async (model, options = {}) => {
   if (choice.passes && choice.recipe !== undefined) throw new UserError("Give either `passes` or `recipe`.");
   const source = documentAt(model);
   const { name, origin } = source;
-  const settings = settingsOf(given, name);
+  const settings = settingsOf(given, choice.outputName ?? name);
   const recipe = recipeFor(choice, settings);
   const { document, editor } = copyOf(source);
   const run = await runRecipe(editor, recipe, {

@@ -4,30 +4,13 @@ import { expect, test } from "vitest";
 import { example } from "../../scripts/profile.mjs";
 import * as api from "../../server/api";
 import { check, load, optimize, save, UserError, verify } from "../../server/api";
-import { graphwright, makesLinks, scratchFolder } from "../support/files";
+import { makesLinks, scratchFolder } from "../support/files";
 import { withHeader } from "../support/models";
 import { weightOf, weightsIn, writeSumModel } from "../support/protobuf";
-import { linkPackage, runScript } from "../support/scripts";
 
 test("the package exports what its declarations promise, and no more", () => {
   const declared = readFileSync("server/api/graphwright.d.ts", "utf8").matchAll(/^export (?:function|class) (\w+)/gm);
   expect(Object.keys(api).sort()).toEqual(Array.from(declared, ([, name]) => name).sort());
-});
-
-test("check gives the command's findings", async () => {
-  const { stdout } = graphwright(
-    "check",
-    example,
-    "--target",
-    "coreml",
-    "--ignore",
-    "duplicate-constant",
-    "--format",
-    "json",
-  );
-  const { findings, notes } = await check(example, { target: "coreml", ignore: ["duplicate-constant", "nobody"] });
-  expect(findings).toEqual(JSON.parse(stdout).findings);
-  expect(notes).toEqual([expect.stringContaining("`nobody`")]);
 });
 
 test("optimize leaves its model as it was, even when it fails, and verify takes models and paths", async () => {
@@ -105,21 +88,4 @@ test("a text keeps its comments through one step, and after two a note tells of 
   expect(readFileSync(at("once.onnxtxt"), "utf8")).toContain("# Why.\n  y = Neg (x)");
   const twice = await save((await optimize(model, { fixDim: { n: 2 } })).model, at("twice.onnxtxt"));
   expect(twice.notes.join()).toContain("any comments");
-});
-
-test("from CommonJS it prints nothing, leaves the process as it was, and lets it end", () => {
-  const at = scratchFolder();
-  linkPackage(at());
-  const script = `
-    const listeners = () => process.eventNames().map((name) => [String(name), process.listenerCount(name)]);
-    const state = () => JSON.stringify([listeners(), Object.keys(globalThis), process.env, process.exitCode]);
-    const before = state();
-    const { optimize, UserError } = require("graphwright");
-    process.once("beforeExit", () => console.log(state() === before));
-    optimize(${JSON.stringify(example)}, { passes: ["float16"], minSqnr: 300, keep: ["nobody"], lowPrecision: ["MatMul"] })
-      .catch((error) => console.log(error instanceof UserError));`;
-  expect(runScript(at("script.cjs"), script)).toMatchObject({ status: 0, stdout: "true\ntrue\n", stderr: "" });
-  expect(
-    readFileSync("dist/api.js", "utf8").match(/function (listEverything|followEveryLink|onCleanUp)\(|process\.exit\(/g),
-  ).toBeNull();
 });

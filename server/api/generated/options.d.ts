@@ -21,6 +21,7 @@ export type PassName =
   | "opset"
   | "fit"
   | "float16"
+  | "repair-float16"
   | "quantize"
   | "partition"
   | "recompute"

@@ -1,10 +1,11 @@
-// The manual's scripts, commands and rules, run as they stand.
-import { copyFileSync, existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
+// The manual's scripts, commands and rules as they stand, and the API beside the command.
+import { copyFileSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { example } from "../../scripts/profile.mjs";
+import { check, optimize, save, verify } from "../../server/api";
 import { loadModel } from "../../server/formats/load";
 import { operatorName } from "../../server/ir/node";
-import { commandAt, scratchFolder } from "../support/files";
+import { commandAt, graphwright, scratchFolder } from "../support/files";
 import { withHeader } from "../support/models";
 import { blocksOf, linkPackage, runScript } from "../support/scripts";
 
@@ -81,4 +82,54 @@ test("the reference's rule is right", () => {
     "both sides agree",
   );
   expect(readFileSync(at("out.onnxtxt"), "utf8")).toContain("SkipLayerNormalization <epsilon = 0.01> (r, x, g, b)");
+});
+
+test("check gives the command's findings", async () => {
+  const { stdout } = graphwright(
+    "check",
+    example,
+    "--target",
+    "coreml",
+    "--ignore",
+    "duplicate-constant",
+    "--format",
+    "json",
+  );
+  const { findings, notes } = await check(example, { target: "coreml", ignore: ["duplicate-constant", "nobody"] });
+  expect(findings).toEqual(JSON.parse(stdout).findings);
+  expect(notes).toEqual([expect.stringContaining("`nobody`")]);
+});
+
+test("surgery and shards give the command's files, and verify sees through the change", async () => {
+  const [ours, theirs] = [scratchFolder(), scratchFolder()];
+  const options = { rename: { tokens: "ids" }, passes: ["merge-params"], shardSize: "20kB", outputName: "web.onnx" };
+  await save((await optimize(example, options)).model, ours("web.onnx"));
+  graphwright(
+    "optimize",
+    example,
+    "-o",
+    theirs("web.onnx"),
+    ..."--rename tokens=ids --passes merge-params --shard-size 20kB".split(" "),
+  );
+  const filesIn = (at: typeof ours) => readdirSync(at()).map((name) => [name, readFileSync(at(name), "base64")]);
+  expect(filesIn(ours)).toEqual(filesIn(theirs));
+  expect(filesIn(ours).length).toBeGreaterThan(2);
+  expect((await verify(example, ours("web.onnx"), { rename: options.rename })).verdict).toBe("same");
+});
+
+test("from CommonJS it prints nothing, leaves the process as it was, and lets it end", () => {
+  const at = scratchFolder();
+  linkPackage(at());
+  const script = `
+    const listeners = () => process.eventNames().map((name) => [String(name), process.listenerCount(name)]);
+    const state = () => JSON.stringify([listeners(), Object.keys(globalThis), process.env, process.exitCode]);
+    const before = state();
+    const { optimize, UserError } = require("graphwright");
+    process.once("beforeExit", () => console.log(state() === before));
+    optimize(${JSON.stringify(example)}, { passes: ["float16"], minSqnr: 300, keep: ["nobody"], lowPrecision: ["MatMul"] })
+      .catch((error) => console.log(error instanceof UserError));`;
+  expect(runScript(at("script.cjs"), script)).toMatchObject({ status: 0, stdout: "true\ntrue\n", stderr: "" });
+  expect(
+    readFileSync("dist/api.js", "utf8").match(/function (listEverything|followEveryLink|onCleanUp)\(|process\.exit\(/g),
+  ).toBeNull();
 });
