@@ -6,6 +6,7 @@ import type { Sizes } from "../../analysis/unnamed-dims";
 import { Editor } from "../../ir/editor";
 import type { Model } from "../../ir/model";
 import type { Node } from "../../ir/node";
+import { tensorType } from "../../ir/type";
 import type { Value } from "../../ir/value";
 import { allNodes } from "../../ir/walk";
 import { convert, detach } from "./convert";
@@ -25,6 +26,8 @@ const OFFSETS = new Map(Object.entries({ Erf: 5, Tanh: 0.3 }));
 /** The spacing of float16 numbers halfway through a sum, as a share of its result. */
 const SPACING = 5e-4;
 const FEWEST_STAGNATING_TERMS = 128;
+/** The runtime compares each value of known rank with all earlier ones to reuse its memory, which takes quadratic time. */
+const MOST_NODES_WITH_SHAPES = 1000;
 
 /**
  * Edits `model`, which must then run with the runtime's optimizer off. `sizes` give the lengths of sums. `coherenceOf`
@@ -50,7 +53,17 @@ export function imitateFloat16(model: Model, sizes: Sizes, coherenceOf: (node: N
       rounded(writer, computed, output);
     }
   }
+  if (model.graph.nodeCount > MOST_NODES_WITH_SHAPES) hideShapes(editor);
   return model;
+}
+
+function hideShapes(editor: Editor): void {
+  const { inputs, valueInfos } = editor.model.graph;
+  for (const declaration of [...inputs, ...valueInfos]) {
+    const { type, value } = declaration;
+    if (type?.kind === "tensor" && !value.initializer)
+      editor.setDeclaredType(declaration, tensorType(type.elementType, undefined));
+  }
 }
 
 const rounded = (writer: NodeWriter, value: Value, result?: Value): Value =>
