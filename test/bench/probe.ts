@@ -74,7 +74,7 @@ async function probeModels(prober: Prober, title: string, comparisons: (() => Re
   const loaded = [];
   for (const compare of comparisons) {
     const result = await compare();
-    const { name, nodes, error, partitions, realPartitions = partitions } = result;
+    const { name, nodes, error, partitions, realPartitions } = result;
     if (error) {
       console.log(
         `${name} does not load, which the table ${result.isFailureExpected ? "expects" : "misses"}: ${error}`,
@@ -82,7 +82,8 @@ async function probeModels(prober: Prober, title: string, comparisons: (() => Re
       continue;
     }
     loaded.push({ nodes, isEqual: partitions === realPartitions });
-    console.log(`${name}: ${share(nodes)} nodes agree; ${partitions} partitions predicted, ${realPartitions} real`);
+    const counts = realPartitions === undefined ? "" : `; ${partitions} partitions predicted, ${realPartitions} real`;
+    console.log(`${name}: ${share(nodes)} nodes agree${counts}`);
     const wrong = groupBy(
       nodes.filter(({ agrees }) => !agrees),
       ({ subject, real, causes }) => `${subject.split(" ")[0]} ${real} ${causes}`,
@@ -90,7 +91,9 @@ async function probeModels(prober: Prober, title: string, comparisons: (() => Re
     for (const group of wrong.values())
       console.log(`${describe(group[0])}${group.length > 1 ? `; ${group.length} alike` : ""}`);
   }
-  const equal = `partition counts are equal on ${loaded.filter(({ isEqual }) => isEqual).length} of ${loaded.length}`;
+  const equal = backEnds[prober.target].isOfKernels
+    ? `${loaded.length} loaded`
+    : `partition counts are equal on ${loaded.filter(({ isEqual }) => isEqual).length} of ${loaded.length}`;
   console.log(`${prober.target}, ${title}: ${share(loaded.flatMap(({ nodes }) => nodes))} nodes agree; ${equal}.`);
 }
 

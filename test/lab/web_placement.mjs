@@ -134,6 +134,13 @@ function dataOf({ type, dims, data }) {
   return { type, dims, values: numbers.map((value) => (Number.isFinite(value) ? Number(value.toPrecision(6)) : null)) };
 }
 
+/** The files in the model's folder that its tensors name as their `location`. */
+function externalData(bytes, folder) {
+  const isNamed = (file) => bytes.includes(`\x08location\x12${String.fromCharCode(Buffer.byteLength(file))}${file}`);
+  const files = bytes.includes("\x08location\x12") ? fs.readdirSync(folder).filter(isNamed) : [];
+  return files.map((file) => ({ path: file, data: fs.readFileSync(path.join(folder, file)) }));
+}
+
 /** A shader that does not compile leaves zeros behind, and only the device complains. */
 async function runChecked(session, feeds) {
   shaders?.clear();
@@ -147,14 +154,14 @@ async function runChecked(session, feeds) {
 
 async function answer({ path: file, feeds }) {
   log = [];
-  const data = `${file}.data`;
+  const bytes = fs.readFileSync(file);
   let session;
   try {
-    session = await ort.InferenceSession.create(Buffer.concat([fs.readFileSync(file), ...MARKERS.map(markerNode)]), {
+    session = await ort.InferenceSession.create(Buffer.concat([bytes, ...MARKERS.map(markerNode)]), {
       executionProviders: [isGpu ? "webgpu" : "wasm"],
       graphOptimizationLevel,
       logSeverityLevel: isGpu ? 0 : 3,
-      externalData: fs.existsSync(data) ? [{ path: path.basename(data), data: fs.readFileSync(data) }] : [],
+      externalData: externalData(bytes, path.dirname(file)),
     });
     if (!feeds) return placement();
     const markers = MARKERS.map((opType) => [markerName(opType), { type: "float", dims: [1, 1], values: [1] }]);

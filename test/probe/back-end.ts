@@ -44,6 +44,8 @@ export interface BackEnd {
   release: string;
   /** How many unrelated nodes each case needs beside it. */
   filler?: number;
+  /** Whether it places node by node, and meets most faults only when it runs them. */
+  isOfKernels?: boolean;
   /** Cases that are tried beside the generated ones. */
   cases?: readonly string[];
 }

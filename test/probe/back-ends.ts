@@ -10,6 +10,7 @@ export const onWeb = (name: string, optimization = "basic"): BackEnd => ({
   command: [process.execPath, resolve("test/lab/web_placement.mjs"), name, lab, optimization],
   env: { LD_LIBRARY_PATH: join(lab, "lavapipe/lib") },
   release: `${name}-${devDependencies["onnxruntime-web"]}-${optimization}`,
+  isOfKernels: true,
   cases: kernelCases,
 });
 
@@ -21,7 +22,7 @@ export const backEnds: Record<string, BackEnd> = {
     release: "openvino-1.24.1-cpu",
     filler: 4,
   },
-  cpu: { command: inPython(newestOnnxPython, "cpu"), release: "cpu-1.32.0", cases: kernelCases },
+  cpu: { command: inPython(newestOnnxPython, "cpu"), release: "cpu-1.32.0", isOfKernels: true, cases: kernelCases },
   wasm: onWeb("wasm", "all"),
   webgpu: onWeb("webgpu"),
   "webgpu-native": onWeb("webgpu-native"),

@@ -137,12 +137,16 @@ export class Prober {
   private compareNodes(name: string, model: Model, answer: Answer) {
     const { predict, isFree, partitions } = predictions(model, this.target);
     const places = this.placesOf(model, answer);
+    const unseen = this.oracle.backEnd.isOfKernels ? ["differs", "fails"] : ["differs"];
     const nodes = allNodes(model).flatMap((node): Comparison[] => {
       const place = places.get(node.name);
       if (!place || isFree(node) || model.functionCalledBy(node)) return [];
-      const { outcome: predicted, causes } = predict(node);
+      const { outcome, causes } = predict(node);
+      // A plan counts a Loop on the CPU as one step, but such a back end still places the body's nodes one by one.
+      const isInBody = this.oracle.backEnd.isOfKernels && node.graph.parent && causes.length === 0;
+      const predicted = isInBody ? "taken" : outcome;
       const real = place.isTaken ? "taken" : "refused";
-      const agrees = predicted === real || (real === "taken" && predicted === "differs");
+      const agrees = predicted === real || (real === "taken" && unseen.includes(predicted));
       return [{ subject: `${node.opType} ${node.name}`, real, predicted, agrees, detail: place.reason ?? "", causes }];
     });
     const isFailureExpected = allNodes(model).some((node) => /fails|differs/.test(predict(node).outcome));

@@ -40,6 +40,7 @@ test.each([
   ],
   [layer(CONV, { type: "uint16" }), /layer-not-fused: .* its input is uint16/],
   [layer(CONV, { biasScale: 0.5 }), /layer-not-fused: .* its bias's scale/],
+  [layer(`${CONV}  other = Neg (a)`, { type: "int8" }), /layer-not-fused: .* is int8 and has several readers/],
   [rectified("middle"), /layer-not-fused: .* the range after its `Relu`/],
   [
     layer(`t = Tanh (a)  ${pair("t", "y")}`),

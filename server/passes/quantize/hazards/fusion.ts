@@ -20,6 +20,7 @@ const keepsScale = oneOf(`DepthToSpace Expand Flatten Gather GatherElements MaxP
 const clamps = oneOf("Relu Clip");
 /** The runtime lets a bias's scale differ from the product of the other two by this share. */
 const BIAS_TOLERANCE = 0.01;
+const SHARED_INT8 = "is int8 and has several readers, and x86 fuses such a value only as uint8";
 
 export class Fusion {
   private readonly obstacles = new Map<Node, string | undefined>();
@@ -86,6 +87,8 @@ export class Fusion {
     const [what, allowed] = isWeight ? ["weight", weights] : ["input", activations];
     if (type && !allowed.some((each) => each === type))
       return `its ${what} is ${type}, and the kernel takes ${eitherOf(allowed)}`;
+    const needsUnsigned = node.is("Conv") || node.is("MatMul");
+    if (!isWeight && needsUnsigned && this.staysSigned(data)) return `its input ${SHARED_INT8}`;
     const hasMany = (this.numbersOf(scale)?.length ?? 1) > 1;
     return hasMany && !(isWeight && perChannel.includes(node.opType)) ? `its ${what} has several scales` : undefined;
   }
@@ -113,11 +116,19 @@ export class Fusion {
       const [before, after] = [this.typeOf(source.inputs[0]), this.typeOf(quantize.outputs[0])];
       if (before !== after)
         return `its input is ${before ?? "of an unknown type"}, and its result ${after ?? "is not"}`;
+      if (this.staysSigned(source.inputs[0]) !== this.staysSigned(quantize.outputs[0]))
+        return `its ${this.staysSigned(quantize.outputs[0]) ? "result" : "input"} ${SHARED_INT8}`;
       const parametersOf = ({ inputs }: Node): string => [1, 2].map((at) => this.numbersOf(inputs[at]) ?? 0).join();
       if (keepsScale(node) && parametersOf(source) !== parametersOf(quantize))
         return "its result has another scale or zero point than its input";
     }
     return undefined;
+  }
+
+  /** On x86 the runtime turns an int8 pair into a uint8 one for its kernels' sake, but only if one node reads it. */
+  private staysSigned(stored: Value | undefined): boolean {
+    if (!this.rules.saturates || !stored || this.typeOf(stored) !== "int8" || storedTensor(stored)) return false;
+    return stored.readers.flatMap(({ outputs }) => outputs[0]?.uses ?? []).length > 1;
   }
 
   /** Whether quantizing clamps at least as tightly as the `Relu` or the `Clip` before it. */
