@@ -9,13 +9,17 @@ import { loadModel } from "../../server/formats/load";
 import { saveModel } from "../../server/formats/save/save-model";
 import { groupBy } from "../../server/ir/group-by";
 import { allNodes } from "../../server/ir/walk";
-import { editorForPasses } from "../../server/passes/run";
+import { legalize } from "../../server/passes/legalize";
+import { defaultSettings } from "../../server/passes/options/shared";
+import { contextFor, editorForPasses } from "../../server/passes/run";
 import { simplify } from "../../server/passes/simplify";
 import { Judge } from "../../server/targets/judge";
 import { loadTarget } from "../../server/targets/load";
 import { Oracle } from "../probe/back-end";
-import { onWeb } from "../probe/back-ends";
-import { placesOf } from "../probe/compare";
+import { onWeb, reference } from "../probe/back-ends";
+import { caseModel } from "../probe/case-model";
+import { difference, placesOf } from "../probe/compare";
+import { kernelCases } from "../probe/kernel-cases";
 import { labModels } from "../support/lab";
 import { applyPass } from "../support/passes";
 
@@ -92,3 +96,44 @@ test.each(["webgpu", "webgpu-native"])(
     expect(disagreements.length / compared).toBeLessThanOrEqual(0.001);
   },
 );
+
+const FIXES_FOR_FAULTS = [
+  "causal-to-bias",
+  "dequantize-by-axis",
+  "expand-attention-mask",
+  "gather-unsigned-codes",
+  "shrink-blocks",
+  "split-8-bit-product",
+  "write-default-attribute",
+];
+const settings = { ...defaultSettings, target: "webgpu" };
+
+test("what legalize makes of a node that the default bundle gets wrong is right there", async () => {
+  const [gpu, cpu] = [onWeb("webgpu"), reference].map((backEnd) => new Oracle(backEnd, false));
+  onTestFinished(() => [gpu, cpu].forEach((oracle) => oracle.close()));
+  const more = [
+    "DequantizeLinear (uint8[2,8], float=0.5, uint8=3) @21 !",
+    "DequantizeLinear (int8[2,8], float=0.5) @21 !",
+  ];
+  const used = new Set();
+  for (const [index, line] of [...kernelCases, ...more].entries()) {
+    const { model, feeds } = caseModel(line);
+    const ask = (oracle: Oracle, name: string) => {
+      const path = join(folder, `${name}${index}.onnx`);
+      saveModel(model, path);
+      return oracle.ask(Buffer.from(path), () => path, feeds, 120);
+    };
+    applyPass(simplify, editorForPasses(model));
+    const offer = [...legalize.inspect(model, contextFor(legalize, settings))].find(({ code }) =>
+      FIXES_FOR_FAULTS.includes(code),
+    );
+    const right = offer && (await ask(cpu, "before"));
+    if (!right?.outputs) continue;
+    applyPass(legalize, editorForPasses(model), settings);
+    const { outputs, error, refused } = await ask(gpu, "after");
+    expect([error, refused], line).toEqual([undefined, []]);
+    expect(difference(right.outputs[0], outputs[0], undefined), line).toBeUndefined();
+    used.add(offer.code);
+  }
+  expect([...used].sort()).toEqual(FIXES_FOR_FAULTS);
+});

@@ -297,7 +297,28 @@ ReduceL1 <axes = [1]> (${X}) @13 => ReduceL1:axes-present
 Sum (${X}) ! => Sum:input-0-boundary
 ScatterND <reduction = "add"> (float[4], int64[1,1], float[1]) => ScatterND:reduction-value`;
 
+const HEADS = "com.microsoft.MultiHeadAttention <num_heads = 2> (float[2,3,8], float[2,3,8], float[2,3,8], _, _";
+const GROUPED = "com.microsoft.GroupQueryAttention";
+const TABLE = "com.microsoft.GatherBlockQuantized (uint4[4,32], int32[2], float[4,1]";
+
 const webgpu = `
+${HEADS}, float[2,2,3,3]) => ok
+${HEADS}, float[2,2,1,3]) => com.microsoft.MultiHeadAttention:mask-has-every-query
+${HEADS}, float[2,1,3,3]) => com.microsoft.MultiHeadAttention:mask-has-every-head
+${HEADS}, float[1,2,3,3]) => com.microsoft.MultiHeadAttention:mask-has-every-head
+${GROUPED} <softcap = 0.0; smooth_softmax = 0; rotary_interleaved = 0; local_window_size = -1> (float[1,2,4]) => ok
+${GROUPED} <softcap = 2.0> (float[1,2,4], _, _, _, _, _, _, _, _, _, float[1]) => ${GROUPED}:softcap-value ${GROUPED}:input-10-11-present
+${TABLE}, uint4[4,1]=0) @21 => ok
+${TABLE}, uint4[4,1]=1) @21 => com.microsoft.GatherBlockQuantized:input-3-value
+${TABLE}) @21 => com.microsoft.GatherBlockQuantized:input-3-present
+com.microsoft.Attention <unidirectional = 0> (float[1,2,4], float[4,12]=1, float[12]=1) => ok
+com.microsoft.FusedConv <kernel_shape = [3,3]> (${X}, ${W}) => ok
+com.microsoft.MatMulNBits <bits = 2; block_size = 64> (float[1,64], uint8[4,1,16], float[4,1], uint8[4,1]) => ok
+com.microsoft.SkipSimplifiedLayerNormalization (float[2,3,4], float[1,3,4], float[4]) => com.microsoft.SkipSimplifiedLayerNormalization:input-0-1-axis-0-dims
+Conv <kernel_shape = [1,1,1]; auto_pad = "SAME_LOWER"> (float[1,1,2,2,2], float[1,1,1,1,1]) => Conv:auto_pad-value
+DequantizeLinear (int8[2,4], float=1) => DequantizeLinear:one-scale-for-odd-size
+DequantizeLinear (int8[2,4], float[4]=1, int8[4]=1) => ok
+DequantizeLinear (uint8[2,4], float[4]=1, uint8[4]=1) => DequantizeLinear:input-2-value
 Relu (float[4]) @26 => ok
 Relu (float[4]) @27 => opset:too-new
 com.microsoft.GatherBlockQuantized (int4[4,32], int32[2], float[4,1]) => com.microsoft.GatherBlockQuantized:input-0-type-2
@@ -315,7 +336,7 @@ Conv (${X}, ${W}) => Conv:kernel_shape-present Conv:kernel_shape-present-2
 Conv (${X}, ${W}) @22 => opset:too-new
 Reshape (${X}, int64[2]) @22 => ok
 Reshape (int64[4], int64[2]) @23 => opset:too-new type:int64
-Add (int64[4], int64[4]) => type:int64
+Add (int64[4], int64[4]) => type:int64 type:int64
 Add (int32[4], int32[4]) => ok
 Split <num_outputs = 2> (float16[4]) -> 2 => type:float16
 Cast <to = 7> (float[4]) => type:int64
@@ -347,12 +368,14 @@ Clip (${X}) @10 => opset:too-old
 GridSample (${X}, float[1,2,2,2]) => ok`;
 
 const onCpu = `
+ScatterElements <reduction = "add"> (float16[4], int64[2], float16[2]) => ScatterElements:reduction-value
+com.microsoft.Attention <do_rotary = 0> (float[1,2,4], float[4,12]=1, float[12]=1) => ok
 Relu (float16[4]) => ok
 Relu (int64[4]) @21 => type:int64
 HardSwish (${X}) => ok
 Erf (double[4]) => type:double
 GlobalLpPool (${X}) @22 => opset:too-new
-OneHot (int64[2], int64=3, int32[2]) => OneHot:input-2-type-3
+OneHot (int64[2], int64=3, int32[2]) => OneHot:input-2-type-8
 SimplifiedLayerNormalization (float[2,4], float[4]=1) => ok
 Attention (${X}, ${X}, ${X}, float[1,1,1,8]) @23 => Attention:mask-has-every-query
 LSTM <hidden_size = 2; layout = 1> (float[3,1,4], float[1,8,4]=1, float[1,8,2]=1) => LSTM:layout-value`;

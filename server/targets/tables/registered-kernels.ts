@@ -27,10 +27,13 @@ export function operatorsOf(
 function conditionsOf(name: string, kernels: readonly Kernel[]): Condition[] {
   const { opType, domain } = splitOperatorName(name);
   const runs = groupsOf(kernels, ({ firstOpset }) => firstOpset);
-  const types = runs.flatMap((run) => {
+  const types = runs.flatMap((run, index) => {
     const { firstOpset: min, lastOpset: max } = run[0];
     const conditions = typeConditions(run, schemaAt(opType, domain, max));
-    return conditions.map((each) => ({ ...each, when: [{ opset: { min, max } }, ...(each.when ?? [])] }));
+    // Beyond the last run its types still count, since moving to an older opset would not cure them.
+    const opset = { ...(index > 0 && { min }), ...(index < runs.length - 1 && { max }) };
+    const within = runs.length > 1 ? [{ opset }] : [];
+    return conditions.map((each) => ({ ...each, when: [...within, ...(each.when ?? [])] }));
   });
   return [...opsetConditions(kernels), ...types];
 }
