@@ -171,7 +171,7 @@ export function openvino(): TargetDefinition {
       method: "back-end",
       against: "OpenVINO 2025.4.1 in ONNX Runtime 1.24.1",
       nodes: { agreeing: 3805, compared: 3805 },
-      cases: { agreeing: 2277, compared: 2318 },
+      cases: { agreeing: 2316, compared: 2345 },
     },
     grouping: { cutsInOrder: true, placesBodiesApart: true },
     // This release of the runtime loads no newer model.
