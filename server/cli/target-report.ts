@@ -33,10 +33,15 @@ export function describeSummary(summary: PartitionSummary, path: string): string
     section("Blockers, by what fixing each would gain", leaders, MAX_BLOCKERS, (blocker, index) =>
       describeBlocker(blocker, index, summary, path),
     ),
-    section("Parts, in order", parts, MAX_PARTS, ({ name, class: nodeClass, nodes, multiplyAdds }) => {
-      const work = multiplyAdds > 0 ? `, ${formatCount(multiplyAdds)} multiply-adds` : "";
-      return `  ${name}${nodeClass ? ` (${nodeClass})` : ""}: ${counted(nodes, "node")}${work}`;
-    }),
+    section(
+      "Parts, in order",
+      target.lacksFallback ? [] : parts,
+      MAX_PARTS,
+      ({ name, class: nodeClass, nodes, multiplyAdds }) => {
+        const work = multiplyAdds > 0 ? `, ${formatCount(multiplyAdds)} multiply-adds` : "";
+        return `  ${name}${nodeClass ? ` (${nodeClass})` : ""}: ${counted(nodes, "node")}${work}`;
+      },
+    ),
     [
       bold("Runs well"),
       ...describeStrengths(target).map(([label, text]) => terminal.wrap(text, `  ${label}: `, 4)),

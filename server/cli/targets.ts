@@ -41,8 +41,10 @@ export function targets(path: string, options: TargetsOptions): number {
 
 /** The targets that take all of the model, the table, and the command for the best of the others. */
 function describeComparison(summaries: readonly PartitionSummary[], path: string): string {
-  const whole = summaries.filter(({ share, partitions }) => share.nodes === 1 && partitions === 1);
-  const [nearest] = summaries.filter((summary) => !whole.includes(summary)).sort((a, b) => gainBetween(a, b));
+  // That the CPU takes a model is no news, unless it does not.
+  const notable = summaries.filter(({ target, harmful }) => !target.lacksFallback || harmful.fails > 0);
+  const whole = notable.filter(({ share, partitions }) => share.nodes === 1 && partitions === 1);
+  const [nearest] = notable.filter((summary) => !whole.includes(summary)).sort((a, b) => gainBetween(a, b));
   const titles = listed(
     whole.map(({ target }) => printable(target.title)),
     whole.length,

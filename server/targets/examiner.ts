@@ -175,7 +175,10 @@ const withoutFallback = (failure: Failure): Failure => (isHarmful(failure) ? fai
 
 function unsupported(target: Target, node: Node): Failure {
   const name = quoted(operatorName(node));
-  const usualAdvice = "Express it through operators that are taken, or move it to the start or the end of the model.";
+  const otherwise = target.definition.lacksFallback
+    ? "register a library that has it"
+    : "move it to the start or the end of the model";
+  const usualAdvice = `Express it through operators that are taken, or ${otherwise}.`;
   const { advice = usualAdvice, fixes = [] } = target.remedyFor(node);
   return {
     cause: `${operatorName(node)}:operator`,

@@ -8,6 +8,7 @@ export interface TargetProfile {
   readonly title: string;
   readonly version: string;
   readonly needs: string | null;
+  readonly lacksFallback: boolean;
   /** It is `null` for a custom target that does not say. */
   readonly checked: Checked | null;
   readonly precisions: Precisions;

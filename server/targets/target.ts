@@ -46,7 +46,8 @@ export class Target {
     const { title, version, needs = null, checked = null, precisions = {}, session = {}, operators } = definition;
     // A custom target may have removed an operator that its base runs well.
     const fusedOperators = definition.fusedOperators?.filter((fused) => Object.hasOwn(operators, fused)) ?? [];
-    this.profile = { name, title, version, needs, checked, precisions, fusedOperators, session };
+    const { lacksFallback = false } = definition;
+    this.profile = { name, title, version, needs, lacksFallback, checked, precisions, fusedOperators, session };
     this.generalRules = rulesOf(definition.conditions ?? []);
   }
 

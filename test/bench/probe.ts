@@ -1,6 +1,6 @@
 // Asks the real back ends, and lists where the targets' tables disagree with them. docs/targets.md has the method.
 // Usage: npm run bench:targets -- [TARGET...] [--seed N]... [--operators REGEXP] [--case LINE]... [--model PATH]...
-//          [--only cases|patterns|models] [--grid] [--all] [--no-cache]
+//          [--only cases|patterns|models] [--every N] [--grid] [--all] [--no-cache]
 import { parseArgs } from "node:util";
 import { groupBy } from "../../server/ir/group-by";
 import { backEnds } from "../probe/back-ends";
@@ -19,6 +19,7 @@ const { values: flags, positionals } = parseArgs({
     case: many,
     model: many,
     only: { type: "string" },
+    every: { type: "string", default: "1" },
     grid: { type: "boolean" },
     all: { type: "boolean" },
     cache: { type: "boolean", default: true },
@@ -116,7 +117,9 @@ for (const target of positionals.length > 0 ? positionals : Object.keys(backEnds
         await probeCases(
           prober,
           `seed ${seed}`,
-          [...generateCases(Number(seed)), ...(backEnds[target].cases ?? [])].filter((line) => operators.test(line)),
+          [...generateCases(Number(seed)), ...(backEnds[target].cases ?? [])].filter(
+            (line, index) => index % Number(flags.every) === 0 && operators.test(line),
+          ),
         );
     }
     const ofPatterns = Object.entries(patterns).map(

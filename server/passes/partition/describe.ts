@@ -74,6 +74,7 @@ export function describeCause({ title, failingNodes, effect }: Blocker): string 
 export function describeOutcome(summary: PlanFigures): string {
   const { target, share, total, onAccelerator, partitions, crossing, verdicts } = summary;
   if (share.nodes === null) return `No node is left for ${target.title} once constants are folded.`;
+  if (target.lacksFallback) return describeLoading(summary);
   const nodes = `${grouped(onAccelerator.nodes)} of ${counted(total.nodes, "node")} (${percent(share.nodes)})`;
   const known = total.unknownNodes > 0 ? "known " : "";
   const work = share.multiplyAdds === null ? "" : ` and ${percent(share.multiplyAdds)} of the ${known}multiply-adds`;
@@ -91,6 +92,16 @@ export function describeOutcome(summary: PlanFigures): string {
   ]
     .filter(Boolean)
     .join(" ");
+}
+
+/** For a target that must take every node, so that shares and partitions say nothing. */
+function describeLoading({ target: { title }, total, verdicts }: PlanFigures): string {
+  const [all, undecided] = [counted(total.nodes, "node"), verdicts["cannot-tell"]];
+  if (verdicts.refused > 0)
+    return `The model does not run on ${title}, which fails on ${grouped(verdicts.refused)} of ${all}.`;
+  if (undecided > 0)
+    return `Whether the model runs on ${title} is open: ${grouped(undecided)} of ${all} could not be judged.`;
+  return `The model loads on ${title}, which has a kernel for each node.`;
 }
 
 /** What a cause costs now, as a sentence; or nothing. */

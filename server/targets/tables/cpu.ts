@@ -2,7 +2,7 @@
 // kernel for stops the model from loading. Its tables include what it runs through casts, or by a function's body.
 import { KernelTable } from "../../ops/kernel-table";
 import { cpuKernels, runtimes } from "../../ops/runtime-kernels";
-import type { Condition, Precisions, TargetDefinition } from "../definition";
+import type { Checked, Condition, Precisions, TargetDefinition } from "../definition";
 import * as wasmKernels from "../generated/wasm-kernels";
 import { operatorsOf } from "./registered-kernels";
 import { inJavaScriptWith, inPython } from "./sessions";
@@ -51,11 +51,19 @@ function faults(): Record<string, Condition[]> {
   };
 }
 
+function checkedOn(against: string, agreeing: number): Checked {
+  return {
+    method: "back-end",
+    against,
+    nodes: { agreeing: 4688, compared: 4688 },
+    cases: { agreeing, compared: 2462 },
+  };
+}
+
 function provider(build: TargetDefinition): TargetDefinition {
   return {
     lacksFallback: true,
     fusedOperators: [...FUSED.split(" "), ...MICROSOFT_FUSIONS.filter((name) => name !== SLOWER)],
-    grouping: { placesBodiesApart: true },
     ...build,
   };
 }
@@ -64,6 +72,7 @@ export function cpu(): TargetDefinition {
   return provider({
     title: "CPU",
     version: `ONNX Runtime ${runtimes[1].release}`,
+    checked: checkedOn(`ONNX Runtime ${runtimes[1].release} for x86-64`, 2460),
     precisions: { ...precisions, weights: { bits: [4, 8], form: "MatMulNBits", tables: true } },
     session: { python: inPython(), javascript: inJavaScriptWith("onnxruntime-node", '"cpu"') },
     operators: operatorsOf(cpuKernels, faults(), 1),
@@ -74,6 +83,7 @@ export function wasm(): TargetDefinition {
   return provider({
     title: "WebAssembly",
     version: `ONNX Runtime Web ${wasmKernels.runtimes[0].release}`,
+    checked: checkedOn(`ONNX Runtime Web ${wasmKernels.runtimes[0].release}`, 2455),
     // It takes weights in blocks too, but runs them several times slower than float.
     precisions,
     session: { python: false, javascript: inJavaScriptWith("onnxruntime-web/wasm", '"wasm"') },

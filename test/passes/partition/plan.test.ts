@@ -1,6 +1,9 @@
 import { expect, test } from "vitest";
 import { describeSummary } from "../../../server/cli/target-report";
 import { comparisonRows, compareTargets, summarizePartitions } from "../../../server/passes/partition";
+import { defaultSettings } from "../../../server/passes/options/shared";
+import { describeOutcome } from "../../../server/passes/partition/describe";
+import { measurePartitions } from "../../../server/passes/partition/summary";
 import { targetNames } from "../../../server/targets/load";
 import { parse } from "../../support/models";
 import { CALLS, LATE_SHAPE, layoutOf, QUANTIZED, SPLIT, toy } from "./support";
@@ -115,4 +118,22 @@ test("the comparison has a row for each built-in target, and for the custom one"
   const rows = comparisonRows(compareTargets(parse(BLOCKED), settings));
   expect(rows.map(([name]) => name)).toEqual(["Target", ...targetNames, settings.target]);
   expect(rows.at(-1)?.slice(1)).toEqual(["40%", "50%", "2", "48 bytes", "not stated", "3", "0", "the operator `Gemm`"]);
+});
+
+test.each([
+  ["y = Erf (x)", "float16", "The model loads on CPU, which has a kernel for each node."],
+  ["y = Erf (x)", "double", "The model does not run on CPU, which fails on 1 of 1 node."],
+  [
+    "y = If (c) <then_branch = a () => (t) { t = Erf (x) }, else_branch = b () => (e) { e = Abs (x) }>",
+    "double",
+    "The model does not run on CPU, which fails on 1 of 1 node.",
+  ],
+  [
+    "s = SequenceConstruct (x)  t = If (c) <then_branch = a () => (u) { u = Identity (s) }, else_branch = b () => (e) { e = SequenceInsert (s, x) }>  y = ConcatFromSequence <axis = 0> (t)",
+    "float",
+    "The model loads on CPU, which has a kernel for each node.",
+  ],
+])("a target without a fallback says whether the model loads: %s of %s", (nodes, type, expected) => {
+  const model = parse(`g (${type}[4] x, bool c) => (y) { ${nodes} }`);
+  expect(describeOutcome(measurePartitions(model, { ...defaultSettings, target: "cpu" }))).toBe(expected);
 });
