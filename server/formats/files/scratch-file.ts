@@ -27,9 +27,13 @@ export class ScratchFile {
   }
 
   append(bytes: Uint8Array): TensorContent {
-    const [offset, byteLength] = [this.size, bytes.length];
     this.explaining(() => writeFileSync(this.descriptor, bytes));
-    this.size += byteLength;
+    this.size += bytes.length;
+    return this.contentAt(this.size - bytes.length, bytes.length);
+  }
+
+  /** The closures of one call share their variables, so those that live on are made where `bytes` is out of reach. */
+  private contentAt(offset: number, byteLength: number): TensorContent {
     const read = (start: number, length: number): Uint8Array =>
       this.readInto(new Uint8Array(Math.min(length, byteLength - start)), offset + start);
     return {
