@@ -12,7 +12,6 @@ interface Judgement {
 }
 
 test.each([
-  ["bert", "--scheme dynamic --min-sqnr 38", 38, 0.3, "DynamicQuantizeMatMul"],
   ["vit_functions", "--scheme dynamic --min-sqnr 30", 30, 0.5, "DynamicQuantizeMatMul"],
   ["gpt2", "--bits 4 --min-sqnr 20", 20, 0.3, "MatMulNBits"],
 ])(

@@ -1,7 +1,8 @@
-import { expect, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { printModel } from "../../../server/formats/text/print-model";
 import { chooseScheme } from "../../../server/passes/quantize/choose";
 import { readRecipe, writeRecipe } from "../../../server/passes/recipes/file";
+import { Runtime } from "../../../server/runtime/runtime";
 import { loadTarget } from "../../../server/targets/load";
 import { scratchFolder } from "../../support/files";
 import { parse, withHeader } from "../../support/models";
@@ -9,9 +10,12 @@ import { runOn } from "../../support/passes";
 import { verifyWarm } from "../../support/run-models";
 import { countOf, initializer, largeTensorsOf, numbers, operatorsOf, samplesOf, tiedWeights, weight } from "./support";
 
+const runtime = new Runtime("auto", 1);
+afterAll(() => runtime.stop());
+
 async function quantized(text: string, options: Record<string, unknown>, inputs: string[] = []) {
   const model = parse(text);
-  const run = await runOn(model, [{ pass: "quantize", options }], { runs: { runtime: "auto", inputs } });
+  const run = await runOn(model, [{ pass: "quantize", options }], { runs: { runtime, inputs } });
   const { plan, units } = run.results[0].result.accuracy!;
   return { model, run, levels: units.map(({ unit, step }) => plan.units[unit].levels[step]) };
 }
@@ -61,6 +65,12 @@ test("each target gets the form that it runs", async () => {
   expect(operatorsOf(onWebGpu.model)).toEqual(["Gather", "MatMulNBits"]);
   const onTensorRt = await quantized(network(), { target: "tensorrt", scheme: "weights", minSqnr: 10 });
   expect(largeTensorsOf(onTensorRt.model)).toEqual(["int4[128,256]", "int4[256,128]"]);
+});
+
+test("simplifying the result does not store a tied table twice again", async () => {
+  const { model } = await quantized(tied, { bits: 4, minSqnr: 10 });
+  await runOn(model);
+  expect(largeTensorsOf(model)).toEqual(["uint8[80,2,16]"]);
 });
 
 test("products in functions and loops are measured and quantized", async () => {

@@ -20,7 +20,7 @@ export class Candidates {
   /** `keep` has the names that each candidate must still have. */
   constructor(
     readonly model: Model,
-    private readonly dialect: Dialect,
+    readonly dialect: Dialect,
     private readonly keep: readonly string[],
     private readonly imitatesCpu = false,
   ) {}

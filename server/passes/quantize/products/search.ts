@@ -8,16 +8,14 @@ import { keyOfNode } from "../../../ir/finding";
 import type { Model } from "../../../ir/model";
 import { Tensor } from "../../../ir/tensor";
 import { listed, quoted } from "../../../ir/wording";
-import { currentJudge } from "../../../targets/judge";
-import { isHarmful } from "../../../targets/verdict";
 import { levelsInUse } from "../../budget/plan";
 import { searchBudget } from "../../budget/search";
 import type { Level, Step, Unit } from "../../budget/units";
-import { failuresOf } from "../../legalize/verdicts";
 import { Arithmetic } from "../numerics/arithmetic";
 import { momentsOf } from "../numerics/moments";
 import { prepare } from "../prepare";
 import { DEFAULT_SQNR, type Job } from "../scheme";
+import { acceptanceOf } from "./acceptance";
 import { Candidates } from "./candidates";
 import { measureHarm } from "./harm";
 import { findLayers, type Layer } from "./layers";
@@ -27,15 +25,20 @@ import { dialectFor, floatTimeOf, type Offer, offersFor, treatmentsFor } from ".
 import type { Dialect, Fit, ProductsPlan } from "./plan";
 import { notesOnLeftovers, nothingToQuantize } from "./remarks";
 import { LayerStatistics } from "./statistics";
-import { conditioningOf, fingerprintOfLayer, layoutIn, suits, treat, type Treated } from "./treated";
+import { conditioningOf, fingerprintOfLayer, layoutIn, treat, type Treated } from "./treated";
 import { bitsOf, type Treatment, treatmentWithId } from "./treatments";
 import { type HeldMoments, hold, tune, WIDEST_TUNED } from "./tuning";
+
+const FLOAT32: Level = { id: "float32", label: "float32", isFull: true };
+const FLOAT16: Level = { id: "float16", label: "float16", isFull: true };
+const NO_FORM = "the target has no quantized form for its size";
 
 /** What is known of a layer once the samples have run. */
 interface Study {
   readonly layer: Layer;
   readonly offers: readonly Offer[];
   readonly tokens: number;
+  readonly refusal: string | undefined;
   readonly evidence: string | undefined;
   readonly isUnreached: boolean;
   readonly fit: Fit;
@@ -58,14 +61,13 @@ export async function planProducts(job: Job, scheme: ProductsPlan["scheme"]): Pr
   const layers = findLayers(model, dialect.tiesTables);
   if (layers.length === 0) throw nothingToQuantize(model, scheme);
   const planner = new Planner(job, model, dialect);
-  const { allowed, demands } = planner.acceptedOf(layers, treatmentsFor(scheme, target, leastBits));
-  const studies = await planner.study(layers, allowed);
+  const studies = await planner.study(layers, treatmentsFor(scheme, target, leastBits));
   if (studies.every(({ offers }) => offers.length === 0)) {
-    const [reason = "it has no form for their sizes"] = demands.values();
-    throw new UserError(`No layer can be quantized by the scheme ${quoted(scheme)} for ${target.title}: ${reason}.`);
+    const reason = studies.find(({ refusal }) => refusal)?.refusal ?? NO_FORM;
+    throw new UserError(`The scheme ${quoted(scheme)} can quantize no layer. For the first, ${reason}.`);
   }
   const harms = await planner.harmPerNoise(studies);
-  const units = studies.map((study) => unitOf(study, harms.get(study) ?? 0, demands.get(study.layer)));
+  const units = studies.map((study) => unitOf(study, harms.get(study) ?? 0));
   const search = await searchBudget(bench, {
     model,
     units,
@@ -103,42 +105,11 @@ class Planner {
     this.candidates = new Candidates(model, dialect, keep, imitatesCpu);
   }
 
-  /** The treatments whose nodes the target takes for each layer, and why it refuses the plainest of the others. */
-  acceptedOf(layers: readonly Layer[], treatments: readonly Treatment[]) {
-    const { target } = this.job;
-    const before = currentJudge(this.model, target);
-    const allowed = new Map(layers.map((layer) => [layer, new Array<Treatment>()]));
-    const demands = new Map<Layer, string>();
-    for (const treatment of treatments) {
-      const isBlocks = treatment.form.startsWith("blocks");
-      const suited = layers.filter(
-        (layer) => suits(layer, treatment) && (this.dialect.tiesTables || !isBlocks || !layer.lookups[0]),
-      );
-      const { model, added } = this.candidates.build(
-        suited.map((layer) => {
-          const smoothing = Tensor.of("float", [layer.width], new Float32Array(layer.width).fill(1));
-          return treat(layer, treatment, { smoothing }, this.dialect, this.spill);
-        }),
-      );
-      const after = currentJudge(model, target);
-      for (const [index, layer] of suited.entries()) {
-        // A layer that is off the target already, as for its shapes, loses nothing by the same causes.
-        const known = new Set(
-          layer.readers.flatMap(({ node }) => failuresOf(before.verdictOf(node)).map(({ cause }) => cause)),
-        );
-        const failures = (added[index] ?? []).flatMap((node) => failuresOf(after.verdictOf(node)));
-        const failure = failures.find((each) => !known.has(each.cause) || isHarmful(each));
-        if (!failure) allowed.get(layer)?.push(treatment);
-        else if (!demands.has(layer))
-          demands.set(layer, `${target.title} refuses its quantized form for ${failure.title}`);
-      }
-    }
-    return { allowed, demands };
-  }
-
-  async study(layers: readonly Layer[], allowed: ReadonlyMap<Layer, readonly Treatment[]>): Promise<Study[]> {
+  async study(layers: readonly Layer[], treatments: readonly Treatment[]): Promise<Study[]> {
     const { model, dialect } = this;
-    const { bench, request } = this.job;
+    const { bench, request, target } = this.job;
+    bench.progress(`Asking what ${target.title} takes`);
+    const acceptances = acceptanceOf(this.candidates, layers, treatments, target);
     const pins = new Pins(model, request.keep);
     const studies = new Map<Layer, Study>();
     await observeLayers(bench, model, layers, async (layer, batches, tokens) => {
@@ -148,12 +119,14 @@ class Planner {
       // GPTQ moves a weight's error to where its product does not show it, but a lookup shows all of it.
       const canTune = tunes(this.job) && isReached && layer.lookups.length === 0 && layer.width <= WIDEST_TUNED;
       const situation = { layer, dialect, statistics, isReached, isFolded, canTune };
-      const { offers, tuned } = offersFor(situation, allowed.get(layer) ?? []);
+      const { treatments: accepted, refusal } = required(acceptances.get(layer), "a layer's acceptance");
+      const { offers, tuned } = offersFor(situation, accepted);
       const moments = tuned === undefined ? undefined : await momentsOf([statistics.tokens()], this.arithmetic);
       studies.set(layer, {
         layer,
         offers,
         tokens,
+        refusal,
         evidence: statistics.evidence,
         isUnreached: !isReached && layer.products.length > 0,
         fit: {
@@ -177,6 +150,7 @@ class Planner {
       const offer = study.offers.find(({ treatment }) => bitsOf(treatment.form) === 4) ?? study.offers.at(-1);
       return offer ? { study, offer } : [];
     });
+    this.job.bench.progress("Rounding the weights");
     const all = probed.map(({ study, offer }) => this.treated(study, offer.treatment));
     const multiplyAdds = studies.reduce((sum, { layer, tokens }) => sum + tokens * floatTimeOf(layer), 0);
     const harms = await measureHarm(this.job.bench, this.candidates, all, multiplyAdds);
@@ -224,8 +198,8 @@ class Planner {
 /** Codes that are tuned to generated inputs suit no real ones, and tuning flatters a sample that also judges. */
 const tunes = ({ bench: { basis } }: Job): boolean => !basis.isGenerated && basis.isHeldOut;
 
-function unitOf(study: Study, harmPerNoise: number, demand: string | undefined): LayerUnit {
-  const { layer, offers, tokens, evidence, isUnreached } = study;
+function unitOf(study: Study, harmPerNoise: number): LayerUnit {
+  const { layer, offers, tokens, refusal, evidence, isUnreached } = study;
   const [first, ...others] = layer.readers;
   const level: Level = layer.weights[0].type === "float" ? FLOAT32 : FLOAT16;
   const bytes = layer.weights.reduce((sum, { tensor }) => sum + tensor.byteLength, 0);
@@ -245,12 +219,9 @@ function unitOf(study: Study, harmPerNoise: number, demand: string | undefined):
     steps,
     study,
     evidence,
-    demand: offers.length > 0 ? undefined : (demand ?? "the target has no quantized form for its size"),
+    demand: offers.length > 0 ? undefined : (refusal ?? NO_FORM),
   };
 }
-
-const FLOAT32: Level = { id: "float32", label: "float32", isFull: true };
-const FLOAT16: Level = { id: "float16", label: "float16", isFull: true };
 
 function notesOn({ target }: Job, scheme: ProductsPlan["scheme"], studies: readonly Study[]): string[] {
   const unreached = studies.flatMap(({ layer, isUnreached }) =>
