@@ -126,6 +126,15 @@ test("a float layer between two integer ones is guarded from the runtime's own q
   await expectAccurate(text, model, 30);
 });
 
+test("narrow groups stay float on the CPU, which is slower with them in integers", async () => {
+  const text = `g (float[2,3,8,8] x) => (float[2,8,4,4] y) <${constant("a", [8, 3, 3, 3], 1)}, ${constant("b", [8, 2, 3, 3], 2)}> {
+    p = Conv (x, a)  y = Conv <group = 4> (p, b)
+  }`;
+  const { levels, plan } = await quantized(text, {});
+  expect([...levels, plan.units[1].reason]).toEqual(["int8", "float", expect.stringMatching(/^groups of 2 channels/)]);
+  await expectAccurate(text, (await quantized(text, { target: "qnn" })).model, 30);
+});
+
 test("a tight budget gets 16-bit activations before it gets float", async () => {
   const { model, levels } = await quantized(residual(), { target: "qnn", minSqnr: 47 });
   expect(levels).toContain("int16");

@@ -33,6 +33,7 @@ export function unitOf(layer: Layer, findings: Findings): Unit {
   const stepAt = (bits: Bits | undefined, harm: number): Step => ({
     level: bits ? LEVELS[bits] : FLOAT,
     harm,
+    objection: bits && costs.objectionTo(layer),
     ...costs.of(layer, bits),
   });
   const refused = refusals.get(keyOfNode(operations.model, head)) ?? {};
