@@ -5,12 +5,16 @@ import { list, weight } from "../passes/surgery/support";
 import { withHeader } from "../support/models";
 import { test } from "./support/fixtures";
 
-const FEATURES = withHeader(`g (float[1,3,2,2] image) => (float[1,2] features) <${weight("w", 2, 3, 2, 2)}, ${list("flat", 1, 2)}> {
+const FEATURES =
+  withHeader(`g (float[1,3,2,2] image) => (float[1,2] features) <${weight("w", 2, 3, 2, 2)}, ${list("flat", 1, 2)}> {
   c = Conv (image, w)
   features = Reshape (c, flat)
 }`);
 
-test("an input is normalized after two questions, and a second model is appended from a dialog", async ({ editor, folder }) => {
+test("an input is normalized after two questions, and a second model is appended from a dialog", async ({
+  editor,
+  folder,
+}) => {
   writeFileSync(join(folder, "model.onnxtxt"), FEATURES);
   writeFileSync(join(folder, "head.onnxtxt"), withHeader("h (float[N,2] x) => (float[N,2] y) { y = Sigmoid (x) }"));
   await editor.open(join(folder, "model.onnxtxt"));

@@ -10,9 +10,11 @@ import { listed, quoted } from "../../ir/wording";
 import { carryOut } from "../../rewrite/interface/changes";
 import { rangeOfType } from "../../rewrite/interface/convert-ports";
 import { channelAxisOf, forChannel } from "../../rewrite/interface/normalize";
+import { dropOutput, exposeValue } from "../../rewrite/interface/ports";
 import { changesSince, type InterfaceChange } from "../../rewrite/interface/record";
 import { isFloat, makeData, readerOf } from "../../runtime/data";
 import { type Data, isPortable, type Values } from "../../runtime/messages";
+import { valuesByName } from "./dependence";
 
 export interface Through {
   readonly source: Model;
@@ -42,7 +44,10 @@ export function throughChanges(
     if (changes.every(({ kind }) => kind === "fix")) return before;
     const { model } = cloneModel(before);
     const editor = new Editor(model, namesInTraining(model));
-    for (const change of changes) carryOut(editor, change, false);
+    for (const change of changes) {
+      if (names.length === 0) matchOutputs(editor, change);
+      carryOut(editor, change, false);
+    }
     return model;
   };
   const model = names.length > 0 ? adapted() : unlessUserError(adapted);
@@ -55,6 +60,20 @@ export function throughChanges(
       convert: (feed) => changes.reduce(convertFeed, feed),
     }
   );
+}
+
+/** Exposing and dropping are not recorded, but a change may name an output that was exposed, or take a dropped one's name. */
+function matchOutputs(editor: Editor, change: InterfaceChange): void {
+  const { graph } = editor.model;
+  const values = valuesByName(graph);
+  const ports = change.kind === "rename" ? change.names.map(([from]) => from) : "port" in change ? [change.port] : [];
+  for (const value of ports.flatMap((name) => values.get(name) ?? [])) {
+    if (value.producer && !value.isOutput) exposeValue.apply(editor, value);
+  }
+  for (const [, to] of change.kind === "rename" ? change.names : []) {
+    const value = values.get(to);
+    if (value?.isOutput && !ports.includes(to)) dropOutput.apply(editor, value);
+  }
 }
 
 function describeChange(change: InterfaceChange): string {

@@ -69,6 +69,13 @@ describe("a batch", () => {
       "float[batch,3,2] x, float[batch,3] score => float[batch,2] y",
     ],
     [
+      "gathered by indices whose shape only a declaration knows",
+      `g (float[1,4] x) => (float[1,2,2] y) <${list("all", -1)}, ${list("front", 0)}, int64 once = {1}, int64[2,2] start = {0, 2, 1, 3}, float[1,2,2] picked> {
+        at = Loop (once, , start) <body = b (int64 i, bool c, s) => (bool d, t) { d = Identity (c)  t = Squeeze (s) }>
+        f = Reshape (x, all)  wide = Unsqueeze (at, front)  picked = Gather (f, wide)  y = Neg (picked) }`,
+      "float[batch,4] x => float[batch,2,2] y",
+    ],
+    [
       "assigned to in place",
       `g (float[1,3] x) => (float[1,3] y) <int64[1,1,2] at = {0, 1}, ${list("one", 1)}> {
         most = ReduceMax (x, one)  y = ScatterND (x, at, most) }`,

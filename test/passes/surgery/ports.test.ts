@@ -39,6 +39,15 @@ describe("rename", () => {
     await expectSameOutputs(source, other, { rename: { y: "z" } });
   });
 
+  test("of an exposed value to a dropped output's name is compared with that value", async () => {
+    const { text } = await afterRecipe(source, [
+      { pass: "expose", options: { expose: ["t"] } },
+      { pass: "drop-output", options: { dropOutput: ["y"] } },
+      { pass: "rename", options: { rename: { t: "y" } } },
+    ]);
+    await expectSameOutputs(source, text);
+  });
+
   test("does not hide a fault from `verify`", async () => {
     const { text } = await after(source, "rename", { rename: { y: "z" } });
     const { verdict, changes } = await verifyWarm(source, text.replace("Neg", "Abs"));

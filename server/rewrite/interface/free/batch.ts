@@ -19,7 +19,7 @@ import type { FreedAxis } from "./axes";
 import { indexEachEntry } from "./batch-indexing";
 import { freeArguments, keepOriginalSizes, reshapeBatch } from "./batch-reshapes";
 import { BatchValues } from "./batch-values";
-import { type Lane, lanesOf } from "./lanes";
+import { type Lane, lanesOf, shapeOf } from "./lanes";
 import { type Placement, placementsAfterReshape, samePlacement } from "./placement";
 import { Obstacle } from "./refusal";
 
@@ -37,7 +37,7 @@ export function freeBatch(context: Context, inserter: Inserter, axes: readonly F
   const sizes = Array.from(batch.placements, ([value, { axis }]) => ({
     value,
     axis,
-    size: declaredSize(context.shape(value)?.[axis], source),
+    size: declaredSize(shapeOf(context, value)?.[axis], source),
   }));
   for (const { value, axis, size } of sizes) {
     for (const declaration of value.declarations) {
@@ -65,7 +65,9 @@ function follow(node: Node, batch: BatchValues): void {
   if (first && (node.is("Shape") || node.is("Size"))) return keepOriginalSizes(node, first, batch);
   if (!first && node.is("CastLike")) return;
   const lanes = lanesOf(node, batch.context);
-  if (lanes) for (const value of [...node.inputs, ...node.outputs]) if (value) batch.shape(node, value);
+  // The rank of a Gather's indices follows from that of its result.
+  const ranked = [...(node.is("Gather") ? node.inputs.slice(0, 1) : node.inputs), ...node.outputs];
+  if (lanes) for (const value of ranked) if (value) batch.shape(node, value);
   // Only the type of a CastLike's second input matters.
   const batched = [...node.inputs.keys()].filter(
     (index) => batch.of(node.inputs[index]) && !(node.is("CastLike") && index > 0),

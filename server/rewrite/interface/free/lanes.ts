@@ -1,6 +1,7 @@
 // Which axes pass through an operator untouched. A lane is one such axis, as each input and output has it: every
 // position along it is computed from that position of the inputs alone.
-import { sameDim, type Shape } from "../../../analysis/shapes";
+import { isStatic, sameDim, type Shape } from "../../../analysis/shapes";
+import { hasOpenInputs } from "../../../analysis/shapes/declared";
 import { canonicalDomain, type Node } from "../../../ir/node";
 import { shapeIn } from "../../../ops/shapes/types";
 import type { Value } from "../../../ir/value";
@@ -17,10 +18,17 @@ export interface Lane {
   readonly broadcasts?: boolean;
 }
 
-/** For a sequence, the shape of its items. */
-export function shapeOf({ shapes }: Context, value: Value | undefined): Shape | undefined {
+/**
+ * For a sequence, the shape of its items. Where inference gives up on a static model, as it does after the Loop that
+ * stands for `as_strided`, the exporter's declaration is believed, and the check by running has the last word.
+ */
+export function shapeOf({ shapes, model }: Context, value: Value | undefined): Shape | undefined {
   const type = value && shapes.typeOf(value);
-  return type && shapeIn(type.kind === "seq" ? type.element : type);
+  const inferred = type && shapeIn(type.kind === "seq" ? type.element : type);
+  const declared = isStatic(inferred) ? undefined : value?.declaredType;
+  if (declared?.kind !== "tensor" || hasOpenInputs(model)) return inferred;
+  const sizes = declared.shape?.filter((dim) => typeof dim === "number").filter((size) => size >= 0);
+  return sizes && sizes.length === declared.shape?.length ? sizes : inferred;
 }
 
 /** A node whose first input's rank is known. */
@@ -145,7 +153,7 @@ const einsum: Rule = (call) => {
 };
 
 const gather: Rule = (call) => {
-  const [along, indexRank] = [call.axis(0), call.rankOf(1)];
+  const [along, indexRank] = [call.axis(0), call.resultRank - call.axes.length + 1];
   return Array.from({ length: call.resultRank }, (_, axis): Lane => {
     if (axis >= along && axis < along + indexRank) return { inputs: [undefined, axis - along], outputs: [axis] };
     return { inputs: [axis < along ? axis : axis - indexRank + 1], outputs: [axis] };
