@@ -8,12 +8,13 @@ import { describeReport, verify } from "../measure/verify/verify";
 import { minSqnr } from "../passes/budget/options";
 import { onDevice } from "../passes/float16/on-device";
 import { readText } from "../passes/options/option";
+import type { Run } from "../passes/run";
 import type { Verification } from "../protocol";
 import { readSamples } from "../runtime/samples/read";
 import { modelPathOf } from "./document-uri";
 import { precisionKind } from "./measured/precision";
 import type { Models } from "./model-pair";
-import type { ActionRequest } from "./perform";
+import { type ActionRequest, perform, prepare } from "./perform";
 import { type Outcome, performed } from "./preview";
 import { runSettingsOf } from "./run-settings";
 import { type DocumentState, followsLinks, Snapshot } from "./snapshot";
@@ -25,10 +26,20 @@ export async function verifyAction(
 ): Promise<Outcome & { verification: Verification }> {
   const before = new Snapshot(request.state).whole().model;
   const { snapshot, run, replay } = await performed(request);
-  const own = run.results.length === 1 ? run.results[0]?.result.verification : undefined;
+  const own = ownVerification(run) && ownVerification(inputs === undefined ? run : await runOn(request, inputs));
   if (own) return { verification: own, replay };
   const options = { ...run.comparison, ...runsOf(request.state, inputs), onProgress: request.onProgress };
   return { verification: await compare(before, snapshot.model, options), replay };
+}
+
+const ownVerification = ({ results }: Run): Verification | undefined =>
+  results.length === 1 ? results[0]?.result.verification : undefined;
+
+/** A pass that checks itself has to plan again for other samples. */
+async function runOn(request: ActionRequest, inputs: string): Promise<Run> {
+  const { settings, ...prepared } = prepare({ ...request, replay: undefined });
+  const runs = { runtime: runSettingsOf(request.state).runtime, inputs: [inputs] };
+  return (await perform({ ...prepared, settings: { ...settings, runs } })).run;
 }
 
 /** Runs the saved file and the document. A text that a pass with a budget has just made is judged by that budget. */

@@ -7,6 +7,7 @@ import { Session } from "../../runtime/session";
 import { type SampleOptions, samplesFor } from "../samples";
 import { compare } from "./compare";
 import { describeMismatch } from "./describe";
+import { portsOf } from "./inputs/ports";
 import type { VerifyOptions } from "./options";
 import { pinRandomness } from "./randomness";
 import type { Verdict } from "./report";
@@ -25,6 +26,8 @@ interface CompositionOptions extends SampleOptions, Pick<VerifyOptions, "runtime
   readonly onProgress: (message: string) => void;
 }
 
+const UNCHECKED = "Could not check the result by running";
+
 const outputNames = ({ graph }: Model): string[] => [...new Set(graph.outputs.map(({ value }) => value.name))];
 
 const renamed = (values: Values, names: Iterable<readonly [from: string, to: string]>): Values =>
@@ -39,13 +42,14 @@ export function checkComposition(
   options: CompositionOptions,
 ): Promise<{ verdict: Verdict; report: string }> {
   return withRuntime(options.runtime, async (runtime) => {
-    const unchecked = (why: string) =>
-      ({ verdict: "unchecked", report: `Could not check the result by running: ${why}.` }) as const;
+    const unchecked = (why: string) => ({ verdict: "unchecked", report: `${UNCHECKED}: ${why}.` }) as const;
     const limits = { timeoutSeconds: DEFAULT_TIMEOUT_SECONDS, signal: undefined };
     const whole = new Session(runtime, limits, { model: joined, fetched: outputNames(joined) });
     options.onProgress("Running the result");
+    const ports = portsOf(joined, joined);
+    if (typeof ports === "string") return { verdict: "unchecked", report: `${UNCHECKED}. ${ports}` };
     const found = await attempt(samplesFor(whole, options));
-    const { samples } =
+    const { samples, areGenerated } =
       found instanceof RunFailure ? await samplesFor(whole, { ...options, triesInputs: false }) : found;
     const feed = samples[0].read();
     const actual = await attempt(whole.run(feed));
@@ -83,6 +87,10 @@ export function checkComposition(
       if (mismatch)
         return { verdict: "different", report: `The output ${quoted(name)} ${describeMismatch(mismatch)}.` };
     }
-    return { verdict: "same", report: "Same: the result gives what the two models give when they are run in turn." };
+    const on = areGenerated ? "generated inputs" : samples[0].label;
+    return {
+      verdict: "same",
+      report: `Same: on ${on}, the result gives what the two models give when they are run in turn.`,
+    };
   });
 }

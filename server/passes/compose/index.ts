@@ -1,5 +1,4 @@
 import { basename } from "node:path";
-import * as v from "valibot";
 import { checkStructure } from "../../analysis/validity/structure";
 import { loadModel } from "../../formats/load";
 import { cloneModel } from "../../ir/clone";
@@ -8,6 +7,7 @@ import { Rejection, UserError } from "../../ir/errors";
 import type { Model } from "../../ir/model";
 import { quoted } from "../../ir/wording";
 import { connect } from "../interface/options";
+import { checkFor, checkSchema, digestOfGraphs } from "../interface/plan-check";
 import { type Option, text } from "../options/option";
 import { sharedOptions } from "../options/shared";
 import { definePass } from "../pass";
@@ -43,14 +43,17 @@ export const compose = definePass({
     const joints = append(new Editor(result), loadSecond(request.second), request.connect);
     const { checkComposition } = await import("../../measure/verify/composition");
     const runs = { ...request.runs, dims: request.dims, onProgress };
-    const { verdict, report } = await checkComposition(model, loadSecond(request.second), result, joints, runs);
+    const other = loadSecond(request.second);
+    const { verdict, report } = await checkComposition(model, other, result, joints, runs);
     if (verdict === "different")
       throw new Rejection(`The models cannot be joined, as running them has shown. ${report}`);
-    return { verdict, report };
+    return { verdict, report, graphs: digestOfGraphs(model, other) };
   },
-  planSchema: v.object({ verdict: v.picklist(["same", "unchecked"]), report: v.string() }),
-  apply(editor, request, verification) {
-    const { notes } = append(editor, loadSecond(request.second), request.connect);
+  planSchema: checkSchema,
+  apply(editor, request, plan) {
+    const other = loadSecond(request.second);
+    const verification = checkFor(plan, editor.model, other);
+    const { notes } = append(editor, other, request.connect);
     return { notes: [...notes, verification.report], verification };
   },
 });

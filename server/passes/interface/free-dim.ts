@@ -1,11 +1,10 @@
-import * as v from "valibot";
 import { cloneModel } from "../../ir/clone";
 import { Editor } from "../../ir/editor";
 import { Rejection, UserError } from "../../ir/errors";
 import { groupsOf } from "../../ir/group-by";
 import type { Model } from "../../ir/model";
 import type { Declaration } from "../../ir/value";
-import { listed, quoted, uncapitalized } from "../../ir/wording";
+import { listed, quoted } from "../../ir/wording";
 import { verify } from "../../measure/verify/verify";
 import { dimsIn } from "../../rewrite/interface/dims";
 import { fixableSymbols } from "../../rewrite/interface/fix-dimensions";
@@ -16,6 +15,7 @@ import { inputsOf, isFixed } from "../../runtime/inputs";
 import { sharedOptions } from "../options/shared";
 import { definePass, type PassContext } from "../pass";
 import { pairs } from "./options";
+import { checkFor, checkSchema, digestOfGraphs } from "./plan-check";
 
 const EVERY_INPUT = "*";
 
@@ -152,20 +152,24 @@ export const freeDim = definePass({
     const runs = { runtime, dims: request.dims, onProgress, skipOptimizedRun: true };
     const generated = await verify(model, result, runs);
     const needsSamples = generated.verdict === "unchecked" && inputs.length > 0;
-    const {
-      verdict,
-      reasons,
-      runs: labels,
-    } = needsSamples ? await verify(model, result, { ...runs, inputs }) : generated;
-    const [reason = ""] = reasons;
-    if (verdict === "different")
+    const outcome = needsSamples ? await verify(model, result, { ...runs, inputs }) : generated;
+    const [{ verdict }, [reason = ""], graphs] = [outcome, outcome.reasons, digestOfGraphs(model)];
+    if (verdict === "different") {
       throw new Rejection(`The dimension cannot be made dynamic, as running the result has shown. ${reason}`);
-    if (verdict === "unchecked")
-      return { check: `The result could not be checked by running: ${uncapitalized(reason)}` };
+    }
+    if (verdict === "unchecked") return { verdict, graphs, report: `Could not check the result by running. ${reason}` };
     const symbols = Object.values(request.freeDim);
-    const freed = labels.filter((label) => symbols.some((symbol) => label.startsWith(`${symbol}=`)));
-    return { check: `Checked by running: at the original's sizes, and with ${freed.join(", and with ")}.` };
+    const freed = outcome.runs.filter((label) => symbols.some((symbol) => label.startsWith(`${symbol}=`)));
+    const on = needsSamples ? "the samples" : "generated inputs";
+    return {
+      verdict,
+      graphs,
+      report: `Checked on ${on}: at the original's sizes, and with ${freed.join(", and with ")}.`,
+    };
   },
-  planSchema: v.object({ check: v.string() }),
-  apply: (editor, request, { check }) => ({ notes: [...free(editor, request), check] }),
+  planSchema: checkSchema,
+  apply(editor, request, plan) {
+    const { report } = checkFor(plan, editor.model);
+    return { notes: [...free(editor, request), report] };
+  },
 });

@@ -141,6 +141,7 @@ function apply(editor: Editor, request: PassRequest<typeof options>): PassResult
   const { holder, dataFile, shardSize } = request;
   if (holder === "node" && shardSize !== undefined)
     throw new UserError("Only the store has shards, and a holder node has none.");
+  if (shardSize !== undefined) editor.log.beginPass({ id: codes.source, title: SHARDS_TITLE });
   if (holder === "node") holdParameters(editor, request.keep, request.selection);
   else if (dataFile !== undefined) storeParameters(editor, dataFile, request.keep, request.selection);
   else throw new UserError("Only a binary model can ask for a new data file. Convert this one first.");

@@ -11,6 +11,8 @@ import {
   ValueInfoTag,
 } from "../../formats/binary/tags";
 import { fieldsOf, fieldsOtherThan } from "../../formats/binary/wire";
+import { quoted } from "../../ir/wording";
+import { RECORD_KEY } from "../../rewrite/interface/record";
 import { firstPathIn, withoutPaths } from "./paths";
 
 export interface Tags {
@@ -35,19 +37,39 @@ const EXPORTER_KEY = /^pkg\.(torch|onnxscript|onnx_ir)\b|^namespace$|stack.?trac
 
 /** Programs read the other entries, such as labels and sample rates, so those only lose their paths. */
 export function strippedEntries(entries: readonly Entry[]): Entry[] {
-  return entries.filter(([key]) => !EXPORTER_KEY.test(key)).map(([key, value]) => [key, withoutPaths(value)]);
+  return entries
+    .filter(([key]) => !EXPORTER_KEY.test(key))
+    .map(([key, value]) => [key, key === RECORD_KEY ? value : withoutPaths(value)]);
 }
 
 /** Latin-1 gives back the very bytes, whatever their encoding. */
 const textIn = (message: Uint8Array, tag: number): string => fieldsOf(message, tag).at(-1)?.toString("latin1") ?? "";
 
+function entriesIn(extras: Uint8Array | undefined, tag: number | undefined): Entry[] {
+  return (tag === undefined ? [] : fieldsOf(extras, tag)).map((entry) => [
+    textIn(entry, EntryTag.key),
+    textIn(entry, EntryTag.value),
+  ]);
+}
+
+/** What stripping takes from the entries, each in a few words. */
+export function lossesAmong(entries: readonly Entry[]): string[] {
+  return entries.flatMap((entry) => {
+    const [kept] = strippedEntries([entry]);
+    return kept?.[1] === entry[1] ? [] : `${kept ? "paths in " : ""}${quoted(entry[0])}`;
+  });
+}
+
+export const DOC_STRING = "doc strings";
+
+export function lossesIn(extras: Uint8Array | undefined, { docString, metadata }: Tags): string[] {
+  return [...(fieldsOf(extras, docString).length > 0 ? [DOC_STRING] : []), ...lossesAmong(entriesIn(extras, metadata))];
+}
+
 /** The same object if there is nothing to strip. */
 export function strippedExtras(extras: Uint8Array | undefined, { docString, metadata }: Tags): Uint8Array | undefined {
   if (!extras) return undefined;
-  const entries =
-    metadata === undefined
-      ? []
-      : fieldsOf(extras, metadata).map((entry): Entry => [textIn(entry, EntryTag.key), textIn(entry, EntryTag.value)]);
+  const entries = entriesIn(extras, metadata);
   const kept = strippedEntries(entries);
   if (fieldsOf(extras, docString).length === 0 && haveSameEntries(entries, kept)) return extras;
   const stripped = serialize((output) => {
@@ -62,7 +84,7 @@ export function strippedExtras(extras: Uint8Array | undefined, { docString, meta
   return stripped.length > 0 ? stripped : undefined;
 }
 
-export const haveSameEntries = (entries: readonly Entry[], kept: readonly Entry[]): boolean =>
+const haveSameEntries = (entries: readonly Entry[], kept: readonly Entry[]): boolean =>
   kept.length === entries.length && kept.every(([, value], index) => value === entries[index]?.[1]);
 
 export function firstPathInExtras(extras: Uint8Array | undefined, { docString, metadata }: Tags): string | undefined {

@@ -4,14 +4,26 @@ import { atNode, atValue, CodeTable, type Finding, type Subject } from "../../ir
 import type { Model } from "../../ir/model";
 import { Tensor } from "../../ir/tensor";
 import { allGraphs } from "../../ir/walk";
-import { counted, formatBytes, quoted } from "../../ir/wording";
+import { counted, formatBytes, grouped, listed, quoted } from "../../ir/wording";
+import { RECORD_KEY } from "../../rewrite/interface/record";
 import { toggle } from "../options/option";
 import { definePass } from "../pass";
 import type { PassResult } from "../result";
-import { firstPathInExtras, haveSameEntries, strippedEntries, strippedExtras, type Tags, tagsOf } from "./fields";
+import {
+  DOC_STRING,
+  firstPathInExtras,
+  lossesAmong,
+  lossesIn,
+  strippedEntries,
+  strippedExtras,
+  type Tags,
+  tagsOf,
+} from "./fields";
 import { firstPathIn } from "./paths";
 
 const TITLE = "Strip the stack traces, doc strings and file paths";
+
+const MAX_KINDS_SHOWN = 8;
 
 const codes = new CodeTable("strip-metadata", {
   "exporter-paths": {
@@ -56,7 +68,9 @@ function findInExtras<Found>(
 const docStringsOf = (model: Model): string[] => [model, ...model.functions].map(({ docString }) => docString);
 
 function inspect(model: Model): Finding[] {
-  const inHeader = firstPathIn([...docStringsOf(model), ...model.metadata.map(([, value]) => value)].join("\n"));
+  const inHeader = firstPathIn(
+    [...docStringsOf(model), ...model.metadata.flatMap(([key, value]) => (key === RECORD_KEY ? [] : value))].join("\n"),
+  );
   const first =
     inHeader === undefined
       ? findInExtras(model, firstPathInExtras)
@@ -76,12 +90,14 @@ function inspect(model: Model): Finding[] {
 function apply(editor: Editor): PassResult {
   const { model } = editor;
   let [places, bytes] = [0, 0];
-  const count = (before: number, after: number): void => {
-    [places, bytes] = [places + 1, bytes + before - after];
+  const losses = new Map<string, number>();
+  const count = (size: number, lost: readonly string[]): void => {
+    [places, bytes] = [places + 1, bytes + size];
+    for (const loss of lost) losses.set(loss, (losses.get(loss) ?? 0) + 1);
   };
   const stripped = (extras: Uint8Array | undefined, tags: Tags): Uint8Array | undefined => {
     const result = strippedExtras(extras, tags);
-    if (result !== extras) count(extras?.length ?? 0, result?.length ?? 0);
+    if (result !== extras) count((extras?.length ?? 0) - (result?.length ?? 0), lossesIn(extras, tags));
     return result;
   };
   const strippedTensor = (tensor: Tensor): Tensor => {
@@ -98,12 +114,12 @@ function apply(editor: Editor): PassResult {
   for (const scope of [model, ...model.functions]) {
     editor.setExtras(scope, stripped(scope.extras, scope === model ? tagsOf.model : tagsOf.function));
     if (scope.docString === "") continue;
-    count(Buffer.byteLength(scope.docString), 0);
+    count(Buffer.byteLength(scope.docString), [DOC_STRING]);
     editor.setDocString(scope, "");
   }
-  const metadata = strippedEntries(model.metadata);
-  if (!haveSameEntries(model.metadata, metadata)) {
-    count(Buffer.byteLength(model.metadata.join()), Buffer.byteLength(metadata.join()));
+  const [metadata, lost] = [strippedEntries(model.metadata), lossesAmong(model.metadata)];
+  if (lost.length > 0) {
+    count(Buffer.byteLength(model.metadata.join()) - Buffer.byteLength(metadata.join()), lost);
     editor.setMetadata(metadata);
   }
   for (const graph of allGraphs(model)) {
@@ -122,7 +138,8 @@ function apply(editor: Editor): PassResult {
       if (tensor && tensor !== value.initializer) editor.setInitializer(value, tensor);
     }
   }
-  const note = `Removed ${formatBytes(bytes)} of stack traces, doc strings and file paths, from ${counted(places, "place")}.`;
+  const kinds = [...losses].sort(([, a], [, b]) => b - a).map(([loss, times]) => `${loss} (${grouped(times)})`);
+  const note = `Removed ${formatBytes(bytes)} from ${counted(places, "place")}: ${listed(kinds, MAX_KINDS_SHOWN)}.`;
   return {
     notes: [places > 0 ? note : "The model has no stack traces, doc strings or file paths."],
     figures: { places, bytes },
@@ -145,7 +162,7 @@ export const stripMetadata = definePass({
   actions(model) {
     const hasAny =
       docStringsOf(model).some(Boolean) ||
-      !haveSameEntries(model.metadata, strippedEntries(model.metadata)) ||
+      lossesAmong(model.metadata).length > 0 ||
       findInExtras(model, (extras, tags) => strippedExtras(extras, tags) !== extras || undefined);
     return hasAny ? [{ title: TITLE }] : [];
   },

@@ -1,6 +1,6 @@
 // Finds the paths of the exporting machine in a text. A node's name, such as `/encoder/layer.0/Add`, looks like a path,
 // so one counts only if it starts in a usual folder, on a drive or a share, or ends in a usual kind of file.
-const SEGMENT = String.raw`[^\s/\\"'\x60<>|*?:;,()[\]{}\x00-\x1f]+`;
+const SEGMENT = String.raw`[^ /\\"'\x60<>|*?:;,()[\]{}\x00-\x1f]+`;
 const FOLDERS = "home|Users|root|usr|opt|tmp|var|mnt|media|srv|private|Volumes|content|kaggle|workspace|scratch";
 const ENDINGS = "pyc?|ipynb|pth?|ckpt|safetensors|ya?ml|json|h5|keras|pb|tflite|onnx|bin|cc|cpp";
 const START = String.raw`(?<![\w/\\:.~-])`;

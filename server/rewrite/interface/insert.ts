@@ -8,6 +8,8 @@ import { Tensor } from "../../ir/tensor";
 import { Value } from "../../ir/value";
 import { isNewOutput, type NewNode, type NewOutput, partsOf, type Term } from "../term";
 
+const LONGEST_LIST_IN_NAME = 32;
+
 export const startOf = (graph: Graph): RunInsertionPoint => (graph.first ? { before: graph.first } : { endOf: graph });
 
 /**
@@ -61,7 +63,10 @@ export class Inserter {
     const key = isList ? term.integers()?.join() : undefined;
     const known = key === undefined ? undefined : this.lists.get(key);
     if (known) return known;
-    const value = this.editor.newValue(this.editor.model.graph, wantedName);
+    // A list is shared by all that need it, so it is named after its contents.
+    const name =
+      key && key.length <= LONGEST_LIST_IN_NAME ? `ints_${key.replaceAll(",", "_").replaceAll("-", "m")}` : wantedName;
+    const value = this.editor.newValue(this.editor.model.graph, name);
     this.editor.setInitializer(value, term);
     if (key !== undefined) this.lists.set(key, value);
     return value;

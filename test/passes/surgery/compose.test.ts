@@ -6,13 +6,13 @@ import { graphwright, scratchFolder } from "../../support/files";
 import { parse, withHeader } from "../../support/models";
 import { weightOf, writeSumModel } from "../../support/protobuf";
 import { expectSameOutputs } from "../../support/run-models";
-import { after, list, signatureOf } from "./support";
+import { after, list, signatureOf, UNCHECKED } from "./support";
 
 /** With a plan, the pass starts no runtime of its own. */
 function composed(first: string, second: string, connect = {}, isChecked = false) {
   const path = scratchFolder()("second.onnxtxt");
   writeFileSync(path, withHeader(second));
-  return after(first, "compose", { second: path, connect }, isChecked ? undefined : { verdict: "same", report: "" });
+  return after(first, "compose", { second: path, connect }, isChecked ? undefined : UNCHECKED);
 }
 
 test("names and functions that clash stay apart, and the opsets are brought together", async () => {
@@ -35,7 +35,7 @@ test("names and functions that clash stay apart, and the opsets are brought toge
     "`y` feeds `x`.",
     "The second model's `t` is now `t_1`.",
     "The result also takes `k`.",
-    "Same: the result gives what the two models give when they are run in turn.",
+    "Same: on generated inputs, the result gives what the two models give when they are run in turn.",
   ]);
   const byHand = `g (float[N,3] x, float[N_2] k) => (float[N,3] t, float[N,3] z, float[N_2] t_1) <float w = {-2}> { t = Mul (x, w)  z = Exp (t)  t_1 = Abs (k) }`;
   await expectSameOutputs(byHand, text);

@@ -1,12 +1,13 @@
 import { describe, expect, test } from "vitest";
+import { digestOfGraphs } from "../../../server/passes/interface/plan-check";
 import { parse, withHeader } from "../../support/models";
 import { afterRecipe } from "../../support/passes";
 import { verifyWarm } from "../../support/run-models";
-import { after, list, operatorsOf, signatureOf, weight } from "./support";
+import { after, list, operatorsOf, signatureOf, UNCHECKED, weight } from "./support";
 
 /** With a plan, the pass starts no runtime of its own. */
 const freed = (text: string, freeDim: Record<string, string> = { "*[0]": "batch" }) =>
-  after(text, "free-dim", { freeDim }, { check: "" });
+  after(text, "free-dim", { freeDim }, UNCHECKED);
 
 async function expectFreed(text: string, signature: string, freeDim?: Record<string, string>) {
   const result = await freed(text, freeDim);
@@ -22,7 +23,7 @@ describe("a batch", () => {
     const model = (size: string, target: string) =>
       `g (float[${size},6] x) => (float[${size},1,2,3] y) <int64[4] ${target}> { y = Reshape (x, ${target.split(" ")[0]}) }`;
     const { text } = await freed(model("1", "s = {1, 1, -1, 3}"));
-    const [result, expected] = [text, model("batch", "y_input_1 = {0, 1, 2, 3}")].map((each) => parse(each).graph);
+    const [result, expected] = [text, model("batch", "ints_0_1_2_3 = {0, 1, 2, 3}")].map((each) => parse(each).graph);
     expect([...result.initializers].map(({ name, tensor }) => [name, tensor.numbers()])).toEqual(
       [...expected.initializers].map(({ name, tensor }) => [name, tensor.numbers()]),
     );
@@ -210,11 +211,20 @@ test.each([
 });
 
 describe("the check by running", () => {
+  const relu = "g (float[1,2] x) => (float[1,2] y) { y = Relu (x) }";
+
   test("is part of the pass", async () => {
     const text = withHeader(`g (float[1,2,2] x) => (float[1,4] y) <${list("s", 1, 4)}> { y = Reshape (x, s) }`, 13);
     const result = await afterRecipe(text, [{ pass: "free-dim", options: { freeDim: { "x[0]": "batch" } } }]);
     expect(result.notes).toEqual([expect.stringContaining("batch=3, against 3 runs of the original")]);
     expect(operatorsOf(result.text)).toBe("Reshape");
+  });
+
+  test("is not claimed by a recipe for another graph", async () => {
+    const plan = { verdict: "same", report: "Checked.", graphs: digestOfGraphs(parse(relu)) };
+    const notesOn = async (text: string) => (await after(text, "free-dim", { freeDim: { "x[0]": "N" } }, plan)).notes;
+    expect(await notesOn(relu)).toEqual(["Checked."]);
+    expect(await notesOn(relu.replace("Relu", "Neg"))).toEqual([expect.stringContaining("was not checked")]);
   });
 
   test.each([

@@ -1,7 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { answered, offeredAction } from "../../../server/ide/pass-actions";
+import { defaultSettings } from "../../../server/passes/options/shared";
+import { passes } from "../../../server/passes/registry";
+import { contextFor } from "../../../server/passes/run";
 import { scratchFolder } from "../../support/files";
-import { withHeader } from "../../support/models";
+import { parse, withHeader } from "../../support/models";
 import { npy, npzBytes } from "../../support/numpy";
 import { afterRecipe } from "../../support/passes";
 import { expectSameOutputs, verifyWarm } from "../../support/run-models";
@@ -13,6 +17,22 @@ async function expectLike(source: string, result: string, byHand: string) {
   await expectSameOutputs(byHand, withoutRecord(result));
   await expectSameOutputs(source, result);
 }
+
+test("the editor offers at each port what suits it, and asks for the mean before the scale", () => {
+  const model = parse("g (float[1,3,2,2] x) => (float[1,12] y) { y = Flatten (x) }");
+  const offered = ({ value }) =>
+    passes.flatMap((pass) =>
+      (pass.actionsAt?.(model, { value, symbols: [] }, contextFor(pass, defaultSettings)) ?? []).map((action) =>
+        offeredAction(pass, action),
+      ),
+    );
+  const [atInput, atOutput] = [model.graph.inputs[0], model.graph.outputs[0]].map(offered);
+  expect(atInput.map(({ source }) => source)).toEqual(["free-dim", "normalize", "layout", "retype", "rename"]);
+  expect(atOutput.map(({ source }) => source)).toEqual(["add-head", "add-head", "retype", "rename"]);
+  const first = answered({ ...atInput[1], uri: "", version: 0 }, "1, 2, 3", defaultSettings);
+  const second = answered(first, "255", defaultSettings);
+  expect([second.options, second.question]).toEqual([{ mean: { x: [1, 2, 3] }, scale: { x: [255] } }, undefined]);
+});
 
 describe("rename", () => {
   const source = "g (float[2] a, float[2] b) => (float[2] y) { t = Sub (a, b)  y = Neg (t) }";

@@ -4,6 +4,9 @@ import { typeText } from "../../../server/runtime/inputs";
 import { parse } from "../../support/models";
 import { afterRecipe } from "../../support/passes";
 
+/** The plan of a pass that checks itself by running. */
+export const UNCHECKED = { verdict: "unchecked", report: "", graphs: "" };
+
 /** The text after one pass. */
 export const after = (text: string, pass: string, options: Record<string, unknown>, plan?: unknown) =>
   afterRecipe(text, [{ pass, options, plan }] satisfies Recipe);
