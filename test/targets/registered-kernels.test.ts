@@ -15,7 +15,7 @@ const target = new Target("toy", { title: "Toy", version: "1", operators: operat
 
 test.each([
   ["Pow (float[1], float[1]) @7", []],
-  ["Pow (int32[1], int32[1]) @12", ["type:int32", "type:int32"]],
+  ["Pow (int32[1], int32[1]) @12", ["type:int32"]],
   ["Pow (float[1], float[1]) @13", ["Pow:opset-2"]],
   ["Pow (float[1], int32[1]) @15", []],
   ["Pow (int32[1], int32[1]) @21", []],

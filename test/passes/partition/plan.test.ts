@@ -3,7 +3,6 @@ import { describeSummary } from "../../../server/cli/target-report";
 import { comparisonRows, compareTargets, summarizePartitions } from "../../../server/passes/partition";
 import { defaultSettings } from "../../../server/passes/options/shared";
 import { describeOutcome } from "../../../server/passes/partition/describe";
-import { measurePartitions } from "../../../server/passes/partition/summary";
 import { targetNames } from "../../../server/targets/load";
 import { parse } from "../../support/models";
 import { CALLS, LATE_SHAPE, layoutOf, QUANTIZED, SPLIT, toy } from "./support";
@@ -135,5 +134,5 @@ test.each([
   ],
 ])("a target without a fallback says whether the model loads: %s of %s", (nodes, type, expected) => {
   const model = parse(`g (${type}[4] x, bool c) => (y) { ${nodes} }`);
-  expect(describeOutcome(measurePartitions(model, { ...defaultSettings, target: "cpu" }))).toBe(expected);
+  expect(describeOutcome(summarizePartitions(model, { ...defaultSettings, target: "cpu" }))).toBe(expected);
 });
