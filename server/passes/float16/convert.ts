@@ -178,7 +178,10 @@ class Converter {
       const treatment = node && this.conversion.treatmentOf(node);
       if (type === to || (type === undefined && node && !node.is("Cast") && !node.is("CastLike"))) return true;
       if (type === undefined && node && this.assignment.convertsNode(node)) return true;
-      return isWeight(constant) && treatment === "store";
+      return (
+        isWeight(constant) &&
+        (treatment === "store" || (treatment === "either" && to === "float16" && type !== undefined))
+      );
     };
     const isPinned = this.pins.of(value) === "kept";
     return !isPinned && readers.every(allows) ? to : from;

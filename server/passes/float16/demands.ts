@@ -14,11 +14,11 @@ import { currentJudge } from "../../targets/judge";
 import type { Target } from "../../targets/target";
 import { failuresOf } from "../legalize/verdicts";
 import { convert } from "./convert";
+import { hasBody } from "./levels";
 import type { Objection } from "./objections";
 import { onlyMoves, scatters } from "./operators";
 import type { Signatures } from "./signatures";
 
-/** For a node that neither holds a subgraph nor calls a function. */
 export function demandOf(signatures: Signatures, node: Node): Objection | undefined {
   if (isQuantizationBoundary(node) || isInQuantizedUnit(node))
     return {
@@ -26,6 +26,7 @@ export function demandOf(signatures: Signatures, node: Node): Objection | undefi
       coversWeights: true,
     };
   if (isReserved(node)) return { clause: "another pass has put it there", coversWeights: true };
+  if (hasBody(signatures.model, node)) return undefined;
   const { obstacle } = signatures.of(node);
   if (obstacle !== undefined) return { clause: obstacle, coversWeights: true };
   if (isRandom(node, undefined, () => undefined) && !node.is("Dropout"))
@@ -69,7 +70,7 @@ export function demandsOfTargets({ model }: Signatures, targets: readonly Target
   for (const target of targets) {
     const [before, after] = [currentJudge(model, target), currentJudge(copy.model, target)];
     for (const node of allNodes(model)) {
-      if (node.subgraphs.length > 0 || model.functionCalledBy(node)) continue;
+      if (hasBody(model, node)) continue;
       const [failure] = failuresOf(after.verdictOf(copy.nodeFor(node)));
       if (!failure || before.verdictOf(node).kind === "refused") continue;
       demands.set(node, {

@@ -26,11 +26,16 @@ export const weightsOf = (model: Model, node: Node): Value[] =>
     return isWeight(tensor) && tensor?.elementType === "float";
   });
 
-/** Whether a plan gives the node a level. The ports of calls and of control flow follow from what they hold. */
+/** The ports of such a node follow from the nodes in its body. */
+export const hasBody = (model: Model, node: Node): boolean =>
+  node.subgraphs.length > 0 || model.functionCalledBy(node) !== undefined;
+
+/** Whether a plan gives the node a level. One with a body has a level only for the sake of the weights that it is given. */
 export function hasLevel({ model, concerns }: Signatures, node: Node): boolean {
-  if (node.is("Constant") || readsOnlyShape(node) || node.subgraphs.length > 0 || model.functionCalledBy(node))
-    return false;
-  return node.inputs.some(concerns) || node.outputs.some(concerns);
+  if (node.is("Constant") || readsOnlyShape(node)) return false;
+  return hasBody(model, node)
+    ? weightsOf(model, node).length > 0
+    : node.inputs.some(concerns) || node.outputs.some(concerns);
 }
 
 /** The id of each node's level. A node that the plan does not know has `undefined`, and stays as it is. */
@@ -50,6 +55,7 @@ export function convertToLevels(editor: Editor, conversion: LevelledConversion):
     const level = conversion.levels.get(node);
     if (level === levels.stored.id || level === levels.onlyWeights.id) return "store";
     if (level !== levels.half.id) return "keep";
+    if (hasBody(model, node)) return "either";
     return (onlyMoves(node) || compares(node)) && weightsOf(model, node).length === 0 ? "either" : "convert";
   };
   // A weight's type changes during the conversion, so all treatments are settled before.

@@ -1,5 +1,6 @@
 // Why a node should not compute in float16, as the clause that follows "`Pow` stays float32:".
 import { literalOf } from "../../analysis/literals";
+import { elementInfo, elementTypeOfCode } from "../../ir/element-type";
 import type { Node } from "../../ir/node";
 import type { Value } from "../../ir/value";
 import { allNodes } from "../../ir/walk";
@@ -44,6 +45,9 @@ function pastTheEnd(subject: string, peak: Peak): string {
 /** A bound beyond float16's end does the same as the end itself. */
 const takesBounds = oneOf("Clip Min Max");
 const scales = oneOf("Mul Div");
+const makesIntegers = oneOf("Floor Ceil Round Mod");
+/** Their first two inputs are queries and keys, whose products no run can see. */
+const attends = oneOf("Attention com.microsoft.MultiHeadAttention com.microsoft.GroupQueryAttention");
 
 export class Objections {
   private readonly masks = new Set<Value>();
@@ -84,7 +88,7 @@ export class Objections {
 
   /** What was measured comes first, since it says the most. */
   to(node: Node): Objection | undefined {
-    const [constant, structural] = [this.toConstants(node), this.structural.get(node)];
+    const [constant, structural] = [this.toConstants(node), this.structural.get(node) ?? this.toIntegers(node)];
     const clause = constant?.clause ?? this.overflowOf(node) ?? structural?.clause;
     return clause === undefined
       ? undefined
@@ -127,11 +131,20 @@ export class Objections {
     }
     const sums = ranges.of(node);
     if (sums && sums.magnitude > SUM_LIMIT) return pastTheEnd("the terms of its sums add up to", sums);
-    const isToInteger = node.is("Cast") && !concerns(node.outputs[0]);
-    const rounded = (isToInteger || makesIntegers(node)) && node.inputs[0] ? ranges.of(node.inputs[0]) : undefined;
-    if (!rounded || rounded.magnitude <= LARGEST_EXACT_INTEGER) return undefined;
-    return `it makes whole numbers of up to ${peakText(rounded)}, and float16 has those only up to ${grouped(LARGEST_EXACT_INTEGER)}`;
+    const [query, key] = attends(node) ? node.inputs.map((input) => input && ranges.of(input)) : [];
+    const score = query && key && { ...query, magnitude: query.magnitude * key.magnitude };
+    return score && score.magnitude > VALUE_LIMIT ? pastTheEnd("a query times a key may reach", score) : undefined;
+  }
+
+  private toIntegers(node: Node): Objection | undefined {
+    const { kind } = elementInfo(elementTypeOfCode(node.int("to") ?? 0));
+    const rounds = makesIntegers(node) || (node.is("Cast") && (kind === "signed" || kind === "unsigned"));
+    const peak = rounds && node.inputs[0] ? this.ranges.of(node.inputs[0]) : undefined;
+    if (!peak || peak.magnitude <= LARGEST_EXACT_INTEGER) return undefined;
+    const limit = grouped(LARGEST_EXACT_INTEGER);
+    return {
+      clause: `it makes whole numbers of up to ${peakText(peak)}, and float16 counts only up to ${limit}`,
+      coversWeights: true,
+    };
   }
 }
-
-const makesIntegers = oneOf("Floor Ceil Round Mod");

@@ -26,6 +26,9 @@ const PART_BYTES = 256 << 20;
 /** The values between two parts are held for this many samples. */
 const SAMPLES_AT_ONCE = 24;
 
+/** Its exponential is still a finite float32. */
+const LARGEST_EXPONENT = 80;
+
 export interface Peak {
   /** Infinities are left out, since float16 has them too. */
   readonly magnitude: number;
@@ -175,6 +178,8 @@ class Prober {
     if (isProduct(node) || isTotal(node)) total = ofMagnitudes();
     else if (isMean(node)) total = writer.op("Mul", [ofMagnitudes(), writer.sizeRatio(input, output)]);
     else if (node.is("ReduceL2")) total = writer.op("ReduceMax", [writer.op("Mul", [output, output])], keepsNoAxes);
+    else if (node.is("ReduceLogSumExp") || node.is("ReduceLogSum"))
+      total = writer.op("Exp", [writer.op("Min", [writer.op("ReduceMax", [output], keepsNoAxes), LARGEST_EXPONENT])]);
     return total ? [{ value: total, subjects: [node] }] : [];
   }
 

@@ -6,7 +6,7 @@ import type { Target } from "../../targets/target";
 import type { Level, Step, Unit } from "../budget/units";
 import { demandOf, demandsOfTargets } from "./demands";
 import { estimatesOf, ROUNDING } from "./estimates";
-import { hasLevel, levels, weightsOf } from "./levels";
+import { hasBody, hasLevel, levels, weightsOf } from "./levels";
 import { type Objection, Objections } from "./objections";
 import type { Ranges } from "./ranges";
 import type { Signatures } from "./signatures";
@@ -28,7 +28,12 @@ export function unitsOf({ signatures, sized, ranges, targets }: UnitSources, isO
   const objections = new Objections(signatures, ranges);
   const refused = demandsOfTargets(signatures, isOnlyWeights ? [] : targets);
   const nodes = allNodes(model).filter((node) => hasLevel(signatures, node));
-  const estimates = estimatesOf(nodes, sized, ranges, (value) => objections.holdsMask(value));
+  const estimates = estimatesOf(
+    nodes.filter((node) => !hasBody(model, node)),
+    sized,
+    ranges,
+    (value) => objections.holdsMask(value),
+  );
   return nodes.flatMap((node): Unit | [] => {
     const weights = weightsOf(model, node);
     const bytes = weights.reduce(

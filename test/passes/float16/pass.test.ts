@@ -125,6 +125,19 @@ describe("options", () => {
     );
   });
 
+  test.each([{}, { weightsOnly: true }, { highPrecision: ["r"] }])(
+    "a weight that a call is given is halved with %o",
+    async (options) => {
+      const { model } = await run(
+        `<ir_version: 10, opset_import: ["" : 21, "house" : 1]>
+      ${X} <${weights("w", [16, 16])}> { a = house.F (x, w) y = Neg (a) }
+      <domain: "house", opset_import: ["" : 21]> F (u, v) => (r) { r = MatMul (u, v) }`,
+        options,
+      );
+      expect(allTensors(model).map(({ elementType }) => elementType)).toEqual(["float16"]);
+    },
+  );
+
   test("only the weights are stored in float16", async () => {
     const { model } = await run(LAYER, { weightsOnly: true });
     expect(keptIn(model)).toEqual(["y", "present_key"]);
