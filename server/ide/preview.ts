@@ -14,14 +14,11 @@ import type { Recipe } from "../passes/recipes/recipe";
 import { type Edits, editsOf, type Writes } from "./edits";
 import { titleWithChanges } from "../passes/pass";
 import { illustratorFor } from "./illustrations";
-import { illustrateBudget } from "./illustrations/budget";
 import type { PreviewPlace } from "./illustrations/illustrator";
 import { leftOutStates } from "./leaving-out";
-import { runsKey } from "./measurement-key";
 import { type ActionRequest, perform, type Performed, prepare } from "./perform";
-import { precisionOf, replannable } from "./precision-outcome";
-import { runSettingsOf } from "./run-settings";
-import { Snapshot } from "./snapshot";
+import { tradeOf } from "./precision-outcome";
+import type { Snapshot } from "./snapshot";
 
 /** The last run holds on to a whole edited model, so it is let go once the user has stopped asking about it. */
 const RUN_KEPT_MS = 120_000;
@@ -101,7 +98,7 @@ async function runPreview(
   request: ActionRequest,
 ): Promise<Performed & { places: readonly PreviewPlace[]; previewed: Previewed }> {
   forget();
-  const { action, state, replaces } = request;
+  const { action, replaces } = request;
   const prepared = prepare(request);
   const { snapshot } = prepared;
   const { model } = snapshot;
@@ -112,23 +109,10 @@ async function runPreview(
   const changes = new Changes(model, log);
   const results = run.results.map((each) => each.result);
   const { comparison, charts, places } = illustrate(changes, results);
-  const accuracy = run.measured?.accuracy;
-  const {
-    edits,
-    texts,
-    shown,
-    notes: said,
-  }: Edits = accuracy?.isMet === false ? { edits: [], notes: run.notes } : editsOf(result, "nowhere", request);
-  const original = accuracy && new Snapshot(state);
-  const trade =
-    original &&
-    illustrateBudget({
-      accuracy,
-      original,
-      document: replaces === undefined ? original : new Snapshot({ ...state, text: replaces }),
-      bytes: sizeOf(model).bytes,
-      action: replannable(action),
-    });
+  const isMissed = run.measured?.accuracy.isMet === false;
+  const edited: Edits = isMissed ? { edits: [], notes: run.notes } : editsOf(result, "nowhere", request);
+  const { edits, texts, shown, notes: said } = edited;
+  const trade = tradeOf(request, result);
   const notes = edits?.length === 0 && said.length === 0 && !trade ? ["This leaves the model as it is."] : said;
   const gain = results.reduce<Gain>((all, each) => ({ ...all, ...each.gain }), gainBetween(before, sizeOf(model)));
   const [report] = run.targetReports;
@@ -147,15 +131,7 @@ async function runPreview(
     leftOut: leftOutStates(action, changes, places),
   };
   keep(request, result, places);
-  const measurements = original && replaces === undefined ? precisionOf(run, action, original, false) : undefined;
-  const previewed = {
-    preview,
-    replay: result.replay,
-    texts,
-    shown,
-    measurements,
-    runs: trade && runsKey(runSettingsOf(state)),
-  };
+  const previewed = { preview, replay: result.replay, texts, shown, ...trade?.kept };
   return { ...result, places, previewed };
 }
 

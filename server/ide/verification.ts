@@ -1,11 +1,13 @@
 import { readModelFile } from "../formats/load";
 import { UserError } from "../ir/errors";
 import type { Model } from "../ir/model";
+import type { Measurements } from "../measure/measurements";
 import { portsOf } from "../measure/verify/inputs/ports";
 import type { VerifyOptions } from "../measure/verify/options";
 import type { Budget } from "../measure/verify/report";
 import { describeReport, verify } from "../measure/verify/verify";
 import { minSqnr } from "../passes/budget/options";
+import { sampleOfWeights } from "../passes/budget/weights-sample";
 import { onDevice } from "../passes/float16/on-device";
 import { readText } from "../passes/options/option";
 import type { Run } from "../passes/run";
@@ -50,9 +52,9 @@ export function verifyDocument(
   onProgress?: VerifyOptions["onProgress"],
 ): Promise<Verification> {
   const { model, settings, measurements } = new Snapshot(state).whole();
-  const precision = measurements.current(precisionKind);
-  const budget = budgetIn(typedBudget) ?? (precision?.isApplied ? precision.accuracy.budget : undefined);
-  return compare(savedModel(state), model, { ...runsOf(state, inputs), ...budget, dims: settings.dims, onProgress });
+  const saved = savedModel(state);
+  const budget = budgetIn(typedBudget) ?? spentBudget(measurements, saved);
+  return compare(saved, model, { ...runsOf(state, inputs), ...budget, dims: settings.dims, onProgress });
 }
 
 /** Runs the two models of a comparison. */
@@ -61,6 +63,14 @@ export function verifyModels(
   typedBudget: string | undefined,
 ): Promise<Verification> {
   return compare(before, after, { ...settings, ...comparison, ...budgetIn(typedBudget), onProgress });
+}
+
+/** After an edit or a change of samples, it holds only while the saved file still has the weights from before the pass. */
+function spentBudget(measurements: Measurements, saved: Model): Budget | undefined {
+  const precision = measurements.latest(precisionKind);
+  if (!precision?.isApplied) return undefined;
+  const { budget, plan } = precision.accuracy;
+  return !measurements.isStale(precisionKind) || sampleOfWeights(saved) === plan.weights ? budget : undefined;
 }
 
 function budgetIn(typed = ""): Budget | undefined {

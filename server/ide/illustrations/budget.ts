@@ -25,7 +25,7 @@ const MAX_ROWS = 200;
 /** The overlay is a map at a glance. The graph view has the detail. */
 const OVERLAY_BOXES = 14;
 
-export interface BudgetRun {
+interface BudgetRun {
   readonly accuracy: Accuracy;
   /** The document as it is now, which is the earlier result if the action redoes one. */
   readonly document: Snapshot;
@@ -37,7 +37,13 @@ export interface BudgetRun {
   readonly action: ActionRef | undefined;
 }
 
-export function illustrateBudget(run: BudgetRun): { headline: string; budget: BudgetPreview; charts: Chart[] } {
+export interface BudgetIllustration {
+  readonly headline: string;
+  readonly budget: BudgetPreview;
+  readonly charts: readonly Chart[];
+}
+
+export function illustrateBudget(run: BudgetRun): BudgetIllustration {
   const { accuracy, document, original, bytes, action } = run;
   const outcomes = outcomesOf(accuracy);
   const before = sizeOf(original.model).bytes;

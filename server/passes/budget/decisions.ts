@@ -77,13 +77,14 @@ export class Decisions {
     const { model, plan } = this;
     const byKey = new Map(allNodes(model).map((node) => [keyOfNode(model, node), node]));
     const [lost, overruled, refused]: [string[], string[], string[]] = [[], [], []];
-    for (const [unit, { keys, name, operator, levels, range }] of plan.units.entries()) {
+    for (const [unit, { keys, name, operator, levels, range, cause }] of plan.units.entries()) {
       const nodes = keys.flatMap((key) => byKey.get(key) ?? []);
       if (nodes.length < keys.length || nodes[0]?.opType !== operator) {
         lost.push(quoted(name));
         continue;
       }
-      const [planned, force] = [stepAt(point, unit), forcing.of(nodes)];
+      const [planned, wanted] = [stepAt(point, unit), forcing.of(nodes)];
+      const force = wanted === "low" && cause === "demanded" ? undefined : wanted;
       const step = force === "high" ? levels.length - 1 : force === "low" ? 0 : planned;
       const level = levels[step] ?? "";
       if (step !== planned) overruled.push(quoted(name));
