@@ -100,7 +100,7 @@ function registerCommands(
     "graphwright.fit": () => withModel(async (model) => show(await fitAction(server, model))),
     "graphwright.applyRecipe": () => withModel(async (model) => show(await pickRecipe(model))),
     "graphwright.saveRecipe": () => withModel((model) => saveRecipe(server, model)),
-    [PICK_SAMPLES_COMMAND]: () => withModel(async ({ uri }) => void (await samples.pick(uri))),
+    [PICK_SAMPLES_COMMAND]: () => withModel(({ uri }) => samples.pick(uri).then(() => undefined)),
     "graphwright.clearSamples": () => withModel(({ uri }) => samples.set(uri, [])),
     [VIEW_TENSOR_COMMAND]: (uri?: unknown, position?: Position) => tensors.view(uri, position),
     "graphwright.run": () => withModel((model) => runModel(server, model)),
