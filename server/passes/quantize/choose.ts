@@ -23,6 +23,13 @@ export function chooseScheme(
   if (request.bits === 4 && asked !== "weights") {
     throw new UserError(`The scheme ${quoted(request.scheme)} has 8 bits. Only \`weights\` has 4.`);
   }
+  const widths = precisions.weights?.bits;
+  const isWeightsAlone = asked === "weights" || (!asked && possible.length === 1 && possible[0] === "weights");
+  if (isWeightsAlone && request.bits && widths && !widths.includes(request.bits)) {
+    throw new UserError(
+      `${target.title} runs weights in ${eitherOf(widths.map(String))} bits, and not in ${request.bits}.`,
+    );
+  }
   if (asked && possible.includes(asked)) return asked;
   const fast = possible.filter((scheme) => precisions[scheme]);
   const isStatic =

@@ -106,6 +106,16 @@ test.each(["rows", "blocks4"])("%s dequantizes only what it gathers, along eithe
   expect(largeTensorsOf(await checked(text, id))).toEqual([id === "rows" ? "int8[80,64]" : "uint8[80,32]"]);
 });
 
+test("a table that was merged with the head is read with one Transpose", async () => {
+  const text = `g (int64[2,5] ids) => (float[2,5,80] y) <${weight("head", 64, 80, 1)}> {
+    columns = Gather <axis = 1> (head, ids)
+    rows = Transpose <perm = [1, 2, 0]> (columns)
+    y = MatMul (rows, head)
+  }`;
+  const model = await checked(text, CAREFUL);
+  expect([countOf(model, "Transpose"), ...largeTensorsOf(model)]).toEqual([1, "int8[64,80]"]);
+});
+
 test("a weight that two branches read, one through a Transpose, is stored once", async () => {
   const text = `g (bool c, float[3,64] x) => (float[3,80] y) <${weight("w", 80, 64, 1)}> {
     y = If (c) <

@@ -106,6 +106,7 @@ test("the scheme follows the target and the model", () => {
 
 test("what cannot be done is refused with the reason", async () => {
   expect(() => schemeFor(tied, "webgpu", { scheme: "dynamic" })).toThrow("does not run the scheme `dynamic`");
+  expect(() => schemeFor(tied, "webgpu", { bits: 8 })).toThrow("runs weights in 4 bits, and not in 8");
   expect(() => schemeFor(tied, "coreml")).toThrow("The pass `float16` halves");
   expect(() => schemeFor(tied, "cpu", { scheme: "dynamic", bits: 4 })).toThrow("Only `weights` has 4");
   await expect(quantized(convolution, { scheme: "dynamic" })).rejects.toThrow("`static` quantizes convolutions");

@@ -1,4 +1,4 @@
-// The constants around a layer that can take over some of its work: a norm's weights before it, and a bias after it.
+// The nodes around a layer that can take over some of its work, such as a norm before it and a bias after it.
 import { literalOf } from "../../../analysis/literals";
 import type { Pins } from "../../../analysis/pins";
 import type { Model } from "../../../ir/model";
@@ -6,7 +6,7 @@ import type { Node } from "../../../ir/node";
 import type { Tensor } from "../../../ir/tensor";
 import type { Value } from "../../../ir/value";
 import { isReserved } from "../../../rewrite/facts";
-import type { Layer, Reader } from "./layers";
+import { type Layer, type Reader, readsColumns } from "./layers";
 
 const NORMS = ["LayerNormalization", "RMSNormalization", "SimplifiedLayerNormalization"];
 
@@ -58,4 +58,12 @@ export function biasOf(model: Model, { node, weight }: Reader): Vector | undefin
   const [output] = node.outputs;
   const adder = output?.uses.length === 1 && !output.isOutput ? output.uses[0]?.node : undefined;
   return adder?.is("Add") && !isReserved(adder) ? eitherVector(model, adder, weight.rows) : undefined;
+}
+
+/** The `Transpose` that turns a lookup's columns into rows, as it does where `fuse-constants` has merged a tied table. */
+export function transposeAfter(pins: Pins, { node, rank = 0 }: Reader): Node | undefined {
+  const [result] = node.outputs;
+  const reader = result?.uses.length === 1 && !pins.of(result) ? result.uses[0]?.node : undefined;
+  if (!readsColumns(node) || !reader?.is("Transpose") || isReserved(reader)) return undefined;
+  return reader.ints("perm")?.every((axis, at) => axis === (at + 1) % (rank + 1)) ? reader : undefined;
 }

@@ -108,7 +108,7 @@ class Planner {
   async study(layers: readonly Layer[], treatments: readonly Treatment[]): Promise<Study[]> {
     const { model, dialect } = this;
     const { bench, request, target } = this.job;
-    bench.progress(`Asking what ${target.title} takes`);
+    bench.progress("Checking which forms the target takes");
     const acceptances = acceptanceOf(this.candidates, layers, treatments, target);
     const pins = new Pins(model, request.keep);
     const studies = new Map<Layer, Study>();

@@ -50,6 +50,12 @@ export class Splicer {
     });
   }
 
+  /** Removes a node whose result nothing reads any more. */
+  erase(node: Node): void {
+    this.editor.eraseNode(node);
+    for (const input of node.inputs) if (input) this.released.add(input);
+  }
+
   /** Gives the node another constant. Its other readers keep the old one. */
   setConstant(node: Node, index: number, tensor: Tensor, suffix: string): void {
     const old = required(node.inputs[index], "a replaced constant");
@@ -68,8 +74,7 @@ export class Splicer {
         editor.removeInitializer(value);
         editor.discard(value);
       } else if (producer && CARRIERS.some((opType) => producer.is(opType)) && !isReserved(producer)) {
-        editor.eraseNode(producer);
-        for (const input of producer.inputs) if (input) released.add(input);
+        this.erase(producer);
       }
     }
   }

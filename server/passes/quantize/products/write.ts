@@ -11,7 +11,7 @@ import { type NewOutput, op, type Term } from "../../../rewrite/term";
 import { floatsOf, floatTensor } from "../numerics/matrix";
 import { inverseOf } from "./conditioning";
 import { type Reader, readsColumns } from "./layers";
-import { biasOf, type Vector, vectorsBefore } from "./neighbours";
+import { biasOf, transposeAfter, type Vector, vectorsBefore } from "./neighbours";
 import type { Dialect, TunedWeight } from "./plan";
 import { Splicer } from "./splice";
 import { cast, type QuantizedInput, Terms } from "./terms";
@@ -58,7 +58,15 @@ export class Writer {
         for (const product of neighbours) replace(product, this.product(treated, product, data, quantized));
       }
     }
-    for (const lookup of layer.lookups) replace(lookup, this.lookup(treated, lookup, factors));
+    for (const lookup of layer.lookups) {
+      const { node, rank = 0 } = lookup;
+      const rows = this.rows(treated, lookup, factors);
+      const turning = gate || layer.products.length === 0 ? undefined : transposeAfter(this.pins, lookup);
+      if (turning) {
+        replace({ ...lookup, node: turning }, rows);
+        this.splicer.erase(node);
+      } else replace(lookup, readsColumns(node) ? transpose(rows, [rank, ...Array(rank).keys()]) : rows);
+    }
     return added;
   }
 
@@ -142,15 +150,13 @@ export class Writer {
   }
 
   /** A tied table holds the conditioned weight, so its rows are rotated back and divided by the smoothing. */
-  private lookup(treated: Treated, lookup: Reader, factors: Tensor | undefined): NewOutput {
-    const { node, input, weight, rank = 0 } = lookup;
+  private rows(treated: Treated, lookup: Reader, factors: Tensor | undefined): NewOutput {
+    const { input, weight, rank = 0 } = lookup;
     const [type, layout] = [typeOf(treated), layoutIn(treated.layer, weight, treated.treatment, this.dialect)];
     let rows = this.terms.rows(input, rank, weight, storedFor(treated, lookup), layout);
     if (treated.conditioning.rotates) rows = this.terms.rotated(rows, type, rank + 1, weight.columns, true);
     if (factors) rows = op("Mul", [rows, factors]);
-    if (type !== weight.type) rows = cast(rows, weight.type);
-    if (readsColumns(node)) rows = transpose(rows, [rank, ...Array(rank).keys()]);
-    return rows;
+    return type === weight.type ? rows : cast(rows, weight.type);
   }
 }
 
