@@ -67,8 +67,10 @@ export async function optimize(path: string, options: OptimizeOptions, interrupt
     onProgress: progress.step,
     allowsMiss: true,
   });
-  printNotes([...run.notes, ...notesOnBudget(run, options)]);
   const { measured } = run;
+  const isMissed = measured?.accuracy.isMet === false;
+  // The notes tell of a result, and after a miss there is none.
+  if (!isMissed) printNotes([...run.notes, ...notesOnBudget(run, options)]);
   const { minSqnr, minTop1 } = options;
 
   const origin = { ...loaded, log: editor.log };
@@ -82,12 +84,12 @@ export async function optimize(path: string, options: OptimizeOptions, interrupt
     onDevice,
     onProgress: progress.step,
   };
-  const isMissed = measured?.accuracy.isMet === false;
   const verification =
     wantsVerification(run, options) && !isMissed
       ? await interruptibly(() => verifyAsSaved(loadModelFile(path), model, output, verifyOptions))
       : undefined;
-  const report = { output, before: jsonOf(before, bytesBefore), ...reportOf(run), verification };
+  const { accuracy, ...done } = reportOf(run);
+  const report = { output, accuracy, before: jsonOf(before, bytesBefore), ...done, verification };
   if (isMissed && format === "json") printJson({ ...report, after: null, notes: run.notes });
   run.requireBudgetMet();
   if (verification && verification.verdict !== "same") {
