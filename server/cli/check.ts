@@ -147,6 +147,7 @@ async function tryOptimizing(
       name: file,
       original: () => loadModel(file),
       refusal,
+      isUnreported: true,
     });
   } catch (error) {
     if (!(error instanceof UserError)) throw error;

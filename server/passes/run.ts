@@ -89,6 +89,8 @@ export interface RunOptions {
   readonly original: () => Model;
   /** The sentence that says what did not happen, if the result has an error that the original lacks. */
   readonly refusal: string;
+  /** For a caller that shows neither notes nor `targetReports`, so that the model is not partitioned for those. */
+  readonly isUnreported?: boolean | undefined;
   /** Wraps each stretch of work that cannot wait, so that a front end can break into it. */
   readonly interruptibly?: (<Result>(work: () => Result) => Result) | undefined;
   readonly onProgress?: ((message: string) => void) | undefined;
@@ -153,7 +155,7 @@ export class Run {
     const { revision } = model;
     if (recipe.length === 0) requireSoundStructure(model, this.options.name);
     this.spending = new Spending(stepsOf(recipe).filter(({ pass }) => hasBudget(passNamed(pass))).length);
-    const watches = this.work(() => this.watchTargets(stepsOf(recipe)));
+    const watches = this.options.isUnreported ? [] : this.work(() => this.watchTargets(stepsOf(recipe)));
     this.replay = await this.runAll(recipe);
     if (!this.options.allowsMiss) this.requireBudgetMet();
     // Mending one error, such as a misspelled operator, can reveal the next.
