@@ -64,7 +64,7 @@ export class Engine {
     this.weights.push({ path, data });
   }
 
-  async load({ model, optimized, dataFolder, config, traceFolder }: Load): Promise<void> {
+  async load({ model, optimized, dataFolder, config, skipsMemoryPlan, traceFolder }: Load): Promise<void> {
     const { loaded: previous, weights, setup, wasmOutput } = this;
     this.loaded = this.tracer = undefined;
     this.weights = [];
@@ -74,10 +74,12 @@ export class Engine {
     const options: Options = {
       graphOptimizationLevel: optimized ? "all" : "disabled",
       logSeverityLevel: FATAL_ONLY,
+      // The parallel mode plans no reuse, and needs a second thread to be chosen. A CPU's nodes still run in turn.
+      ...(skipsMemoryPlan && setup.name === "native" && { executionMode: "parallel", interOpNumThreads: 2 }),
       extra: {
         // Threads that spin while they wait slow a busy machine down, and only a timed run gains by them.
         session: {
-          ...(!optimized && { "intra_op.allow_spinning": "0" }),
+          ...(!optimized && { "intra_op.allow_spinning": "0", "inter_op.allow_spinning": "0" }),
           ...config,
           ...(dataFolder && { model_external_initializers_file_folder_path: dataFolder }),
         },

@@ -60,6 +60,11 @@ export interface Load {
   readonly optimized: boolean;
   /** For the native runtime: the folder from which the locations in a staged model start. */
   readonly dataFolder?: string;
+  /**
+   * Spares the native runtime its search for memory to reuse, whose time is quadratic in the graph. A run then does not
+   * show the faults that come of reusing, so it suits only copies that users never load.
+   */
+  readonly skipsMemoryPlan?: boolean | undefined;
   /** Entries of the session's configuration, without `session.` before their keys. */
   readonly config?: Readonly<Record<string, string>> | undefined;
   /** Turns the runtime's profiler on, until `endTrace`. Its files go into this folder. */

@@ -34,6 +34,7 @@ export interface SessionSetup {
   readonly optimized?: boolean;
   /** See `Load`. */
   readonly config?: Load["config"];
+  readonly skipsMemoryPlan?: Load["skipsMemoryPlan"];
   /** Whether the runtime's profiler is on, until the call `endTrace`. */
   readonly isTraced?: boolean;
   readonly weight?: (tensor: Tensor) => Tensor;
@@ -63,7 +64,7 @@ export class Session {
   /** Makes sure that the runtime holds the model, ready for the given feed. */
   async load(feed: Values = new Map()): Promise<void> {
     const { runtime, limits } = this;
-    const { model, optimized = false, config, isTraced } = this.setup;
+    const { model, optimized = false, config, skipsMemoryPlan, isTraced } = this.setup;
     const names = inputsOf(model)
       .filter(({ value }) => value.initializer && feed.has(value.name))
       .map(({ value }) => value.name);
@@ -75,7 +76,12 @@ export class Session {
     runtime.loaded = undefined;
     if (name === "wasm") requireRoomInWasm(model);
     const { staged, isAltered, weights } = this.stage(new Set(names));
-    const options = { optimized, config, traceFolder: isTraced ? runtime.files.temporary(".") : undefined };
+    const options = {
+      optimized,
+      config,
+      skipsMemoryPlan,
+      traceFolder: isTraced ? runtime.files.temporary(".") : undefined,
+    };
     if (paths && !(isAltered && this.hasLoadedFiles)) await this.call("load", { ...options, model: paths });
     this.hasLoadedFiles = true;
     if (!paths || isAltered) {

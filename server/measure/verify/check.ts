@@ -342,7 +342,7 @@ class Verification {
       trials.map((trial) => this.feedOf(trial)),
     );
     if (!model || this.randomness.isRandom) return;
-    const session = this.result.with({ model, paths: undefined });
+    const session = this.result.with({ model, paths: undefined, skipsMemoryPlan: true });
     const observations: Observation[] = [];
     for (const trial of trials) {
       onProgress?.(`Running the result as a device would (${trial.label})`);

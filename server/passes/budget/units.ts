@@ -40,7 +40,7 @@ export interface Unit {
 }
 
 /** How the runtime is to load a candidate. Its optimizer is on, as it is for users, unless this says otherwise. */
-export type Loading = Pick<SessionSetup, "optimized" | "config">;
+export type Loading = Pick<SessionSetup, "optimized" | "config" | "skipsMemoryPlan">;
 
 export interface Problem<Each extends Unit = Unit> {
   /** The model that holds the units' nodes. `apply` must hand an equal one to `Decisions`. */

@@ -26,7 +26,7 @@ const OFFSETS = new Map(Object.entries({ Erf: 5, Tanh: 0.3 }));
 /** The spacing of float16 numbers halfway through a sum, as a share of its result. */
 const SPACING = 5e-4;
 const FEWEST_STAGNATING_TERMS = 128;
-/** The runtime compares each value of known rank with all earlier ones to reuse its memory, which takes quadratic time. */
+/** WebAssembly cannot skip the search for memory to reuse, whose time is quadratic in the values of known rank. */
 const MOST_NODES_WITH_SHAPES = 1000;
 
 /**

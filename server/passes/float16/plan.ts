@@ -28,7 +28,7 @@ import { Signatures } from "./signatures";
 import { unitsOf } from "./units";
 
 const DEFAULT_SQNR = 30;
-const IMITATED = { optimized: false };
+const IMITATED = { optimized: false, skipsMemoryPlan: true };
 /** The search for the sources of the error runs on this many samples. */
 const BLAMING_SAMPLES = 2;
 /** Each of its runs loads the weights again, so a large model gets fewer. */
