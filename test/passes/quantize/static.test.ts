@@ -135,6 +135,18 @@ test("narrow groups stay float on the CPU, which is slower with them in integers
   await expectAccurate(text, (await quantized(text, { target: "qnn" })).model, 30);
 });
 
+test("a detector's joined boxes and scores stay float, and so does what follows its choice of boxes", async () => {
+  const text = `g (float[2,3,8,8] x) => (float[2,8,6,6] joined, float[N,4] refined)
+    <${constant("a", [4, 3, 3, 3], 1)}, ${constant("b", [4, 4], 2)}, float pixels = {640}, float half = {0.5}> {
+    p = Conv (x, a)  scores = Sigmoid (p)  boxes = Mul (p, pixels)  joined = Concat <axis = 1> (boxes, scores)
+    likely = Greater (scores, half)  places = NonZero (likely)  rows = Transpose (places)  real = Cast <to = 1> (rows)
+    [second] refined = Gemm (real, b)
+  }`;
+  const { model, plan } = await quantized(text, { target: "qnn" });
+  expect(outline(model)).toMatch(/^\| Conv \| Sigmoid \| Mul \| Concat Greater NonZero Transpose Cast Gemm$/);
+  expect(plan.notes).toContain("`second` stayed as before, since the error there is not measured.");
+});
+
 test("a tight budget gets 16-bit activations before it gets float", async () => {
   const { model, levels } = await quantized(residual(), { target: "qnn", minSqnr: 47 });
   expect(levels).toContain("int16");

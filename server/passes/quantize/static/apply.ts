@@ -16,10 +16,9 @@ import { QdqRules } from "./rules";
 
 export function applyStatic(editor: Editor, request: QuantizeRequest, plan: StaticPlan): PassResult {
   const { model } = editor;
-  const rules = new QdqRules(loadTarget(plan.target));
-  const prepared = prepareStatic(editor, request, rules);
-  equalize(editor, new Operations(model, rules, request.keep), prepared.judged, plan.equalization);
-  const operations = new Operations(model, rules, request.keep);
+  const prepared = prepareStatic(editor, request, new QdqRules(loadTarget(plan.target)));
+  equalize(editor, new Operations(model, prepared.scope), plan.equalization);
+  const operations = new Operations(model, prepared.scope);
   const decisions = new Decisions(model, request, plan.search);
 
   const heads = new Map(operations.layers.map(({ head }) => [keyOfNode(model, head), head]));

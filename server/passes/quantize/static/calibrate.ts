@@ -1,5 +1,5 @@
 // Runs the float model on samples, and from what it sees chooses each range and rounds each weight.
-import type { ScratchFile } from "../../../formats/files/scratch-file";
+import { ScratchFile } from "../../../formats/files/scratch-file";
 import { keyOfNode } from "../../../ir/finding";
 import { type Group, groupsOf } from "../../../ir/group-by";
 import type { Node } from "../../../ir/node";
@@ -36,7 +36,7 @@ export interface Calibrated extends Observed {
 export interface CalibrationTask {
   readonly operations: Operations;
   readonly samples: readonly Sample[];
-  /** It holds the codes, and the inputs that GPTQ needs. */
+  /** It gets the codes. */
   readonly file: ScratchFile;
   /** A trial rounds each weight to its nearest code, which is quick, and suits no plan. */
   readonly isTrial: boolean;
@@ -49,7 +49,8 @@ export async function calibrate(bench: Bench, task: CalibrationTask): Promise<Ca
   const heads = [...placement.keys()].flatMap(({ kind, node }) => (kind === "weighted" ? [node] : []));
   const values = new Set([...placement.keys()].flatMap(valuesOf));
   const wanted = { values: valueRequests(values, operations), layers: layerRequests(heads, operations, isTrial) };
-  const observed = await observe(bench, model, samples, wanted, file, isTrial ? "Trying ranges" : "Calibrating");
+  const rows = new ScratchFile("the layers' inputs");
+  const observed = await observe(bench, model, samples, wanted, rows, isTrial ? "Trying ranges" : "Calibrating");
   const fits = fitRanges(operations, observed.histograms);
   const scales = new Scales(operations, placement, (value, bits) => fits.get(value)?.[bits]?.range ?? [0, 1]);
 
@@ -77,6 +78,7 @@ export async function calibrate(bench: Bench, task: CalibrationTask): Promise<Ca
       }),
     });
   }
+  rows.close();
   const ranges = Array.from(fits, ([{ name }, fit]) => {
     const [narrow, wide] = [fit[8], fit[16]].map((each): [number, number] | undefined => each && [...each.range]);
     return { value: name, 8: narrow, 16: wide };

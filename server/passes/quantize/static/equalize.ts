@@ -30,8 +30,9 @@ export interface ChannelGroup {
   readonly readers: readonly Node[];
 }
 
-/** The `judged` values keep their numbers, as outputs and kept names do. */
-export function channelGroups(operations: Operations, judged: ReadonlySet<string>): ChannelGroup[] {
+/** The judged values keep their numbers, as outputs and kept names do. */
+export function channelGroups(operations: Operations): ChannelGroup[] {
+  const { judged } = operations.scope;
   const seen = new Set<Value>();
   return operations.layers.flatMap(({ head }) => {
     const [start] = head.outputs;
@@ -101,15 +102,10 @@ export function factorsFor(
 }
 
 /** A group that the model no longer has is passed over, which changes no result either. */
-export function equalize(
-  editor: Editor,
-  operations: Operations,
-  judged: ReadonlySet<string>,
-  equalization: Equalization,
-): void {
+export function equalize(editor: Editor, operations: Operations, equalization: Equalization): void {
   const planned = new Map(equalization.map(({ value, factors }) => [value, factors]));
   const [divisors, multipliers] = [new Map<Node, Float32Array>(), new Map<Node, Float32Array>()];
-  for (const { channels, values, writers, readers } of planned.size > 0 ? channelGroups(operations, judged) : []) {
+  for (const { channels, values, writers, readers } of planned.size > 0 ? channelGroups(operations) : []) {
     const tensor = planned.get(values[0].name);
     if (tensor?.elementCount !== channels) continue;
     const factors = floatsOf(tensor);

@@ -5,13 +5,17 @@ import type { Model } from "../../../ir/model";
 import type { Node } from "../../../ir/node";
 import type { Value } from "../../../ir/value";
 import { formsUnits, isDequantize, isQuantize } from "../../../targets/units";
-import { isDilatedAverage, isMover, soleReaderOf } from "./operations";
+import { oneOf } from "../../float16/operators";
+import { isDilatedAverage, isMover, multiplies, soleReaderOf } from "./operations";
 import type { QdqRules } from "./rules";
+
+const mayVanish = oneOf("BatchNormalization Cast Clip Dropout Identity Pad Relu");
+const isArithmetic = oneOf("Add Div Mul Sub");
 
 /** The runtime removes these, merges them into a neighbour, or moves a Q or a DQ across them. */
 function isTransparent(node: Node, model: Model): boolean {
-  if (isMover(node) || /^(BatchNormalization|Cast|Clip|Dropout|Identity|Pad|Relu)$/.test(node.opType)) return true;
-  return /^(Add|Div|Mul|Sub)$/.test(node.opType) && node.inputs.some((input) => input && literalOf(model, input));
+  if (isMover(node) || mayVanish(node)) return true;
+  return isArithmetic(node) && node.inputs.some((input) => input && literalOf(model, input));
 }
 
 /** Stops at a guard, which is not transparent. */
@@ -35,8 +39,7 @@ function leadsToQuantize(node: Node, model: Model): boolean {
 
 /** The position of the input that needs a guard, for a node that is to stay in float. */
 export function exposedInput(node: Node, model: Model, { target }: QdqRules): number | undefined {
-  const hasFloatWeight =
-    /^(Conv|ConvTranspose|Gemm|MatMul)$/.test(node.opType) && !isDequantize(node.inputs[1]?.producer);
+  const hasFloatWeight = multiplies(node) && !isDequantize(node.inputs[1]?.producer);
   if (hasFloatWeight || isDilatedAverage(node)) {
     return comesFromDequantize(node.inputs[0], model) && leadsToQuantize(node, model) ? 0 : undefined;
   }

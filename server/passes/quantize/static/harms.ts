@@ -9,7 +9,7 @@ import { valuesOf } from "./placement";
 import type { Bits } from "./rules";
 
 /** Each probe loads the model, so a large one gets fewer, and its layers are probed in runs of neighbours. */
-const [PROBED_BYTES, FEWEST_PROBES, MOST_PROBES] = [6e9, 12, 96];
+const [PROBED_BYTES, FEWEST_PROBES, MOST_PROBES] = [1e10, 12, 128];
 /** A probe runs on enough samples for about this many rows of a batch. */
 const PROBE_ROWS = 4;
 

@@ -8,22 +8,23 @@ import type { Node } from "../../../ir/node";
 import { dependencyOrder } from "../../../ir/order";
 import type { Tensor } from "../../../ir/tensor";
 import type { Value } from "../../../ir/value";
-import { dependenciesOf } from "../../../ir/walk";
+import { dependenciesOf, valuesDefinedIn } from "../../../ir/walk";
+import { upstreamOf } from "../../../measure/verify/dependence";
 import { formsUnits, isDequantize, isQuantize } from "../../../targets/units";
+import { oneOf } from "../../float16/operators";
 import { clampOf } from "./activations";
 import type { QdqRules } from "./rules";
 
-const setOf = (names: string): ReadonlySet<string> => new Set(names.split(/\s+/));
-
 /** These only move or pick elements, so their result keeps the scale and the zero point of their input. */
-const MOVERS = setOf(`DepthToSpace Expand Flatten Gather GatherElements GlobalMaxPool MaxPool ReduceMax ReduceMin
+export const isMover =
+  oneOf(`DepthToSpace Expand Flatten Gather GatherElements GlobalMaxPool MaxPool ReduceMax ReduceMin
   Reshape Resize Slice SpaceToDepth Split Squeeze Tile Transpose Unsqueeze`);
 /** These have a scale at input 1 and a bias at input 2, which is added to the integer products. */
-const NORMALIZATIONS = setOf("BatchNormalization InstanceNormalization LayerNormalization RMSNormalization");
+const isNormalization = oneOf("BatchNormalization InstanceNormalization LayerNormalization RMSNormalization");
 /** The further inputs of these are parameters. */
-const UNARY = setOf("Clip Pad");
+const isUnary = oneOf("Clip Pad");
 /** A rounded input would move the steps of these, or pick other elements. */
-const DISCONTINUOUS = setOf(`ArgMax ArgMin Ceil Equal Floor Greater GreaterOrEqual GridSample Less LessOrEqual Round
+const isDiscontinuous = oneOf(`ArgMax ArgMin Ceil Equal Floor Greater GreaterOrEqual GridSample Less LessOrEqual Round
   Sign TopK`);
 
 export interface Operation {
@@ -36,7 +37,7 @@ export interface Operation {
   readonly constants: readonly number[];
   /** The Relu or Clip that alone reads the result. Quantizing to a range within its bounds does its work. */
   readonly clamp: Node | undefined;
-  /** The values that get a pair, if the node computes in integers. With a clamp, that is the clamp's result. A kernel that gives floats has none. */
+  /** The values that get a pair: the clamp's result if there is one, and none if the kernel gives floats. */
   readonly results: readonly Value[];
 }
 
@@ -51,12 +52,19 @@ export const soleReaderOf = (value: Value | undefined): Node | undefined =>
     ? value.uses[0].node
     : undefined;
 
-export const isMover = (node: Node): boolean => node.is(node.opType) && MOVERS.has(node.opType);
-
 /** ONNX Runtime fuses such a node with its pairs into a kernel that lacks the attribute, and then fails to load. */
 export const isDilatedAverage = (node: Node): boolean => node.is("AveragePool") && !!node.attribute("dilations");
 
-export const readsOnlySizes = (node: Node): boolean => node.is("Shape") || node.is("Size");
+export const readsOnlySizes = oneOf("Shape Size");
+export const multiplies = oneOf("Conv ConvTranspose Gemm MatMul");
+
+/** What holds for a model and for all its copies. */
+export interface Scope {
+  readonly rules: QdqRules;
+  readonly keep: readonly string[];
+  /** The names of the values whose error counts. */
+  readonly judged: ReadonlySet<string>;
+}
 
 export class Operations {
   /** In the order of the graph's dependencies. */
@@ -64,24 +72,28 @@ export class Operations {
   readonly layers: Layer[] = [];
   readonly pins: Pins;
   readonly shapes: ShapeView;
+  readonly rules: QdqRules;
+  /** The values on which a judged one depends. No run would show the harm in any other. */
+  readonly measured: ReadonlySet<Value>;
   /** What follows from the inputs' elements or from a table. Sizes do not, and samples cannot tell their range. */
   private readonly signals = new Set<Value>();
 
   constructor(
     readonly model: Model,
-    readonly rules: QdqRules,
-    readonly keep: readonly string[],
+    readonly scope: Scope,
   ) {
-    this.pins = new Pins(model, keep);
-    const { nodes } = dependencyOrder(model.graph);
+    this.rules = scope.rules;
+    this.pins = new Pins(model, scope.keep);
     this.shapes = currentShapes(model);
-    const clamps = new Set<Node | undefined>();
+    const { nodes } = dependencyOrder(model.graph);
+    this.measured = upstreamOf(valuesDefinedIn(model.graph).filter(({ name }) => scope.judged.has(name)));
+    const [clamps, joined] = [new Set<Node | undefined>(), joinedResults(nodes)];
     for (const { value } of model.graph.inputs) if (!value.initializer) this.signals.add(value);
     for (const node of nodes) {
       const isTable = node.is("Gather") && this.literal(node.inputs[0])?.dims.length === 2;
       if (readsOnlySizes(node) || !(isTable || dependenciesOf(node).some((input) => this.signals.has(input)))) continue;
       for (const output of node.outputs) if (output) this.signals.add(output);
-      const operation = clamps.has(node) ? undefined : this.operationAt(node);
+      const operation = clamps.has(node) || joined.has(node) ? undefined : this.operationAt(node);
       if (operation) this.byNode.set(node, operation);
       clamps.add(operation?.clamp);
     }
@@ -105,14 +117,14 @@ export class Operations {
     const { rules } = this;
     const { opType, inputs, outputs } = node;
     const [result] = outputs;
-    if (!node.is(opType) || !formsUnits(opType) || DISCONTINUOUS.has(opType) || !this.isFloat(result)) return;
+    if (!node.is(opType) || !formsUnits(opType) || isDiscontinuous(node) || !this.isFloat(result)) return;
     const kind = this.kindOf(node);
     if (!kind || !rules.hasIntegerKernel(node) || isDilatedAverage(node)) return;
     const results = outputs.filter((output) => output !== undefined);
-    if (results.length > 1 && !node.is("Split")) return;
+    if ((results.length > 1 && !node.is("Split")) || !results.some((value) => this.measured.has(value))) return;
     if (results.some((value) => value.readers.some(isQuantize) || this.pins.of(value) === "kept")) return;
 
-    const count = { weighted: 1, table: 1, mover: 1, normalization: 2, other: UNARY.has(opType) ? 1 : Infinity }[kind];
+    const count = { weighted: 1, table: 1, mover: 1, normalization: 2, other: isUnary(node) ? 1 : Infinity }[kind];
     const floats = inputs.slice(0, count).flatMap((input, index) => (this.isFloat(input) ? [index] : []));
     if (floats.some((index) => isDequantize(inputs[index]?.producer))) return;
     const constants = floats.filter((index) => this.literal(inputs[index]));
@@ -159,7 +171,7 @@ export class Operations {
       const hasRow = !bias || (bias.elementCount === columns && bias.dims.at(-1) === columns);
       return isComplete && isPlain && hasRow ? "weighted" : undefined;
     }
-    if (NORMALIZATIONS.has(opType)) return isComplete ? "normalization" : undefined;
+    if (isNormalization(node)) return isComplete ? "normalization" : undefined;
     if (opType === "Gather" && data) return "table";
     // Cubic interpolation leaves the range of its input.
     if (opType === "Resize" && node.string("mode") === "cubic") return "other";
@@ -191,4 +203,18 @@ export class Operations {
     }
     for (const [node, operation] of this.byNode) this.layers[indices.get(node) ?? -1]?.operations.push(operation);
   }
+}
+
+/**
+ * A Concat after the last layer, and all that follows it. It may join a detector's boxes and scores. One scale would
+ * round every score to 0, and beside the boxes the error would hardly show that.
+ */
+function joinedResults(nodes: readonly Node[]): Set<Node | undefined> {
+  const beforeLayers = upstreamOf(nodes.filter(multiplies).flatMap(dependenciesOf));
+  const joined = new Set<Node | undefined>();
+  for (const node of nodes) {
+    const joins = node.is("Concat") && node.outputs.some((output) => output && !beforeLayers.has(output));
+    if (joins || node.inputs.some((input) => joined.has(input?.producer))) joined.add(node);
+  }
+  return joined;
 }

@@ -7,13 +7,12 @@ import { fit } from "../../fit";
 import { simplify } from "../../simplify";
 import { prepare } from "../prepare";
 import type { QuantizeRequest } from "../scheme";
-import { isDilatedAverage } from "./operations";
+import { isDilatedAverage, type Scope } from "./operations";
 import type { QdqRules } from "./rules";
 
 export interface Prepared {
   readonly notes: readonly string[];
-  /** The names of the values whose error counts. */
-  readonly judged: ReadonlySet<string>;
+  readonly scope: Scope;
 }
 
 /**
@@ -40,5 +39,5 @@ export function prepareStatic(editor: Editor, request: QuantizeRequest, rules: Q
   for (const node of editor.model.graph.nodes.filter(isDilatedAverage)) {
     if (node.ints("dilations")?.every((step) => step === 1)) editor.removeAttribute(node, "dilations");
   }
-  return { notes, judged: new Set(judged) };
+  return { notes, scope: { rules, keep: request.keep, judged: new Set(judged) } };
 }

@@ -17,11 +17,11 @@ import { writePairs } from "./write";
 /** By the key of a node, the condition that it fails at each width that is refused. */
 export type Refusals = ReadonlyMap<string, Partial<Record<Bits, string>>>;
 
-export function findRefusals({ model: source, rules, keep }: Operations): Refusals {
+export function findRefusals({ model: source, rules, scope }: Operations): Refusals {
   const refusals = new Map<string, Partial<Record<Bits, string>>>();
   for (const bits of rules.widths) {
     const { model } = cloneModel(source);
-    const operations = new Operations(model, rules, keep);
+    const operations = new Operations(model, scope);
     const placement = place(operations, () => bits);
     const keys = new Map(Array.from(placement.keys(), ({ node }) => [node, keyOfNode(model, node)]));
     writePairs(new Editor(model), operations, placement, {

@@ -3,12 +3,9 @@ import { ScratchFile } from "../../../formats/files/scratch-file";
 import { cloneModel } from "../../../ir/clone";
 import { Editor } from "../../../ir/editor";
 import { UserError } from "../../../ir/errors";
-import { groupsOf } from "../../../ir/group-by";
 import type { Model } from "../../../ir/model";
-import type { Node } from "../../../ir/node";
 import { Tensor } from "../../../ir/tensor";
-import { allNodes, allTensors } from "../../../ir/walk";
-import { listed, printable, quoted } from "../../../ir/wording";
+import { allTensors } from "../../../ir/walk";
 import { formatDecibels } from "../../../measure/error";
 import type { Sample } from "../../../runtime/samples/read";
 import type { Bench } from "../../budget/bench";
@@ -25,7 +22,7 @@ import { prepareStatic } from "./prepare";
 import { Quantizer, widthOfLevel } from "./quantizer";
 import { findRefusals, type Refusals } from "./refusals";
 import { type Bits, QdqRules } from "./rules";
-import { unitOf } from "./units";
+import { notesOn, unitOf } from "./units";
 
 /** An accelerator's integer kernels round once more than ONNX's definition does, which costs up to this many dB. */
 const DEVICE_RESERVE = 0.5;
@@ -47,8 +44,8 @@ export async function planStatic({ bench, target, request }: Job): Promise<Stati
     );
   }
   const { model } = cloneModel(bench.model);
-  const { judged } = prepareStatic(new Editor(model), request, rules);
-  const plain = new Operations(model, rules, request.keep);
+  const { scope } = prepareStatic(new Editor(model), request, rules);
+  const plain = new Operations(model, scope);
   if (plain.layers.length === 0) {
     throw new UserError(
       "The main graph has no convolution or matrix product with a constant float32 weight, so there is nothing to " +
@@ -56,7 +53,7 @@ export async function planStatic({ bench, target, request }: Job): Promise<Stati
     );
   }
   const refusals = findRefusals(plain);
-  const trial = await tryEqualization(bench, plain, refusals, judged);
+  const trial = await tryEqualization(bench, plain, refusals);
   const operations = trial?.operations ?? plain;
   const file = new ScratchFile("the quantized weights");
   const calibrated = await calibrate(bench, {
@@ -108,32 +105,9 @@ const spread = (samples: readonly Sample[], most: number): Sample[] =>
 /** Only the CPU's own kernels are run. For any other target, the pairs are computed as ONNX defines them. */
 const loadingFor = ({ isCpu }: QdqRules): Loading => ({ optimized: isCpu });
 
-/** Says which layers the scheme does not take at all, and that an accelerator's error is an estimate. */
-function notesOn({ model, byNode, rules }: Operations): string[] {
-  const isLayer = (node: Node): boolean => ["Conv", "ConvTranspose", "Gemm"].some((opType) => node.is(opType));
-  const left = allNodes(model).filter((node) =>
-    node.graph === model.graph ? isLayer(node) && !byNode.has(node) : isLayer(node) || node.is("MatMul"),
-  );
-  const causeOf = (node: Node): string => {
-    if (node.graph !== model.graph) return "branches and loops are not calibrated";
-    if (!rules.hasIntegerKernel(node))
-      return `${printable(rules.target.title)} has no integer kernel for ${quoted(node.opType)}`;
-    return "only plain layers with constant float32 weights are quantized";
-  };
-  const notes = groupsOf(left, causeOf).map(
-    (nodes) =>
-      `${listed(
-        nodes.map(({ label }) => quoted(label)),
-        2,
-      )} stayed as before, since ${causeOf(nodes[0])}.`,
-  );
-  const simulated = `The pairs were computed as ONNX defines them, and not by the kernels of ${printable(rules.target.title)}.`;
-  return rules.isCpu ? notes : [...notes, simulated];
-}
-
-function candidate({ model: source, rules, keep, layers }: Operations, quantizer: Quantizer, widthOf: WidthOf): Model {
+function candidate({ model: source, scope, layers }: Operations, quantizer: Quantizer, widthOf: WidthOf): Model {
   const { model, nodeFor } = cloneModel(source);
-  const operations = new Operations(model, rules, keep);
+  const operations = new Operations(model, scope);
   const widths = new Map(layers.map((layer) => [nodeFor(layer.head), widthOf(layer)]));
   const placement = quantizer.place(operations, ({ head }) => widths.get(head));
   quantizer.write(new Editor(model), operations, placement);
@@ -145,10 +119,9 @@ async function tryEqualization(
   bench: Bench,
   plain: Operations,
   refusals: Refusals,
-  judged: ReadonlySet<string>,
 ): Promise<{ operations: Operations; equalization: Equalization; note: string } | undefined> {
-  const { rules, keep } = plain;
-  const groups = channelGroups(plain, judged);
+  const { rules, scope } = plain;
+  const groups = channelGroups(plain);
   const confirming = Math.min(CONFIRMING_SAMPLES, bench.fitting.length >> 1);
   if (groups.length === 0 || confirming === 0) return undefined;
   const file = new ScratchFile("the quantized weights");
@@ -165,11 +138,11 @@ async function tryEqualization(
       factors: Tensor.of("float", [group.channels], factorsFor(group, plain, before.calibrated.histograms)),
     }));
     const { model } = cloneModel(plain.model);
-    equalize(new Editor(model), new Operations(model, rules, keep), judged, equalization);
-    const operations = new Operations(model, rules, keep);
+    equalize(new Editor(model), new Operations(model, scope), equalization);
+    const operations = new Operations(model, scope);
     const gain = 10 * Math.log10(before.noise / (await measure(operations)).noise);
     if (!(gain >= LEAST_GAIN)) return undefined;
-    const note = `Channels were equalized across layers, which gained ${formatDecibels(gain)} on samples that it was not fitted on.`;
+    const note = `Channels were equalized across layers, which gained ${formatDecibels(gain)} on held-out samples.`;
     return { operations, equalization, note };
   } finally {
     file.close();

@@ -1,14 +1,16 @@
 // Tells the search what each layer costs and harms at each width, and why.
 import { keyOfNode } from "../../../ir/finding";
+import { groupsOf } from "../../../ir/group-by";
 import type { Node } from "../../../ir/node";
 import type { Value } from "../../../ir/value";
-import { printable, quoted } from "../../../ir/wording";
+import { allNodes } from "../../../ir/walk";
+import { listed, printable, quoted } from "../../../ir/wording";
 import { formatDecibels } from "../../../measure/error";
 import type { Step, Unit } from "../../budget/units";
 import type { Calibrated } from "./calibrate";
 import type { Costs } from "./costs";
 import type { Harms } from "./harms";
-import type { Layer, Operations } from "./operations";
+import { type Layer, multiplies, type Operations } from "./operations";
 import { type Placement, valuesOf } from "./placement";
 import { FLOAT, LEVELS } from "./quantizer";
 import type { Refusals } from "./refusals";
@@ -72,4 +74,22 @@ function evidenceOf(
   const cause =
     ratio >= UNEVEN && ratio < Infinity ? `, since one channel is ${Math.round(ratio)} times the median` : "";
   return `${quoted(worst.name)} ${keeps(noiseOf(worst))} in ${bits} bits${cause}`;
+}
+
+/** Says which layers the scheme does not take at all, and that an accelerator's error is an estimate. */
+export function notesOn({ model, byNode, rules, measured }: Operations): string[] {
+  const title = printable(rules.target.title);
+  // Most products without a weight are attention's, which only some targets quantize.
+  const isLeft = (node: Node): boolean => node.graph !== model.graph || (!node.is("MatMul") && !byNode.has(node));
+  const causeOf = (node: Node): string => {
+    if (node.graph !== model.graph) return "branches and loops are not calibrated";
+    if (!rules.hasIntegerKernel(node)) return `${title} has no integer kernel for ${quoted(node.opType)}`;
+    if (!node.outputs.some((output) => output && measured.has(output))) return "the error there is not measured";
+    return "only plain layers with constant float32 weights are quantized";
+  };
+  const notes = groupsOf(allNodes(model).filter(multiplies).filter(isLeft), causeOf).map((nodes) => {
+    const names = nodes.map(({ label }) => quoted(label));
+    return `${listed(names, 2)} stayed as before, since ${causeOf(nodes[0])}.`;
+  });
+  return rules.isCpu ? notes : [...notes, `The pairs were computed as ONNX defines them, and not on ${title}.`];
 }
