@@ -3,7 +3,7 @@ import { storedTensor } from "../analysis/literals";
 import type { TensorSummary } from "../analysis/tensor-summary";
 import { checkStructure } from "../analysis/validity/structure";
 import { UserError } from "../ir/errors";
-import { type Finding, keyOfNode, keyOfValue, type Subject } from "../ir/finding";
+import { type Finding, keyOfNode, keyOfValue, nodeOf, type Subject } from "../ir/finding";
 import type { Graph } from "../ir/graph";
 import type { Model } from "../ir/model";
 import { graphsUnder, valuesDefinedIn } from "../ir/walk";
@@ -74,7 +74,10 @@ export async function runDocument(
   const overflows = trace.failure
     ? []
     : await findOverflows(model, { ...runSettingsOf(state), sample: basis.sample, onProgress });
-  const findings = [...faults, ...overflows];
+  const overflowing = new Set(overflows.flatMap(({ subjects }) => subjects.map(nodeOf)));
+  const isExplained = ({ code, subjects }: Finding): boolean =>
+    code === "first-infinity" && subjects.some((subject) => overflowing.has(nodeOf(subject)));
+  const findings = [...faults.filter((fault) => !isExplained(fault)), ...overflows];
   const hidden = overflows.length > 0 ? " On a device that computes in float16, it would overflow." : "";
   const measurement: RunMeasurement = {
     basis,

@@ -64,6 +64,8 @@ export const kernelCases = [
     `com.microsoft.${name} (float[2,3,8], float[2,3,8], float[8]=1,0.5, float[8]=0.25,-1) -> 4`,
     `com.microsoft.${name} (float[2,3,8], float[1,3,8], float[8]=1,0.5)`,
   ]),
+  ...["-1> (float[2,6]", "1> (float[2,N6]"].map((rest) => `Split <num_outputs = 2; axis = ${rest}) -> 2`),
+  "Gemm <alpha = 0.5> (float16[4,3], float16[3,4])",
   "Conv (float[1,2,5,5], float[2,2,2,2]=0.5,-1,2)",
   "ConvTranspose (float[1,2,5,5], float[2,2,2,2]=0.5,-1,2)",
   'com.microsoft.FusedConv <activation = "Relu"; kernel_shape = [2,2]> (float[1,2,5,5], float[2,2,2,2]=0.5,-1,2)',

@@ -316,6 +316,8 @@ com.microsoft.FusedConv <kernel_shape = [3,3]> (${X}, ${W}) => ok
 com.microsoft.MatMulNBits <bits = 2; block_size = 64> (float[1,64], uint8[4,1,16], float[4,1], uint8[4,1]) => ok
 com.microsoft.SkipSimplifiedLayerNormalization (float[2,3,4], float[1,3,4], float[4]) => com.microsoft.SkipSimplifiedLayerNormalization:input-0-1-axis-0-dims
 Conv <kernel_shape = [1,1,1]; auto_pad = "SAME_LOWER"> (float[1,1,2,2,2], float[1,1,1,1,1]) => Conv:auto_pad-value
+Split <axis = -1; num_outputs = 2> (float[2,4]) -> 2 => Split:axis-value
+Gemm <alpha = 0.5> (float16[2,4], float16[4,3]) => Gemm:alpha-value
 DequantizeLinear (int8[2,4], float=1) => DequantizeLinear:one-scale-for-odd-size
 DequantizeLinear (int8[2,4], float[4]=1, int8[4]=1) => ok
 DequantizeLinear (uint8[2,4], float[4]=1, uint8[4]=1) => DequantizeLinear:input-2-value

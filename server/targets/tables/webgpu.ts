@@ -2,7 +2,7 @@
 // `onnxruntime-web/webgpu`. Both take a node if a kernel matches its operator, opset and types, and ask hardly anything
 // else. So a kernel meets nodes that it fails on or gets wrong, which `npm run bench:targets` finds.
 import { KernelTable } from "../../ops/kernel-table";
-import type { Clause, Condition, Remedy, TargetDefinition } from "../definition";
+import type { Checked, Clause, Condition, Remedy, TargetDefinition } from "../definition";
 import * as javaScriptKernels from "../generated/webgpu-kernels";
 import * as nativeKernels from "../generated/webgpu-native-kernels";
 import { operatorsOf } from "./registered-kernels";
@@ -155,6 +155,8 @@ function transformersInJavaScript(): Conditions {
 
 function inJavaScript(): Conditions {
   const secondAxis = "Give the vector a second axis, and Squeeze the result.";
+  const withoutLengths = [absent(1), { attribute: "split", present: false }];
+  const evenSplit: Condition[] = [is("axis", { min: 0 }), { check: "axis-is-static" }];
   const noVector = [failing(rank({ min: 2 }), secondAxis)];
   return {
     ...inBothBundles(),
@@ -166,6 +168,7 @@ function inJavaScript(): Conditions {
     CumSum: [failing(is("reverse", 0), "Reverse the axis with Slice, before and after.")],
     GatherElements: [upToRank4],
     GatherND: [upToRank4],
+    Gemm: [failing({ ...is("alpha", 1), when: inFloat16 }, "Apply the factor with Mul.")],
     GridSample: [onlyFloat32],
     MatMul: [failing(rank({ min: 2 }, [0, 1]), secondAxis)],
     Pad: [failing(is("mode", { not: ["wrap"] }), "Use Slice and Concat.")],
@@ -174,6 +177,7 @@ function inJavaScript(): Conditions {
       failing({ check: "resizes-up-to-3-spatial-axes", when: [is("mode", "linear")] }),
       failing({ check: "resizes-matrix-or-image", when: [is("mode", "cubic")] }),
     ],
+    Split: evenSplit.map((condition) => differing({ ...condition, when: withoutLengths, fixes: ["split-to-slices"] }, "Give the lengths of the parts.")),
     ScatterND: [upToRank4, failing({ ...is("reduction", "none"), when: inFloat16 }, IN_FLOAT32)],
   };
 }
@@ -201,6 +205,10 @@ function inNativeCode(): Conditions {
 const VERSION = `ONNX Runtime Web ${javaScriptKernels.runtimes[0].release}`;
 const FUSED = ["Gelu", "LayerNormalization", "SimplifiedLayerNormalization", ...MICROSOFT_FUSIONS];
 
+function checkedOn(agreeing: number, compared: number): Checked {
+  return { method: "back-end", against: VERSION, nodes: { agreeing: 4329, compared: 4329 }, cases: { agreeing, compared } };
+}
+
 function provider(bundle: Omit<TargetDefinition, "version">): TargetDefinition {
   return {
     ...bundle,
@@ -218,6 +226,7 @@ function provider(bundle: Omit<TargetDefinition, "version">): TargetDefinition {
 export function webgpu(): TargetDefinition {
   return provider({
     title: "WebGPU",
+    checked: checkedOn(803, 820),
     operators: operatorsOf(new KernelTable(javaScriptKernels), inJavaScript()),
     precisions: { floats: ["float", "float16"], weights: { bits: [4], form: "MatMulNBits" } },
     fusedOperators: FUSED,
@@ -228,6 +237,7 @@ export function webgpu(): TargetDefinition {
 export function webgpuNative(): TargetDefinition {
   return provider({
     title: "native WebGPU",
+    checked: checkedOn(807, 814),
     operators: operatorsOf(new KernelTable(nativeKernels), inNativeCode()),
     precisions: { floats: ["float", "float16"], weights: { bits: [4, 8], form: "MatMulNBits", tables: true } },
     fusedOperators: [...FUSED, "RMSNormalization", "RotaryEmbedding"],

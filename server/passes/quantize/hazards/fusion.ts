@@ -85,6 +85,8 @@ export class Fusion {
     const isWeight = isWeighted(node) && source === this.sourceOf(node.inputs[1]) && !!data && !!storedTensor(data);
     const type = this.typeOf(data);
     const [what, allowed] = isWeight ? ["weight", weights] : ["input", activations];
+    // Other constants are biases, or the parameters of a normalization.
+    if (!isWeight && data && storedTensor(data)) return undefined;
     if (type && !allowed.some((each) => each === type))
       return `its ${what} is ${type}, and the kernel takes ${eitherOf(allowed)}`;
     const needsUnsigned = node.is("Conv") || node.is("MatMul");
