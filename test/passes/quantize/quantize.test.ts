@@ -63,8 +63,8 @@ const tied = withHeader(
 test("each target gets the form that it runs", async () => {
   const onWebGpu = await quantized(tied, { target: "webgpu", minSqnr: 10 });
   expect(operatorsOf(onWebGpu.model)).toEqual(["Gather", "MatMulNBits"]);
-  const onTensorRt = await quantized(network(), { target: "tensorrt", scheme: "weights", minSqnr: 10 });
-  expect(largeTensorsOf(onTensorRt.model)).toEqual(["int4[128,256]", "int4[256,128]"]);
+  const onTensorRt = await quantized(tied, { target: "tensorrt", scheme: "weights", minSqnr: 10 });
+  expect(largeTensorsOf(onTensorRt.model)).toEqual(["float[80,64]", "int4[64,80]"]);
 });
 
 test("simplifying the result does not store a tied table twice again", async () => {

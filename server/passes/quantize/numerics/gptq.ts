@@ -57,7 +57,10 @@ async function byHalves(
   panel: (start: number, end: number) => void,
   spread: (start: number, middle: number, end: number) => Promise<void>,
 ): Promise<void> {
-  if (end - start <= PANEL_COLUMNS) return panel(start, end);
+  if (end - start <= PANEL_COLUMNS) {
+    panel(start, end);
+    return;
+  }
   const middle = (start + end) >> 1;
   await byHalves(start, middle, panel, spread);
   await spread(start, middle, end);

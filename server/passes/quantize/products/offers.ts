@@ -35,7 +35,7 @@ export function dialectFor(scheme: ProductsPlan["scheme"], target: Target, least
   const isStandard = scheme === "weights" && weights?.form === "DequantizeLinear";
   return {
     leastOpset: isStandard ? (leastBits === 4 ? 21 : 19) : 11,
-    tiesTables: scheme === "dynamic" || isStandard || !weights || weights.tables === true,
+    tiesTables: scheme === "dynamic" || !weights || (isStandard ? weights.bits.includes(8) : weights.tables === true),
     isSymmetric: weights?.symmetric ?? false,
     roundsActivations: dynamic && weights !== undefined,
   };
