@@ -10,7 +10,7 @@ import { otherKindOfFile } from "./binary/other-kinds";
 import { readBinaryModel } from "./binary/read-model";
 import { DataFolder } from "./files/data-folder";
 import { SourceFile } from "./files/source-file";
-import { formatOf, type ProtoForm } from "./format";
+import { formatOf, isRulesFile, type ProtoForm } from "./format";
 import { LARGEST_TENSOR_BYTES, LONGEST_TEXT_BYTES } from "./limits";
 import { parseProto } from "./proto/parse-proto";
 import { TensorsAsRead } from "./tensors-as-read";
@@ -73,6 +73,7 @@ export function loadModelFile(
   largestTensorBytes = LARGEST_TENSOR_BYTES,
   followsLinks = followsEveryLink,
 ): ModelFile {
+  if (isRulesFile(path)) throw new UserError(`${path} is a rules file, and no model. Give it to --rules.`);
   const loaded = readModelFile(path, followsLinks);
   const { model, file, parsed } = loaded;
   if (parsed?.problems.length) throw unreadable(path, file, parsed);

@@ -33,6 +33,7 @@ test("optimize leaves its model as it was, even when it fails, and verify takes 
 
 test.each<[string, () => Promise<unknown>, string]>([
   ["a missing file", () => load("nowhere.onnx"), "Cannot read nowhere.onnx"],
+  ["a rules file for a model", () => load("house.onnxrules"), "is a rules file"],
   ["no path", () => load(undefined), "Give a path"],
   ["a promise for a model", () => check(load(example)), "Give a model"],
   ["a misspelt option", () => optimize(example, { fixDims: {} }), "Did you mean `fixDim`?"],
