@@ -87,9 +87,11 @@ export async function defineProgram(words: readonly string[], finish: (status: n
     .option("-q, --quiet", "print only the findings that fail the check")
     .addOption(inputsFlag("Samples on which to look for overflows of float16"))
     .addOption(runtimeFlag())
-    .action(async (paths: string[], options: CheckOptions) =>
-      finish(await (await import("./check")).check(paths, options, version)),
-    );
+    .action(async (paths: string[], options: CheckOptions) => {
+      const { check } = await import("./check");
+      const run = (): Promise<number> => check(paths, options, version);
+      finish(await (options.inputs ? writing(undefined, run) : run()));
+    });
 
   program
     .command("inspect")

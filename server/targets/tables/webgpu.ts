@@ -177,7 +177,9 @@ function inJavaScript(): Conditions {
       failing({ check: "resizes-up-to-3-spatial-axes", when: [is("mode", "linear")] }),
       failing({ check: "resizes-matrix-or-image", when: [is("mode", "cubic")] }),
     ],
-    Split: evenSplit.map((condition) => differing({ ...condition, when: withoutLengths, fixes: ["split-to-slices"] }, "Give the lengths of the parts.")),
+    Split: evenSplit.map((condition) =>
+      differing({ ...condition, when: withoutLengths, fixes: ["split-to-slices"] }, "Give the lengths of the parts."),
+    ),
     ScatterND: [upToRank4, failing({ ...is("reduction", "none"), when: inFloat16 }, IN_FLOAT32)],
   };
 }
@@ -206,7 +208,12 @@ const VERSION = `ONNX Runtime Web ${javaScriptKernels.runtimes[0].release}`;
 const FUSED = ["Gelu", "LayerNormalization", "SimplifiedLayerNormalization", ...MICROSOFT_FUSIONS];
 
 function checkedOn(agreeing: number, compared: number): Checked {
-  return { method: "back-end", against: VERSION, nodes: { agreeing: 4329, compared: 4329 }, cases: { agreeing, compared } };
+  return {
+    method: "back-end",
+    against: VERSION,
+    nodes: { agreeing: 4329, compared: 4329 },
+    cases: { agreeing, compared },
+  };
 }
 
 function provider(bundle: Omit<TargetDefinition, "version">): TargetDefinition {
