@@ -5,6 +5,7 @@
 //
 // The last argument is the level of graph optimization. No GPU is needed: the browsers' bundles run in Node, on Dawn and
 // Mesa's software Vulkan from the lab. Chromium's own software adapter lacks float16.
+/* global WebAssembly, performance */
 import fs from "node:fs";
 import { createRequire } from "node:module";
 import os from "node:os";
