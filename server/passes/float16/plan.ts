@@ -31,8 +31,8 @@ const DEFAULT_SQNR = 30;
 const IMITATED = { optimized: false, skipsMemoryPlan: true };
 /** The search for the sources of the error runs on this many samples. */
 const BLAMING_SAMPLES = 2;
-/** Each of its runs loads the weights again, so a large model gets fewer. */
-const [FEWEST_BLAMING_RUNS, MOST_BLAMING_RUNS, BLAMING_BYTES] = [8, 40, 4e9];
+/** A large or slow model gets fewer of its runs. The work counts bytes to load and elements to compute, not seconds. */
+const [FEWEST_BLAMING_RUNS, MOST_BLAMING_RUNS, BLAMING_WORK] = [8, 40, 8e9];
 /** A sample whose error is this many dB worse than the first ones' has met something that those did not show. */
 const SURPRISE = 15;
 
@@ -160,7 +160,8 @@ class Study {
 
   private blamed(): Promise<readonly Unit[]> {
     const bytes = allTensors(this.model).reduce((sum, { byteLength }) => sum + byteLength, 0);
-    const runs = Math.max(FEWEST_BLAMING_RUNS, Math.min(MOST_BLAMING_RUNS, BLAMING_BYTES / bytes));
+    const time = this.units.reduce((sum, { steps }) => sum + (steps.at(-1)?.time ?? 0), 0);
+    const runs = Math.max(FEWEST_BLAMING_RUNS, Math.min(MOST_BLAMING_RUNS, BLAMING_WORK / (2 * bytes + time)));
     let run = 0;
     return withMeasuredHarm(this.units, runs, async (lowered) => {
       this.bench.progress(`Looking for the sources of the error (run ${++run})`);
