@@ -94,3 +94,11 @@ export function firstPathInExtras(extras: Uint8Array | undefined, { docString, m
     metadata === undefined ? [] : fieldsOf(extras, metadata).flatMap((entry) => fieldsOf(entry, EntryTag.value));
   return firstPathIn([...fieldsOf(extras, docString), ...values].join("\n"));
 }
+
+const TORCH_KEY = Buffer.from("pkg.torch.");
+
+/** An estimate for `check`, which has no time to parse megabytes. Beside PyTorch's entries, an item rarely has others. */
+export function removableBytes(extras: Uint8Array, tags: Tags): number {
+  const isTorch = Buffer.from(extras.buffer, extras.byteOffset, extras.length).includes(TORCH_KEY);
+  return extras.length - (isTorch ? 0 : (strippedExtras(extras, tags)?.length ?? 0));
+}

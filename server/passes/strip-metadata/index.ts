@@ -14,6 +14,7 @@ import {
   firstPathInExtras,
   lossesAmong,
   lossesIn,
+  removableBytes,
   strippedEntries,
   strippedExtras,
   type Tags,
@@ -23,6 +24,7 @@ import { firstPathIn } from "./paths";
 
 const TITLE = "Strip the stack traces, doc strings and file paths";
 
+const WHOLE: Subject = { kind: "model" };
 const MAX_KINDS_SHOWN = 8;
 
 const codes = new CodeTable("strip-metadata", {
@@ -34,35 +36,36 @@ const codes = new CodeTable("strip-metadata", {
   },
 });
 
-/** Calls `visit` with each item's kept fields, until that gives something. */
-function findInExtras<Found>(
-  model: Model,
-  visit: (extras: Uint8Array, tags: Tags) => Found | undefined,
-): { found: Found; subject: Subject } | undefined {
-  const at = (extras: Uint8Array | undefined, tags: Tags): Found | undefined => extras && visit(extras, tags);
-  let found = at(model.extras, tagsOf.model);
-  if (found) return { found, subject: { kind: "model" } };
-  for (const fn of model.functions)
-    if ((found = at(fn.extras, tagsOf.function))) return { found, subject: { kind: "function", fn } };
+interface KeptFields {
+  readonly extras: Uint8Array;
+  readonly tags: Tags;
+  readonly subject: Subject;
+}
+
+/** The fields that the IR keeps as bytes, of every item that has any. */
+function keptFieldsIn(model: Model): KeptFields[] {
+  const found: KeptFields[] = [];
+  const add = (extras: Uint8Array | undefined, tags: Tags, subject: Subject): void => {
+    if (extras) found.push({ extras, tags, subject });
+  };
+  add(model.extras, tagsOf.model, WHOLE);
+  for (const fn of model.functions) add(fn.extras, tagsOf.function, { kind: "function", fn });
   for (const graph of allGraphs(model)) {
-    if ((found = at(graph.extras, tagsOf.graph))) return { found, subject: { kind: "model" } };
+    add(graph.extras, tagsOf.graph, WHOLE);
     for (let node = graph.first; node; node = node.next) {
-      found = at(node.extras, tagsOf.node);
+      const subject = atNode(node);
+      add(node.extras, tagsOf.node, subject);
       for (const attribute of node.attributes) {
-        found ??=
-          at(attribute.extras, tagsOf.attribute) ??
-          (attribute.kind === "tensor" ? at(attribute.value.extras, tagsOf.tensor) : undefined);
+        add(attribute.extras, tagsOf.attribute, subject);
+        if (attribute.kind === "tensor") add(attribute.value.extras, tagsOf.tensor, subject);
       }
-      if (found) return { found, subject: atNode(node) };
     }
     for (const declaration of [...graph.inputs, ...graph.outputs, ...graph.valueInfos]) {
-      if ((found = at(declaration.extras, tagsOf.declaration)))
-        return { found, subject: { kind: "declaration", declaration } };
+      add(declaration.extras, tagsOf.declaration, { kind: "declaration", declaration });
     }
-    for (const value of graph.initializers)
-      if ((found = at(value.tensor?.extras, tagsOf.tensor))) return { found, subject: atValue(value) };
+    for (const value of graph.initializers) add(value.tensor?.extras, tagsOf.tensor, atValue(value));
   }
-  return undefined;
+  return found;
 }
 
 const docStringsOf = (model: Model): string[] => [model, ...model.functions].map(({ docString }) => docString);
@@ -71,18 +74,22 @@ function inspect(model: Model): Finding[] {
   const inHeader = firstPathIn(
     [...docStringsOf(model), ...model.metadata.flatMap(([key, value]) => (key === RECORD_KEY ? [] : value))].join("\n"),
   );
-  const first =
-    inHeader === undefined
-      ? findInExtras(model, firstPathInExtras)
-      : { found: inHeader, subject: { kind: "model" } as const };
-  if (!first) return [];
+  const fields = keptFieldsIn(model);
+  const holder =
+    inHeader === undefined ? fields.find(({ extras, tags }) => firstPathInExtras(extras, tags)) : undefined;
+  const path = holder ? firstPathInExtras(holder.extras, holder.tags) : inHeader;
+  if (path === undefined) return [];
+  const bytes = fields.reduce(
+    (sum, { extras, tags }) => sum + removableBytes(extras, tags),
+    Buffer.byteLength(docStringsOf(model).join("")),
+  );
   return [
     codes.finding("exporter-paths", {
       key: "",
-      message: `The model holds file paths of the machine that exported it, such as ${quoted(first.found)}.`,
+      message: `The model holds file paths of the machine that exported it, such as ${quoted(path)}.`,
       notes: ["Everyone who gets the model can read them. No runtime needs them."],
-      subjects: [first.subject],
-      action: { title: TITLE },
+      subjects: [holder?.subject ?? WHOLE],
+      action: { title: TITLE, gain: { bytes } },
     }),
   ];
 }
@@ -163,7 +170,7 @@ export const stripMetadata = definePass({
     const hasAny =
       docStringsOf(model).some(Boolean) ||
       lossesAmong(model.metadata).length > 0 ||
-      findInExtras(model, (extras, tags) => strippedExtras(extras, tags) !== extras || undefined);
+      keptFieldsIn(model).some(({ extras, tags }) => strippedExtras(extras, tags) !== extras);
     return hasAny ? [{ title: TITLE }] : [];
   },
   apply,
