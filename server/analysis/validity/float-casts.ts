@@ -15,7 +15,11 @@ const isEitherFloat = (type: ElementType | undefined): type is ElementType => ty
 const to = (type: ElementType): ReturnType<typeof attribute.int> => attribute.int("to", elementInfo(type).code);
 
 export function retargeting(cast: Node, type: ElementType): Fix {
-  return { title: `Make the Cast give ${type}`, apply: (editor) => editor.setAttribute(cast, to(type)) };
+  return {
+    title: `Make the Cast give ${type}`,
+    followsConversion: true,
+    apply: (editor) => editor.setAttribute(cast, to(type)),
+  };
 }
 
 /**
@@ -77,6 +81,7 @@ export function widening(node: Node, schema: OperatorSchema, shapes: Shapes): Fi
   const names = listed([...new Set(inputs.map(([, { name }]) => quoted(name)))]);
   return {
     title: outputs.length > 0 ? `Compute ${quoted(operatorName(node))} in float` : `Cast ${names} to float`,
+    followsConversion: true,
     apply(editor) {
       for (const [index, value] of inputs) {
         const wide = editor.newValue(node.graph, `${value.name}_float`);

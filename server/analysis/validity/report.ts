@@ -8,6 +8,8 @@ import { inPlaces } from "../../ir/wording";
 import { type ValidityCode, validityCodes } from "./codes";
 
 export interface Fix extends Action {
+  /** Whether it mends what a converter to float16 has left behind. */
+  readonly followsConversion?: boolean;
   apply(editor: Editor): void;
 }
 

@@ -116,3 +116,14 @@ test("a run finds an overflow that the CPU hides, and the repair moves only the 
   expect(operatorsIn(result.text)).toBe("Exp Add Cast Mul Sqrt Cast Neg");
   expect(await findOverflows(parse(result.text), { runtime: "wasm" })).toEqual([]);
 });
+
+test("the whole pass mends the types that a converter has left wrong", async () => {
+  const text = `g (bool[1,2] c, float16[1,2] x) => (float16[1,4] y) <float16[1,2] a, float16[2] s = {${BITS.one}, ${BITS.two}}> {
+    a = Cast <to = 1> (c)  b = Add (a, x)  y = Resize (b, "", s) }`;
+  const result = await afterRecipe(text, [{ pass: repairFloat16.id }]);
+  expect(result.notes).toContain("Mended 2 wrong types.");
+  expect([operatorsIn(result.text), result.text]).toEqual([
+    "Cast Add Cast Resize",
+    expect.stringContaining("Cast <to = 10> (c)"),
+  ]);
+});

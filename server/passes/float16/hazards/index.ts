@@ -1,5 +1,8 @@
 import * as v from "valibot";
 import { currentShapes } from "../../../analysis/current-shapes";
+import { validityReport } from "../../../analysis/validity";
+import { cloneModel } from "../../../ir/clone";
+import { Editor } from "../../../ir/editor";
 import { keyOfNode } from "../../../ir/finding";
 import type { Model } from "../../../ir/model";
 import type { Node } from "../../../ir/node";
@@ -34,6 +37,22 @@ function withLinks(model: Model, nodes: ReadonlySet<Node>): Set<Node> {
   return linked;
 }
 
+/** Mending one type can reveal the next. */
+const MAX_ROUNDS = 8;
+
+/** Carries out the quick fixes for the type errors that converters leave, and says how many. */
+function mendTypes(editor: Editor): number {
+  let count = 0;
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const report = validityReport(editor.model, currentShapes(editor.model));
+    const fixes = report.findings.flatMap(({ key }) => report.fixesOf(key)).filter((fix) => fix.followsConversion);
+    if (fixes.length === 0) break;
+    for (const fix of fixes) fix.apply(editor);
+    count += fixes.length;
+  }
+  return count;
+}
+
 export const repairFloat16 = definePass({
   id: codes.source,
   title: "Repair the hazards of float16",
@@ -42,15 +61,18 @@ export const repairFloat16 = definePass({
   codes,
   inspect: (model) => findingsOf(knownHazards(model)),
   planSchema: v.object({ overflowing: v.array(v.string()), basis: v.nullable(v.string()) }),
-  async plan(model, { selection, runs, dims }, onProgress) {
+  async plan(original, { selection, runs, dims }, onProgress) {
     const isWanted = selection.names(OVERFLOW) || (selection.includes(OVERFLOW) && (runs?.inputs.length ?? 0) > 0);
-    if (!isWanted || !hasFloat16(model)) return { overflowing: [], basis: null };
+    if (!isWanted || !hasFloat16(original)) return { overflowing: [], basis: null };
+    const { model } = cloneModel(original);
+    if (!selection.findings) mendTypes(new Editor(model));
     const { measureOverflows } = await import("./overflows");
     const { hazards, basis } = await measureOverflows(model, { ...runs, dims, onProgress });
     return { overflowing: hazards.flatMap(({ cure }) => cure.map((node) => keyOfNode(model, node))), basis };
   },
   apply(editor, { selection, keep }, { overflowing, basis }) {
     const { model } = editor;
+    const mended = selection.findings ? 0 : mendTypes(editor);
     const watch = new FaultWatch(model);
     const hazards = knownHazards(model).filter(({ code }) =>
       mustBeChosen(code) ? selection.names(codes.key(code, "")) : selection.includes(codes.key(code, "")),
@@ -66,8 +88,9 @@ export const repairFloat16 = definePass({
     watch.stepAround(editor);
     const missing = measured.size - found.length;
     return {
-      figures: { converted: count, masks },
+      figures: { converted: count, masks, mended },
       notes: [
+        mended > 0 && `Mended ${counted(mended, "wrong type")}.`,
         count > 0 && `Moved ${counted(count, "node")} back to float32.`,
         masks > 0 && `Lowered ${counted(masks, "mask fill")} to -${grouped(MASK_FILL)}.`,
         missing > 0 && `The plan names ${counted(missing, "node")} that this model lacks.`,
