@@ -121,6 +121,7 @@ class Search<Each extends Unit> {
   async run(): Promise<Candidate> {
     const count = await this.bracket();
     if (count !== undefined) await this.refine(count);
+    if (count !== undefined) await this.tryLastAlone(count);
     const all = [...this.candidates.values()];
     const cheapest = all.filter(({ shortfall }) => shortfall <= 0).sort((a, b) => a.point.cost - b.point.cost);
     const plain = ({ point }: Candidate): number => shortfallOf(point.error, this.budget);
@@ -185,6 +186,19 @@ class Search<Each extends Unit> {
       missed = (await this.measure(choice)).shortfall;
       if (missed <= 0) return;
     }
+  }
+
+  /**
+   * An upgrade that costs more than all before it, such as a language model's head, may meet the budget by itself. The
+   * estimates cannot tell where the top-1 decides, since they are of noise.
+   */
+  private async tryLastAlone(count: number): Promise<void> {
+    const { choices } = this;
+    const taken = choices.upgrades.slice(0, count);
+    const alone = choices.after(taken.filter(({ cost }, index) => cost <= 0 || index === count - 1));
+    const met = [...this.candidates.values()].filter(({ shortfall }) => shortfall <= 0);
+    const saving = Math.min(...met.map(({ point }) => point.cost)) - choices.totalsOf(alone).cost;
+    if (saving >= LEAST_SAVING && saving < (taken.at(-1)?.cost ?? 0)) await this.measure(alone);
   }
 
   private at(count: number): { readonly harm: number; readonly cost: number } {
