@@ -3,6 +3,8 @@ import { afterAll, describe, expect, test } from "vitest";
 import { printModel } from "../../../server/formats/text/print-model";
 import type { Model } from "../../../server/ir/model";
 import type { Value } from "../../../server/ir/value";
+import type { Harms } from "../../../server/passes/quantize/static/harms";
+import { withHeadroom } from "../../../server/passes/quantize/static/headroom";
 import { fitRange, Histogram } from "../../../server/passes/quantize/static/histogram";
 import { readRecipe, writeRecipe } from "../../../server/passes/recipes/file";
 import { distributionOf, patchesOf } from "../../../server/runtime/observations";
@@ -221,6 +223,19 @@ test("a range leaves out a lone outlier, and what the next function flattens", (
   expect(fitRange(masses, 8, false).range[1]).toBeLessThan(3.6);
   expect(fitRange(masses, 8, false, (x) => Math.max(-1, x)).range[0]).toBeGreaterThan(-1.1);
   expect(fitRange(masses, 16, false).range[1]).toBeGreaterThan(4);
+});
+
+test("only a layer that does little harm gets headroom, and a shared value goes by the more harmful layer", () => {
+  const layerOf = (...names: string[]) => ({
+    operations: [{ operands: [], results: names.map((name) => ({ name })) }],
+  });
+  const harms = new Map([
+    [layerOf("early", "between"), new Map([[8, 1e-3]])],
+    [layerOf("between", "late"), new Map([[8, 1e-6]])],
+  ]) as unknown as Harms;
+  const ranges = ["early", "between", "late"].map((value) => ({ value, 8: [-1, 3] as [number, number] }));
+  const widened = withHeadroom({ ranges, weights: [] }, harms, 2e-3).ranges;
+  expect(widened.map((each) => each[8].join())).toEqual(["-1,3", "-1,3", "-2,6"]);
 });
 
 test("a patch lists the window's positions, each with all channels", () => {

@@ -16,6 +16,7 @@ import { calibrate, type Calibrated } from "./calibrate";
 import { Costs } from "./costs";
 import { channelGroups, equalize, factorsFor } from "./equalize";
 import { measureHarms, noiseOf } from "./harms";
+import { withHeadroom } from "./headroom";
 import { type Layer, Operations } from "./operations";
 import type { Equalization, StaticPlan } from "./plan";
 import { prepareStatic } from "./prepare";
@@ -62,15 +63,17 @@ export async function planStatic({ bench, target, request }: Job): Promise<Stati
     file,
     isTrial: false,
   });
-  const quantizer = new Quantizer(calibrated.calibration, refusals);
-  const build = (widthOf: WidthOf): Model => candidate(operations, quantizer, widthOf);
+  const tight = new Quantizer(calibrated.calibration, refusals);
+  const build = (widthOf: WidthOf): Model => candidate(operations, tight, widthOf);
 
   const loading = loadingFor(rules);
-  const placement = quantizer.place(operations, () => rules.widths[0]);
+  const placement = tight.place(operations, () => rules.widths[0]);
   const placedNodes = new Set(Array.from(placement.keys(), ({ node }) => node));
   const layers = operations.layers.filter(({ head }) => placedNodes.has(head));
   const modelBytes = allTensors(model).reduce((sum, { byteLength }) => sum + byteLength, 0);
   const harms = await measureHarms(bench, { layers, widths: rules.widths, calibrated, modelBytes, loading, build });
+  const calibration = withHeadroom(calibrated.calibration, harms, 10 ** (-(request.minSqnr ?? DEFAULT_SQNR) / 10));
+  const quantizer = new Quantizer(calibration, refusals);
 
   const costs = new Costs(operations, calibrated, bench.fitting[0]?.read());
   const findings = { operations, placement, refusals, calibrated, harms, costs };
@@ -84,7 +87,7 @@ export async function planStatic({ bench, target, request }: Job): Promise<Stati
     reserve: rules.isCpu ? 0 : DEVICE_RESERVE,
     notes: [...(trial ? [trial.note] : []), ...notesOn(operations)],
     build: (stepOf) =>
-      build((layer) => {
+      candidate(operations, quantizer, (layer) => {
         const unit = units.get(layer);
         return unit && widthOfLevel(stepOf(unit).level.id);
       }),
@@ -94,7 +97,7 @@ export async function planStatic({ bench, target, request }: Job): Promise<Stati
     target: target.name,
     search,
     equalization: trial?.equalization ?? [],
-    calibration: calibrated.calibration,
+    calibration,
   };
 }
 
