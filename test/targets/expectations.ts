@@ -232,7 +232,7 @@ IsNaN (${X}) => ok
 Neg (int32[4]) => type:int32
 Equal (bool[4], bool[4]) => type:bool
 Asin (${X}) => Asin:inUnit
-Cast <to = 7> (float[4]) ! => Cast:to-type-4
+Cast <to = 7> (float[4]) ! => Cast:to-type-5
 Cast <to = 7> (float[4]) => ok
 Conv <dilations = [2,2,2]> (float[1,1,5,5,5], float[1,1,2,2,2]=1) => Conv:dilations-value
 Gather (float[2,2,2,2,2], int64[1]=0) => Gather:axis-value
