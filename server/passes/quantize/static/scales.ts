@@ -20,7 +20,7 @@ export function rangeOfConstant(tensor: Tensor): Range {
   let range = constantRanges.get(tensor);
   if (!range) {
     const { min = 0, max = 0 } = tensorStats(tensor)?.finite ?? {};
-    constantRanges.set(tensor, (range = [Math.min(0, Number(min)), Math.max(0, Number(max))]));
+    constantRanges.set(tensor, (range = [Math.min(0, min), Math.max(0, max)]));
   }
   return range;
 }
