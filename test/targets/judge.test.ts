@@ -42,11 +42,9 @@ describe("a refusal", () => {
   });
 
   test("for a new opset names the highest that works", () => {
-    const { failures } = judged(
-      "webgpu-native",
-      `g (float[1,1,4] x) => (y) { y = AveragePool <kernel_shape = [2]> (x) }`,
-    ).verdictOf();
-    expect(failures).toMatchObject([{ highestOpset: 18, advice: expect.stringContaining("--opset 18") }]);
+    const text = `<ir_version: 10, opset_import: ["" : 26]> g (float[4] x) => (y) { y = Relu (x) }`;
+    const { failures } = judged("openvino", text).verdictOf();
+    expect(failures).toMatchObject([{ highestOpset: 25, advice: expect.stringContaining("--opset 25") }]);
   });
 
   test("tells a failure at run time from a fall-back", () => {
@@ -185,7 +183,7 @@ describe("DQ-op-Q units", () => {
   });
 
   test("are judged node by node where the target knows of none", () => {
-    const { verdictOf } = judged("webgpu", conv);
+    const { verdictOf } = judged("webgpu-native", conv);
     expect([verdictOf("y").class, verdictOf("z").kind]).toEqual(["int8", "refused"]);
   });
 

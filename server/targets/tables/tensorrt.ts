@@ -327,6 +327,11 @@ export function tensorrt(): TargetDefinition {
           fixes: ["sequence-to-tensors"],
         },
       ),
+      "com.microsoft.MultiHeadAttention": { advice: "Use MatMul and Softmax.", fixes: ["expand-attention"] },
+      ...each("com.microsoft.SkipLayerNormalization com.microsoft.SkipSimplifiedLayerNormalization", {
+        advice: "Use an Add and a normalization.",
+        fixes: ["expand-skip-normalization"],
+      }),
       Compress: { advice: "Use NonZero, Squeeze and Gather.", fixes: ["compress-to-gather"] },
     },
     unsupportedTypes: {

@@ -49,7 +49,8 @@ test("outputs that no part computes come from the last", () => {
     s = Shape (y)
     i = Identity (x)
   }`;
-  expect(exported(text)).toEqual(["x > Relu Identity > y i w s"]);
+  // A runtime keeps an Identity between an input and an output, and this target lacks it.
+  expect(exported(text)).toEqual(["x > Identity > i", "x > Relu > y w s"]);
 });
 
 test("a unit gets its own copy of a DequantizeLinear that it shares", () => {
