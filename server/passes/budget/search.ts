@@ -248,6 +248,10 @@ class Search<Each extends Unit> {
     if (budget.minSqnr === undefined && error.outputs.every(({ top1, equal }) => (top1 ?? equal) === undefined)) {
       throw new UserError("No output has a top-1, because each last axis has one entry or none. Give a budget in dB.");
     }
-    return error;
+    const { sqnrMargin: least = 0 } = problem;
+    return {
+      ...error,
+      outputs: error.outputs.map((each) => ({ ...each, sqnrMargin: Math.max(least, each.sqnrMargin) })),
+    };
   }
 }

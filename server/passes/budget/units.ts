@@ -55,6 +55,8 @@ export interface Problem<Each extends Unit = Unit> {
   /** The dB by which the search tries to beat the budget, for a device whose kernels round more than the run here. */
   readonly reserve?: number | undefined;
   readonly loading?: Loading | undefined;
+  /** The least margin in dB, for a pass that only imitates the device. */
+  readonly sqnrMargin?: number | undefined;
   /** Sentences for every report, such as how the error was measured. */
   readonly notes?: readonly string[] | undefined;
   /** The model to run for a choice. It has the original's inputs, and the values that `Bench.judged` names. */

@@ -29,6 +29,8 @@ import { unitsOf } from "./units";
 
 const DEFAULT_SQNR = 30;
 const IMITATED = { optimized: false, skipsMemoryPlan: true };
+/** The real device may be this many dB worse than its imitation. */
+const IMITATION_MARGIN = 2;
 /** The search for the sources of the error runs on this many samples. */
 const BLAMING_SAMPLES = 2;
 /** A large or slow model gets fewer of its runs. The work counts bytes to load and elements to compute, not seconds. */
@@ -106,13 +108,15 @@ class Study {
     bench.progress("Trying float16");
     const trial = await this.probe(() => true);
     const wanted = budgetFor(bench, { defaultSqnr: DEFAULT_SQNR });
-    const units = shortfallOf(trial, wanted) > 0 ? await this.blamed() : this.units;
+    const sqnrMargin = request.weightsOnly ? 0 : IMITATION_MARGIN;
+    const units = shortfallOf(trial, wanted) > -sqnrMargin ? await this.blamed() : this.units;
     const budget = await searchBudget(bench, {
       model,
       units,
       defaultSqnr: DEFAULT_SQNR,
       axis: "kept",
       loading: IMITATED,
+      sqnrMargin,
       notes: request.weightsOnly ? [] : this.notes(),
       build: (stepOf) => this.imitated(new Map(units.map((unit) => [unit.nodes[0], stepOf(unit).level.id]))),
     });
