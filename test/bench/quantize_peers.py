@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import onnx
+import onnx.version_converter
 
 
 def runtime_dynamic_default(stem, target):
@@ -40,8 +41,10 @@ def runtime_static_per_channel(stem, target):
 def runtime_4_bits(stem, target):
     from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 
+    # The quantizer would raise the opset without converting the nodes, and its result would not load.
+    model = onnx.version_converter.convert_version(onnx.load(f"{stem}.onnx"), 21)
     quantizer = MatMulNBitsQuantizer(
-        f"{stem}.onnx", block_size=32, is_symmetric=True, accuracy_level=4, op_types_to_quantize=("MatMul", "Gather")
+        model, block_size=32, is_symmetric=True, accuracy_level=4, op_types_to_quantize=("MatMul", "Gather")
     )
     quantizer.process()
     onnx.save(quantizer.model.model, target)
