@@ -41,6 +41,8 @@ const stage = mkdtempSync(join(tmpdir(), "graphwright-package-"));
 try {
   const manifest = JSON.parse(readFileSync("package.json", "utf8"));
   for (const path of manifest.files) cpSync(path, join(stage, path), { recursive: true });
+  // The command's bytecode suits only the Node that built it, and the extension never runs the command.
+  rmSync(join(stage, "dist/command.bytecode"));
   writeFileSync(join(stage, "package.json"), JSON.stringify({ ...manifest, scripts: undefined }, undefined, 2));
   if (values.target) addNativeRuntime(stage, values.target);
 
