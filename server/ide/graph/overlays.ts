@@ -8,7 +8,7 @@ import type { Item } from "../../draw/graph/item";
 import type { Hue } from "../../draw/palette";
 import type { Shade, Shading, Tint } from "../../draw/graph/shading";
 import type { Model } from "../../ir/model";
-import { counted, formatBytes, listed, percent } from "../../ir/wording";
+import { counted, formatBytes, percent } from "../../ir/wording";
 import type { MeasuredOverlay, Overlay } from "../../protocol";
 import type { Settings } from "../../passes/options/shared";
 import { describePart, planPartitions } from "../../passes/partition";
