@@ -64,6 +64,22 @@ export const averageWithEndPads: FaultPattern = (node, _, view) => {
   return view.opsetOf(node) >= 19 && node.int("count_include_pad") === 1 && mayBeMisread;
 };
 
+/** The runtime moves a DQ forward across these, and a Q backward. */
+const QDQ_CARRIERS = ["Identity", "MaxPool", "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze"];
+
+export const dilatedAverageBetweenPairs: FaultPattern = (node, _, view) => {
+  if (!node.attribute("dilations")) return false;
+  const [before, after] = [new Set([node.inputs[0]]), new Set(node.outputs[0]?.readers)];
+  for (const value of before) for (const { inputs } of view.producers(value, ...QDQ_CARRIERS)) before.add(inputs[0]);
+  for (const { opType, outputs } of after) {
+    if (QDQ_CARRIERS.includes(opType)) for (const reader of outputs[0]?.readers ?? []) after.add(reader);
+  }
+  return (
+    [...before].some((value) => view.producers(value, "DequantizeLinear").length > 0) &&
+    [...after].some((reader) => reader.is("QuantizeLinear"))
+  );
+};
+
 export const reciprocalProduct: FaultPattern = (node, index, view) =>
   view.soleProducers(node.inputs[index], "Div").some(({ inputs: [dividend, divisor] }) =>
     view.constants(dividend).some((one) => {

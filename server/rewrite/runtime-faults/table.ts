@@ -47,6 +47,13 @@ const faults = {
     pattern: patterns.averageWithEndPads,
     remedy: "refuse",
   },
+  "dilated-average-between-pairs": {
+    summary: "merges an AveragePool with the DQ before it and the Q after it into an operator that lacks `dilations`",
+    releases: ["1.24"],
+    operators: ["AveragePool"],
+    pattern: patterns.dilatedAverageBetweenPairs,
+    remedy: "copy",
+  },
   "average-of-nothing": {
     summary: "refuses an AveragePool of an empty axis, whatever its padding",
     releases: ["1.24"],

@@ -87,6 +87,15 @@ export const faultCases: Record<keyof typeof runtimeFaults, FaultCase[]> = {
       21,
     ),
   ],
+  "dilated-average-between-pairs": [
+    pair(
+      `${IMAGE} <float s = {0.125}, uint8 z = {128}> { q = QuantizeLinear (x, s, z)  d = DequantizeLinear (q, s, z)
+        c = ${COPY} (d)  p = AveragePool <kernel_shape = [2,2], dilations = [2,2]> (c)
+        r = QuantizeLinear (p, s, z)  y = DequantizeLinear (r, s, z) }`,
+      "QuantizeLinear DequantizeLinear Expand AveragePool QuantizeLinear DequantizeLinear",
+      19,
+    ),
+  ],
   "average-of-nothing": [
     pair(
       `g (float[1,1,0] x) => (float[1,1,1] y) <int64[6] pads = {0,0,1,0,0,1}> { «p = Pad (x, pads)|»
