@@ -133,7 +133,7 @@ test("the manual lists the passes, options and settings as they are declared; `n
     "## Settings",
     table(["`graphwright.…`", "Default", "Meaning"], settingRows),
   ];
-  await expect(`${page.join("\n\n")}\n`).toMatchFileSnapshot("../../docs/passes.md");
+  await expect(`${page.join("\n\n")}\n`).toMatchFileSnapshot("../../docs/reference/passes.md");
 });
 
 test.each([
