@@ -1,6 +1,6 @@
-import { mkdtemp, readFile, writeFile } from "node:fs/promises";
+import { cp, mkdtemp, readFile, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { commands, Disposable, Uri, ViewColumn, window } from "vscode";
 import { complain } from "./notices";
 import { textTabs } from "./tabs";
@@ -9,6 +9,8 @@ import { viewOf } from "./view-uri";
 interface WalkthroughStep {
   /** A file of media/examples. */
   readonly example: string;
+  /** A folder of media/examples, which is copied beside it. */
+  readonly samples?: string;
   /** What to run once the example's text has the focus. */
   readonly command?: string;
 }
@@ -20,6 +22,7 @@ const WALKTHROUGH_STEPS: Readonly<Record<string, WalkthroughStep>> = {
   "graphwright.tour.optimize": { example: "tiny_lm.onnx", command: "graphwright.optimize" },
   "graphwright.tour.accelerator": { example: "tiny_cnn.onnx", command: "graphwright.showAcceleratorSummary" },
   "graphwright.tour.graph": { example: "tiny_cnn.onnx", command: "graphwright.showGraph" },
+  "graphwright.tour.tune": { example: "shapes.onnx", samples: "shapes.samples", command: "graphwright.tune" },
 };
 
 /** Registers the commands that open the bundled examples, always as copies in a temporary folder. */
@@ -30,21 +33,23 @@ export function registerExamples(extension: Uri): Disposable {
    * Returns a copy of the example. If the user has saved over the last copy, a new one is made, since the steps
    * describe the original.
    */
-  async function copyOf(example: string): Promise<Uri> {
+  async function copyOf({ example, samples }: WalkthroughStep): Promise<Uri> {
     const original = await readFile(join(extension.fsPath, "media/examples", example));
     const last = copies.get(example);
     if (last !== undefined && (await holds(last, original))) return Uri.file(last);
     const copy = join(await mkdtemp(join(tmpdir(), "graphwright-example-")), example);
     await writeFile(copy, original);
+    if (samples)
+      await cp(join(extension.fsPath, "media/examples", samples), join(dirname(copy), samples), { recursive: true });
     copies.set(example, copy);
     return Uri.file(copy);
   }
 
-  async function visit({ example, command }: WalkthroughStep, column: ViewColumn): Promise<void> {
-    const view = viewOf(await copyOf(example));
+  async function visit(step: WalkthroughStep, column: ViewColumn): Promise<void> {
+    const view = viewOf(await copyOf(step));
     const open = textTabs().find(({ uri }) => uri.toString() === view.toString());
     await window.showTextDocument(view, { viewColumn: open?.tab.group.viewColumn ?? column });
-    if (command) await commands.executeCommand(command);
+    if (step.command) await commands.executeCommand(step.command);
   }
 
   const register = (name: string, step: WalkthroughStep, column: ViewColumn): Disposable =>

@@ -34,6 +34,7 @@ import { runModel, runOnSample } from "./run";
 import { StatusBar } from "./status-bar";
 import { PICK_TARGET_COMMAND, TargetPicker } from "./target-picker";
 import { TensorPanel } from "./tensor-panel";
+import { TuningPanel } from "./tuning-panel";
 import { VerificationPanel } from "./verification-panel";
 import { convertSavedText, followRenames, reopenPlaceholders } from "./view-keeping";
 import { ViewSaver } from "./view-saver";
@@ -85,6 +86,7 @@ function registerCommands(
   const profile = new ProfilePanel(extensionUri, server);
   const tensors = new TensorPanel(extensionUri, server);
   const picker = new TargetPicker(server);
+  const tuning = new TuningPanel(extensionUri, server, samples, picker);
   const show = async (action: ActionRef | undefined): Promise<void> => {
     const complete = action && (await withAnswer(server, action));
     if (complete && (!complete.measures || (await samples.offer(Uri.parse(complete.uri)))))
@@ -96,6 +98,7 @@ function registerCommands(
     [MAKE_RULE_COMMAND]: (selection?: TextSelection) => makeRule(server, selection),
     [SHOW_PLACES_COMMAND]: showPlaces,
     [PICK_TARGET_COMMAND]: () => picker.pick(),
+    "graphwright.tune": () => withModel((model) => tuning.show(model)),
     "graphwright.optimize": () => withModel(async (model) => show(await pickAction(server, model))),
     "graphwright.fit": () => withModel(async (model) => show(await fitAction(server, model))),
     "graphwright.applyRecipe": () => withModel(async (model) => show(await pickRecipe(model))),
@@ -125,7 +128,7 @@ function registerCommands(
       }
     }),
   );
-  return [preview, tensors, verification, accelerator, profile, picker, samples, ...registered];
+  return [preview, tensors, verification, accelerator, profile, tuning, picker, samples, ...registered];
 }
 
 export async function deactivate(): Promise<void> {

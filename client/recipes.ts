@@ -10,12 +10,13 @@ const filters = { Recipe: ["json"] };
 /** With this ending, the editor checks and completes the file by the recipe's schema. */
 const ENDING = ".recipe.json";
 
-export async function saveRecipe(server: LanguageServer, { uri }: TextDocument): Promise<void> {
+/** Without an action, it saves those that have been applied. */
+export async function saveRecipe(server: LanguageServer, { uri }: TextDocument, action?: ActionRef): Promise<void> {
   const defaultUri = besideModel(uri, ENDING);
-  const title = `Save the actions applied to ${fileNameOf(uri)} as a recipe`;
+  const title = `Save ${action ? "this candidate for" : "the actions applied to"} ${fileNameOf(uri)} as a recipe`;
   const file = await window.showSaveDialog({ title, filters, ...(defaultUri && { defaultUri }) });
   if (!file) return;
-  const { notes } = await server.request("graphwright/saveRecipe", { uri: uri.toString(), path: file.fsPath });
+  const { notes } = await server.request("graphwright/saveRecipe", { uri: uri.toString(), path: file.fsPath, action });
   notes.forEach(inform);
   await window.showTextDocument(Uri.file(file.fsPath), { preview: false });
 }

@@ -1,4 +1,4 @@
-import { basename } from "node:path";
+import { basename, resolve } from "node:path";
 import {
   ConfigurationTarget,
   type Disposable,
@@ -43,12 +43,21 @@ export class TargetPicker implements Disposable {
   }
 
   async pick(): Promise<void> {
-    const picked = await window.showQuickPick(this.choices(), {
-      placeHolder: "Choose the accelerator against which operators are judged",
-      matchOnDescription: true,
-    });
-    const target = picked && (picked.target ?? (await pickFile()));
+    const target = await ask(this.choices(), "Choose the accelerator against which operators are judged");
     if (target !== undefined) await setTarget(target);
+  }
+
+  /** Asks for a target for one job, and leaves the setting as it is. `likely` stands first. */
+  async pickOnce(placeHolder: string, likely: string): Promise<string | undefined> {
+    const choices = this.choices().then((all) =>
+      all
+        .filter(({ target }) => target !== NO_TARGET)
+        .sort((a, b) => Number(b.target === likely) - Number(a.target === likely)),
+    );
+    const target = await ask(choices, placeHolder);
+    // A custom target's path starts from the first workspace folder, as the setting's does.
+    const folder = workspace.workspaceFolders?.[0]?.uri.fsPath ?? "";
+    return target !== undefined && /[/\\.]/.test(target) ? resolve(folder, target) : target;
   }
 
   /** Asks for a target if none is set. Yields whether there is one now. */
@@ -88,6 +97,17 @@ export class TargetPicker implements Disposable {
       choice(NO_TARGET, NO_TARGET, "Judge nothing"),
     ];
   }
+}
+
+async function ask(choices: Promise<TargetItem[]>, placeHolder: string): Promise<string | undefined> {
+  const picked = await window.showQuickPick(choices, { placeHolder, matchOnDescription: true });
+  return picked && (picked.target ?? (await pickFile()));
+}
+
+/** The target that the user has set, which the setting's default is not. */
+export function chosenTarget(): string | undefined {
+  const { workspaceValue, globalValue } = workspace.getConfiguration("graphwright").inspect("target") ?? {};
+  return (workspaceValue ?? globalValue) !== undefined && hasTarget() ? presentTarget() : undefined;
 }
 
 /** Changes the workspace's setting if there is one, and otherwise the user's, which adds no file to the workspace. */

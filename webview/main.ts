@@ -5,6 +5,7 @@ import { PreviewPage } from "./preview/page";
 import { ProfilePage } from "./profile-page";
 import { ReportPage } from "./report-page";
 import { TensorPage } from "./tensor/page";
+import { TuningPage } from "./tuning-page";
 import { VerificationPage } from "./verification-page";
 
 const pages: Record<PageKind, () => unknown> = {
@@ -13,6 +14,7 @@ const pages: Record<PageKind, () => unknown> = {
   report: () => new ReportPage(new Host()),
   verification: () => new VerificationPage(new Host()),
   tensor: () => new TensorPage(new Host()),
+  tuning: () => new TuningPage(new Host()),
   graph: () => showGraphPage(new Host()),
 };
 

@@ -15,6 +15,9 @@ export function check(model: ModelOrPath, options?: CheckSettings): Promise<Chec
 /** Runs passes on a copy of the model, as `graphwright optimize` does. It writes no file. */
 export function optimize(model: ModelOrPath, options?: OptimizeOptions): Promise<OptimizeResult>;
 
+/** Finds the fastest or smallest form of the model for a target, as `graphwright tune` does. It writes no file. */
+export function tune(model: ModelOrPath, options: TuneOptions): Promise<TuneResult>;
+
 /** Runs both models on the same inputs, as `graphwright verify` does. A difference is a verdict, and no error. */
 export function verify(before: ModelOrPath, after: ModelOrPath, options?: VerifyOptions): Promise<VerifyResult>;
 
@@ -97,6 +100,57 @@ export interface PassReport {
   readonly changes: "nothing" | "rounding" | "numbers" | "interface";
   readonly notes: readonly string[];
   readonly figures: Readonly<Record<string, number>>;
+}
+
+export interface TuneOptions
+  extends
+    RunOptions,
+    Pick<PassOptions, "minSqnr" | "minTop1" | "fixDim" | "highPrecision" | "lowPrecision" | "dims" | "keep" | "skip"> {
+  readonly target: string;
+  /** What the recommended model is best at, within the budget. The default is `speed`. */
+  readonly prefer?: "speed" | "size" | undefined;
+  /** Threads to time the models with, in place of one for each core, or one in WebAssembly. */
+  readonly threads?: number | undefined;
+}
+
+export interface Tuning {
+  readonly target: string;
+  readonly prefer: "speed" | "size";
+  readonly budget: Pick<PassOptions, "minSqnr" | "minTop1">;
+  readonly headline: string;
+  /** If nothing helps, the recommended candidate is the original. */
+  readonly helps: boolean;
+  /** The `id` of a candidate. */
+  readonly recommended: string;
+  /** Whether this machine runs the target. */
+  readonly timed: boolean;
+  readonly inputs: "samples" | "generated";
+  /** Sentences on what the figures rest on. */
+  readonly method: readonly string[];
+  /** Each meets the budget. The original comes first. */
+  readonly candidates: readonly TunedCandidate[];
+  readonly dropped: readonly { readonly id: string; readonly title: string; readonly reason: string }[];
+}
+
+export interface TunedCandidate {
+  readonly id: string;
+  readonly title: string;
+  readonly bytes: number;
+  /** Of one run, and the original's time over that. Both are `null` where nothing was timed. */
+  readonly milliseconds: number | null;
+  readonly speedup: number | null;
+  readonly partitions: number;
+  /** Of the worst output. The original has neither, and `top1` is there only if the budget bears on it. */
+  readonly sqnr: number | null;
+  readonly top1: number | null;
+  readonly notes: readonly string[];
+}
+
+export interface TuneResult extends Tuning {
+  /** The recommended one. */
+  readonly model: Model;
+  /** The report for a pull request. */
+  readonly markdown: string;
 }
 
 export interface CheckResult {

@@ -1,7 +1,9 @@
 // The package's entry for scripts. `graphwright.d.ts` says what each function promises.
+import { basename } from "node:path";
 import * as v from "valibot";
 import { formatOf } from "../formats/format";
 import { saveModel } from "../formats/save/save-model";
+import { tuningMarkdown } from "../ide/tuning-markdown";
 import { UserError } from "../ir/errors";
 import { Model } from "../ir/model";
 import { describeReport, type Report, verify as verifyModels } from "../measure/verify/verify";
@@ -12,6 +14,8 @@ import { shared } from "../passes/options/shared";
 import { allOptions, settingOptions } from "../passes/registry";
 import { refuseAddedErrors } from "../passes/result-check";
 import { requireSoundStructure, runRecipe } from "../passes/run";
+import { tune as tuneModel } from "../passes/tune";
+import { tuneOptions } from "../passes/tune/options";
 import { checkModel, IgnoreEntries } from "./check-model";
 import { asRead, copyOf, documentAt, documentOf, openDocument, pathOf, published } from "./documents";
 import { jsonFinding } from "./findings";
@@ -22,6 +26,7 @@ import { notesOnBudget, reportOf, sizeReport, tallyOf, wantsVerification } from 
 import { ScriptEditor } from "./script-editor";
 import { notesOnKeep, settingsForEachTarget, settingsOf } from "./settings";
 import { notesOnSymbols } from "./symbols";
+import { applyRow, tuningJson } from "./tuning";
 
 export { UserError };
 
@@ -108,6 +113,18 @@ export const optimize: typeof Api.optimize = async (model, options = {}) => {
     notes: [...notesOnKeep(origin.model, settings.keep), ...run.notes, ...notesOnBudget(run, wishes)],
     verification,
   };
+};
+
+export const tune: typeof Api.tune = async (model, options) => {
+  const { settings: given, ...runs } = readOptions(options, runOptions, tuneOptions);
+  const source = documentAt(model);
+  const { name, origin } = source;
+  const settings = settingsOf(given, name);
+  const tuning = await tuneModel(origin.model, { ...runs, settings, name });
+  const { document, editor } = copyOf(source);
+  const refusal = `${name} was not tuned.`;
+  await applyRow(editor, tuning.recommended, { settings, name, original: () => origin.model, refusal });
+  return { ...tuningJson(tuning), model: published(document), markdown: tuningMarkdown(tuning, basename(name)) };
 };
 
 const verifyOptions = {

@@ -7,6 +7,7 @@ type Example = readonly [purpose: string, words: string];
 /** The end of each command's `--help`. A test demands some for every command, and checks their flags. */
 const examples: Readonly<Record<string, readonly Example[]>> = {
   graphwright: [
+    ["Make a model faster and smaller for a device", "tune model.onnx -o fast.onnx --target cpu --inputs samples"],
     ["Find what is wrong, and what could be better", "check model.onnx"],
     ["Simplify, and prove that the outputs stay the same", "optimize model.onnx -o small.onnx --verify"],
     ["See which accelerators can run a model", "targets model.onnx"],
@@ -44,6 +45,14 @@ const examples: Readonly<Record<string, readonly Example[]>> = {
       "Halve the size, and keep 40 dB",
       "optimize model.onnx -o half.onnx --passes float16 --inputs samples --min-sqnr 40",
     ],
+  ],
+  tune: [
+    ["Make a model fast on a server", "tune model.onnx -o fast.onnx --target cpu --inputs samples"],
+    [
+      "Make it small for a browser, and keep 30 dB",
+      "tune model.onnx -o web.onnx --target webgpu --inputs samples --prefer size --min-sqnr 30",
+    ],
+    ["Ready it for a phone's NPU", "tune model.onnx -o npu.onnx --target qnn --inputs samples --fix-dim batch=1"],
   ],
   extract: [
     ["Cut off all that follows a value", "extract model.onnx -o encoder.onnx --to hidden"],

@@ -1,12 +1,7 @@
-import { accessSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
 import { type RecipeFlags, recipeFor } from "../api/recipe";
 import { notesOnBudget, reportOf, sizeReport, type Tally, tallyOf, wantsVerification } from "../api/run-report";
 import { notesOnKeep, settingsOf, type SettingsOptions } from "../api/settings";
-import { explained } from "../formats/files/file-errors";
-import { isSameFile } from "../formats/files/source-file";
 import { loadModel, loadModelFile } from "../formats/load";
-import { dataFileFor } from "../formats/save/overflow";
 import { saveModel } from "../formats/save/save-model";
 import { UserError } from "../ir/errors";
 import { printable } from "../ir/wording";
@@ -18,9 +13,9 @@ import { writeRecipe } from "../passes/recipes/file";
 import { editorForPasses, runRecipe } from "../passes/run";
 import { accountOf } from "./account";
 import { describeAccuracy, describeTrade } from "./accuracy-report";
-import { type Interruptibly, requireWritable } from "./interruption";
+import type { Interruptibly } from "./interruption";
 import type { RunFlags } from "./options";
-import { filesOf } from "./model-files";
+import { filesOf, requireOwnFiles } from "./model-files";
 import { ExitStatus, printError, printJson, printNotes, printResult } from "./outcome";
 import { Progress } from "./progress";
 import { tuneForShortRun } from "./short-run";
@@ -50,10 +45,7 @@ export async function optimize(path: string, options: OptimizeOptions, interrupt
   const { model } = loaded;
   const files = filesOf(loaded);
   const [before, bytesBefore] = [tallyOf(model), files.reduce((sum, { size }) => sum + size, 0)];
-  if (saveRecipe !== undefined) {
-    const outputs = [output, join(dirname(output), dataFileFor(output))];
-    requireOwnFile(saveRecipe, [...files.map((file) => file.path), ...outputs]);
-  }
+  requireOwnFiles({ recipe: saveRecipe }, loaded, output);
   progress.expectsLongWork = before.nodes > MANY_NODES || bytesBefore > MANY_BYTES;
   printNotes(notesOnKeep(model, settings.keep));
 
@@ -126,15 +118,6 @@ export async function optimize(path: string, options: OptimizeOptions, interrupt
     printResult(sections.filter(Boolean).join("\n\n"));
   }
   return ExitStatus.done;
-}
-
-/** The recipe is written after the model, so whatever would keep it from that must show before. */
-function requireOwnFile(recipe: string, modelFiles: readonly string[]): void {
-  if (modelFiles.some((file) => resolve(file) === resolve(recipe) || isSameFile(file, recipe))) {
-    throw new UserError(`The recipe cannot be saved as ${recipe}, which is one of the model's files.`);
-  }
-  explained("write", recipe, () => accessSync(dirname(recipe)));
-  requireWritable(recipe);
 }
 
 function jsonOf(tally: Tally, fileBytes: number): object {

@@ -31,6 +31,7 @@ import type { ProfileOptions } from "./profile";
 import type { PrintOptions } from "./print";
 import type { RunCommandOptions } from "./run";
 import type { ExportOptions, TargetsOptions } from "./targets";
+import type { TuneOptions } from "./tune";
 import type { VerifyOptions } from "./verify";
 
 const DEFAULT_RECIPE_HELP = `
@@ -49,6 +50,7 @@ async function passOptionsFor(words: readonly string[]): Promise<{ allOptions: O
 /** Each command's code is loaded when it runs, so that none pays for the others. `words` are the arguments. */
 export async function defineProgram(words: readonly string[], finish: (status: number) => void): Promise<Command> {
   const { allOptions, settingOptions } = await passOptionsFor(words);
+  const { tuneOptions = {} } = words.includes("tune") ? await import("../passes/tune/options") : {};
   const program = new Command("graphwright")
     .description("Read, check and optimize ONNX models.")
     .version(version)
@@ -127,6 +129,22 @@ export async function defineProgram(words: readonly string[], finish: (status: n
   addFlags(optimizeCommand, allOptions, "several").action(async (path: string, options: OptimizeOptions) => {
     const { optimize } = await import("./optimize");
     finish(await writing(options.output, (interruptibly) => optimize(path, options, interruptibly)));
+  });
+
+  const tuneCommand = program
+    .command("tune")
+    .description("find the fastest or smallest form of a model for a target, within a budget for its error")
+    .argument("<in>")
+    .requiredOption("-o, --output <out>", "where to save the recommended model")
+    .addOption(inputsFlag())
+    .option("--report <file.md>", "where to save the report in Markdown; without it, beside the model as NAME.tune.md")
+    .option("--save-recipe <file.json>", "write the recipe that makes the recommended model again")
+    .addOption(runtimeFlag())
+    .addOption(formatFlag("text", "json"))
+    .option("-q, --quiet", "print only errors, and JSON if it is asked for");
+  addFlags(tuneCommand, tuneOptions).action(async (path: string, options: TuneOptions) => {
+    const { tuneFile } = await import("./tune");
+    finish(await writing(options.output, (interruptibly) => tuneFile(path, options, interruptibly)));
   });
 
   program

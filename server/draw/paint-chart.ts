@@ -1,9 +1,11 @@
-// Paints a line chart as a scene.
+// Paints a line chart or a scatter plot as a scene.
+import { groupsOf } from "../ir/group-by";
 import type { Axis, Chart, ChartData, PlottedPoint, Series, Shape, Size } from "../protocol";
 import { palettes } from "./palette";
 import { at, lineEntry, rounded, shape } from "./shapes";
 
 const USUAL_SIZE = { width: 340, height: 190 };
+const TAG_DISTANCE = 16;
 
 const { paper, quiet, grey, blue, orange } = palettes.editor;
 const LINE_STYLES = {
@@ -53,7 +55,7 @@ function paintSeries({ side, points }: Series<PlottedPoint>, style: ChartData["s
   const { stroke } = LINE_STYLES[side];
   const line = `M${at(first)}${others.map((next) => (isSteps ? `H${next.x}V${next.y}` : `L${at(next)}`)).join("")}`;
   const dots = points
-    .filter(({ isMarked }) => style === "curve" || isMarked)
+    .filter(({ isMarked }) => style === "curve" || style === "scatter" || isMarked)
     .map(({ pixel: { x, y }, isMarked }) =>
       shape("circle", {
         cx: x,
@@ -64,9 +66,24 @@ function paintSeries({ side, points }: Series<PlottedPoint>, style: ChartData["s
         "stroke-width": 1.5,
       }),
     );
+  if (style === "scatter") return [...dots, ...paintTags(points)];
   return [
     ...(isSteps ? [shape("path", { d: `${line}V${bottom}H${first.x}z`, fill: stroke, opacity: 0.14 })] : []),
     shape("path", { d: line, fill: "none", "stroke-linejoin": "round", ...LINE_STYLES[side] }),
     ...dots,
   ];
+}
+
+/** Points that lie too close to tell apart share one text. */
+function paintTags(points: readonly PlottedPoint[]): Shape[] {
+  const leaderOf = ({ pixel }: PlottedPoint): PlottedPoint | undefined =>
+    points.find((other) => Math.hypot(other.pixel.x - pixel.x, other.pixel.y - pixel.y) < TAG_DISTANCE);
+  return groupsOf(points, leaderOf).map((group) => {
+    const [left, top] = [
+      Math.min(...group.map(({ pixel }) => pixel.x)),
+      Math.min(...group.map(({ pixel }) => pixel.y)),
+    ];
+    const tags = group.flatMap(({ tag }) => tag ?? []).sort();
+    return axisText(tags.join(", "), left - 8, top + 4, "end");
+  });
 }

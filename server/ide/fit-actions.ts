@@ -13,6 +13,11 @@ import type { Snapshot } from "./snapshot";
 
 const SIZES_HELP = "A size for each open dimension of the inputs. The model will take no others.";
 
+/** The sizes that the first entry would propose, if it asks for any. */
+export function sizesForFit({ model, settings }: Snapshot, target: string): string | null {
+  return fitActions({ model, settings: { ...settings, target } })[0]?.question?.suggestion ?? null;
+}
+
 /** The entry that suits the model comes first. If dynamic shapes are what the target refuses, that one asks for sizes. */
 export function fitActions({ model, settings }: Pick<Snapshot, "model" | "settings">): OfferedAction[] {
   if (settings.target === undefined) return [];

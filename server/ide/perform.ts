@@ -1,14 +1,16 @@
 // Runs an action on a copy of a document's model. Previews, verifying and edits all start from that one run.
 import { createHash } from "node:crypto";
+import { parse } from "valibot";
 import { TensorsAsRead } from "../formats/tensors-as-read";
 import { Storage } from "../formats/view/storage";
 import type { ChangeLog } from "../ir/change-log";
 import { UserError } from "../ir/errors";
-import { type ActionRef, FIT_SOURCE, PIPELINE_SOURCE } from "../protocol";
+import { type ActionRef, FIT_SOURCE, PIPELINE_SOURCE, STEPS_SOURCE } from "../protocol";
 import { defaultSettings } from "../passes/options/shared";
 import { readRecipe } from "../passes/recipes/file";
 import { PlanStore } from "../passes/recipes/plan-tensors";
 import { defaultRecipe, fitRecipe, mapSteps, type Recipe, stepsOf } from "../passes/recipes/recipe";
+import { RECIPE_VERSION, recipeSchemas } from "../passes/recipes/schema";
 import { passNamed } from "../passes/registry";
 import {
   editorForPasses,
@@ -59,10 +61,14 @@ export function fingerprintOf(text: string): Fingerprint {
   return { length: text.length, digest: createHash("sha256").update(text).digest("base64") };
 }
 
-function recipeOf({ source, recipe: path, options, key, changesInterface, fits, leftOut = [] }: ActionRef): Recipe {
+function recipeOf(action: ActionRef): Recipe {
+  const { source, recipe: path, steps, options, key, changesInterface, fits, leftOut = [] } = action;
   const selection = key === undefined ? undefined : { findings: [key] };
   const step = { pass: source, options, selection, changesInterface };
-  const first = source === PIPELINE_SOURCE ? defaultRecipe : source === FIT_SOURCE ? [] : [step];
+  const named = source === PIPELINE_SOURCE ? defaultRecipe : [FIT_SOURCE, STEPS_SOURCE].includes(source) ? [] : [step];
+  const first = steps
+    ? [...parse(recipeSchemas().file, { version: RECIPE_VERSION, passes: steps }).passes, ...named]
+    : named;
   const own = fits === undefined ? first : [...first, ...fitRecipe({ target: fits })];
   const recipe = path === undefined ? own : readRecipe(path);
   if (leftOut.length === 0) return recipe;
@@ -81,7 +87,8 @@ function withPicks(recipe: Recipe, { source, picks }: ActionRef): Recipe {
   );
 }
 
-const planStoreOf = ({ environment }: DocumentState): PlanStore => new PlanStore(new Storage(environment.storage));
+export const planStoreOf = ({ environment }: DocumentState): PlanStore =>
+  new PlanStore(new Storage(environment.storage));
 
 /** Refuses a model on which the action cannot be trusted. */
 export function prepare({ state, action, replay, onProgress }: ActionRequest): Prepared {

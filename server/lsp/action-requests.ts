@@ -124,8 +124,12 @@ export function registerActionRequests(workspace: Workspace): void {
     return verification;
   });
 
-  onRequest(connection, "graphwright/saveRecipe", async ({ uri, path }) => {
-    const { recipe, hasOtherEdits } = workspace.session(uri).actions.history;
+  onRequest(connection, "graphwright/saveRecipe", async ({ uri, path, action }) => {
+    const { actions } = workspace.session(uri);
+    const { recipe, hasOtherEdits } = action
+      ? { recipe: actions.replayOf(action), hasOtherEdits: false }
+      : actions.history;
+    if (!recipe) throw new UserError("The model, its samples or the settings have changed since that was planned.");
     if (recipe.length === 0) throw new UserError("No action has been applied to this model since it was opened.");
     await jobs.run("Saving the recipe", undefined, (job) =>
       job.call("writeRecipe", path, recipe, workspace.environment.storage),

@@ -90,6 +90,18 @@ export class ActionRuns {
     return done;
   }
 
+  /** Gives a function that keeps plans which a job has made for the present text. They go if that changes meanwhile. */
+  keeper(): (action: ActionRef, outcome: Outcome) => void {
+    const { runs: kept } = this;
+    return (action, { replay, runs }) =>
+      void kept.set(identityOf(action), { id: randomUUID(), replay, runs, turn: Promise.resolve() });
+  }
+
+  /** What the action has done on the present text, if it has run. */
+  replayOf(action: ActionRef): Recipe | undefined {
+    return this.runs.get(identityOf(action))?.replay;
+  }
+
   /** A recipe's file may have changed since its last run, and so may the samples that a plan was measured on. */
   async forgetOutdated(action: ActionRef, presentRuns: () => Promise<string>): Promise<void> {
     const runs = action.picks ? undefined : this.runs.get(identityOf(action))?.runs;
@@ -110,6 +122,6 @@ export class ActionRuns {
   }
 }
 
-function identityOf({ source, recipe, options, picks, redoes, key, leftOut = [] }: ActionRef): string {
-  return JSON.stringify([source, recipe, options, picks, redoes, key, leftOut]);
+function identityOf({ source, recipe, steps, options, picks, redoes, key, leftOut = [] }: ActionRef): string {
+  return JSON.stringify([source, recipe, steps, options, picks, redoes, key, leftOut]);
 }

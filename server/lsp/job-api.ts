@@ -5,6 +5,7 @@ import { printPlainView } from "../formats/view/print-plain";
 import { Storage } from "../formats/view/storage";
 import { digestModel, openView } from "../formats/view/view";
 import { acceleratorReport, builtInTargets, exportDocumentParts } from "../ide/accelerator";
+import { sizesForFit } from "../ide/fit-actions";
 import { inspectDocument } from "../ide/inspection";
 import { type PairSource, withModels } from "../ide/model-pair";
 import type { ActionRequest } from "../ide/perform";
@@ -15,12 +16,14 @@ import { runDocument } from "../ide/run";
 import { extractSelection, isSavable, saveDocument } from "../ide/saving";
 import { type DocumentState, type Environment, followsLinks, Snapshot } from "../ide/snapshot";
 import { speedupReport } from "../ide/speedup";
+import { tuneDocument } from "../ide/tuning";
 import { compareValuesOf, type ValueSubjects } from "../ide/value-errors";
 import { countSamples, verifyAction, verifyDocument, verifyModels } from "../ide/verification";
 import { carryEditsOver, editsForViewFix } from "../ide/view-fixes";
 import { writeRecipe } from "../passes/recipes/file";
 import { PlanStore } from "../passes/recipes/plan-tensors";
 import type { Recipe } from "../passes/recipes/recipe";
+import type { TuneGoal } from "../protocol";
 import { reportProgress } from "./threads";
 
 /** A function cannot be sent to a worker, so the worker adds it to the request. */
@@ -57,6 +60,8 @@ export const jobApi = {
     withModels(source, reportProgress, (models) => verifyModels(models, budget)),
   profileDocument: (state: DocumentState) => profileDocument(state, reportProgress),
   saveTrace,
+  tuneDocument: (state: DocumentState, goal: TuneGoal) => tuneDocument(state, goal, reportProgress),
+  sizesForFit: (state: DocumentState, target: string) => sizesForFit(new Snapshot(state).whole(), target),
   measurePair: (source: PairSource) => withModels(source, reportProgress, speedupReport),
   compareValues: (source: PairSource, subjects: ValueSubjects) =>
     withModels(source, reportProgress, (models) => compareValuesOf(models, subjects)),

@@ -5,6 +5,7 @@ import { registerFileRequests } from "./file-requests";
 import { measure, setMeasurements } from "./measuring";
 import { registerPairRequests } from "./pair-requests";
 import { registerSampleRequests } from "./sample-requests";
+import { registerTuningRequests } from "./tuning-requests";
 import { registerValueRequests } from "./value-requests";
 import type { Workspace } from "./workspace";
 
@@ -13,6 +14,7 @@ export function registerRequests(workspace: Workspace): void {
   const { connection, jobs } = workspace;
   registerFileRequests(workspace);
   registerActionRequests(workspace);
+  registerTuningRequests(workspace);
   registerValueRequests(workspace);
   registerSampleRequests(workspace);
   registerPairRequests(workspace);

@@ -11,6 +11,8 @@ export interface ActionRef {
   readonly recipe?: string | undefined;
   /** The target for which the recipe Fit runs: alone if the source is `fit`, and otherwise after the source's pass. */
   readonly fits?: string | undefined;
+  /** Steps that run first, as in a recipe's file. With the source `steps`, they are all that runs. */
+  readonly steps?: readonly unknown[] | undefined;
   /** Values for the pass's options, as in a recipe. The settings give the others. */
   readonly options?: Readonly<Record<string, unknown>> | undefined;
   /** Further options, which only choose among what the plan holds, so that the plan is not made again. */
@@ -59,6 +61,7 @@ export interface Question {
 export const PIPELINE_SOURCE = "pipeline";
 export const FIT_SOURCE = "fit";
 export const RECIPE_SOURCE = "recipe";
+export const STEPS_SOURCE = "steps";
 
 export interface Verification {
   /** `unchecked` is never a pass. */

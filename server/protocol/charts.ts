@@ -9,8 +9,11 @@ export interface ChartData<Datum extends ChartPoint = ChartPoint> {
   readonly title: string;
   /** What a click does. */
   readonly hint: string;
-  /** Steps hold each value until the next, a curve shows each of its points, and a line only the marked ones. */
-  readonly style: "steps" | "curve" | "line";
+  /**
+   * Steps hold each value until the next, a curve shows each of its points, and a line only the marked ones. A scatter
+   * plot joins none.
+   */
+  readonly style: "steps" | "curve" | "line" | "scatter";
   readonly x: Axis;
   readonly y: Axis;
   /** A horizontal line, such as a budget. */
@@ -42,6 +45,10 @@ export interface ChartPoint extends ValuePlace {
   readonly y: number;
   /** Plain text, with names between backticks. */
   readonly label: string;
+  /** A character or two that stand beside it. */
+  readonly tag?: string | undefined;
+  /** What a click selects. */
+  readonly id?: string | undefined;
   /** What a click previews. */
   readonly action?: ActionRef | undefined;
   /** Such as the peak, or the plan that is shown. */

@@ -17,3 +17,4 @@ export * from "./requests";
 export * from "./scene";
 export * from "./tensors";
 export * from "./text";
+export * from "./tuning";

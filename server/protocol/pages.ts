@@ -9,12 +9,13 @@ import type { ProfileReport } from "./profile";
 import type { Report } from "./report";
 import type { Slice, SliceRequest, TensorInfo } from "./tensors";
 import type { Position, Range } from "./text";
+import type { TuneGoal, TuningReport } from "./tuning";
 
 /** Whether a page still fits its document. */
 export type PreviewStatus = { readonly kind: "current" } | { readonly kind: "outdated"; readonly reason: string };
 
 /** The webview shows one of these, as its body's `data-page` says. */
-export type PageKind = "preview" | "profile" | "report" | "verification" | "graph" | "tensor";
+export type PageKind = "preview" | "profile" | "report" | "verification" | "graph" | "tensor" | "tuning";
 
 type NoParams = Record<string, never>;
 
@@ -26,6 +27,7 @@ export interface PageUpdates extends PairJobStates {
   title: { readonly title: string };
   report: Report;
   profile: ProfileReport;
+  tuning: { readonly report: TuningReport; readonly selected: string };
   preview: { readonly preview: ShownPreview; readonly step: Step | undefined };
   place: { readonly step: Step; readonly place: DrawnPlace };
   /** The place of the last step could not be drawn. */
@@ -67,6 +69,8 @@ export interface PageCommands {
   cancel: NoParams;
   job: PairJobCommand;
   saveTrace: NoParams;
+  tune: TuneGoal;
+  saveRecipe: ActionRef;
   /** Shows the document's graph, coloured so. */
   showOverlay: { readonly overlay: Overlay };
   /** Lets the user choose the model's samples, and then previews the action again. */

@@ -8,6 +8,7 @@ import type { ProfileReport } from "./profile";
 import type { Report } from "./report";
 import type { ValueRequests } from "./tensors";
 import type { TextEdit, TextSelection } from "./text";
+import type { TuneGoal, TuningReport } from "./tuning";
 
 /** A model's size and cost, with the sizes that the settings give to symbols. */
 export interface Summary {
@@ -60,8 +61,15 @@ export interface Requests extends GraphRequests, ValueRequests {
   "graphwright/edits": { params: ActionRef; result: readonly TextEdit[] };
   /** The action with the answer to its question. It fails with advice if that is no value for the option. */
   "graphwright/answer": { params: { action: ActionRef; answer: string }; result: ActionRef };
-  /** Writes the actions that have been applied to the document since it was opened to `path`, as a recipe. */
-  "graphwright/saveRecipe": { params: { uri: string; path: string }; result: { notes: readonly string[] } };
+  /** Writes `action` to `path` as a recipe, or else the actions that have been applied to the document since it was opened. */
+  "graphwright/saveRecipe": {
+    params: { uri: string; path: string; action?: ActionRef | undefined };
+    result: { notes: readonly string[] };
+  };
+  /** Tries the ways to make the document faster and smaller on a target, and measures them. */
+  "graphwright/tune": { params: { uri: string; goal: TuneGoal }; result: TuningReport };
+  /** Sizes to fix before tuning for a target that refuses open ones, as `TuneGoal.fixDim` has them. */
+  "graphwright/sizesToFix": { params: { uri: string; target: string }; result: string | null };
   "graphwright/drawPlaces": { params: PlacesWanted; result: readonly DrawnPlace[] };
   /** Runs the document before and after `action`; or without one, the saved file and the document. `inputs` is a path of samples, in place of the model's own. */
   "graphwright/verify": {

@@ -21,6 +21,8 @@ export const calls = {
   runAndSummarize,
   runAndObserve,
   time: timeRuns,
+  /** What all the process's threads have used so far. */
+  cpuUsage: () => process.cpuUsage(),
   endTrace: (engine: Engine) => engine.endTrace(),
 };
 

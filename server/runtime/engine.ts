@@ -64,7 +64,7 @@ export class Engine {
     this.weights.push({ path, data });
   }
 
-  async load({ model, optimized, dataFolder, config, skipsMemoryPlan, traceFolder }: Load): Promise<void> {
+  async load({ model, optimized, provider, dataFolder, config, skipsMemoryPlan, traceFolder }: Load): Promise<void> {
     const { loaded: previous, weights, setup, wasmOutput } = this;
     this.loaded = this.tracer = undefined;
     this.weights = [];
@@ -74,6 +74,7 @@ export class Engine {
     const options: Options = {
       graphOptimizationLevel: optimized ? "all" : "disabled",
       logSeverityLevel: FATAL_ONLY,
+      ...(provider && { executionProviders: [provider] }),
       // The parallel mode plans no reuse, and needs a second thread to be chosen. A CPU's nodes still run in turn.
       ...(skipsMemoryPlan && setup.name === "native" && { executionMode: "parallel", interOpNumThreads: 2 }),
       extra: {

@@ -58,6 +58,8 @@ export interface Start {
 export interface Load {
   readonly model: Uint8Array | ModelPaths;
   readonly optimized: boolean;
+  /** For the native runtime: an execution provider that gets the nodes before the CPU does. */
+  readonly provider?: "webgpu" | undefined;
   /** For the native runtime: the folder from which the locations in a staged model start. */
   readonly dataFolder?: string;
   /**

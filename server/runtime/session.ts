@@ -33,6 +33,7 @@ export interface SessionSetup {
   /** Whether the runtime's optimizer is on, as it is for users. */
   readonly optimized?: boolean;
   /** See `Load`. */
+  readonly provider?: Load["provider"];
   readonly config?: Load["config"];
   readonly skipsMemoryPlan?: Load["skipsMemoryPlan"];
   /** Whether the runtime's profiler is on, until the call `endTrace`. */
@@ -64,7 +65,7 @@ export class Session {
   /** Makes sure that the runtime holds the model, ready for the given feed. */
   async load(feed: Values = new Map()): Promise<void> {
     const { runtime, limits } = this;
-    const { model, optimized = false, config, skipsMemoryPlan, isTraced } = this.setup;
+    const { model, optimized = false, provider, config, skipsMemoryPlan, isTraced } = this.setup;
     const names = inputsOf(model)
       .filter(({ value }) => value.initializer && feed.has(value.name))
       .map(({ value }) => value.name);
@@ -78,6 +79,7 @@ export class Session {
     const { staged, isAltered, weights } = this.stage(new Set(names));
     const options = {
       optimized,
+      provider,
       config,
       skipsMemoryPlan,
       traceFolder: isTraced ? runtime.files.temporary(".") : undefined,

@@ -1,5 +1,6 @@
 import type { ActionRef, BudgetPreview } from "../../server/protocol";
-import { button, type Control, textField } from "../controls";
+import { budgetFields } from "../budget-fields";
+import { button, type Control } from "../controls";
 import { html, link, withNames } from "../dom";
 import { renderFigure } from "../figure";
 import type { Host } from "../host";
@@ -43,22 +44,12 @@ export class BudgetView implements ResultView {
   }
 
   private renderForm({ limits }: BudgetPreview, action: ActionRef): HTMLElement {
-    const fields = limits.map(({ option, unit, value }) => {
-      const field = textField(`Budget in ${unit}`, "none");
-      field.value = value === undefined ? "" : String(value);
-      field.addEventListener("keydown", ({ key }) => {
-        if (key === "Enter") plan.click();
-      });
-      return { option, field, label: html("label", "", field, unit) };
-    });
-    const choose = (): void => {
-      const typed = fields.map(({ option, field }) => [option, amountIn(field.value)] as const);
-      this.host.send("choose", { ...action, options: { ...action.options, ...Object.fromEntries(typed) } });
-    };
+    const { labels, read } = budgetFields(limits, () => plan.click());
+    const choose = (): void => this.host.send("choose", { ...action, options: { ...action.options, ...read() } });
     const plan = button("Meet this budget", "secondary", choose);
     const samples = button("Choose samples…", "secondary", () => this.host.send("pickSamples", {}));
     this.controls = [plan, samples];
-    return html("div", "budget-form", "Budget", ...fields.map(({ label }) => label), plan, samples);
+    return html("div", "budget-form", "Budget", ...labels, plan, samples);
   }
 
   private showOverlay({ scene, places }: BudgetPreview["overlay"]): void {
@@ -75,11 +66,4 @@ export class BudgetView implements ResultView {
       html("div", "map", drawing),
     );
   }
-}
-
-/** What is no number goes to the server as it was typed, which then says what to give. */
-function amountIn(typed: string): number | string | undefined {
-  const text = typed.trim().replace(",", ".");
-  if (text === "") return undefined;
-  return Number.isFinite(Number(text)) ? Number(text) : typed;
 }

@@ -20,6 +20,7 @@ export interface TimingOptions extends SampleOptions {
   readonly runtime?: RuntimeChoice | undefined;
   /** Without a number, WebAssembly takes one thread, and the native runtime one for each core. */
   readonly threads?: number | undefined;
+  readonly provider?: SessionSetup["provider"];
   /** What an earlier measurement was fed, in place of the samples. */
   readonly feed?: Feed | undefined;
   readonly signal?: AbortSignal | undefined;
@@ -46,7 +47,7 @@ export interface Feed {
 export function sessionFor(
   runtime: Runtime,
   source: Model | ModelFile,
-  { signal }: TimingOptions,
+  { signal, provider }: TimingOptions,
   setup: Partial<SessionSetup> = {},
 ): Session {
   const { model, paths } = sourceOf(source);
@@ -54,7 +55,7 @@ export function sessionFor(
   const tensors = model.graph.outputs.filter(({ type }) => type?.kind !== "seq");
   const fetched = (tensors.length > 0 ? tensors : model.graph.outputs).map(({ value }) => value.name);
   const limits = { timeoutSeconds: DEFAULT_TIMEOUT_SECONDS, signal };
-  return new Session(runtime, limits, { model, paths, fetched, optimized: true, ...setup });
+  return new Session(runtime, limits, { model, paths, fetched, optimized: true, provider, ...setup });
 }
 
 /** Every timed run gets the same inputs, so that its times can be compared: the sample of the median size. */

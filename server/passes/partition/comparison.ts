@@ -16,20 +16,25 @@ export function formatTraffic({ bytes, unknownTensors, tensors }: Traffic): stri
 /** A share of the nodes would fall whenever accepted ones are simplified away, so it does not stand in for this. */
 const workOf = (figures: PlanFigures): number => figures.share.multiplyAdds ?? Math.min(figures.partitions, 1);
 
-const harmOf = ({ harmful }: PlanFigures): number => harmful.fails + harmful.differs;
+export const harmOf = ({ harmful }: PlanFigures): number => harmful.fails + harmful.differs;
 
 /**
  * Above 0 if `after` suits the target better, and below 0 if worse. Nodes that go wrong count first, then the share of
  * the work and the partitions, and last the nodes on the CPU.
  */
 export function compareFigures(before: PlanFigures, after: PlanFigures): number {
+  return comparePartitions(before, after, nodesOnCpu(before) - nodesOnCpu(after));
+}
+
+/** Like `compareFigures`, but it gives `tie` where only the nodes on the CPU could decide. */
+export function comparePartitions(before: PlanFigures, after: PlanFigures, tie = 0): number {
   const harm = harmOf(before) - harmOf(after);
   if (harm !== 0 || before.partitions + after.partitions === 0 || after.total.nodes === 0) return harm;
   const share = workOf(after) - workOf(before);
   const work = Math.abs(share) < NOTABLE_SHARE ? 0 : share;
   const joined = Math.max(before.partitions, 1) - Math.max(after.partitions, 1);
   if (work * joined < 0) return gainBetween(before, after);
-  return work || joined || nodesOnCpu(before) - nodesOnCpu(after);
+  return work || joined || tie;
 }
 
 /** "13 partitions become 1; 1.2 MB crossing becomes 0 bytes". A share that is not whole is always said. */

@@ -42,7 +42,7 @@ export function chooseScheme(
   throw new UserError(`${target.title} ${lack}. ${others || halves}`.trimEnd());
 }
 
-function convolutionShare(model: Model, { dims }: Pick<QuantizeRequest, "dims">): number {
+export function convolutionShare(model: Model, { dims }: Pick<QuantizeRequest, "dims">): number {
   const isConvolution = (node: Node): boolean => node.is("Conv") || node.is("ConvTranspose");
   let [convolutions, all] = [0, 0];
   for (const { node, multiplyAdds, bytes } of costsOfNodes(model, shapesAtDefaultSizes(model, dims).shapes)) {
