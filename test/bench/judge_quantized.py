@@ -57,7 +57,9 @@ for path in paths:
     except Exception:
         results.append(None)
         continue
-    sqnr = 10 * np.log10(np.square(expected).sum(dtype=float) / np.square(actual - expected).sum(dtype=float))
+    signal, noise = np.square(expected).sum(dtype=float), np.square(actual - expected).sum(dtype=float)
+    # JSON has no infinity, so identical outputs get 300 dB.
+    sqnr = 10 * np.log10(signal / max(noise, 1e-30 * signal))
     results.append({"sqnr": sqnr, "top1": 100 * np.mean(own == answers), "megabytes": Path(path).stat().st_size / 1e6})
     sessions.append((results[-1], session, []))
 

@@ -1,13 +1,12 @@
 // `quantize` beside ONNX Runtime's quantizers and onnxsim, on the pretrained models and samples that no tool has seen.
 // Usage: npm run bench:quantize -- [--keep FOLDER] [ROW...]   A row is named like `minilm-dynamic`.
 // With --keep, the results stay in the folder, and those that are there already are only judged again.
-import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { lab, labPython } from "../support/lab";
 import { machine, temporaryFolder, timeCommand } from "./measure";
-import { installNewestPeers, peerPython } from "./peer-environment";
+import { installNewestPeers } from "./peer-environment";
+import { judge, peerResult, pretrained } from "./quantized-peers";
 
 interface Row {
   model: string;
@@ -31,18 +30,10 @@ const PEERS = {
   weights: ["runtime_4_bits", "onnxsim_4_bits"],
 };
 
-interface Figures {
-  sqnr: number;
-  top1: number;
-  megabytes: number;
-  seconds: number;
-}
-
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { keep: { type: "string" } } });
 const folder = values.keep ?? temporaryFolder();
 mkdirSync(folder, { recursive: true });
 const nameOf = ({ model, scheme }: Row) => `${model}-${scheme}`;
-const pretrained = (name: string) => join(lab, "pretrained", name);
 
 /** Gives the result's path, and a line on the command's own figures. */
 function ours(row: Row) {
@@ -58,20 +49,18 @@ function ours(row: Row) {
   return { path, line: readFileSync(record, "utf8") };
 }
 
-function peer({ model }: Row, name: string) {
-  const path = join(folder, `${model}-${name}.onnx`);
-  const python = name.startsWith("onnxsim") ? peerPython : labPython;
-  const words = ["-B", "test/bench/quantize_peers.py", name, pretrained(model), path];
-  return existsSync(path) || spawnSync(python, words, { timeout: 1_800_000 }).status === 0 ? path : undefined;
-}
-
 console.log(`${installNewestPeers().join(", ")}; ${machine()}\n`);
 console.log("| Model | Scheme | Tool | dB | Top-1 | Time | MB |\n|---|---|---|--:|--:|--:|--:|");
 const lines = ROWS.filter((row) => positionals.length === 0 || positionals.includes(nameOf(row))).map((row) => {
   const { path, line } = ours(row);
-  const tools = [...PEERS[row.scheme].map((name) => [name, peer(row, name)]), ["graphwright", path]];
-  const words = ["-B", "test/bench/judge_quantized.py", pretrained(row.model), ...tools.map(([, each]) => each ?? "")];
-  const results: (Figures | null)[] = JSON.parse(execFileSync(labPython, words, { encoding: "utf8" }));
+  const tools = [
+    ...PEERS[row.scheme].map((name) => [name, peerResult(folder, row.model, name)]),
+    ["graphwright", path],
+  ];
+  const results = judge(
+    row.model,
+    tools.map(([, each]) => each),
+  );
   results.forEach((result, index) => {
     const time = result && results[0] ? (result.seconds / results[0].seconds).toFixed(2) : "";
     const cells = result

@@ -1,4 +1,4 @@
-"""Usage: quantize_peers.py FUNCTION STEM OUT  Quantizes STEM.onnx with a peer. Its samples are in STEM.calibration."""
+"""Usage: quantize_peers.py FUNCTION STEM OUT  Optimizes or quantizes STEM.onnx with a peer. Its samples are in STEM.calibration."""
 
 import sys
 from pathlib import Path
@@ -7,6 +7,22 @@ from types import SimpleNamespace
 import numpy as np
 import onnx
 import onnx.version_converter
+
+
+def runtime_basic(stem, target):
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.optimized_model_filepath = target
+    onnxruntime.InferenceSession(f"{stem}.onnx", options, providers=["CPUExecutionProvider"])
+
+
+def runtime_transformer(stem, target):
+    from onnxruntime.transformers.optimizer import optimize_model
+
+    family = "gpt2" if Path(stem).name == "smollm2" else "bert"
+    optimize_model(f"{stem}.onnx", model_type=family).save_model_to_file(target)
 
 
 def runtime_dynamic_default(stem, target):
@@ -38,16 +54,21 @@ def runtime_static_per_channel(stem, target):
     runtime_static_default(stem, target, per_channel=True, reduce_range=True, activation_type=QuantType.QUInt8)
 
 
-def runtime_4_bits(stem, target):
+def runtime_4_bits(stem, target, bits=4, operators=("MatMul", "Gather")):
     from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 
     # The quantizer would raise the opset without converting the nodes, and its result would not load.
     model = onnx.version_converter.convert_version(onnx.load(f"{stem}.onnx"), 21)
     quantizer = MatMulNBitsQuantizer(
-        model, block_size=32, is_symmetric=True, accuracy_level=4, op_types_to_quantize=("MatMul", "Gather")
+        model, bits=bits, block_size=32, is_symmetric=True, accuracy_level=4, op_types_to_quantize=operators
     )
     quantizer.process()
     onnx.save(quantizer.model.model, target)
+
+
+def runtime_8_bits(stem, target):
+    """It gathers only from tables of 4 bits."""
+    runtime_4_bits(stem, target, 8, ("MatMul",))
 
 
 def with_onnxsim(stem, target, quantize):
@@ -56,6 +77,12 @@ def with_onnxsim(stem, target, quantize):
 
     model = quantize(onnxsim, onnxsim.simplify(f"{stem}.onnx")[0])
     onnx.save(onnxsim.simplify(model)[0], target)
+
+
+def onnxsim_float(stem, target):
+    import onnxsim
+
+    onnx.save(onnxsim.simplify(f"{stem}.onnx")[0], target)
 
 
 def onnxsim_dynamic(stem, target):

@@ -1,5 +1,5 @@
 // Takes a screenshot of the real editor on a copy of a model. See docs/editor.md.
-import { copyFileSync, readdirSync } from "node:fs";
+import { cpSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { program } from "commander";
 import { launchEditor } from "./support/launch.mjs";
@@ -17,11 +17,12 @@ program
   .option("--graph <search>", "show the graph, with the first hit of this search selected")
   .option("--compare <other>", "compare the model with this one")
   .option("--summary <target>", "show the accelerator summary for this target")
+  .option("--tune <samples>", "tune for the CPU on this folder of samples, with the default budget")
   .option("--problems", "show the Problems panel")
   .option("--size <pixels>", "the window's size, such as 1280x720")
   .parse();
 const [model, picture] = program.args;
-const { theme, hover, preview, graph, compare, summary, problems, size } = program.opts();
+const { theme, hover, preview, graph, compare, summary, tune, problems, size } = program.opts();
 
 const editor = await launchEditor({
   "workbench.colorTheme": THEMES[theme],
@@ -33,7 +34,7 @@ const editor = await launchEditor({
 /** Copies a model, and the data files that are named after it, into the workspace. Returns the copy's path. */
 function copyOf(path) {
   for (const name of readdirSync(dirname(path)).filter((name) => name.startsWith(basename(path)))) {
-    copyFileSync(join(dirname(path), name), join(editor.workspace, name));
+    cpSync(join(dirname(path), name), join(editor.workspace, name), { recursive: true });
   }
   return join(editor.workspace, basename(path));
 }
@@ -51,6 +52,17 @@ try {
   if (summary) {
     await editor.startCommand("graphwright.showAcceleratorSummary");
     await editor.webview.locator(".figure").first().waitFor();
+  }
+  if (tune) {
+    copyOf(tune);
+    await editor.startCommand("graphwright.tune");
+    const pick = (text) => editor.page.locator(".quick-input-list .monaco-list-row", { hasText: text }).first().click();
+    await pick(/^\W*cpu/);
+    await pick("Fastest");
+    await editor.page.getByPlaceholder("25 dB").press("Enter");
+    await pick(basename(tune));
+    await editor.webview.locator(".chart").first().waitFor({ timeout: 1_800_000 });
+    await editor.command("notifications.clearAll");
   }
   if (graph) {
     await editor.command("graphwright.showGraph");

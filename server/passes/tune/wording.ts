@@ -69,7 +69,7 @@ export function headlineOf(tuning: Tuning): string {
   const speed = time && (time.verdict === "same" ? "as fast as before" : describeVerdict(time));
   const size = `${formatBytes(bytes)} in place of ${formatBytes(original.bytes)}`;
   const fit = time || target.lacksFallback ? "" : ` ${capitalized(describeChange(original.figures, figures))}.`;
-  return `For ${target.title}, choose ${uncapitalized(title)}: ${[speed, size].filter(Boolean).join(", ")}, with ${describeFigures(error, budget)}.${fit}`;
+  return `For ${target.title}, choose “${title}”: ${[speed, size].filter(Boolean).join(", ")}, with ${describeFigures(error, budget)}.${fit}`;
 }
 
 /** What the figures rest on. */
