@@ -33,7 +33,27 @@ export interface SizedShapes {
   readonly shapes: Shapes;
 }
 
-/** The shapes at the sizes in `given`. Every other open dimension gets a size that suits its name and its place. */
+/**
+ * The shapes at the sizes in `given`. Every other open dimension gets a size that suits its name and its place.
+ *
+ * @command inspect
+ * ### Default sizes
+ *
+ * Reports that give numbers need a size for each open dimension, and they state the sizes that they use. `--dim` gives
+ * others, as in `--dim batch=8`, or `--dim "X[0]=8"` for a dimension without a name.
+ *
+ * | Dimension | Default size |
+ * |---|---|
+ * | A batch, by its name or as the first of several axes | 1 |
+ * | An image's height and width, and its channels | 224, and 3 |
+ * | The samples of an input that is named like audio | 16,000 |
+ * | A decoder's past, its new tokens, and its mask | 128, 1, and their sum |
+ * | Any other, such as a sequence's length | 128 |
+ *
+ * If a node would fail at these sizes, lengths of 64, 16 and 1 are tried. A size that depends on data, such as the
+ * number of boxes that a detector keeps, is named `data_1`, `data_2` and so on. It counts as large as the graph allows,
+ * or as 1 if nothing bounds it, and `--dim data_1=20` supposes another size.
+ */
 export function shapesAtDefaultSizes(model: Model, given: Sizes): SizedShapes {
   const axes = openAxesOf(model);
   const at = (lengths: Lengths): SizedShapes => {

@@ -38,6 +38,36 @@ const MAX_NODES_TRIED = 8000;
 
 const defaultPasses = stepsOf(defaultRecipe).map(({ pass }) => passNamed(pass));
 
+/**
+ * @command check
+ * The report starts with a verdict, goes on with the [findings](docs/reference/codes.md) that matter most, and ends
+ * with the command to run next. Its figures for optimizing come from running the default recipe in memory, on a model
+ * of up to 8,000 nodes. With `--target`, which may be repeated, each refused operator is a warning. With `--inputs`, a
+ * float16 model is run to find its overflows. The command also checks a [rule file](docs/reference/rule-files.md).
+ *
+ * A model that ONNX Runtime loads never gets an error. What breaks the standard but not that runtime is a warning, as
+ * is a conflict of shapes that shows only when the node runs. Operators of custom domains, `com.microsoft` among them,
+ * are not checked against a schema. One cause is one finding, however many places have it.
+ *
+ * ### Ignoring findings
+ *
+ * `--ignore` takes findings out of the report and the exit status. An entry is a code, the name of a node or a value,
+ * or both as `target-refuses:/head/Softmax`. In a name, `*` stands for any text. A finding with several places stays
+ * for those that are not ignored. Ignoring changes no pass, which is what `--keep` and `--skip` are for, and a syntax
+ * error cannot be ignored.
+ *
+ * ### The JSON of check
+ *
+ * - `findings` has one entry for each cause, with `file`, `source`, `code`, `severity`, `message`, `nodes` and
+ *   `values`. A text file's findings also have `line` and `column`.
+ * - `source` is a pass's name or `validity`. `nodes` has the nodes at fault, by their names or else by their first
+ *   outputs.
+ * - `unchecked` lists each file that could not be read, with `file` and `message`. The other files are checked all the
+ *   same, and the exit status is 2.
+ *
+ * `--format sarif` writes SARIF 2.1.0, with a finding's code as its rule, and `info` and `hint` as notes. A finding in
+ * a binary model stands on line 1 and names its nodes.
+ */
 export async function check(paths: readonly string[], options: CheckOptions, version: string): Promise<number> {
   tuneForShortRun();
   const { format, failOn, quiet, targets } = options;

@@ -21,6 +21,12 @@ export interface ComposeOptions extends SettingsOptions, RunFlags {
   readonly head?: readonly string[];
 }
 
+/**
+ * @command compose
+ * The passes [`compose`](docs/reference/passes.md#compose) and [`add-head`](docs/reference/passes.md#add-head) do the
+ * work. `--connect` may name any value of the first model's main graph. If both models have external data, the result
+ * gets a data file of its own.
+ */
 export async function compose(
   first: string,
   second: string | undefined,

@@ -13,7 +13,22 @@ export interface DiffOptions {
   readonly filter?: string;
 }
 
-/** The exit status says whether the models differ, whatever the filter keeps. */
+/**
+ * @command diff
+ * The report starts with the totals, and groups the changes that repeat. The exit status says whether the models
+ * differ, whatever the filter keeps.
+ *
+ * Nodes are paired by their names, by what they compute and by how they are wired, so renaming and reordering inside a
+ * model are no change. The name, position and type of each input and output do count, though a symbol may have another
+ * name. Doc strings, annotations and `value_info` are not compared.
+ *
+ * ### The JSON of diff
+ *
+ * `changes` has each change's `aspect`, `kind`, `message`, `before` and `after`. The aspect is `structure`,
+ * `attributes`, `shapes`, `weights`, or `model` for the IR version, opsets and metadata. The kind is `added`, `removed`
+ * or `changed`, and `before` and `after` are names or `null`. `renamed` repeats the inputs and outputs that have
+ * another name, with `before` and `after`.
+ */
 export function diff(first: string, second: string, { format, filter }: DiffOptions): number {
   const [before, after] = [loadModel(first), loadModel(second)];
   const result = diffModels(before, after);

@@ -26,6 +26,11 @@ export interface DrawOptions extends SettingsOptions {
   readonly theme: ExportTheme;
 }
 
+/**
+ * @command draw
+ * The drawing is that of [the graph view](docs/reference/editor.md#the-graph-view), with no script, style sheet or
+ * link. `--depth` opens groups as far as 3,000 boxes allow.
+ */
 export function draw(path: string, options: DrawOptions): number {
   const { output, depth, helpers = false, overlay, theme } = options;
   if (extname(output).toLowerCase() !== ".svg") throw new UserError(`${output} must end in .svg.`);

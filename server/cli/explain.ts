@@ -32,6 +32,11 @@ const meanings: Record<CodeEntry["kind"], string> = {
   refusal: "It says why something was not done, and the model is still valid.",
 };
 
+/**
+ * @command explain
+ * The command prints [a code's entry](docs/reference/codes.md). For most codes, it also runs a small example and shows
+ * its finding and its fix.
+ */
 export function explain(typed: string | undefined): number {
   printResult(typed === undefined ? listOfCodes() : explanationOf(typed));
   return ExitStatus.done;

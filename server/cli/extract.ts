@@ -17,6 +17,16 @@ export interface ExtractOptions {
   readonly to: readonly string[];
 }
 
+/**
+ * @command extract
+ * The command takes the nodes that compute `--to`, back to `--from` or else to the model's inputs. The values of
+ * `--from` become the first inputs, even if they were weights. The initializers and functions that the nodes need come
+ * along, and anything else that they read becomes a further input.
+ *
+ * The nodes must lie in one graph, which may be a branch or a function's body. If the type of an input or output is
+ * unknown, as after a custom operator, declare it first. If a node takes an attribute from its function's caller,
+ * specialize or inline the call first.
+ */
 export function extract(path: string, { output, from = [], to }: ExtractOptions): number {
   if (to.length === 0) throw new UserError("Name the values that become outputs, as in --to NAME.");
   if (isSameFile(path, output)) throw new UserError(`The extracted model needs a name other than ${path}.`);

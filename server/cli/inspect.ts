@@ -20,6 +20,29 @@ export interface InspectOptions {
   readonly dims?: Readonly<Record<string, number>>;
 }
 
+/**
+ * @command inspect
+ * The report says why a model is as large as it is, and ranks its modules, nodes, weights, activations and operators.
+ * It marks weights that are shared, never read, or copies of another. Layers that cost the same share a row, unless you
+ * give `--all`.
+ *
+ * - Parameters are the elements of initializers and constants, without those of `int64`, `bool` and `string`.
+ * - Multiply-adds are those of convolutions, matrix products, recurrent layers and attention. One multiply-add is two
+ *   FLOPs. A custom operator, or a branch that may not be taken, is left out and counted as unknown.
+ * - Activations are the sizes of all computed values added up, which is not the peak memory.
+ *
+ * ### The JSON of inspect
+ *
+ * The fields are `irVersion`, `opsets`, `inputs`, `outputs`, `nodes`, `cost`, `operators`, `values`, `fileBytes` and
+ * `ranking`.
+ *
+ * - In `cost` and `operators`, a figure that depends on a symbol is `null` until `--dim` gives it a size.
+ * - `ranking` has numbers at its `sizes`: the `total`, and the lists `modules`, `nodes`, `operators`, `weights` and
+ *   `activations`.
+ * - `values` has the `type` and `shape` of each value of the main graph. A dimension is an integer, a symbol, or an
+ *   expression with `+ - * // %`, `min` and `max`, in which a symbol that is no identifier stands between backticks. A
+ *   dimension that is unknown or depends on data is `null`, and so is a shape of unknown rank.
+ */
 export function inspect(path: string, { format, dims = {} }: InspectOptions): number {
   const loaded = loadModelFile(path);
   const { model } = loaded;

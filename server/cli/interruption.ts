@@ -18,6 +18,16 @@ type Command = (interruptibly: Interruptibly) => number | Promise<number>;
 /**
  * Runs a command that writes `output`, or only temporary files, so that a signal leaves none of those. Ctrl+C breaks into
  * the work. SIGTERM cannot, so it stays fatal while there is nothing to tidy, and waits for a write that has begun.
+ *
+ * @command graphwright
+ * ### Stopping a command
+ *
+ * Ctrl+C stops a command at once, removes its temporary files, and says whether the output was written. SIGTERM does
+ * the same, except that a command that has begun to write finishes first. The shell's status is then 130 or 143.
+ *
+ * After SIGKILL or a power cut, hidden `*.graphwright-tmp` files may be left, and the next save of the same file
+ * removes them. A command whose reader leaves, as `head` does, finishes with its usual status. A command whose standard
+ * output goes to a full disk exits with 2, and a model that it has saved by then stays.
  */
 export async function writing(output: string | undefined, command: Command): Promise<number> {
   if (output !== undefined) requireWritable(output);

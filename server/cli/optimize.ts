@@ -35,6 +35,42 @@ export interface OptimizeOptions extends SettingsOptions, RecipeFlags, RunFlags,
   readonly verify?: boolean;
 }
 
+/**
+ * @command optimize
+ * Without `--passes` or `--recipe`, the command runs [the default
+ * recipe](docs/reference/recipes.md#the-default-recipe). With `--target`, it also [fits the
+ * model](docs/reference/passes.md#fit) to that target at its own opset, and a repeated `--target` makes the model suit
+ * them all. It overwrites its input only if `-o` names it.
+ *
+ * A flag such as `--fix-dim` or `--rename` runs its pass in the order of [the list of
+ * passes](docs/reference/passes.md), unless `--passes` gives it a place. So each of those flags names ports and axes as
+ * the input has them.
+ *
+ * `--verify` saves the result to a hidden folder, runs both models, and writes the output only if they agree. If no
+ * pass may change a bit, every bit must agree, and a pass with a budget is judged by that budget. `--inputs` implies
+ * `--verify`, unless such a pass has just measured on those samples.
+ *
+ * ### The JSON of optimize
+ *
+ * - `output` is the result's path, and `notes` has what the passes and the save had to say.
+ * - `before` and `after` have `nodes`, `initializers`, `tensorBytes`, `fileBytes`, and `operators` with their counts.
+ *   `after` is `null` if `--verify` or a missed budget held the result back.
+ * - `passes` has `pass`, `changes`, `notes` and `figures` for each time that a pass ran.
+ * - `verification` is the report of `verify`, if you gave `--verify`.
+ * - `accuracy` is there if a pass has a budget. Its fields follow.
+ *
+ * | Field of `accuracy` | Meaning |
+ * |---|---|
+ * | `sqnr`, `cosine`, `top1` | The lowest figures of any output. `top1` is there if the budget bears on it. |
+ * | `budget`, `met` | `minSqnr`, `minTop1` and the `scores` that it holds for, and whether the result meets them. |
+ * | `measured` | `now`, `by the recipe`, or `another model` if the figures are not this result's. |
+ * | `worstSample`, `outputs` | The worst sample's `name` and `sqnr`, and each output's figures and margins. |
+ * | `inputs`, `samples` | `samples` or `generated`, and how many were `fitted`, `judged` and `heldOut`. |
+ * | `runtime`, `runtimeVersion`, `notes` | What ran, and what to know about the figures. |
+ * | `levels` | The number of nodes at each precision. |
+ * | `reasons` | `node`, `operator`, `level`, `harm`, `code` and `message` for each node that has a reason. |
+ * | `candidates` | By rising cost: the figures, the share of nodes `kept`, `bytes`, the estimated `time`, and `chosen`. |
+ */
 export async function optimize(path: string, options: OptimizeOptions, interruptibly: Interruptibly): Promise<number> {
   tuneForShortRun();
   const { output, saveRecipe, format, inputs, runtime } = options;

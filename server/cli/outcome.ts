@@ -5,7 +5,26 @@ import { Terminal } from "./terminal";
 
 const STANDARD_OUTPUT = 1;
 
-/** Scripts depend on these. */
+/**
+ * Scripts depend on these.
+ *
+ * @command graphwright
+ * Every command reads ONNX as binary, text, JSON or textproto, and [the file's ending](docs/reference/files.md#formats)
+ * decides. Results go to standard output. Progress, notes and errors go to standard error. Reports wrap to the
+ * terminal, or at 160 columns in a pipe. Only a terminal gets colour, and `NO_COLOR` turns that off.
+ * `GRAPHWRIGHT_DEBUG=1` prints where an unexpected error arose.
+ *
+ * A flag that takes a list may be repeated, and so may `--inputs`. Two values for any other flag, or two sizes for one
+ * symbol, are bad usage. In a size, a kB is 1,000 bytes and a KiB is 1,024.
+ *
+ * ### Exit statuses
+ *
+ * | Status | Meaning |
+ * |---|---|
+ * | 0 | The command has done its work. |
+ * | 1 | It found something: a finding at or above `--fail-on`, a difference, a wrong rule, a node that fails in `run`, or a budget that cannot be met. |
+ * | 2 | The usage is bad, an input is unreadable, data is missing, the result would have an error that the input lacks, or a verification could not run. Nothing is written. |
+ */
 export const ExitStatus = {
   done: 0,
   /** Findings at or above `--fail-on`, a mismatch or a difference. */

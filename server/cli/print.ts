@@ -24,6 +24,12 @@ export interface PrintOptions {
   readonly ids: boolean;
 }
 
+/**
+ * @command print
+ * The text is [the view](docs/reference/view.md) that the editor shows. For text that can be read back, use `convert`.
+ * `--module` takes dots as well as slashes. `--around` takes the end of a name, as in `layer.0/fc/Add`, and marks that
+ * node with `<-`.
+ */
 export function print(path: string, options: PrintOptions): number {
   const { module, around, depth, dims, ids } = options;
   if (depth !== undefined && around === undefined) throw new UserError("--depth needs --around.");

@@ -22,6 +22,29 @@ export interface ProfileOptions extends RunFlags {
   readonly format: "text" | "json";
 }
 
+/**
+ * @command profile
+ * The model runs on the CPU with the runtime's optimizer on, on the sample of the median size or on generated inputs.
+ * WebAssembly's times do not predict native ones, and neither predicts an accelerator's.
+ *
+ * The runtime fuses nodes into kernels, and a kernel's time counts at the node that does most of its work. The time of
+ * a run is the median of a second's runs without the profiler. A kernel's time is the lower quartile of up to 30 runs
+ * with the profiler, which adds about 5 µs to each.
+ *
+ * Two models run in turns, each in its own process. The speed-up is the median ratio of neighbouring turns, with a 99%
+ * interval. Unless all of that interval lies more than 2% from 1, the verdict is "no measurable difference". A busy
+ * machine widens the interval.
+ *
+ * ### The JSON of profile
+ *
+ * - `milliseconds` is one run, and `kernelMilliseconds` is the sum of its kernels.
+ * - `runtime`, `runtimeVersion`, `threads`, `inputs` and `sample` say what ran.
+ * - `nodes` has the kernels, slowest first, with `operator`, `milliseconds`, `names`, `calls` and `module`. `names` are
+ *   the nodes that the kernel stands for. `conversion` marks a kernel that the runtime added.
+ * - `operators` and `modules` have `name` and `milliseconds`.
+ * - With a second model, `speedup` is the first model's time over the second's, within `speedupRange`. `verdict` is
+ *   `faster`, `slower` or `same`, and `other` has the second model's times.
+ */
 export async function profile(path: string, otherPath: string | undefined, flags: ProfileOptions): Promise<number> {
   const { inputs, runtime, dims, threads, trace, format } = flags;
   if (threads === 0) throw new UserError("--threads must be 1 or more.");

@@ -32,6 +32,25 @@ export interface RunCommandOptions extends RunFlags {
   readonly format: "text" | "json";
 }
 
+/**
+ * @command run
+ * The runtime's optimizer is off, so that every value exists. The graph runs in parts of about 50 MB, so a large model
+ * needs little memory, and a float16 model's last digits can differ from those of a whole run. If a node fails, the
+ * command exits with 1 and still shows the values before that node.
+ *
+ * - The first NaN or infinity is reported at the node that makes it, with the ranges of its inputs. The infinities of
+ *   an attention mask are no fault, but the NaNs of a row that is masked entirely are.
+ * - Inside an `If`, the command sees the branch that was taken. Inside a `Loop` or `Scan`, it sees the first iteration,
+ *   or the one among the first 2,000 in which a failure or a NaN begins. Inner sequences and maps are not shown.
+ * - NumPy lacks some types, so `-o` writes bfloat16 and narrower floats as float32, and integers of 4 and 2 bits as
+ *   8-bit ones.
+ *
+ * ### The JSON of run
+ *
+ * `values` maps each name to its `type`, `shape`, `min`, `max`, `mean`, `nans`, `infinities` and `zeros`. The range and
+ * the mean are those of the finite elements. `firstNonFinite` is a name or `null`, and `findings` is as for `check`.
+ * `runtime`, `runtimeVersion`, `inputs` and `sample` say what ran.
+ */
 export async function runFile(path: string, options: RunCommandOptions): Promise<number> {
   const { values: names = [], output, format } = options;
   const file = loadModelFile(path);

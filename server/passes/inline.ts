@@ -38,7 +38,15 @@ const actions = new CallActions(codes, "inlinable-call", "Inline");
 /** The key that selects all calls of the function, also those that inlining others brings. */
 export const keyOfFunction = (fn: LocalFunction): string => actions.keyOfFunction(fn);
 
-/** Replaces calls of the model's own functions with their bodies. This also undoes our partitions and holders. */
+/**
+ * @pass inline
+ * Replaces calls of the model's own functions with their bodies, and removes the functions that this leaves unused. It
+ * also undoes `partition` and a holder node, which gives the original names back.
+ *
+ * An inlined value is named after its call, as in `block3/scores`, and the call's outputs keep their names. The caller
+ * gains the function's imports. The whole pass inlines to the bottom, up to [a
+ * limit](docs/reference/limits.md#rewrites), while the editor's actions for one call or one function inline one level.
+ */
 export const inline = definePass({
   id: codes.source,
   title: "Inline all functions",

@@ -4,6 +4,41 @@
 export const VIEW_SCHEME = "graphwright";
 export const VIEW_SUFFIX = ".view";
 
+/**
+ * @command lsp
+ * The server gives any editor diagnostics, hovers, code actions and navigation for models in ONNX's text syntax, JSON
+ * and textproto. Previews and the graph need VS Code. To edit a binary model, `convert` it to text and back. The server
+ * reads [the settings](docs/reference/settings.md) of the section `graphwright`, and has [requests of its
+ * own](docs/reference/language-server.md).
+ *
+ * For Neovim 0.12, put this in `init.lua`:
+ *
+ * ```lua
+ * vim.filetype.add({ extension = { onnxtxt = "onnx", onnxtext = "onnx" } })
+ * vim.lsp.config("graphwright", {
+ *   cmd = { "graphwright", "lsp", "--stdio" },
+ *   filetypes = { "onnx" },
+ *   settings = { graphwright = { target = "coreml" } },
+ * })
+ * vim.lsp.enable("graphwright")
+ * ```
+ *
+ * For Helix 25.07, put this in `languages.toml`:
+ *
+ * ```toml
+ * [language-server.graphwright]
+ * command = "graphwright"
+ * args = ["lsp", "--stdio"]
+ * config = { graphwright = { target = "coreml" } }
+ *
+ * [[language]]
+ * name = "onnx"
+ * scope = "source.onnx"
+ * file-types = ["onnxtxt", "onnxtext"]
+ * comment-token = "#"
+ * language-servers = ["graphwright"]
+ * ```
+ */
 export interface InitializationOptions {
   /** The folder for bases and stored tensors. Without it, the server uses a temporary one. */
   readonly storage?: string;

@@ -20,7 +20,27 @@ const HALF: Tolerance = { usual: 1e-2, widest: 1e-1 };
 const SINGLE: Tolerance = { usual: 1e-4, widest: 1e-2 };
 const DOUBLE: Tolerance = { usual: 1e-10, widest: 1e-6 };
 
-/** A value is as precise as the narrowest float type that the original computes in on the way to it. */
+/**
+ * A value is as precise as the narrowest float type that the original computes in on the way to it.
+ *
+ * @command verify
+ * ### Tolerances
+ *
+ * Integers, booleans and strings must be equal, and NaNs and infinities must be in the same places. Other floats agree
+ * if `|after - before| <= tolerance * (|before| + m)`, where `m` is the median magnitude of the output's nonzero
+ * elements.
+ *
+ * | The narrowest type on the way to the output | Tolerance | Widest tolerance |
+ * |---|---|---|
+ * | `double` | 1e-10 | 1e-6 |
+ * | `float` | 1e-4 | 1e-2 |
+ * | `float16`, `bfloat16` | 1e-2 | 1e-1 |
+ *
+ * Some models magnify rounding. So when an output differs, the original runs again with the last bits of its weights
+ * and inputs changed. If that moves the output at least an eighth as far, the difference is accepted up to the widest
+ * tolerance. Beyond that, the verdict is Could not check. For such a model, `optimize --exact` makes only the rewrites
+ * that keep every bit.
+ */
 export function tolerancesFor(model: Model): ToleranceOf {
   const half = namesAffectedBy(model, (node) => computesIn(node, ["float16", "bfloat16"]));
   const single = namesAffectedBy(model, (node) => computesIn(node, ["float"]));

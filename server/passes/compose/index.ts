@@ -26,6 +26,21 @@ function loadSecond(path: string): Model {
   return model;
 }
 
+/**
+ * @pass compose
+ * Appends a second model, as [the command `compose`](docs/reference/commands.md#compose) does. Without `connect`,
+ * outputs feed the inputs of the same name, or else the only output and input that fit are joined. A connected output
+ * gives way to the second model's outputs, and `expose` brings it back.
+ *
+ * - An input that both models have, with one name, type and shape, is taken once. Where other names clash, the second
+ *   model's get a suffix.
+ * - The model with the older opset moves up. If it cannot, the other one moves down. Other domains must define their
+ *   operators alike in both versions.
+ * - A symbol of the first model is fixed if the second needs a size there. To keep the symbol, free the second model's
+ *   dimension first.
+ * - The pass refuses ports whose element types, ranks or sizes differ. `retype` and `layout` can adapt them.
+ * - The result is checked against running the two models in turn. If it differs, nothing is written.
+ */
 export const compose = definePass({
   id: "compose",
   title: "Append another model",

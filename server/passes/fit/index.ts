@@ -17,7 +17,20 @@ const withTarget = (request: PassRequest<typeof options>): FitRequest => ({
   target: request.target ?? DEFAULT_TARGET,
 });
 
-/** The last step of `fitRecipe`. It keeps only the moves and fixes after which the targets take the model better. */
+/**
+ * @pass fit
+ * Chooses the opset that suits the target best, and applies the rules of `legalize` that help. `--recipe fit` runs it
+ * after the default recipe, and `optimize --target` does the same at the model's own opset. The report gives the
+ * partitions before and after, and what the target still refuses. In JSON, those figures are under `targets`.
+ *
+ * The pass carries out each candidate on a copy in memory and partitions that copy. It prefers, in this order, fewer
+ * nodes that the target gets wrong, a higher share of the multiply-adds or fewer partitions, and fewer nodes on the
+ * CPU. With several targets, it keeps a candidate only if none of them is worse off. A model of many thousands of nodes
+ * gets fewer candidates.
+ *
+ * The pass never fixes a dimension by itself. If the target refuses dynamic shapes, the report ends with the
+ * `--fix-dim` to add, and the editor asks for the sizes. No rule unrolls an `LSTM` or changes the type of an input.
+ */
 export const fit = definePass({
   id: "fit",
   title: "Choose the opset and the fixes that suit the target",

@@ -41,6 +41,35 @@ const titles = {
   back: "Convert from float16 to float32",
 };
 
+/**
+ * @pass float16
+ * Converts weights and arithmetic to float16, which halves a model and suits GPUs. The pass runs your samples, meets [a
+ * budget](docs/reference/accuracy.md#budgets), and gives the reason for each node that stays in float32. Inputs and
+ * outputs keep their types unless `--convert-ports` names them.
+ *
+ * First it fuses spelled-out normalizations, whose squares overflow from 256 on. It lowers the fills of attention masks
+ * to -10,000, which gives a wholly hidden row other weights. It also rescales layers that would overflow by a power of
+ * two, which changes no digit. These nodes then stay in float32:
+ *
+ * - Nodes with a value beyond 16,384 on any sample, or with a sum whose terms' magnitudes pass 32,768.
+ * - Nodes with a constant beyond 65,504, or with a factor or an epsilon below 6.1e-5.
+ * - Arithmetic on sizes and positions, and the coordinates of `NonMaxSuppression`, `RoiAlign`, `GridSample` and
+ *   `Resize`.
+ * - The nodes that cause the most error, as far as the budget needs.
+ * - Quantized, random and unknown operators, and those that ONNX, its runtime or the target lacks in float16. Only
+ *   these cannot be forced to float16.
+ *
+ * Such a node still has its weights stored in float16, unless that does harm too.
+ *
+ * ONNX Runtime computes float16 in float32 on a CPU, so a model that gives zeros on a GPU can look right there. The
+ * pass therefore judges an imitation that rounds and overflows as the WebGPU provider does, and aims 2 dB above the
+ * budget. The imitation does not flush subnormal numbers to zero, and does not see inside a recurrent layer or a fused
+ * attention.
+ *
+ * The model needs opset 7 or later and no training graphs. A weight that is also an input stays in float32 until you
+ * freeze it. A branch that no sample takes is converted by the graph alone. Sums grow with the input, so give samples
+ * that are as long as real inputs.
+ */
 export const float16 = definePass({
   id: "float16",
   title: titles.all,

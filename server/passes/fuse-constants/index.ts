@@ -17,7 +17,18 @@ import { findingOfTie, findTies, mergeTie, tieKey } from "./tied";
 
 const options = sharedOptions("keep");
 
-/** Constants with the same element type, shape and bytes become one, across nested graphs. So do tied weights. */
+/**
+ * @pass fuse-constants
+ * Merges constants that have the same element type, shape and bytes. It takes initializers and `Constant` nodes in
+ * every spelling, also across the branches and bodies of `If`, `Loop` and `Scan`. The scales of Q and DQ nodes are
+ * merged, while those nodes stay apart. An initializer that is also an input is merged only before IR version 4, when a
+ * caller could not yet override it.
+ *
+ * The pass also stores tied weights once. Exporters store a language model's embedding table a second time, transposed,
+ * as its output head. The pass drops the table, and each `Gather` then picks columns of the head. It looks at matrices
+ * of 16 kB or more with elements of 16 or 32 bits. Both copies stay if anything but `Gather` reads the table, since one
+ * copy would then be slower.
+ */
 export const fuseConstants = definePass({
   id: codes.source,
   title: "Merge all equal constants",

@@ -108,6 +108,10 @@ function match(root: Node, target: Target, context: Context): Match<Code> {
   return offer(title, asAfter(result, weighing, operands, context), { absorbs: [...scores.nodes, weighing, ...after] });
 }
 
+/**
+ * The rule writes `Attention` or `MultiHeadAttention`. On a CPU, heads that share a key become further positions of one
+ * head, so the cache is not copied.
+ */
 export const fuseAttention = (target: () => Target): Rule =>
   defineRule({
     id: "fuse-attention",

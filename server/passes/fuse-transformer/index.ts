@@ -56,6 +56,25 @@ function notesOn(added: readonly Node[]): string[] {
   return [`Fused ${listed(counts, counts.length)}.`, ...(added.some(({ domain }) => domain !== "") ? [own] : [])];
 }
 
+/**
+ * @pass fuse-transformer
+ * Replaces spelled-out attention, rotary embeddings and norms with the operators that the target runs as one kernel.
+ * [Its rules](docs/reference/rules.md#fuse-transformer) match by what the nodes compute, so they need no name of a
+ * model family. Without a target, the pass works for `cpu`. It simplifies the model before and after.
+ *
+ * The pass writes ONNX's `Attention` and `RotaryEmbedding` if the model has opset 23 and the target runs them, and
+ * otherwise the operators of `com.microsoft`. It never moves the opset. `legalize` spells the fused operators out again
+ * for another target. Fuse before you fit or quantize, since both put nodes between attention's products.
+ *
+ * - Attention may be self or cross attention, of rank 2 to 4, with or without a cache, and with grouped heads. The
+ *   scale may stand before or after the product. Masks and biases may be added, or put in with `Where`.
+ * - Padded rows keep their results, with padding on either side. `GroupQueryAttention` is never written, because its
+ *   lengths cannot express left padding.
+ * - A fused model needs at least one sequence with at least one position, though a cache may be empty. Queries, keys,
+ *   values and caches must have the sizes that the names of the inputs' axes promise.
+ * - Capped scores, head masks, attention weights that are outputs, `Einsum`, Q/DQ pairs between the products, and a
+ *   `Where` whose fill is above -1e8 stay spelled out.
+ */
 export const fuseTransformer = definePass({
   id: SOURCE,
   title: "Fuse the transformer's layers",

@@ -123,6 +123,10 @@ function matchSkip(sum: Node, target: Target, context: Context): Match<keyof typ
   });
 }
 
+/**
+ * The rule writes `SkipLayerNormalization` or `SkipSimplifiedLayerNormalization`. `cpu` and `wasm` run the former more
+ * slowly than the two nodes, and so do not get it.
+ */
 export const fuseSkipNormalization = (target: () => Target): Rule =>
   defineRule({
     id: "fuse-skip-normalization",
@@ -159,6 +163,10 @@ function matchLoneRms(node: Node, target: Target, context: Context): Match<never
   return offer(`Fuse the RMS normalization into ${quoted(choice.name)}`, result, { absorbs: found.nodes });
 }
 
+/**
+ * ONNX's checker refuses `SimplifiedLayerNormalization`. So the rule writes the skip form, with the data as its skip
+ * input and four times the epsilon, which is exact.
+ */
 export const fuseLoneRmsNormalization = (target: () => Target): Rule =>
   defineRule({
     id: "fuse-lone-rms-normalization",

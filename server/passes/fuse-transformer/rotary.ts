@@ -173,6 +173,7 @@ function rowsOf(isShared: boolean, batch: Size, length: Size, context: Context):
   return op("Reshape", [op("Range", [Tensor.ofInt64([], [0]), count, Tensor.ofInt64([], [1])]), shape]);
 }
 
+/** The rule takes turned halves and turned neighbours, on all channels or on the first ones. */
 export const fuseRotaryEmbedding = (target: () => Target): Rule =>
   defineRule({
     id: "fuse-rotary-embedding",

@@ -23,6 +23,20 @@ const suits = (kind: Head, { type }: Declaration): boolean => type?.kind === "te
 const outputFor = ({ graph: { outputs } }: Model, kind: Head): string =>
   (outputs.find((output) => suits(kind, output)) ?? outputs[0])?.value.name ?? "";
 
+/**
+ * @pass add-head
+ * Replaces an output with the result of a ready-made head.
+ *
+ * - `mean-pool` takes `[batch, tokens, features]` and gives `sentence_embedding`, the mean over the real tokens, scaled
+ *   to length 1.
+ * - `last-token` takes the same shape and gives `last_logits`, those of the last real token. It needs opset 12, and
+ *   works with padding on either side and with a cache.
+ * - `softmax` takes scores and gives `probabilities`.
+ * - `top-k` takes scores and gives `top_values` and `top_indices`, the largest first.
+ *
+ * The real tokens are those marked with 1 by an input of shape `[batch, tokens]` that has `mask` in its name. Without
+ * such an input, all tokens count. Scores have their classes on the last axis, or from rank 4 on, on axis 1.
+ */
 export const addHead = definePass({
   id: "add-head",
   title: "Add a head to an output",

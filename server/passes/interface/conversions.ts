@@ -31,6 +31,11 @@ function applyAll(editor: Editor, changes: readonly InterfaceChange[], example: 
 const describePairs = (entries: Readonly<Record<string, string>>, word: string): string =>
   listed(Object.entries(entries).map(([name, value]) => `${quoted(name)} ${word}${quoted(value)}`));
 
+/**
+ * @pass rename
+ * Gives inputs and outputs new names, all at once, so two ports can swap names. An inner value that has one of the new
+ * names is renamed. The pass refuses if two ports would have one name, or if an annotation uses the old name.
+ */
 export const renamePorts = definePass({
   id: "rename",
   title: "Rename inputs and outputs",
@@ -67,6 +72,12 @@ function elementTypeNamed(typed: string): KnownElementType {
   throw new UserError(`${quoted(typed)} is no element type.${didYouMean(nearest(name, knownElementTypes, String))}`);
 }
 
+/**
+ * @pass retype
+ * Puts a `Cast` between a port and the model, except that a `Gather` reads int32 indices directly. An input's numbers
+ * are converted as they are, so a pixel of 255 becomes 255.0 unless you also give a scale. A float output that becomes
+ * an integer is rounded, and clamped to the type's range. The pass refuses an input with an initializer.
+ */
 export const retype = definePass({
   id: "retype",
   title: "Change the element types of inputs and outputs",
@@ -142,6 +153,12 @@ function layoutChange(model: Model, port: string, typed: string): InterfaceChang
   return { kind: "layout", port, perm: Array.from(to, (letter) => from.indexOf(letter)) };
 }
 
+/**
+ * @pass layout
+ * Puts a `Transpose` between a port and the model. `NHWC` alone means "from `NCHW`", and the other way round. For any
+ * other order give both layouts, as in `--layout tokens=NTC:TNC`. The pass refuses a port of another rank, and an input
+ * with an initializer.
+ */
 export const layout = definePass({
   id: "layout",
   title: "Change the layouts of inputs and outputs",
@@ -188,6 +205,16 @@ function onlyImageOf(model: Model): string {
   throw new UserError("Name the input that the numbers are for, as in --mean image=123.7,116.3,103.5.");
 }
 
+/**
+ * @pass normalize
+ * Makes the model compute `(x - mean) / scale` itself. Give one number, or one for each channel, and leave out the
+ * input's name if there is only one image. The channels are on the second, the last or the first axis, whichever has
+ * that size.
+ *
+ * If only plain convolutions with constant weights read the input, the scale goes into their weights. The mean goes
+ * into their bias unless one of them pads, since the padding would then stand for black. Otherwise the pass adds a
+ * `Sub` and a `Div`.
+ */
 export const normalize = definePass({
   id: "normalize",
   title: "Bake a mean and a scale into an input",

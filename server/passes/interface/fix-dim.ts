@@ -8,6 +8,19 @@ import { sizes } from "../options/option";
 import { sharedOptions } from "../options/shared";
 import { definePass } from "../pass";
 
+/**
+ * @pass fix-dim
+ * Writes a size into the inputs in place of a symbol, as in `--fix-dim batch=1`. A dimension without a name goes by its
+ * input and axis, as in `--fix-dim "X[0]=1"`. In contrast, `--dim` only supposes a size for analysis.
+ *
+ * - Outputs and `value_info` get the sizes that shape inference proves, because exporters reuse a symbol for other
+ *   sizes. A declared -1 becomes the inferred size, or else `?`.
+ * - A formula in an input's shape follows the symbol. With `batch=3`, `batch + 1` becomes 4, `batch/2` becomes unknown,
+ *   and `batch - 5` is an error.
+ * - An `If` is replaced with one branch if the sizes decide its condition, or if the other branch would fail at those
+ *   sizes. A runtime infers shapes in both branches when it loads a model.
+ * - The pass refuses a symbol that no input has, and a size at which an initializer would not fit or a node would fail.
+ */
 export const fixDim = definePass({
   id: "fix-dim",
   title: "Fix symbolic dimensions",

@@ -120,6 +120,36 @@ function free(editor: Editor, { freeDim, keep }: PassContext<typeof options>): s
 const titleOf = (places: Readonly<Record<string, string>>): string =>
   `Make ${listed(Object.keys(places).map(quoted))} dynamic (changes the model's inputs and outputs)`;
 
+/**
+ * @pass free-dim
+ * Turns a fixed size into a symbol, as in `--free-dim "input[0]=batch"`. The place `*[0]` stands for every input that
+ * has the first input's first size. An integer input or a mask with the shape of a named input follows that input.
+ * Calls of functions that the dimension reaches are inlined.
+ *
+ * The symbol says what the dimension means. It is a batch if it is `B` or `N` or contains `batch`. On axis 0 it is also
+ * a batch unless it contains `seq`, `len`, `time`, `frame`, `token`, `step`, `height` or `width`.
+ *
+ * **For a batch,** the result gives for each entry what the original gives for that entry alone. The pass follows the
+ * batch through each operator, so an export at batch 1 serves as well as any.
+ *
+ * - Reshape targets follow the batch. A constant that is joined to it, such as a class token, is repeated for each
+ *   entry. All entries share an input that you did not name. In an output without an axis for the batch, the entries
+ *   follow one another along the first axis.
+ * - The pass refuses at a node that works across the batch, such as a `Softmax` along it or `DynamicQuantizeLinear`, so
+ *   free the batch before you quantize. It also refuses at a `Loop`, a `Scan`, an `If` that depends on the batch, an
+ *   unknown operator, and sizes that depend on data.
+ * - It checks the result on a batch of 3 against three runs of the original, and writes nothing if they differ. A
+ *   replayed recipe runs nothing, so add `--verify` when you replay one on another graph.
+ *
+ * **For a length, a height or a width,** the targets of `Reshape`, `Expand` and `Resize` follow the symbol.
+ *
+ * - The pass refuses at a constant with other numbers for each position, such as position embeddings or a causal mask.
+ *   It also refuses at a weight that has the size, at a `Reshape` that splits the dimension or meets it at size 1, and
+ *   at an index in the far half of the axis.
+ * - Nothing says what the original would give at another length. The check therefore shows only that the result agrees
+ *   at the old size and runs at twice that size. A number that the exporter computed from the size, such as a divisor,
+ *   stays as it is.
+ */
 export const freeDim = definePass({
   id: "free-dim",
   title: "Make fixed dimensions dynamic",

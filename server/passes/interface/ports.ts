@@ -45,6 +45,12 @@ function portPass({ id, title, option, help, action, isOffered = () => true }: P
   });
 }
 
+/**
+ * @pass freeze
+ * An initializer that is also an input is only a default, since a caller can override it. This pass takes it off the
+ * inputs, so that other passes can fold, merge and quantize it. It refuses an input without an initializer, a model
+ * older than IR version 4, and a value at which a node would fail.
+ */
 export const freeze = portPass({
   id: "freeze",
   title: "Freeze inputs at their defaults",
@@ -53,6 +59,11 @@ export const freeze = portPass({
   action: freezeInitializer,
 });
 
+/**
+ * @pass expose
+ * Adds inner values to the end of the model's outputs, with their inferred types. It refuses a value that lies in a
+ * subgraph or a function, and one whose type is unknown.
+ */
 export const expose = portPass({
   id: "expose",
   title: "Expose values as outputs",
@@ -62,6 +73,11 @@ export const expose = portPass({
   isOffered: ({ producer }) => producer !== undefined,
 });
 
+/**
+ * @pass drop-output
+ * Takes outputs away, after which `simplify` removes the nodes that only they needed. It refuses to drop the only
+ * output, or one that training information names.
+ */
 export const dropOutputs = portPass({
   id: "drop-output",
   title: "Drop outputs",

@@ -53,7 +53,19 @@ const allFixes: readonly Fix[] = [
 
 const catalogue = new RuleSet(SOURCE, allFixes.map(ruleOf), [{ ...loopTripCountEntry, find: () => [] }]);
 
-/** What the option `skip` can name. */
+/**
+ * @pass legalize
+ * Rewrites the operators that the target refuses or gets wrong into ones that it takes, by [these
+ * rules](docs/reference/rules.md#legalize). Without a target, it works for `tensorrt`.
+ *
+ * A rule applies only if the target takes every node of the replacement, and up to three further rules may be worked
+ * into it. On NNAPI, for example, `HardSigmoid` becomes `Mul`, `Add` and `Clip`, and that `Clip` becomes `Max` and
+ * `Min`. Every rule is tried for every target, so a custom target gets them without naming them. If a rule needs a size
+ * that is not known before the model runs, `--fix-dim` often helps.
+ *
+ * No rule takes an operator out of a DQ-op-Q unit, makes a node for which ONNX Runtime has no kernel, or changes the
+ * rounding before a step such as `Floor`.
+ */
 export const legalizeRuleIds = catalogue.ids;
 
 function ruleSetOf(targetRules: TargetRules, fixes: readonly Fix[]): RuleSet {

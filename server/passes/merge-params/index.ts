@@ -35,7 +35,23 @@ const options = {
   ...sharedOptions("keep"),
 };
 
-/** Gathers the parameters in one holder: a data file, which is the store, or a node. Their names are kept. */
+/**
+ * @pass merge-params
+ * Gathers the parameters in one holder, under their own names. That saves files, nodes or memory while loading, and
+ * does not make a model faster.
+ *
+ * - The holder `store` is one data file, with the initializers in the order of their first use. It needs a binary
+ *   model.
+ * - The holder `node` is one call of the function `graphwright.merged<count>`, with an output for each parameter. It
+ *   raises the IR version to 8. Packed quantized weights get a node of their own.
+ * - `--shard-size` divides the store among `NAME.onnx.data`, `NAME.onnx.data_1` and so on. A larger tensor is cut along
+ *   its first axis and joined by a `Concat`, so the runtime holds it in memory instead of mapping it. A tensor that
+ *   cannot be cut, such as one of 4 bits, is refused. The size does not limit the model file.
+ *
+ * Scalars, strings, sparse tensors and whatever shape inference may read stay out of both holders, because ONNX Runtime
+ * cannot load shapes from a data file. Inputs, outputs, kept or annotated names, and the tensors of subgraphs stay out
+ * of the node.
+ */
 export const mergeParams = definePass({
   id: codes.source,
   title: STORE_TITLE,

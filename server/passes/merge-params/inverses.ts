@@ -6,7 +6,10 @@ import { definePass } from "../pass";
 import { embedTensors } from "./embed";
 import { holderCalls, splitHolder } from "./holder";
 
-/** Undoes the store. */
+/**
+ * @pass embed-params
+ * Moves every tensor from the data files into the model file, which undoes the holder `store` of `merge-params`.
+ */
 export const embedParams = definePass({
   id: "embed-params",
   title: "Embed all weights in the model file",
@@ -29,7 +32,10 @@ export const embedParams = definePass({
   },
 });
 
-/** Undoes the holder node. */
+/**
+ * @pass split-params
+ * Turns the outputs of a holder node into initializers again, which undoes the holder `node` of `merge-params`.
+ */
 export const splitParams = definePass({
   id: "split-params",
   title: "Split the holder node into initializers",

@@ -98,6 +98,24 @@ function destinationsOf(model: Model, settings: Context): number[] {
   return current === undefined ? [] : [...versions].filter((version) => version !== current).sort((a, b) => a - b);
 }
 
+/**
+ * @pass opset
+ * Moves a model up or down to any opset from 11 to 27, with its subgraphs and functions. The model may come from opset
+ * 7 or later, or from an older one if its operators have not changed since. The move is all or nothing, and a refusal
+ * lists each node that cannot move with its reason. The IR version is raised if the opset needs that, and is never
+ * lowered.
+ *
+ * - Operators such as `Gelu`, `LayerNormalization`, `HardSwish`, `Einsum` and `Trilu` are spelled out where the
+ *   destination lacks them. A move has no exact form, so `--exact` gets a note.
+ * - A node cannot move down if it uses a type, an attribute or a computed input that the destination lacks.
+ * - A node cannot move if the move needs an attribute that a function's callers set. Run `inline` first. A model with
+ *   training graphs cannot move at all.
+ * - After a custom operator, a value may have any type that its neighbours allow. If one of those types would not move,
+ *   declare the value's type.
+ * - A model that runs on the CPU in ONNX Runtime 1.24 or 1.32 still runs there after the move. So the pass refuses an
+ *   opset that the runtime does not know, an operator for which it has no kernel, and its known faults. For a model
+ *   that will never run there, `--skip runtime-checks` lifts these checks.
+ */
 export const opset = definePass({
   id: codes.source,
   title: "Move the model to an opset that the target takes",

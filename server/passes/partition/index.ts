@@ -24,7 +24,17 @@ export { compareTargets, type PartitionSummary, summarizePartitions } from "./su
 // `skip` and `exact` bear on the fixes that the findings recommend.
 const options = sharedOptions("keep", "skip", "exact", "dims", "target", "minimumPartition", "splitByClass");
 
-/** Says what an accelerator takes and why not the rest, and makes each partition one call of a local function. */
+/**
+ * @pass partition
+ * Turns each partition of the target into one call of a local function `partition_N` in the domain `graphwright`. Its
+ * findings say which nodes the target refuses and why, as [the command `targets`](docs/reference/commands.md#targets)
+ * does. Without a target, it works for `tensorrt`.
+ *
+ * Nodes and values keep their names, constants are passed in, and the IR version rises to 8. A run for another target
+ * replaces the partitions. `inline` undoes the pass, except for three changes that alter no output. A call that spanned
+ * several parts stays inlined, a static `Shape` may have become an initializer `NAME_folded`, and a value of a subgraph
+ * may have been renamed.
+ */
 export const partition = definePass({
   id: codes.source,
   title: "Partition for the target",

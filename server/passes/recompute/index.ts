@@ -19,7 +19,24 @@ const PLANNED_ALREADY: PassResult = {
   notes: ["The model already has a memory plan, which is left as it is. `remove-recompute` takes it out."],
 };
 
-/** Lowers peak memory: by a better order, and by dropping values that wait long and computing them again. */
+/**
+ * @pass recompute
+ * Lowers the peak memory of a graph, above all of a training graph. It finds a better order, and it drops values that
+ * wait long and computes them again just before their late readers. If the budget cannot be met, it takes the lowest
+ * peak that it found, and a note names the values in the way.
+ *
+ * - Run it last, since another optimizer may remove its nodes. Graphwright's passes know them by the prefix
+ *   `gw_recompute_`. To plan again, run `--passes remove-recompute,recompute`.
+ * - ONNX Runtime would merge a plain duplicate with its original. A fence of a few empty tensors prevents that, and
+ *   needs opset 14. `--no-fences` suits a runtime that follows the file's order and merges nothing.
+ * - Only the main graph is planned, so run `inline` first if the layers are in a function. Random, stateful, unknown
+ *   and control-flow nodes are never duplicated, and keep their order.
+ *
+ * Every figure is an estimate of the values that the main graph computes, as ONNX Runtime would hold them. It leaves
+ * out inputs, weights, values inside subgraphs, a kernel's scratch space and values of unknown size, so leave some room
+ * in a budget. Open dimensions have the sizes of `--dim` or [the default
+ * sizes](docs/reference/commands.md#default-sizes), except that a batch is 32. The model stays correct at every size.
+ */
 export const recompute = definePass({
   id: codes.source,
   title: PLAN_TITLE,
@@ -49,7 +66,10 @@ export const recompute = definePass({
   },
 });
 
-/** The first half of `recompute` alone, which costs no compute. */
+/**
+ * @pass reorder
+ * Lowers peak memory by the order of the nodes alone. That costs no compute, and also serves inference graphs.
+ */
 export const reorder = definePass({
   id: "reorder",
   title: "Reorder the nodes to lower peak memory",

@@ -8,7 +8,11 @@ import { sharedOptions } from "../options/shared";
 import { definePass } from "../pass";
 import { FENCE_PREFIX, hasPlan, isOfPlan, PREFIX } from "./names";
 
-/** Undoes `recompute`, except for the order. It goes by structure, since the model may have been edited since. */
+/**
+ * @pass remove-recompute
+ * Takes out the duplicates and fences of `recompute`, and leaves the order. It goes by structure, since the model may
+ * have been edited since.
+ */
 export const removeRecompute = definePass({
   id: "remove-recompute",
   title: "Remove the duplicates and fences of the memory plan",

@@ -13,6 +13,12 @@ import { digestOf, readRules, type StoredRule } from "./file";
 import { type Check, checkSchema, keyOfSite } from "./plan";
 import { Rewriter } from "./rewriter";
 
+/**
+ * @pass rules
+ * Replaces subgraphs as your own [rule files](docs/reference/rule-files.md) say, after checking each place by running
+ * it. The flag runs the rules before the default recipe. To match the simplified model instead, give
+ * `--passes simplify,rules`.
+ */
 export const rulesOption: Option<readonly string[]> = {
   ...names({ help: "Files with rules of your own, in ONNX's text syntax.", placeholder: "file", runsPass: true }),
   // A path may hold a comma.

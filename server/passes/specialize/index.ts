@@ -22,7 +22,22 @@ const options = {
   ...sharedOptions("keep"),
 };
 
-/** A call with graph arguments, attributes or small constants calls a clone of its function that has them built in. */
+/**
+ * @pass specialize
+ * Points each call of a local function at a clone that has the call's constant arguments built in. Those arguments are
+ * graphs, other attributes, scalars, and integer or boolean tensors of up to 8 elements. If a constant decides an `If`,
+ * the clone has only the taken branch. A caller's value that a graph argument reads becomes one more input.
+ *
+ * - The clones of `F` are named `F_spec1`, `F_spec2` and so on. Calls with equal arguments share a clone, and functions
+ *   that are left unused go.
+ * - ONNX Runtime 1.24 cannot load a model in which a graph argument reads a caller's value or reuses one of the
+ *   callee's names, but it loads the specialized model. A newer runtime may load the original and take such a name for
+ *   the callee's value, and `verify` then reports a difference.
+ * - With `sparing`, as in the default recipe, a function is specialized only if one clone replaces it, if the clones
+ *   have no more nodes than it has, or if a call passes a graph. The clones may then add at most 1 kB of tensors.
+ * - Functions in the domain `graphwright`, which are partitions and holders, are left alone. The number of clones has
+ *   [a limit](docs/reference/limits.md#rewrites), except in the action at a single call.
+ */
 export const specialize = definePass({
   id: codes.source,
   title: "Specialize all functions",

@@ -153,6 +153,18 @@ function apply(editor: Editor): PassResult {
   };
 }
 
+/**
+ * @pass strip-metadata
+ * Removes what exporters record about the machine that they ran on, such as stack traces with file paths and user
+ * names.
+ *
+ * - All doc strings go, so move a licence that stands in one to the metadata first.
+ * - Stack traces go, as does PyTorch's metadata under `pkg.torch.*`, `pkg.onnxscript.*` and `namespace`. The editor
+ *   then finds the modules of a dynamo export by the names of its weights.
+ * - Other metadata, such as labels, stays. A file's path in it is cut to the file's name, and a folder's path is
+ *   removed.
+ * - Names, the values of attributes and training graphs stay as they are.
+ */
 export const stripMetadata = definePass({
   id: codes.source,
   title: TITLE,

@@ -51,7 +51,10 @@ const onePlus = (pattern: Pattern): Pattern => call("Add", pattern, near(1));
 const cube = either(call("Pow", x, near(3)), call("Mul", call("Mul", x, x), x));
 const tanhArgument = times(call("Add", x, times(cube, 0.044715)), Math.sqrt(2 / Math.PI));
 
-/** x / 2 * (1 + erf(x / √2)), or its approximation by tanh. */
+/**
+ * x / 2 * (1 + erf(x / √2)), or its approximation by tanh. The rule takes the exact form and the one with Tanh. It
+ * needs opset 20, and leaves doubles alone.
+ */
 const fuseGelu = activationRule("fuse-gelu", "Gelu", [
   { pattern: scaledProduct(x, onePlus(call("Erf", times(x, Math.SQRT1_2))), 0.5) },
   {
@@ -78,7 +81,7 @@ const hardSigmoid = where(
   (node) => Math.abs((node.float("alpha") ?? 0.2) - 1 / 6) < 1e-7 && (node.float("beta") ?? 0.5) === 0.5,
 );
 
-/** x * clip(x + 3, 0, 6) / 6. */
+/** x * clip(x + 3, 0, 6) / 6. The rule needs opset 14, and leaves doubles alone. */
 const fuseHardSwish = activationRule("fuse-hard-swish", "HardSwish", [
   { pattern: either(call("Mul", x, hardSigmoid), scaledProduct(x, shiftedRelu6, 1 / 6)) },
 ]);
@@ -87,6 +90,7 @@ const fuseHardSigmoid = activationRule("fuse-hard-sigmoid", "HardSigmoid", [
   { pattern: times(shiftedRelu6, 1 / 6), attributes: [attribute.float("alpha", 1 / 6)] },
 ]);
 
+/** The rule needs opset 18, and leaves doubles alone. */
 const fuseMish = activationRule("fuse-mish", "Mish", [{ pattern: call("Mul", x, call("Tanh", call("Softplus", x))) }]);
 
 /**

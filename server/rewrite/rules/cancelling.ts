@@ -44,7 +44,10 @@ function cancel(root: Node, relayout: Relayout, title: string, context: Context)
   return isWhole ? offer(title, result, { absorbs: [...crossed.keys()] }) : undefined;
 }
 
-/** Transpose(f(Transpose(x, p)), q) = f(x) for elementwise f, when q undoes p. */
+/**
+ * Transpose(f(Transpose(x, p)), q) = f(x) for elementwise f, when q undoes p. No value in between may have another
+ * reader.
+ */
 const cancelTransposes = defineRule({
   id: "cancel-transposes",
   title: "Cancel the transposes around elementwise operators",
@@ -84,7 +87,10 @@ function worksOnRows(node: Node, context: Context): boolean {
   return areRows && (node.int("axis") ?? (context.opset >= 13 ? -1 : 1)) === -1;
 }
 
-/** Reshape(f(Reshape(x))) = f(x), when the reshapes undo each other and f works on the last axis, which both keep. */
+/**
+ * Reshape(f(Reshape(x))) = f(x), when the reshapes undo each other and f works on the last axis, which both keep. No
+ * value in between may have another reader.
+ */
 const cancelReshapes = defineRule({
   id: "cancel-reshapes",
   title: "Cancel the reshapes around operators that work on rows",

@@ -24,6 +24,7 @@ function withoutEmpty(inputs: readonly Value[], axis: number, context: Context):
   return sameShape(offAxis(first), offAxis(kept[0])) || kept.some(isNeverEmpty) ? kept : [first, ...kept];
 }
 
+/** The inner result must have no other reader, and an empty first input stays if it may decide the shape. */
 const flattenConcat = defineRule({
   id: "merge-concats",
   title: "Merge the nested Concat nodes",

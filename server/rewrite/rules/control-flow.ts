@@ -2,6 +2,7 @@ import type { Value } from "../../ir/value";
 import { graphsUnder, valuesDefinedIn } from "../../ir/walk";
 import { defineRule, inputOf, offer } from "../rule";
 
+/** The If stays if a name in its branch is annotated, or is kept and would change. */
 const inlineIf = defineRule({
   id: "inline-known-if",
   title: "Replace each If with the branch that it always takes",

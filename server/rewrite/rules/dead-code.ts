@@ -27,6 +27,7 @@ export const removeDeadNode = defineRule({
   },
 });
 
+/** An initializer stays if it is an input or is kept. */
 const removeUnusedInitializer: ModelRule = {
   id: "remove-unused-initializer",
   title: "Remove the unused initializers",
@@ -49,6 +50,7 @@ const removeUnusedInitializer: ModelRule = {
       })),
 };
 
+/** The rule leaves a model with training graphs alone. */
 const removeUnusedFunction: ModelRule = {
   id: "remove-unused-function",
   title: "Remove the unused functions",
@@ -77,6 +79,7 @@ const removeUnusedFunction: ModelRule = {
   },
 };
 
+/** The rule leaves a model with training graphs alone. */
 const removeUnusedImport: ModelRule = {
   id: "remove-unused-import",
   title: "Remove the unused opset imports",

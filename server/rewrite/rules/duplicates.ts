@@ -128,6 +128,7 @@ class Computations {
   }
 }
 
+/** Equal constants count as one input. Nodes with subgraphs and unknown operators are never merged. */
 const mergeDuplicates = defineRule({
   id: "merge-duplicate-nodes",
   title: "Merge the nodes that compute the same",

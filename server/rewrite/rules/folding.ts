@@ -16,6 +16,7 @@ import { defineRule, offer, outputOf, type Refusal, refuse } from "../rule";
 import { DuplicateWeights } from "./duplicate-weights";
 import { allDefined } from "./operands";
 
+/** A Constant stays if it is an output, lies in a function, or lies in a subgraph before IR version 4. */
 export const liftConstant = defineRule({
   id: "constant-to-initializer",
   title: "Turn the Constant nodes into initializers",

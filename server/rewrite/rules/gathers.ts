@@ -28,7 +28,10 @@ const gatherToReshape = defineRule({
   },
 });
 
-/** A Gather's result has the shape of its indices in place of the axis, so reshaping those reshapes it. */
+/**
+ * A Gather's result has the shape of its indices in place of the axis, so reshaping those reshapes it. The result must
+ * have no other reader.
+ */
 const reshapeIndices = defineRule({
   id: "merge-reshape-into-gather",
   title: "Reshape the indices of gathers instead of their results",

@@ -23,6 +23,10 @@ function isMatrixProduct(node: Node, context: Context): boolean {
 const HIDES_WEIGHT =
   "ONNX Runtime forms the Gemm by itself when it loads the model, and its 4-bit quantizer finds weights only in a MatMul.";
 
+/**
+ * The rule leaves integers alone. With a stored weight it waits to be chosen, because ONNX Runtime's 4-bit quantizer
+ * leaves a Gemm in float.
+ */
 const formGemm = defineRule({
   id: "fuse-matmul-add",
   title: "Turn MatMul and Add into Gemm",
@@ -43,6 +47,7 @@ const formGemm = defineRule({
   },
 });
 
+/** The rule leaves integers alone. */
 const fuseTransposeIntoGemm = defineRule({
   id: "fuse-transpose-into-gemm",
   title: "Let Gemm transpose its operands",
@@ -77,7 +82,10 @@ function unscaled(value: Value, context: Context): { data: Value; scale: number 
   return undefined;
 }
 
-/** (a * s) (b * t) = (a * st) b. Attention is exported with the square root of its scale on each side. */
+/**
+ * (a * s) (b * t) = (a * st) b. Attention is exported with the square root of its scale on each side. The type must be
+ * float, and neither scale may be far from 1.
+ */
 const mergeScales = defineRule({
   id: "merge-matmul-scales",
   title: "Scale one side of each product",
@@ -110,7 +118,10 @@ function plainWeight(gemm: Node, context: Context): Term | undefined {
   return constant && transposedMatrix(constant);
 }
 
-/** Exporters flatten the batch axes for a product, and restore them after. MatMul takes them as they are. */
+/**
+ * Exporters flatten the batch axes for a product, and restore them after. MatMul takes them as they are. A Gemm with an
+ * `alpha` or a `beta` stays.
+ */
 const unflattenProduct = defineRule({
   id: "unflatten-matmul",
   title: "Remove the reshapes around matrix products",

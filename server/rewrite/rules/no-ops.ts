@@ -6,6 +6,7 @@ import { op } from "../term";
 import { fitsInto, isFloat, keepsShape, operandOrders, uniformValue } from "./operands";
 import { zeroSignWitness } from "./zero-sign";
 
+/** A Dropout stays if it trains, or if its mask is read. */
 const dropIdentity = defineRule({
   id: "drop-identity",
   title: "Remove the nodes that only copy",
@@ -71,6 +72,7 @@ const dropNoOpArithmetic = defineRule({
   },
 });
 
+/** The Where stays if its other inputs may enlarge the result. */
 const selectBranch = defineRule({
   id: "drop-no-op-where",
   title: "Remove the Where nodes that always choose alike",
@@ -105,6 +107,7 @@ const dropNoOpExpand = defineRule({
 /** The ways to map coordinates under which a scale of 1 maps each to itself. */
 const centredModes = ["half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric"];
 
+/** A Resize stays if it crops or shifts coordinates. */
 const dropNoOpResize = defineRule({
   id: "drop-no-op-resize",
   title: "Remove the resizes to the same size",
@@ -126,7 +129,7 @@ const dropNoOpResize = defineRule({
 
 const broadcastingOperators = ["Add", "Sub", "Mul", "Div", "And", "Or", "Equal", "Greater", "Less", "Where"];
 
-/** f(Expand(x), y) = f(x, y), when y has the result's shape anyway. */
+/** f(Expand(x), y) = f(x, y), when y has the result's shape anyway. Another operand must have the full shape. */
 const dropExpandBeforeBroadcast = defineRule({
   id: "drop-expand-before-broadcast",
   title: "Leave the expanding to broadcasting",
@@ -167,7 +170,7 @@ const dropRepeatedOperator = defineRule({
   },
 });
 
-/** Where(Not(c), a, b) = Where(c, b, a). */
+/** Where(Not(c), a, b) = Where(c, b, a). The Not must have no other reader. */
 const swapWhere = defineRule({
   id: "fuse-not-into-where",
   title: "Swap the sides of Where instead of negating",

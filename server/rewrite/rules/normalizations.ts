@@ -128,10 +128,13 @@ function normalizationRule(id: string, opType: string, pattern: Pattern): Rule {
   });
 }
 
+/** The rule needs opset 17, and leaves doubles alone. */
 const fuseLayerNormalization = normalizationRule("fuse-layer-normalization", "LayerNormalization", layerNormalization);
 
+/** The rule needs opset 23, and leaves doubles alone. */
 const fuseRmsNormalization = normalizationRule("fuse-rms-normalization", "RMSNormalization", rmsNormalization);
 
+/** The bias must have the shape of the gain. */
 const fuseNormalizationBias = defineRule({
   id: "fuse-normalization-bias",
   title: "Move the biases into LayerNormalization",

@@ -79,6 +79,7 @@ function obstacle(
     : undefined;
 }
 
+/** A Pad stays if it crops or reflects, or feeds a MaxPool. */
 export const fusePad = defineRule({
   id: "fuse-pad",
   title: "Move the zero padding into the operators after it",

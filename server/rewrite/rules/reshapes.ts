@@ -62,6 +62,10 @@ function isAttentionMask(first: Node, second: Node, context: Context): boolean {
   );
 }
 
+/**
+ * On the two Unsqueeze nodes of an attention mask the rule waits to be chosen, because ONNX Runtime's transformer
+ * optimizer would then fuse no attention.
+ */
 const mergeReshapes = defineRule({
   id: "merge-reshapes",
   title: "Merge the chains of reshapes",

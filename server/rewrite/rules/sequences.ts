@@ -27,6 +27,7 @@ function pieceAt(cut: Node, position: number, context: Context): Term | undefine
   return slice(context, data, [{ axis, start: BigInt(start), end: BigInt(end), step: 1n }]);
 }
 
+/** The position and the axis must be static. */
 const resolveSequenceAt = defineRule({
   id: "resolve-sequence-at",
   title: "Take the items without building their sequences",
@@ -42,6 +43,7 @@ const resolveSequenceAt = defineRule({
   },
 });
 
+/** The rule does not apply where several items are stacked. */
 const resolveConcatFromSequence = defineRule({
   id: "resolve-sequence-concat",
   title: "Concatenate the items without building their sequences",

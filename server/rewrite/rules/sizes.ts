@@ -78,6 +78,10 @@ function axesTaken(node: Node, rank: number, context: Context): readonly [number
   return cut && boundsOf(cut, rank);
 }
 
+/**
+ * The rule needs opset 15 and a Shape with no other reader. It waits to be chosen, because ONNX Runtime's
+ * `quant_pre_process` ignores `start` and `end`, and then fails.
+ */
 const narrowShape = defineRule({
   id: "narrow-shape",
   title: "Let Shape take the axes that are wanted",

@@ -57,6 +57,7 @@ function composed(first: Cut, second: Cut): Cut | undefined {
   return { ...first, start: first.start + second.start, end: end < first.end ? end : first.end };
 }
 
+/** Two slices of one axis stay if they have a step or count from the back. */
 const mergeSlices = defineRule({
   id: "merge-slices",
   title: "Merge the chains of slices",
@@ -99,6 +100,7 @@ const MAX_READERS = 64;
 /** ONNX Runtime has no Split for some of the other types. */
 const splitTypes = new Set(["float", "float16", "double", "int32", "int64", "int8", "uint8"]);
 
+/** The axis must have a static size. */
 const slicesToSplit = defineRule({
   id: "slices-to-split",
   title: "Turn the slices that tile an axis into a Split",

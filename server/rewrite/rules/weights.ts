@@ -145,7 +145,10 @@ function fuse(node: Node, layer: Node, relayout: Node | undefined, other: Value,
   });
 }
 
-/** (W x + b) * s + t = (W * s) x + (b * s + t), with one s and t for each output channel. */
+/**
+ * (W x + b) * s + t = (W * s) x + (b * s + t), with one s and t for each output channel. The layer may be a Conv,
+ * ConvTranspose, Gemm or MatMul. After a convolution, a Transpose or a Squeeze may stand in between.
+ */
 export const fuseIntoWeights = defineRule({
   id: "fuse-into-weights",
   title: "Fold the scales and shifts into the weights before them",
@@ -174,7 +177,7 @@ export const fuseIntoWeights = defineRule({
   },
 });
 
-/** norm(x) * s + t is a BatchNormalization with gain * s and bias * s + t. */
+/** norm(x) * s + t is a BatchNormalization with gain * s and bias * s + t. The type must be float. */
 const fuseIntoBatchNormalization = defineRule({
   id: "fuse-into-batch-normalization",
   title: "Fold the scales and shifts into BatchNormalization",

@@ -16,6 +16,11 @@ const OPERATORS = `Abs Acos Acosh Add And ArgMax ArgMin Asin Asinh Atan Atanh Av
   Softplus Softsign SpaceToDepth Split Sqrt Squeeze Sub Sum Tanh TfIdfVectorizer ThresholdedRelu Tile TopK Transpose
   Unsqueeze Where Xor`;
 
+/**
+ * @target cann
+ * The table assumes `enable_cann_subgraph=1`. Without that option, CANN claims the whole graph, and a refused node
+ * fails the model. The table does not encode what Huawei's converter checks, or the single-operator mode.
+ */
 export function cann(): TargetDefinition {
   return {
     title: "CANN",

@@ -181,6 +181,14 @@ function arithmetic(): Operators {
   };
 }
 
+/**
+ * @target coreml
+ * The table assumes Core ML 7 or later and the format MLProgram. The provider's default format, NeuralNetwork, takes
+ * far less. The provider drops a partition that only moves or converts data.
+ *
+ * The table does not encode failures during conversion, the narrowing of int64 to int32, or whether Apple's runtime
+ * then picks the Neural Engine, the GPU or the CPU.
+ */
 export function coreml(): TargetDefinition {
   const operators = { ...layers(), ...sampling(), ...movement(), ...arithmetic() };
   return {

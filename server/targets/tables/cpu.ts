@@ -68,6 +68,12 @@ function provider(build: TargetDefinition): TargetDefinition {
   };
 }
 
+/**
+ * @target cpu
+ * The CPU has nothing to fall back on, so the verdicts say whether the model loads. The table accepts what the runtime
+ * runs through casts, as it does most of float16, or by expanding an operator's function. It does not encode processors
+ * other than x86-64, or libraries of custom operators.
+ */
 export function cpu(): TargetDefinition {
   return provider({
     title: "CPU",
@@ -79,6 +85,10 @@ export function cpu(): TargetDefinition {
   });
 }
 
+/**
+ * @target wasm
+ * As for `cpu`, the verdicts say whether the model loads. The table does not encode WebAssembly's limit of 4 GB.
+ */
 export function wasm(): TargetDefinition {
   return provider({
     title: "WebAssembly",

@@ -27,6 +27,12 @@ function exceptions(): Record<string, Condition[]> {
 
 const FUSED = "Attention Gelu LayerNormalization RMSNormalization RotaryEmbedding SimplifiedLayerNormalization";
 
+/**
+ * @target cuda
+ * The table follows the provider's registry of kernels. It does not encode that the runtime keeps small computations on
+ * shapes on the CPU, failures at run time such as the shapes that attention kernels refuse, or kernels that need a
+ * newer GPU.
+ */
 export function cuda(): TargetDefinition {
   const version = `ONNX Runtime ${runtimes[0].release}`;
   return {

@@ -189,6 +189,12 @@ function onIntegers(): Operators {
   };
 }
 
+/**
+ * @target nnapi
+ * The table assumes Android's API level 30 or later. It does not encode `NNAPI_FLAG_USE_NCHW`, the stop list, the
+ * leading axes of a `Gemm`'s bias, or what each driver accelerates. Of uint8 data outside a DQ-op-Q unit, it tests only
+ * that this is no input of the graph.
+ */
 export function nnapi(): TargetDefinition {
   return {
     title: "NNAPI",

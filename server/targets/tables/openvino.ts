@@ -146,6 +146,14 @@ function faults(): Readonly<Record<string, readonly Condition[]>> {
   };
 }
 
+/**
+ * @target openvino
+ * The table assumes `device_type=CPU`. The provider cuts the model at each refused node in the runtime's order, and
+ * then drops most partitions of a single node.
+ *
+ * The table does not encode the GPU and NPU devices, that an unread input can make the provider mix up the others, or
+ * that the provider fails where the runtime does not know a rank that we infer.
+ */
 export function openvino(): TargetDefinition {
   const known = faults();
   const operators: Operators = { ...each(TAKEN, {}), ...inMicrosoftDomain(each(CONTRIBUTED, {})) };

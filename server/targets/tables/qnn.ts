@@ -535,6 +535,16 @@ function quantization(): Operators {
   };
 }
 
+/**
+ * @target qnn
+ * The table assumes Qualcomm's HTP back end with `soc_model=69`, and was checked on its emulator and not on a chip. QNN
+ * refuses every dynamic shape. It can also overlook the values that the body of an `If`, `Loop` or `Scan` captures, and
+ * the runtime then runs the whole model on the CPU.
+ *
+ * The table does not encode other chips, limits on sizes, or the order of an `LSTM`'s activations. Nor does it encode
+ * that a `Gather` of integers or quantized data gives 0 for a negative index at run time, or that a condition on the
+ * graph's boundary also holds at a partition's. Of a fused pattern, it tests only the order of the operators.
+ */
 export function qnn(): TargetDefinition {
   return {
     title: "QNN",

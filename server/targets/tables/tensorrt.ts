@@ -275,6 +275,17 @@ function controlFlow(): Operators {
 
 const NO_SWITCH = "TensorRT 11 has no float16 or int8 switch: the model's own types decide.";
 
+/**
+ * @target tensorrt
+ * The table describes TensorRT's ONNX parser with the stock plugins, as ONNX Runtime calls it. TensorRT 11 has no
+ * float16 or int8 switch, and computes in the types that the model states.
+ *
+ * The table does not encode the engine builder and the Q/DQ placements that it fuses, optimization profiles, the
+ * operands of the `TRT_` operators, the widening of uint8 constants, or the limits of `DFT`. Nor does it encode the
+ * limits on nesting, opset imports and a tensor's volume, that blocked quantization blocks one axis only, or that a
+ * call passes every input. The parser alone folds fewer constants than we do. Two verdicts rest on mixed evidence:
+ * int32 `Relu` is accepted, and computed `axes` of `Pad` and `Slice` are refused.
+ */
 export function tensorrt(): TargetDefinition {
   const castAtInput = { advice: "Cast uint8 data straight after the input.", fixes: ["cast-uint8-at-input"] } as const;
   return {

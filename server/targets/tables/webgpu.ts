@@ -230,6 +230,12 @@ function provider(bundle: Omit<TargetDefinition, "version">): TargetDefinition {
   };
 }
 
+/**
+ * @target webgpu
+ * The table describes the default bundle of ONNX Runtime Web. It does not encode the device's limits, whether the
+ * device has `shader-f16`, the NCHW layout, graph capture, or a cache that `GroupQueryAttention` updates in place. A
+ * node that falls back needs a kernel in WebAssembly, so check the model for `wasm` too.
+ */
 export function webgpu(): TargetDefinition {
   return provider({
     title: "WebGPU",
@@ -241,6 +247,11 @@ export function webgpu(): TargetDefinition {
   });
 }
 
+/**
+ * @target webgpu-native
+ * The table describes the bundle `onnxruntime-web/webgpu`. It has the gaps of `webgpu`, and also misses some `Pow`
+ * nodes whose exponent is a column.
+ */
 export function webgpuNative(): TargetDefinition {
   return provider({
     title: "native WebGPU",

@@ -23,7 +23,21 @@ function convertedSamples(paths: readonly string[], through: Through, ports: Por
   );
 }
 
-/** Runs the original on the user's inputs, or on generated ones that `after` takes too. */
+/**
+ * Runs the original on the user's inputs, or on generated ones that `after` takes too.
+ *
+ * @command verify
+ * ### Generated inputs
+ *
+ * Without samples, the models run on four seeded sets of inputs, with small and larger sizes and different ranges.
+ * `--dim` gives the sizes of the first set. Boolean flags get both values, and inputs with defaults are both left out
+ * and overridden.
+ *
+ * Ids, masks, positions, lengths, counts, categories and scales are recognized by their names or their readers, and get
+ * values that suit them. A decoder's mask covers its cache, which is empty in one set. If the original refuses a set,
+ * other sizes are tried. Real samples make a better check, above all for detectors and models that branch on their
+ * data.
+ */
 export async function collectTrials(
   original: Session,
   after: Model,

@@ -53,6 +53,16 @@ function mendTypes(editor: Editor): number {
   return count;
 }
 
+/**
+ * @pass repair-float16
+ * Mends a model that another tool has converted to float16, by moving the nodes that would go wrong on a GPU back to
+ * float32. `check` reports those nodes with [these codes](docs/reference/codes.md#repair-float16). Overflows show only
+ * in a run, so give both commands `--inputs`.
+ *
+ * The pass first mends casts that kept their old type, which stop a model from loading. It lowers mask fills to
+ * -10,000, and moves a long product only by its quick fix. It keeps the types of inputs and outputs. It cannot restore
+ * digits that a weight has lost, so convert the float32 model instead if you have it.
+ */
 export const repairFloat16 = definePass({
   id: codes.source,
   title: "Repair the hazards of float16",

@@ -51,6 +51,7 @@ export const expandGelu: Fix = {
   },
 };
 
+/** The rule applies only as a quick fix. */
 const geluToTanh: Fix = {
   id: "gelu-to-tanh",
   title: "Approximate each Gelu and Erf with Tanh, which changes the numbers",

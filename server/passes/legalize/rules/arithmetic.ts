@@ -29,6 +29,7 @@ const negToMul: Fix = {
 };
 
 // The lowest integer has no negative, so this is for reals alone.
+/** The rule leaves integers alone, because their lowest value has no negative. */
 const minToMax: Fix = {
   id: "min-to-max",
   title: "Replace each Min with a negated Max",
@@ -76,6 +77,7 @@ function largestOf(type: ElementType, opset: number): number {
   return type === "double" && opset >= 11 ? Number.MAX_VALUE : LARGEST_FLOAT;
 }
 
+/** The bounds must be constants. */
 const clipToMaxMin: Fix = {
   id: "clip-to-max-min",
   title: "Replace each Clip with Max and Min",
@@ -96,6 +98,7 @@ const clipToMaxMin: Fix = {
     }),
 };
 
+/** The rule repeats the input that is broadcast, which needs a static batch. */
 const tileBroadcast: Fix = {
   id: "tile-broadcast",
   title: "Repeat the inputs that are broadcast over the batch",

@@ -33,6 +33,7 @@ function leadingLengths(node: Node, context: Context): Term[] {
 const withInput = ({ inputs }: Node, index: number, term: Term): (Term | undefined)[] =>
   Array.from({ length: Math.max(inputs.length, index + 1) }, (_, at) => (at === index ? term : inputs[at]));
 
+/** The rule expands the mask to every query and head. On WebGPU, that needs static sizes. */
 const expandAttentionMask: Fix = {
   id: "expand-attention-mask",
   title: "Expand each attention's mask",
@@ -53,6 +54,7 @@ const expandAttentionMask: Fix = {
   },
 };
 
+/** The rule writes a causal `attention_bias`. It needs a static length and no cache. */
 const causalToBias: Fix = {
   id: "causal-to-bias",
   title: "Pass each causal mask as a bias",
@@ -79,6 +81,7 @@ const causalToBias: Fix = {
   },
 };
 
+/** The rule multiplies the queries instead, unless the node adds a bias to them. */
 const scaleQueries: Fix = {
   id: "scale-queries",
   title: "Scale each attention's queries instead",

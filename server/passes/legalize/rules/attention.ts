@@ -110,6 +110,7 @@ function spelledOut(
   return offer(`Spell out ${node.opType} with MatMul and Softmax`, [result, ...caches]);
 }
 
+/** The node stays if it is packed, capped or padded by lengths, or is causal beside a cache or a mask. */
 export const expandAttention: Fix = {
   id: "expand-attention",
   title: "Spell out each attention operator",

@@ -13,6 +13,7 @@ function nonZeroWhere(truth: Value, context: Context): Term {
   return source && context.elementType(source) === "float" ? source : cast(truth, "float");
 }
 
+/** The rule puts the node between two casts. */
 const moveBoolAsFloat: Fix = {
   id: "move-bool-as-float",
   title: "Move bool data as float",

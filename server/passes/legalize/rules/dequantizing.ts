@@ -13,6 +13,7 @@ import { attributesWith, callLike, cast, range, scalar } from "../terms";
 
 const normalized = (axis: number, rank: number): number => (axis + rank) % rank;
 
+/** The rule repeats the scale along an axis of static length, and subtracts the zero point afterwards. */
 const dequantizeByAxis: Fix = {
   id: "dequantize-by-axis",
   title: "Dequantize along an axis, and subtract the zero point afterwards",
@@ -59,6 +60,7 @@ function mapBytes(tensor: Tensor, elementType: ElementType, change: (byte: numbe
 /** Flipping the top bit of a signed code adds this, and makes it unsigned. */
 const SIGN_BIT = 8;
 
+/** The rule stores a constant table as uint4, and subtracts the real zero points afterwards. */
 const gatherUnsignedCodes: Fix = {
   id: "gather-unsigned-codes",
   title: "Gather each table's codes as unsigned, and subtract the zero points afterwards",
@@ -117,6 +119,7 @@ const bytesOf = (value: Value, context: Context): Tensor | undefined => {
   return tensor?.elementType === "uint8" ? tensor : undefined;
 };
 
+/** The rule adds two products of 4 bits, in the same bytes. It does not take group indices. */
 const splitEightBitProduct: Fix = {
   id: "split-8-bit-product",
   title: "Compute each MatMulNBits of 8 bits as two of 4 bits",
@@ -148,6 +151,7 @@ const splitEightBitProduct: Fix = {
 
 const SMALL_BLOCK = 32;
 
+/** The rule writes blocks of 32 that repeat their scales. The blocks must divide `K`. */
 const shrinkBlocks: Fix = {
   id: "shrink-blocks",
   title: `Divide each MatMulNBits into blocks of ${SMALL_BLOCK}`,

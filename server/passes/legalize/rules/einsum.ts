@@ -35,6 +35,7 @@ function equationOf(node: Node): Equation | FixRefusal {
   return { inputs, output: all.includes(ELLIPSIS) ? [ELLIPSIS, ...single] : single };
 }
 
+/** The node stays if its implicit output has letters of both cases. */
 const renameEinsumLetters: Fix = {
   id: "rename-einsum-letters",
   title: "Write each Einsum in lower case",
@@ -171,6 +172,7 @@ function spelledOut(node: Node, equation: Equation, context: Context): FixMatch 
   return offer("Use Transpose and MatMul", result);
 }
 
+/** The node stays if it has a diagonal or more than two inputs, or if a summed axis may be broadcast. */
 export const einsumToMatMul: Fix = {
   id: "einsum-to-matmul",
   title: "Replace each Einsum with Transpose and MatMul",

@@ -10,6 +10,7 @@ import { int64s, op, type Term } from "../../../rewrite/term";
 import { type Fix, isWanted, needsShape } from "../fix";
 import { cut, productOf, range, reshapeTo, sizesOf } from "../terms";
 
+/** The node stays if both sides are dynamic, or one is empty. */
 const flattenToReshape: Fix = {
   id: "flatten-to-reshape",
   title: "Replace each Flatten with a Reshape",
@@ -24,6 +25,7 @@ const flattenToReshape: Fix = {
   },
 };
 
+/** The rule uses an index of shape [1], and squeezes the result. */
 const gatherScalarIndex: Fix = {
   id: "gather-scalar-index",
   title: "Give each Gather an index of shape [1]",
@@ -50,6 +52,7 @@ export function slicesOf(data: Term, axis: number, lengths: readonly number[], c
   });
 }
 
+/** The lengths must be static. */
 const splitToSlices: Fix = {
   id: "split-to-slices",
   title: "Replace each Split with Slices",
@@ -93,6 +96,7 @@ const compressToGather: Fix = {
   },
 };
 
+/** Each repeated size must be static. */
 const expandToTile: Fix = {
   id: "expand-to-tile",
   title: "Replace each Expand with a Tile",
@@ -114,6 +118,7 @@ const expandToTile: Fix = {
   },
 };
 
+/** The rule flattens the indices and reshapes the result. At most one size may be dynamic. */
 const flattenIndices: Fix = {
   id: "flatten-indices",
   title: "Gather with one list of indices",

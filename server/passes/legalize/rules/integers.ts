@@ -17,6 +17,7 @@ import { MOVERS, withData } from "./movers";
 /** The most nodes that one fix follows back. */
 const MAX_NODES = 32;
 
+/** The rule casts before the nodes that move the data, unless something else reads what they give. */
 const castUint8AtInput: Fix = {
   id: "cast-uint8-at-input",
   title: "Cast uint8 data before it is moved",
@@ -137,6 +138,7 @@ const narrowToInt32: Fix = {
   },
 };
 
+/** The type in between is int32 or float. */
 const castInTwoSteps: Fix = {
   id: "cast-in-two-steps",
   title: "Cast through a wider type",
@@ -152,6 +154,7 @@ const castInTwoSteps: Fix = {
   },
 };
 
+/** At most one size may be dynamic. */
 const endWithReshape: Fix = {
   id: "end-with-reshape",
   title: "Let a Reshape give each int64 output",

@@ -78,6 +78,7 @@ function setTripCount(editor: Editor, loop: Node, count: number): void {
   editor.setInput(loop, 0, limit);
 }
 
+/** The condition must compare an integer counter with a constant. */
 export const loopTripCountEntry = {
   id: "give-loop-trip-count",
   title: "Give each counting Loop its trip count",

@@ -31,6 +31,7 @@ function lowering(title: string, splitsTransposes: boolean): Fix["match"] {
 
 const roots = [...lowerableOperators, ...viewOperators];
 
+/** The rule merges axes between two Reshape nodes. At most one size may be dynamic. */
 const mergeAxes: Fix = {
   id: "merge-axes",
   title: "Merge adjacent axes where the rank is too high",
@@ -40,6 +41,7 @@ const mergeAxes: Fix = {
   match: lowering("Merge adjacent axes, to work at a lower rank", false),
 };
 
+/** The rule writes several transposes of rank 4. At most one size may be dynamic. */
 const transposeInSteps: Fix = {
   id: "transpose-in-steps",
   title: "Transpose in several steps where the rank is too high",

@@ -45,6 +45,7 @@ export function standardized(
   };
 }
 
+/** The rule computes in at least 32 bits, and needs a `stash_type` of float. */
 export const expandLayerNormalization: Fix = {
   id: "expand-layer-normalization",
   title: "Spell out each LayerNormalization and RMSNormalization",
@@ -71,6 +72,7 @@ export const expandLayerNormalization: Fix = {
   },
 };
 
+/** The node stays if its statistics are read. */
 const expandSkipNormalization: Fix = {
   id: "expand-skip-normalization",
   title: "Take the Add out of each skip normalization",
@@ -120,6 +122,7 @@ function withMergedTail(node: Node, axis: number, context: Context): FixMatch {
   return offer("Merge the normalized axes into one last axis", withTail(result, axis, tail), { rounds: [] });
 }
 
+/** The rule transposes or reshapes around the node. At most one normalized axis may be dynamic. */
 const transposeNormalizedAxis: Fix = {
   id: "transpose-normalized-axis",
   title: "Normalize over the last axis",

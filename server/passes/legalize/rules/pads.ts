@@ -25,6 +25,7 @@ function extensionsOf(pad: Node, context: Context): Border[] | FixRefusal {
   return borders.some(crops) ? wouldDiffer(pad, "a negative pad crops") : borders;
 }
 
+/** The Pad must have no other reader. */
 export const mergePadIntoConv: Fix = {
   id: "merge-pad-into-conv",
   title: "Move each zero padding into the Conv after it",
@@ -43,6 +44,7 @@ function filled(fill: Tensor, type: ElementType, dims: readonly number[]): Tenso
   return Tensor.of(type, dims, Buffer.alloc(elementCountOf(dims) * fill.byteLength, fill.bytes()));
 }
 
+/** No pad may be negative, and the other axes must be static. */
 const padToConcat: Fix = {
   id: "pad-to-concat",
   title: "Replace each constant Pad with Concat",
@@ -84,6 +86,7 @@ function borderSlices(mode: string, data: Term, { axis, before, after }: Border,
   return [before > 0 ? [head] : [], after > 0 ? [tail] : []];
 }
 
+/** No border may be wider than the data. */
 const padToSlices: Fix = {
   id: "pad-to-slices",
   title: "Replace each reflect, edge and wrap Pad with Slices and Concat",

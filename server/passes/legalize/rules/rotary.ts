@@ -6,6 +6,7 @@ import { type Fix, FLOATS, forTypes, needsShape, wouldDiffer } from "../fix";
 import { concat, cut, withTail } from "../terms";
 import { positionsAlong } from "./attention";
 
+/** The node stays if its batch is packed. */
 export const expandRotaryEmbedding: Fix = {
   id: "expand-rotary-embedding",
   title: "Spell out each RotaryEmbedding",

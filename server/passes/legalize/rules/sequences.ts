@@ -57,7 +57,10 @@ function itemsOf(sequence: Value, context: Context): Term[] | undefined {
   return items;
 }
 
-/** It rewrites the readers of a sequence. The nodes that build the sequence go with the last of them. */
+/**
+ * It rewrites the readers of a sequence. The nodes that build the sequence go with the last of them. The sequence's
+ * length and each position must be constant.
+ */
 export const sequenceToTensors: Fix = {
   id: "sequence-to-tensors",
   title: "Replace each sequence of fixed length with plain tensors",

@@ -12,6 +12,7 @@ import { type Fix, forTypes, isWanted } from "../fix";
 import { attributesWith, callLike, scalar } from "../terms";
 
 // BatchNormalization is not here, because before opset 14 its number of outputs says whether it trains.
+/** The rule drops such outputs, except those of a BatchNormalization. */
 const removeUnusedOutput: Fix = {
   id: "remove-unused-output",
   title: "Remove the optional outputs that nothing reads",
@@ -32,6 +33,7 @@ const misreadDefaults = new Map([
   ["RoiAlign", attribute.int("sampling_ratio", 0)],
 ]);
 
+/** The rule writes `upper` of Trilu, `sampling_ratio` of RoiAlign, or `kernel_shape` of Conv. */
 const writeDefaultAttribute: Fix = {
   id: "write-default-attribute",
   title: "Write out the defaults that the target misreads",
@@ -53,6 +55,7 @@ function times(value: Value, factor: number, type: ElementType, context: Context
   return scaled(weight, { run: Math.max(1, weight.elementCount), factorOf: () => factor });
 }
 
+/** The rule moves the factors into constant operands or a Mul, except in float16, where that can overflow. */
 const foldGemmFactors: Fix = {
   id: "fold-gemm-factors",
   title: "Move each Gemm's factors into its operands",
@@ -74,6 +77,7 @@ const foldGemmFactors: Fix = {
   },
 };
 
+/** The rule replaces `transA` with a Transpose. */
 const transposeGemmInput: Fix = {
   id: "transpose-gemm-input",
   title: "Replace each Gemm's transA with a Transpose",
@@ -90,6 +94,7 @@ const transposeGemmInput: Fix = {
 /** `X`, `initial_h` and `initial_c`. The other inputs have no axis that the layout moves. */
 const BATCH_FIRST_INPUTS = [0, 5, 6];
 
+/** The rule puts the time-major form between Transpose nodes. */
 const recurrentToTimeMajor: Fix = {
   id: "recurrent-to-time-major",
   title: "Run each recurrent operator in time-major order",

@@ -112,6 +112,10 @@ function hasNoMaskedRow({ softmax, type, axis }: Guard, context: Context): boole
   return addends.some(([mask, rest]) => leavesEveryRow(mask, magnitudes.of(rest), type, context));
 }
 
+/**
+ * PyTorch exports attention with `Where(IsNaN(p), 0, p)`, and the rule removes that guard. A NaN among the scores then
+ * reaches the output, so `--exact` leaves the rule out.
+ */
 const dropSoftmaxGuard: Fix = {
   id: "drop-softmax-guard",
   title: "Remove each IsNaN guard that no row needs",
@@ -157,7 +161,11 @@ function maskingOf({ softmax, type }: Guard, context: Context): Masking | undefi
   return undefined;
 }
 
-/** A row that is all masked is left unmasked, so that no NaN arises at any precision, and is multiplied by 0 afterwards. */
+/**
+ * A row that is all masked is left unmasked, so that no NaN arises at any precision, and is multiplied by 0 afterwards.
+ * The rule leaves such a row unmasked and multiplies it by 0. A NaN among the scores then reaches the output, so
+ * `--exact` leaves the rule out.
+ */
 const zeroMaskedRows: Fix = {
   id: "zero-masked-rows",
   title: "Replace each IsNaN guard with a factor from the mask",

@@ -3,7 +3,10 @@ import { decompositions } from "../../opset/decompositions";
 import { Blocked } from "../../opset/move";
 import { type Fix, roundsIf, wouldDiffer } from "../fix";
 
-/** What stands in for an operator at an older opset serves a target that lacks it too. The others have fixes of their own. */
+/**
+ * What stands in for an operator at an older opset serves a target that lacks it too. The others have fixes of their
+ * own. The rule knows Celu, GreaterOrEqual, GroupNormalization, LessOrEqual, Swish and Trilu.
+ */
 export const spellOut: Fix = {
   id: "spell-out",
   title: "Replace operators with their definitions",

@@ -13,6 +13,10 @@ const POOLS = ["AveragePool", "MaxPool"];
 
 const isAverage = ({ opType }: Node): boolean => opType.endsWith("AveragePool");
 
+/**
+ * The rule pads at the end, unless that would count in an average or be as large as the kernel, or a dynamic axis may
+ * be too short.
+ */
 const ceilModeToPads: Fix = {
   id: "ceil-mode-to-pads",
   title: "Replace each ceil_mode with padding",
@@ -57,6 +61,7 @@ function withHeight(value: Value, context: Context): Term {
   return weight?.with({ dims: weight.dims.toSpliced(HEIGHT, 0, 1) }) ?? withAxes(context, "Unsqueeze", value, [HEIGHT]);
 }
 
+/** The rule puts the 2-D form between Unsqueeze and Squeeze, unless a pool's indices are read. */
 const liftTo2d: Fix = {
   id: "lift-to-2d",
   title: "Run each 1-D convolution and pooling in 2-D",
