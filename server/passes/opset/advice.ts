@@ -7,7 +7,7 @@ import { splitOperatorName } from "../../targets/target";
 import { defaultSettings, type Settings } from "../options/shared";
 import { compareFigures, describeChange } from "../partition/comparison";
 import { measurePartitions } from "../partition/figures";
-import { tryOnClone } from "../try-on-clone";
+import { isTooLargeToTry, tryOnClone } from "../try-on-clone";
 import { convertOpset } from "./convert";
 
 /** Tries each move once, on a clone, and only for an operator that the targets take at all. */
@@ -19,6 +19,8 @@ export function objectionToOpsets(
   const targets = [given.target, ...given.otherTargets].map((name) => loadTarget(name));
   const known = new Map<number, string | undefined>();
   const afterMoving = (version: number): string | undefined => {
+    if (isTooLargeToTry(model))
+      return `Opset ${version} has it. Compare the partitions before and after \`--opset ${version}\`, since the move can cost more than it gains.`;
     const moved = tryOnClone(model, (editor) => convertOpset(editor, version, given));
     if (!moved) return `The model cannot move to opset ${version} as it is.`;
     for (const { name, title } of targets) {
