@@ -96,7 +96,7 @@ export function registerCodeActions(workspace: Workspace): void {
       await (triggerKind === CodeActionTriggerKind.Automatic ? session.ready() : session.offers());
       const { uri, version } = session.state;
       const [choices, passes] = await Promise.all([
-        session.thread.call("choices", range),
+        session.threadUntil(token).call("choices", range),
         session.thread.call("passActions"),
       ]);
       const actions = [

@@ -4,10 +4,10 @@ import type { Workspace } from "./workspace";
 
 export function registerCodeLenses(workspace: Workspace): void {
   workspace.connection.onCodeLens(
-    handled(async ({ textDocument }) => {
+    handled(async ({ textDocument }, token) => {
       const session = workspace.session(textDocument.uri);
       // Editors ask after every edit, and only a model with functions is worth hurrying the offers for.
-      if ((await session.thread.call("codeLenses")).length === 0) return [];
+      if ((await session.threadUntil(token).call("codeLenses")).length === 0) return [];
       await session.offers();
       const lenses = await session.thread.call("codeLenses");
       if (workspace.hasPreview) return lenses;

@@ -8,16 +8,22 @@ import { answered } from "../ide/pass-actions";
 import { runSettingsOf } from "../ide/run-settings";
 import type { ActionRef, Range } from "../protocol";
 import { featureApi } from "./feature-api";
-import { current, update } from "./open-document";
+import { close, current, select, update } from "./open-document";
 
 /** What a document's worker does. It must all be quick, since typing and hovers wait for it. */
 export const documentApi = {
   ...featureApi,
+  select,
   update,
+  close,
   setInspection: (inspection: Inspection) => void (current().inspection = inspection),
-  /** Does the work for `diagnostics` ahead of time. */
-  analyze: () => current().analyze(),
-  dataFiles: () => [...(current().snapshot.ids?.locations ?? [])],
+  /** Does the work for `diagnostics` ahead of time, and gives the data files that the text refers to. */
+  analyze(): string[] {
+    current().analyze();
+    return [...(current().snapshot.ids?.locations ?? [])];
+  },
+  /** Faults rest on exact shapes, and hovers on typical ones. */
+  prepareHovers: () => void current().snapshot.shapes,
   diagnostics: () => diagnosticsOf(current().snapshot, current().findings),
   choices: (range: Range) => choicesAt(current().snapshot, current().findings, current().snapshot.spanOf(range)),
   firstDrawing: (showsHelpers: boolean) => firstDrawing(current().snapshot, showsHelpers),

@@ -2,6 +2,7 @@ import { unwatchFile, watchFile } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import { basename, dirname, resolve } from "node:path";
 import {
+  type CancellationToken,
   CancellationTokenSource,
   type Connection,
   type Diagnostic,
@@ -9,7 +10,6 @@ import {
   ShowMessageNotification,
 } from "vscode-languageserver/node";
 import { isView, modelPathOf } from "../ide/document-uri";
-import type { Inspection } from "../ide/inspection";
 import type { DocumentState } from "../ide/snapshot";
 import { messageOf } from "../ir/errors";
 import type { StoredMeasurements } from "../measure/measurements";
@@ -17,10 +17,10 @@ import { readJson } from "../passes/options/option";
 import { rulesOption } from "../passes/rules";
 import { type ActionRef, type Position, withoutLinks } from "../protocol";
 import { ActionRuns } from "./action-runs";
-import type { documentApi } from "./document-api";
+import type { DocumentContent, DocumentPool, DocumentThread } from "./document-pool";
 import type { Jobs } from "./jobs";
 import { codesShownAt } from "./shown-diagnostics";
-import { Cancelled, type Parcel, sizeOfTexts, Thread } from "./threads";
+import { Cancelled } from "./threads";
 
 const FAULTS_AFTER_MS = 50;
 /** The pause grows with the time that the last inspection took, so that typing in a large model has the cores. */
@@ -32,8 +32,6 @@ const FIRST_OFFERS_WITHIN_MS = 1500;
 /** Files are watched by polling, and a model may have a data file for each tensor. */
 const MAX_WATCHED_FILES = 16;
 
-type DocumentThread = Thread<typeof documentApi>;
-
 /** The search for offers in one version of the text. `done` never rejects: `failure` says why there are no offers. */
 interface Search {
   readonly done: Promise<void>;
@@ -41,16 +39,15 @@ interface Search {
   failure?: Error;
 }
 
-/** The routing thread's side of one open document: its worker, and when diagnostics are due. */
+/** The routing thread's side of one open document: what its worker must know, and when diagnostics are due. */
 export class DocumentSession {
   readonly actions: ActionRuns;
-  private worker: DocumentThread | undefined;
-  /** The state that the worker has. It is sent when something is asked, and not for each keystroke. */
-  private sent: DocumentState | undefined;
+  /** It is kept here, so that a new worker can be given it if one dies. */
+  private content: DocumentContent;
+  /** Cancelled when the present version is gone. */
+  private lifetime = new CancellationTokenSource();
   private timers: NodeJS.Timeout[] = [];
   private inspection: Search | undefined;
-  /** The offers for the present version. They are kept here so that a new worker can be given them if this one dies. */
-  private found: Parcel<Inspection> | undefined;
   private published: readonly Diagnostic[] = [];
   /** What the user has been told about, so that a failure that follows every keystroke is shown once. */
   private readonly toldFailures = new Set<string>();
@@ -61,26 +58,31 @@ export class DocumentSession {
   private readonly firstOffers: Promise<unknown>;
 
   constructor(
-    public state: DocumentState,
+    state: DocumentState,
     private readonly connection: Connection,
+    private readonly pool: DocumentPool,
     private readonly jobs: Jobs,
   ) {
+    this.content = { state };
     this.actions = new ActionRuns(state);
     this.watchFiles([]);
     this.firstOffers = Promise.race([this.offers(), delay(FIRST_OFFERS_WITHIN_MS)]);
     void this.publish();
   }
 
+  get state(): DocumentState {
+    return this.content.state;
+  }
+
   /** The worker, with the present version of the text. */
   get thread(): DocumentThread {
+    return this.threadUntil(undefined);
+  }
+
+  /** As `thread`, for calls that are dropped if `token` is cancelled before their turn. */
+  threadUntil(token: CancellationToken | undefined): DocumentThread {
     if (this.isClosed) throw new Cancelled();
-    if (!this.worker?.isAlive)
-      [this.worker, this.sent] = [new Thread("document", sizeOfTexts([this.state.text])), undefined];
-    if (this.sent !== this.state) {
-      this.worker.call("update", (this.sent = this.state)).catch(this.log);
-      if (this.found) this.worker.call("setInspection", this.found).catch(this.log);
-    }
-    return this.worker;
+    return this.pool.threadFor(this.content, token);
   }
 
   update(state: DocumentState): void {
@@ -95,7 +97,7 @@ export class DocumentSession {
 
   private adopt(state: DocumentState): void {
     this.stopWork();
-    [this.state, this.found] = [state, undefined];
+    [this.content, this.lifetime] = [{ state }, new CancellationTokenSource()];
     this.timers = [
       setTimeout(() => void this.publish(), FAULTS_AFTER_MS),
       setTimeout(() => void this.offers(), this.pauseMs),
@@ -105,7 +107,7 @@ export class DocumentSession {
   /** Reads the same text again, because the files behind it have changed. */
   readonly refresh = (): void => this.update({ ...this.state });
 
-  /** Settles once the worker has the offers for the present version, or that version is gone. */
+  /** Settles once the offers for the present version are found, or that version is gone. */
   offers(): Promise<void> {
     if (!this.inspection) {
       const cancellation = new CancellationTokenSource();
@@ -137,15 +139,14 @@ export class DocumentSession {
   }
 
   /** Settles when asking the worker is worthwhile. Only a document that was just opened makes anyone wait. */
-  async ready(): Promise<DocumentThread> {
+  async ready(): Promise<void> {
     await this.firstOffers;
-    return this.thread;
   }
 
   close(): void {
     this.isClosed = true;
     this.stopWork();
-    this.worker?.end();
+    this.pool.close(this.state.uri);
     for (const path of this.watchedPaths) unwatchFile(path, this.refresh);
     this.connection.sendDiagnostics({ uri: this.state.uri, diagnostics: [] }).catch(this.log);
   }
@@ -170,6 +171,7 @@ export class DocumentSession {
 
   private stopWork(): void {
     this.timers.forEach(clearTimeout);
+    this.lifetime.cancel();
     const { inspection } = this;
     if (!inspection) return;
     setTimeout(() => inspection.cancellation.cancel(), this.isClosed ? 0 : OUTDATED_GRACE_MS);
@@ -180,30 +182,30 @@ export class DocumentSession {
     const { state } = this;
     await this.previousInspection;
     if (state !== this.state) return;
-    const start = performance.now();
-    const inspection = await this.jobs
-      .run("Looking for optimizations", token, (job) => job.callForParcel("inspect", state))
-      // Text with a typo is inspected in no time, which says little about the next version.
-      .finally(() => {
-        const wanted = Math.max(performance.now() - start, PAUSE_DECAY * this.pauseMs, SHORTEST_PAUSE_MS);
-        this.pauseMs = Math.min(wanted, LONGEST_PAUSE_MS);
-      });
+    const inspection = await this.jobs.search("Looking for optimizations", token, async (job) => {
+      if (state !== this.state) throw new Cancelled();
+      const start = performance.now();
+      return job.callForParcel("inspect", state).finally(() => this.adaptPause(performance.now() - start));
+    });
     if (state !== this.state) return;
-    await this.thread.call("setInspection", (this.found = inspection));
+    this.content = { state, inspection };
     void this.publish();
+  }
+
+  /** Text with a typo is inspected in no time, which says little about the next version. */
+  private adaptPause(inspectionMs: number): void {
+    const wanted = Math.max(inspectionMs, PAUSE_DECAY * this.pauseMs, SHORTEST_PAUSE_MS);
+    this.pauseMs = Math.min(wanted, LONGEST_PAUSE_MS);
   }
 
   private async publish(): Promise<void> {
     const { state } = this;
+    const { token } = this.lifetime;
     try {
-      await Promise.all([this.thread.call("analyze"), this.firstOffers]);
-      if (state !== this.state) return;
-      const [diagnostics, dataFiles] = await Promise.all([
-        this.thread.call("diagnostics"),
-        this.thread.call("dataFiles"),
-      ]);
+      const [dataFiles] = await Promise.all([this.threadUntil(token).call("analyze"), this.firstOffers]);
       this.watchFiles(dataFiles);
-      await this.show(state, diagnostics);
+      await this.show(state, await this.threadUntil(token).call("diagnostics"));
+      await this.threadUntil(token).call("prepareHovers");
     } catch (error) {
       this.report("could not be checked", error);
       // The diagnostics are cleared, because those of an earlier version would look like current ones.

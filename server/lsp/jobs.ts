@@ -2,6 +2,7 @@ import type { CancellationToken, Connection, WorkDoneProgressReporter } from "vs
 import type { jobApi } from "./job-api";
 import { JobProgress } from "./job-progress";
 import { Cancelled, type TextSize, Thread } from "./threads";
+import { Turns } from "./turns";
 
 export type JobThread = Thread<typeof jobApi>;
 
@@ -14,6 +15,8 @@ const MAX_IDLE_HEAP_MB = 150;
 /** Gives each long job a worker of its own. One is kept warm between jobs, and cancelling a job ends its worker. */
 export class Jobs {
   private idle: { thread: JobThread; timer: NodeJS.Timeout } | undefined;
+  /** The searches for offers, of which each open document starts one, never keep the user's own requests waiting. */
+  private readonly turns = { request: new Turns(2), search: new Turns(1) };
 
   constructor(
     private readonly connection: Connection,
@@ -29,7 +32,25 @@ export class Jobs {
    * A job without a token cannot be cancelled, as a save must not be. `reporter` is for a request whose client shows
    * the progress itself.
    */
-  async run<Result>(
+  run<Result>(
+    title: string,
+    token: CancellationToken | undefined,
+    work: (thread: JobThread) => Promise<Result>,
+    reporter?: WorkDoneProgressReporter,
+  ): Promise<Result> {
+    return this.turns.request.take(token, () => this.start(title, token, work, reporter));
+  }
+
+  /** As `run`, for a job that the user has not asked for. */
+  search<Result>(
+    title: string,
+    token: CancellationToken,
+    work: (thread: JobThread) => Promise<Result>,
+  ): Promise<Result> {
+    return this.turns.search.take(token, () => this.start(title, token, work));
+  }
+
+  private async start<Result>(
     title: string,
     token: CancellationToken | undefined,
     work: (thread: JobThread) => Promise<Result>,

@@ -1,11 +1,12 @@
 import type {
+  CancellationToken,
   DocumentSymbol,
   ServerCapabilities,
   SymbolInformation,
   TextDocumentIdentifier,
 } from "vscode-languageserver/node";
 import { tokenModifiers, tokenTypes } from "../ide/features/token-legend";
-import type { DocumentSession } from "./document-session";
+import type { DocumentThread } from "./document-pool";
 import { handled, onRequest } from "./handlers";
 import type { Workspace } from "./workspace";
 
@@ -45,21 +46,25 @@ export function registerLanguageFeatures(workspace: Workspace): void {
   const takesTree = capabilities.textDocument?.documentSymbol?.hierarchicalDocumentSymbolSupport === true;
   const asksForRanges = Boolean(capabilities.textDocument?.semanticTokens?.requests.range);
   const ask = <Params extends InDocument, Result>(
-    question: (thread: DocumentSession["thread"], params: Params) => Promise<Result>,
-  ): ((params: Params) => Promise<Result>) =>
-    handled(async (params: Params) => question(workspace.session(params.textDocument.uri).thread, params));
+    question: (thread: DocumentThread, params: Params) => Promise<Result>,
+  ): ((params: Params, token: CancellationToken) => Promise<Result>) =>
+    handled(async (params: Params, token: CancellationToken) =>
+      question(workspace.session(params.textDocument.uri).threadUntil(token), params),
+    );
 
   // Only a hover shows findings, so only it waits for the first ones.
   connection.onHover(
-    handled(async ({ textDocument, position }) => {
+    handled(async ({ textDocument, position }, token) => {
       const session = workspace.session(textDocument.uri);
-      const thread = await session.ready();
-      return thread.call(
-        "hover",
-        position,
-        workspace.hasDiagnosticsInHover ? session.codesAt(position) : [],
-        workspace.hasPreview,
-      );
+      await session.ready();
+      return session
+        .threadUntil(token)
+        .call(
+          "hover",
+          position,
+          workspace.hasDiagnosticsInHover ? session.codesAt(position) : [],
+          workspace.hasPreview,
+        );
     }),
   );
   connection.onDefinition(ask((thread, { position }) => thread.call("definitions", position)));

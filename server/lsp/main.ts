@@ -1,10 +1,11 @@
-// The language server's thread only routes: each document lives in a worker, and each long job gets one.
+// The language server's thread only routes: documents live in workers, and each long job gets one.
 import { createConnection, DidChangeConfigurationNotification, TextDocumentSyncKind } from "vscode-languageserver/node";
 import { messageOf } from "../ir/errors";
 import { codeActionProvider, executeCommandProvider, registerCodeActions } from "./code-actions";
 import { registerCodeLenses } from "./code-lenses";
 import { registerGraphRequests } from "./graph-requests";
 import { languageCapabilities, refreshInlayHints, registerLanguageFeatures } from "./language-features";
+import { MessageGate } from "./message-gate";
 import { registerRequests } from "./requests";
 import { fieldOf, settingsFrom } from "./settings";
 import { Workspace } from "./workspace";
@@ -12,7 +13,8 @@ import { Workspace } from "./workspace";
 const SECTION = "graphwright";
 const [FIRST_TIDY_AFTER_MS, TIDY_EVERY_MS] = [60_000, 900_000];
 
-const connection = createConnection();
+const gate = new MessageGate();
+const connection = createConnection({ messageStrategy: gate });
 
 connection.onInitialize((params) => {
   const workspace = new Workspace(connection, params);
@@ -58,7 +60,8 @@ function followSettings(workspace: Workspace): void {
     workspace.setEnvironment({ settings: settingsFrom(section, workspace.root) });
     refreshInlayHints(workspace);
   };
-  const ask = (): void => void connection.workspace.getConfiguration(SECTION).then(adopt).catch(log);
+  // What the client sends meanwhile is meant for the settings that it has, and not for the defaults or the old ones.
+  const ask = (): void => gate.holdUntil(connection.workspace.getConfiguration(SECTION).then(adopt).catch(log));
 
   connection.onInitialized(() => {
     if (support?.configuration) ask();

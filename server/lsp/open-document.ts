@@ -1,4 +1,3 @@
-import { currentShapes } from "../analysis/current-shapes";
 import { carryOver, findFaults } from "../ide/findings";
 import { type Inspection, noInspection } from "../ide/inspection";
 import type { LocatedFinding } from "../ide/locate";
@@ -21,29 +20,36 @@ class OpenDocument {
     return (this.parsed ??= new Snapshot(this.state));
   }
 
-  /** Faults rest on exact shapes and hovers on typical ones. Both are inferred now, so that the first hover is quick. */
-  analyze(): void {
-    const { model, settings } = this.snapshot;
-    this.faults ??= this.findFaults();
-    currentShapes(model, settings.dims);
+  analyze(): LocatedFinding[] {
+    return (this.faults ??= [...findFaults(this.snapshot), ...measuredFindings(this.snapshot)]);
   }
 
   get findings(): LocatedFinding[] {
-    return [...(this.faults ??= this.findFaults()), ...this.inspection.findings];
-  }
-
-  private findFaults(): LocatedFinding[] {
-    return [...findFaults(this.snapshot), ...measuredFindings(this.snapshot)];
+    return [...this.analyze(), ...this.inspection.findings];
   }
 }
 
-let latest: OpenDocument | undefined;
+/** By URI. */
+const documents = new Map<string, OpenDocument>();
+let selected: OpenDocument | undefined;
 
+/** The document that the call at hand is about. */
 export function current(): OpenDocument {
-  return required(latest, "the document");
+  return required(selected, "the document");
 }
 
+export function select(uri: string): void {
+  selected = documents.get(uri);
+}
+
+/** Also selects the document. */
 export function update(state: DocumentState): void {
-  const findings = latest ? carryOver(latest.inspection.findings, latest.state.text, state.text) : [];
-  latest = new OpenDocument(state, { ...noInspection, findings });
+  const last = documents.get(state.uri);
+  const findings = last ? carryOver(last.inspection.findings, last.state.text, state.text) : [];
+  documents.set(state.uri, (selected = new OpenDocument(state, { ...noInspection, findings })));
+}
+
+export function close(uri: string): void {
+  if (selected?.state.uri === uri) selected = undefined;
+  documents.delete(uri);
 }

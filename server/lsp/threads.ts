@@ -15,7 +15,7 @@ export interface Parcel<Content> {
   readonly content?: Content;
 }
 
-type ResultOf<Method extends Api[string]> = Awaited<ReturnType<Method>>;
+export type ResultOf<Method extends Api[string]> = Awaited<ReturnType<Method>>;
 type OrParcels<List extends unknown[]> = { [Index in keyof List]: List[Index] | Parcel<List[Index]> };
 
 interface Call {

@@ -19,6 +19,7 @@ import { isView } from "../ide/document-uri";
 import type { DocumentState, Environment } from "../ide/snapshot";
 import type { ActionRef, InitializationOptions } from "../protocol";
 import { updateDocument } from "./content-changes";
+import { DocumentPool } from "./document-pool";
 import { DocumentSession } from "./document-session";
 import { Jobs } from "./jobs";
 import { fieldOf, settingsFrom } from "./settings";
@@ -37,6 +38,7 @@ export class Workspace {
   environment: Environment;
   /** Called with the URI of each document that the client opens. */
   onOpen: ((uri: string) => void) | undefined;
+  private readonly pool = new DocumentPool();
   private readonly sessions = new Map<string, DocumentSession>();
 
   constructor(
@@ -113,7 +115,7 @@ export class Workspace {
     if (isView(uri) && session) this.leases.hold(uri, state.text);
     else if (isView(uri)) this.leases.open(state);
     if (session) session.update({ ...session.state, ...state });
-    else this.sessions.set(uri, new DocumentSession(state, this.connection, this.jobs));
+    else this.sessions.set(uri, new DocumentSession(state, this.connection, this.pool, this.jobs));
   }
 }
 

@@ -124,6 +124,27 @@ describe("a worker that dies", () => {
     expect(await document.hover("b =")).toContain("duplicate-constant");
   });
 
+  test("takes only its own call with it, though the documents share it", async () => {
+    const { server, document, setFault } = await startFragile("");
+    const other = server.open("untitled:other", twins);
+    await Promise.all([document.diagnostics(hasOffers), other.diagnostics(hasOffers)]);
+    setFault("outline exit");
+    const [outline, hover] = [document.request("textDocument/documentSymbol"), other.hover("b =")];
+    await expect(outline).rejects.toThrow("worker stopped");
+    expect(await hover).toContain("duplicate-constant");
+  });
+
+  test("or hangs is left to its document, which can still be closed", async () => {
+    const { server, document, setFault } = await startFragile("");
+    const other = server.open("untitled:other", twins);
+    await Promise.all([document.diagnostics(hasOffers), other.diagnostics(hasOffers)]);
+    setFault("outline hang");
+    const outline = document.request("textDocument/documentSymbol");
+    expect(await other.hover("b =")).toContain("duplicate-constant");
+    void document.close();
+    await expect(outline).rejects.toMatchObject({ code: LSPErrorCodes.RequestCancelled });
+  });
+
   test("in a check is reported, and takes the outdated diagnostics with it", async () => {
     const { server, document, setFault } = await startFragile("");
     await document.diagnostics(hasOffers);
@@ -158,6 +179,22 @@ test.runIf(seesProcesses)(
     await expect.poll(() => childrenOf(server.pid), PATIENT).toEqual([]);
   },
 );
+
+test("a request that comes before the settings waits for them", async () => {
+  const server = await startServer({}, { workspace: { configuration: true } });
+  onTestFinished(() => server.kill());
+  let summary;
+  const asked = new Promise<void>((done) =>
+    server.connection.onRequest("workspace/configuration", () => {
+      const { uri } = server.open("untitled:twins", twins);
+      summary = server.connection.sendRequest("graphwright/acceleratorSummary", { uri });
+      done();
+      return [{ target: "coreml" }];
+    }),
+  );
+  await asked;
+  expect((await summary).title).toContain("Core ML");
+});
 
 test("a hover does not repeat the diagnostics that the editor puts in it", async () => {
   const document = (await start({ diagnosticsInHover: true })).open("untitled:twins", twins);
