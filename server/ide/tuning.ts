@@ -108,8 +108,7 @@ function tableOf(tuning: Tuning): TuningReport["table"] {
     columns: ["Candidate", ...columns.map(({ title }) => title)],
     rows: tuning.rows.map((row) => ({
       id: row.id,
-      heading: `${tagOf(tuning, row)}. ${row.title}`,
-      places: row === tuning.recommended ? [{ label: "recommended" }] : [],
+      heading: `${tagOf(tuning, row)}. ${row.title}${row === tuning.recommended ? " (recommended)" : ""}`,
       cells: columns.map(({ textOf, shareOf }) => ({ value: textOf(row), share: shareOf?.(row) })),
     })),
   };
