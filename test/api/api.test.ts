@@ -31,6 +31,15 @@ test("optimize leaves its model as it was, even when it fails, and verify takes 
   });
 });
 
+test("tune gives the recommended model with every row, and leaves the original as it was", async () => {
+  const model = await load("media/examples/shapes.onnx");
+  const tuned = await api.tune(model, { target: "coreml", inputs: "media/examples/shapes.samples", minSqnr: 40 });
+  expect(tuned).toMatchObject({ recommended: "float16", timed: false, budget: { minSqnr: 40 } });
+  expect(tuned.markdown).toContain("## `shapes.onnx`, tuned for Core ML");
+  const typesIn = ({ graph }: typeof model) => new Set(graph.initializers.map(({ type }) => type));
+  expect([typesIn(model).has("float16"), typesIn(tuned.model).has("float16")]).toEqual([false, true]);
+});
+
 test.each<[string, () => Promise<unknown>, string]>([
   ["a missing file", () => load("nowhere.onnx"), "Cannot read nowhere.onnx"],
   ["a rules file for a model", () => load("house.onnxrules"), "is a rules file"],

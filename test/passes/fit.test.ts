@@ -43,6 +43,20 @@ describe("Fit", () => {
     await expectSameOutputs(text, (await afterRecipe(text, fitRecipe({ target: "coreml" }))).text);
   });
 
+  test("declares a residual's proven shape only where the runtime's fusion of it pays", async () => {
+    const residual = (addend: string) =>
+      withHeader(`g (float[b,s,4] x, float[b,s,4] other) => (float[b,s,4] y) <float[4] gain = {1,2,3,4}> {
+        t = Tanh (${addend})  sum = Add (t, x)  y = LayerNormalization (sum, gain)
+      }`);
+    const fitted = async (addend: string, target: string) =>
+      (await afterRecipe(residual(addend), fitRecipe({ target, ownOpset: true }))).text;
+    expect(await fitted("x", "cuda")).toContain("float[b,s,4] t");
+    await expectSameOutputs(residual("x"), await fitted("x", "cuda"));
+    expect(await fitted("x", "cpu")).not.toContain("] t");
+    // Nothing makes the axes of two inputs equal, whatever their names.
+    expect(await fitted("other", "cuda")).not.toContain("] t");
+  });
+
   test("keeps the zeros of a row that is all masked", async () => {
     const text = withHeader(
       guarded("masked = Where (keep, scores, never)", "float u", ", bool[2,1,3] keep = {0,0,0,1,0,1}"),

@@ -1,9 +1,10 @@
 import * as v from "valibot";
-import { listed, quoted } from "../../ir/wording";
-import { DEFAULT_TARGET } from "../../targets/load";
+import { counted, listed, quoted } from "../../ir/wording";
+import { DEFAULT_TARGET, loadTarget } from "../../targets/load";
 import { toggle } from "../options/option";
 import { only, sharedOptions } from "../options/shared";
 import { definePass, type PassRequest } from "../pass";
+import { declareResidualShapes, gainsByResidualShapes } from "./residual-shapes";
 import { bestOpset, type FitRequest, Fitting } from "./search";
 
 const options = {
@@ -52,6 +53,13 @@ export const fit = definePass({
     fitting.run(plan.opset);
     const notes = [...fitting.notes];
     if (editor.model.opset() !== from) notes.push(`Moved the model from opset ${from} to ${editor.model.opset()}.`);
+    const targets = [withTarget(request).target, ...request.otherTargets].map((name) => loadTarget(name));
+    const residuals = !request.exact && targets.every(gainsByResidualShapes) ? declareResidualShapes(editor) : 0;
+    if (residuals > 0) {
+      notes.push(
+        `Declared the shapes at ${counted(residuals, "residual Add")}, so that ONNX Runtime can fuse each with its normalization.`,
+      );
+    }
     if (fitting.declined.length > 0) {
       notes.push(
         `Left out ${listed(fitting.declined.map(quoted))}, after which the target would take the model no better.`,

@@ -8,9 +8,9 @@ import { transpose } from "../../rewrite/builders";
 import type { Context } from "../../rewrite/context";
 import { inputOf, outputOf, refuse, type Refusal } from "../../rewrite/rule";
 import { int64s, op, opIn, type Term } from "../../rewrite/term";
-import { concat, range, scalar, withTail } from "../legalize/terms";
+import { type Length, shapeOf, concat, range, scalar, withTail } from "../legalize/terms";
 import { aboveLowest, axisOf, type Bias, biasOf, withHeads, withoutHiddenRows } from "./bias";
-import { type Axis, broadcastSize, expanded, hasSize, measured, shapeOf, sharesSize, type Size } from "./broadcasting";
+import { type Axis, broadcastSize, expanded, hasSize, measured, sharesSize } from "./broadcasting";
 import type { Form, Operands } from "./heads";
 import { type Arranged, type Role, sizesFor, SWAP_HEADS } from "./layout";
 import { namedSizesOf, sizesOf } from "./operands";
@@ -71,8 +71,8 @@ const isDefaultScale = (scale: number, width: number): boolean => Math.abs(scale
 
 /** A size of the result, and whether the queries, keys and values have it without being expanded. */
 interface Extent {
-  readonly size: Size;
-  readonly lacking: (axis: Axis) => Size;
+  readonly size: Length;
+  readonly lacking: (axis: Axis) => Length;
 }
 
 /** `weighing` is the product with the values. The result has the axes batch, positions, heads and width. */
@@ -131,7 +131,7 @@ export function attend(
   const kept = ({ layout }: Arranged): number => (type === "float16" ? layout.scale : 1);
   const total = (affine.scale * query.layout.scale * key.layout.scale) / (kept(query) * kept(key));
   const scale = form.takesAnyScale || isDefaultScale(total, operands.width) ? total : 1;
-  const whole = (operand: Arranged, hasHeadsAxis: boolean, positions: Size = 1): Term => {
+  const whole = (operand: Arranged, hasHeadsAxis: boolean, positions: Length = 1): Term => {
     const factor = kept(operand) * (operand === query ? total / scale : 1);
     const scaled = factor === 1 ? operand.term : op("Mul", [operand.term, scalar(type, factor)]);
     const first = batch.lacking(axis(operand, "batch", 0));

@@ -4,7 +4,7 @@
 // tables that could stretch them have axes of the same names. Should those differ after all, the operator fails.
 import { type Dim, sameDim } from "../../analysis/shapes";
 import { int64s, op, type Term } from "../../rewrite/term";
-import { concat } from "../legalize/terms";
+import { asList, shapeOf, type Length } from "../legalize/terms";
 
 /** One axis of a term, with the expressions that its size is known to equal. */
 export interface Axis {
@@ -13,19 +13,16 @@ export interface Axis {
   readonly sizes: readonly Dim[];
 }
 
-/** A number, or a list of one that is computed. */
-export type Size = number | Term;
-
 export const hasSize = ({ sizes }: Pick<Axis, "sizes">, size: Dim): boolean => sizes.some((own) => sameDim(own, size));
 
 export const sharesSize = (first: Axis, second: Axis): boolean => first.sizes.some((size) => hasSize(second, size));
 
-export function measured({ term, axis, sizes }: Axis): Size {
+export function measured({ term, axis, sizes }: Axis): Length {
   return sizes.find((size) => typeof size === "number") ?? op("Gather", [op("Shape", [term]), int64s([axis])]);
 }
 
 /** The size `result`, which broadcasting makes of these axes. */
-export function broadcastSize(result: Dim, axes: readonly Axis[]): Size {
+export function broadcastSize(result: Dim, axes: readonly Axis[]): Length {
   if (typeof result === "number") return result;
   const whole = axes.find((axis) => hasSize(axis, result));
   if (whole) return measured(whole);
@@ -35,13 +32,7 @@ export function broadcastSize(result: Dim, axes: readonly Axis[]): Size {
   return op("Shape", [sizes.reduce<Term>((list, size) => op("Expand", [list, asList(size)]), int64s([0]))]);
 }
 
-const asList = (size: Size): Term => (typeof size === "number" ? int64s([size]) : size);
-
-export function shapeOf(sizes: readonly Size[]): Term {
-  return sizes.every((size) => typeof size === "number") ? int64s(sizes) : concat(sizes.map(asList), 0);
-}
-
 /** `data`, with each axis of size 1 stretched to the given size. A 1 leaves an axis as it is. */
-export function expanded(data: Term, sizes: readonly Size[]): Term {
+export function expanded(data: Term, sizes: readonly Length[]): Term {
   return sizes.every((size) => size === 1) ? data : op("Expand", [data, shapeOf(sizes)]);
 }

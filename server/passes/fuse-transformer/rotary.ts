@@ -13,8 +13,8 @@ import { cutsOf } from "../../rewrite/rules/slices";
 import { viewBehind } from "../../rewrite/rules/views";
 import { int64s, op, opIn, type Term } from "../../rewrite/term";
 import type { Target } from "../../targets/target";
-import { cut, range, withTail } from "../legalize/terms";
-import { type Axis, broadcastSize, expanded, hasSize, shapeOf, type Size } from "./broadcasting";
+import { type Length, shapeOf, cut, range, withTail } from "../legalize/terms";
+import { type Axis, broadcastSize, expanded, hasSize } from "./broadcasting";
 import { arranged, BY_POSITION, layoutsOf, type Role, sizesFor, SWAP_HEADS } from "./layout";
 import { fusableType, namedSizesOf, pieceBehind, sizesOf } from "./operands";
 import { chooseOperator, MICROSOFT, operatorRefusals } from "./operators";
@@ -131,7 +131,7 @@ function match(root: Node, target: Target, context: Context): Match<keyof typeof
     const pairs = isInterleaved ? cut(2, 0, turned, 2) : cut(2, 0, turned / 2);
     return slice(context, withAxes(context, "Squeeze", padded, [headsAxis]), [pairs]);
   });
-  const along = (role: Role, from: number, axis: number): { size: Size; lacking: (at: number) => Size } => {
+  const along = (role: Role, from: number, axis: number): { size: Length; lacking: (at: number) => Length } => {
     const wanted: Dim = result[from] ?? 1;
     const axes: Axis[] = [
       ...halves.map((term, at) => ({ term, axis, sizes: shapes[at]?.slice(from, from + 1) ?? [] })),
@@ -166,7 +166,7 @@ function match(root: Node, target: Target, context: Context): Match<keyof typeof
 }
 
 /** ONNX Runtime's operator looks its tables up by position. One number is the row at which every sequence starts. */
-function rowsOf(isShared: boolean, batch: Size, length: Size, context: Context): Term {
+function rowsOf(isShared: boolean, batch: Length, length: Length, context: Context): Term {
   if (isShared) return int64s([0]);
   const shape = shapeOf([batch, length]);
   const count = withAxes(context, "Squeeze", op("Mul", [shapeOf([batch]), shapeOf([length])]), [0]);

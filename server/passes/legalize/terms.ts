@@ -77,3 +77,12 @@ export function callLike(node: Node, inputs: NewNode["inputs"], attributes = nod
   const { opType, domain, outputs } = node;
   return outputsOf({ opType, domain: canonicalDomain(domain), inputs, attributes, outputCount: outputs.length });
 }
+
+/** The length of an axis: a number, or a list of one that is computed. */
+export type Length = number | Term;
+
+export const asList = (size: Length): Term => (typeof size === "number" ? int64s([size]) : size);
+
+export function shapeOf(sizes: readonly Length[]): Term {
+  return sizes.every((size) => typeof size === "number") ? int64s(sizes) : concat(sizes.map(asList), 0);
+}

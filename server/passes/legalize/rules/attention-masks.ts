@@ -5,29 +5,22 @@ import type { Value } from "../../../ir/value";
 import { slice } from "../../../rewrite/builders";
 import type { Context } from "../../../rewrite/context";
 import { inputOf, offer } from "../../../rewrite/rule";
-import { int64s, op, type Term } from "../../../rewrite/term";
-import { Tensor } from "../../../ir/tensor";
+import { op, type Term } from "../../../rewrite/term";
 import { type Fix, FLOATS, forTypes, needsShape, wouldDiffer } from "../fix";
-import { attributesWith, callLike, concat, cut, scalar } from "../terms";
+import { attributesWith, callLike, cut, scalar, shapeOf, type Length } from "../terms";
 
 const MULTI_HEAD = "com.microsoft.MultiHeadAttention";
 const BIAS = 5;
 
-/** The length of an axis, as a tensor of one element. */
-function lengthOf(value: Value, axis: number, context: Context): Term {
+function lengthOf(value: Value, axis: number, context: Context): Length {
   const dim = context.shape(value)?.[axis];
-  return typeof dim === "number" ? int64s([dim]) : slice(context, op("Shape", [value]), [cut(0, axis, axis + 1)]);
-}
-
-function shapeOf(lengths: readonly Term[]): Term {
-  const known = lengths.flatMap((length) => (length instanceof Tensor ? (length.numbers() ?? []) : []));
-  return known.length === lengths.length ? int64s(known) : concat(lengths, 0);
+  return typeof dim === "number" ? dim : slice(context, op("Shape", [value]), [cut(0, axis, axis + 1)]);
 }
 
 /** For `MultiHeadAttention`: [batch, heads, queries]. */
-function leadingLengths(node: Node, context: Context): Term[] {
+function leadingLengths(node: Node, context: Context): Length[] {
   const query = inputOf(node);
-  return [lengthOf(query, 0, context), int64s([node.int("num_heads") ?? 1]), lengthOf(query, 1, context)];
+  return [lengthOf(query, 0, context), node.int("num_heads") ?? 1, lengthOf(query, 1, context)];
 }
 
 const withInput = ({ inputs }: Node, index: number, term: Term): (Term | undefined)[] =>
@@ -49,7 +42,7 @@ const expandAttentionMask: Fix = {
     const rank = context.rank(query);
     if (rank === undefined) return needsShape(query, "the rank");
     const lengths = isStandard ? [lengthOf(query, rank - 2, context)] : leadingLengths(node, context);
-    const expanded = op("Expand", [mask, shapeOf([...lengths, int64s([1])])]);
+    const expanded = op("Expand", [mask, shapeOf([...lengths, 1])]);
     return offer("Expand the mask", callLike(node, withInput(node, index, expanded)));
   },
 };
@@ -70,7 +63,7 @@ const causalToBias: Fix = {
     if (keys !== length || node.inputs[6]) return wouldDiffer(node, "it has more or fewer keys than queries");
     return forTypes(FLOATS, query, context, (type) => {
       const fill = attribute.tensor("value", scalar(type, -Infinity).with({ dims: [1] }));
-      const shape = shapeOf([...leadingLengths(node, context), int64s([length])]);
+      const shape = shapeOf([...leadingLengths(node, context), length]);
       const causal = op("Trilu", [op("ConstantOfShape", [shape], fill), scalar("int64", 1)]);
       const inputs = withInput(node, BIAS, bias ? op("Add", [bias, causal]) : causal);
       return offer(
