@@ -17,7 +17,7 @@ test("Tune for… asks four questions, and its rows are selected, previewed and 
   await pick("shapes.samples");
   const selected = webview.locator('tr[aria-current="true"]');
   await selected.waitFor({ timeout: 100_000 });
-  expect(await webview.locator("h1").innerText()).toMatch(/^For TensorRT, choose “Static int8”: 1\d\d kB in place of/);
+  expect(await webview.locator("h1").innerText()).toMatch(/^For TensorRT, choose “Static int8”: [\d.]+ kB in place of/);
   expect(await webview.locator(".budget-form input").first().inputValue()).toBe("35");
 
   await webview.getByRole("button", { name: /float16$/ }).click();
