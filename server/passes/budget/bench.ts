@@ -23,6 +23,8 @@ import type { Loading } from "./units";
 
 /** A user who waits for a search can cancel it, so only a run that hangs needs a limit. */
 const LIMITS = { timeoutSeconds: 900, signal: undefined };
+/** Threads that spin between runs would take the processor from the comparing that is done meanwhile. */
+const NO_SPINNING = { "intra_op.allow_spinning": "0" };
 
 type Progress = (message: string) => void;
 
@@ -114,7 +116,8 @@ export class Bench {
   }
 
   /** A session in the bench's runtime, as `PartRunner` takes it. The runtime holds one model at a time. */
-  readonly open = (setup: SessionSetup): Session => new Session(this.original.runtime, LIMITS, setup);
+  readonly open = (setup: SessionSetup): Session =>
+    new Session(this.original.runtime, LIMITS, { ...setup, config: { ...NO_SPINNING, ...setup.config } });
 
   /** The error on the first `count` of the fitting samples, for a pass's own estimates. Rejects with a `RunFailure`. */
   async probe(candidate: Model, count: number, loading?: Loading): Promise<MeasuredError> {
@@ -160,7 +163,8 @@ export class Bench {
     await this.runOriginal(samples);
     const { setup } = this.original;
     const seeds = setup.reloads ? pinRandomness(this.reference, model).seeds : undefined;
-    const session = this.original.with({
+    const session = this.open({
+      ...setup,
       model,
       fetched: namesOf(values),
       optimized: true,

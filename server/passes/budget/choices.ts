@@ -94,7 +94,7 @@ export class Choices<Each extends Unit> {
     const savingAt = (unit: number, index: number): number => {
       const { steps = [], unit: whole } = this.units[unit] ?? {};
       const [step, highest] = [steps[index], whole?.steps.at(-1)];
-      if (!step || !highest || harmOf(step) === 0) return 0;
+      if (!step || !highest || harmOf(step) === 0 || step.isNearlyFull) return 0;
       return highest.level.isFull ? Math.max(LEAST_COST, this.costOf(highest) - this.costOf(step)) : Infinity;
     };
     let saving = this.units.reduce((sum, _, unit) => sum + savingAt(unit, 0), 0);

@@ -37,6 +37,8 @@ const outputSchema = v.object({
   /** By how much the figures may be lower on other samples, to judge by the spread between these. */
   sqnrMargin: v.number(),
   top1Margin: v.number(),
+  /** The dB by which the worst sample alone lowers `sqnr`, where that may be chance. */
+  swing: v.optional(v.number()),
 });
 
 const errorSchema = v.object({

@@ -4,11 +4,13 @@ import { keyOfNode } from "../../ir/finding";
 import type { Budget } from "../../measure/verify/report";
 import type { Bench } from "./bench";
 import { Calibration, type Reading } from "./calibration";
-import { type Choice, Choices, harmOf } from "./choices";
+import { type Choice, Choices, harmOf, type Upgrade } from "./choices";
 import { Forcing } from "./forcing";
 import { statedBudget } from "./options";
+import { Path } from "./path";
 import { type BudgetPlan, MAX_STEPS, type MeasuredError, type PlannedPoint } from "./plan";
 import { lowestFigures, shortfallOf } from "./shortfall";
+import { withoutOutlier } from "./spread";
 import type { Level, Problem, Unit } from "./units";
 import { sampleOfWeights } from "./weights-sample";
 
@@ -16,6 +18,8 @@ const DEFAULT_TOP1 = 90;
 /** Once a candidate meets the budget, the search for a cheaper one ends after this many runs, or at this saving. */
 const [MAX_RUNS, LEAST_SAVING] = [8, 0.004];
 const REFINING_RUNS = 2;
+/** An upgrade is large from this share of the cost of all care on. */
+const LARGE_SHARE = 0.3;
 /** A guess aims this many dB beyond the budget, since one that just misses costs a whole run. */
 const OVERSHOOT = 0.3;
 /** A larger shortfall, in dB, says only that the candidate is broken. */
@@ -29,6 +33,22 @@ interface Candidate {
   readonly point: PlannedPoint;
   /** With the margin. */
   readonly shortfall: number;
+  /**
+   * The shortfall that the next guess goes by. It has the sign of the real one, but leaves out most of one outlying
+   * sample: an input on which the model is unstable swings by chance with any rounding, and more care hardly helps it.
+   */
+  readonly distance: number;
+}
+
+/** A measured place on a path. */
+interface Mark extends Candidate {
+  readonly count: number;
+}
+
+/** `high` meets the budget. `low` misses it, unless it is `high`. */
+interface Bracket {
+  readonly low: Mark;
+  readonly high: Mark;
 }
 
 /** The plan also comes back if no choice meets the budget. It then has the best one, and the runner refuses it. */
@@ -88,8 +108,9 @@ function levelsOf(units: readonly Unit[]): Level[] {
 
 class Search<Each extends Unit> {
   private readonly candidates = new Map<string, Candidate>();
-  /** The estimated harm and the cost after each number of upgrades. */
-  private readonly path: { readonly harm: number; readonly cost: number }[];
+  private readonly path: Path;
+  /** The number of the first upgrades that save time or bytes, and so need no reason. */
+  private readonly free: number;
   private readonly readings = new Map<number, Reading>();
   private readonly indices: ReadonlyMap<Unit, number>;
 
@@ -100,11 +121,8 @@ class Search<Each extends Unit> {
     private readonly budget: Budget,
   ) {
     this.indices = new Map(problem.units.map((unit, index) => [unit, index]));
-    const { upgrades } = choices;
-    // Summed from the end, so that a huge harm at the start does not swallow the small ones.
-    let { harm, cost } = choices.totalsOf(choices.after(upgrades));
-    const earlier = upgrades.toReversed().map((each) => ({ harm: (harm += each.gain), cost: (cost -= each.cost) }));
-    this.path = [...earlier.reverse(), choices.totalsOf(choices.after(upgrades))];
+    this.path = new Path(choices, choices.upgrades);
+    this.free = choices.upgrades.findLastIndex(({ cost, gain }) => cost < 0 && gain > 0) + 1;
   }
 
   get points(): PlannedPoint[] {
@@ -119,9 +137,12 @@ class Search<Each extends Unit> {
   }
 
   async run(): Promise<Candidate> {
-    const count = await this.bracket();
-    if (count !== undefined) await this.refine(count);
-    if (count !== undefined) await this.tryLastAlone(count);
+    const found = await this.bracket();
+    if (found) {
+      const bracket = await this.narrow(this.path, found, MAX_RUNS);
+      await this.tryLargestFirst(bracket);
+      await this.refine(bracket.high);
+    }
     const all = [...this.candidates.values()];
     const cheapest = all.filter(({ shortfall }) => shortfall <= 0).sort((a, b) => a.point.cost - b.point.cost);
     const plain = ({ point }: Candidate): number => shortfallOf(point.error, this.budget);
@@ -130,98 +151,87 @@ class Search<Each extends Unit> {
 
   /** Measures further points for the chart. They come after the choice, so they cannot change it. */
   async fillCurve(): Promise<void> {
-    const [first, last] = [this.at(0).cost, this.at(this.path.length - 1).cost];
+    const { path } = this;
+    const [first, last] = [path.costAt(0), path.costAt(path.length)];
     for (const share of CURVE_SHARES) {
       const cost = first + share * (last - first);
       const isNear = this.points.some((point) => Math.abs(point.cost - cost) < 0.4 * share * (last - first));
       if (isNear) continue;
-      const count = this.path.findIndex((each) => each.cost >= cost);
-      if (count >= 0) await this.measureAfter(count, `Measuring point ${this.candidates.size + 1} for the chart`);
+      await this.measureAt(path, path.countAtCost(cost), `Measuring point ${this.candidates.size + 1} for the chart`);
     }
   }
 
-  /** The fewest upgrades that were found to meet the budget. */
-  private async bracket(): Promise<number | undefined> {
-    const { upgrades } = this.choices;
-    const measureAt = async (count: number): Promise<{ count: number; shortfall: number }> => {
-      const { shortfall } = await this.measureAfter(count);
-      return { count, shortfall: bounded(shortfall) };
-    };
-    // Care that saves time or bytes needs no reason.
-    let low = await measureAt(upgrades.findLastIndex(({ cost, gain }) => cost < 0 && gain > 0) + 1);
+  /** Goes along the path until a candidate meets the budget. */
+  private async bracket(): Promise<Bracket | undefined> {
+    const { path } = this;
+    let low = await this.measureAt(path, this.free);
     let high = low;
     // While the estimates promise too much, each guess aims further than the last.
     for (let misses = 0; high.shortfall > 0; misses++) {
-      if (high.count === upgrades.length) return undefined;
+      if (high.count === path.length) return undefined;
       low = high;
-      const guess = this.countFor(this.levelAt(low.count) - (low.shortfall + OVERSHOOT) * 1.5 ** misses);
-      const least = low.count + Math.max(1, Math.floor((upgrades.length - low.count) * ((4 ** misses - 1) / 255)));
-      high = await measureAt(Math.min(upgrades.length, Math.max(guess, least)));
+      const guess = path.countFor(path.levelAt(low.count) - (low.distance + OVERSHOOT) * 1.5 ** misses);
+      const least = low.count + Math.max(1, Math.floor((path.length - low.count) * ((4 ** misses - 1) / 255)));
+      high = await this.measureAt(path, Math.min(path.length, Math.max(guess, least)));
     }
-    while (high.count - low.count > 1 && this.candidates.size < MAX_RUNS) {
-      if (this.at(high.count).cost - this.at(low.count + 1).cost < LEAST_SAVING) break;
-      const [from, to] = [this.levelAt(low.count), this.levelAt(high.count)];
-      const guess = this.countFor(from + ((to - from) * low.shortfall) / (low.shortfall - high.shortfall));
+    return { low, high };
+  }
+
+  /** Brings the ends together, until the search as a whole has measured `runs` candidates. */
+  private async narrow(path: Path, { low, high }: Bracket, runs: number): Promise<Bracket> {
+    while (high.count - low.count > 1 && this.candidates.size < runs) {
+      if (path.costAt(high.count) - path.costAt(low.count + 1) < LEAST_SAVING) break;
+      const [from, to] = [path.levelAt(low.count), path.levelAt(high.count)];
+      const guess = path.countFor(from + ((to - from) * low.distance) / (low.distance - high.distance));
       // Bad estimates could make the guesses creep, so each one cuts off a quarter of the range at least.
       const quarter = Math.max(1, (high.count - low.count) >> 2);
-      const next = await measureAt(Math.max(low.count + quarter, Math.min(high.count - quarter, guess)));
+      const next = await this.measureAt(path, Math.max(low.count + quarter, Math.min(high.count - quarter, guess)));
       if (next.shortfall > 0) low = next;
       else high = next;
     }
-    return high.count;
+    return { low, high };
+  }
+
+  /**
+   * If it took a large upgrade to meet the budget, such as that of a language model's head, then many small ones before
+   * it may be needless. The estimates cannot tell where the top-1 decides, since they are of noise.
+   */
+  private async tryLargestFirst({ low, high }: Bracket): Promise<void> {
+    const { free, path: usual } = this;
+    const [largest] = usual.upgrades.slice(low.count, high.count).sort((a, b) => b.cost - a.cost);
+    if (!largest || largest.cost < LARGE_SHARE * (usual.costAt(high.count) - usual.costAt(free))) return;
+    const taken = usual.upgrades.slice(0, high.count);
+    const isFirst = ({ unit }: Upgrade, index: number): boolean => index < free || unit === largest.unit;
+    const first = taken.filter(isFirst);
+    const path = new Path(this.choices, [...first, ...taken.filter((each, index) => !isFirst(each, index))]);
+    if (path.costAt(path.length) - path.costAt(first.length) < LEAST_SAVING) return;
+    const alone = await this.measureAt(path, first.length);
+    if (alone.shortfall > 0) await this.narrow(path, { low: alone, high }, this.candidates.size + REFINING_RUNS);
   }
 
   /**
    * The runs may have shown that some upgrades gain less than was estimated, and the last may gain far more than was
    * lacking. Either way there is a cheaper choice off the path.
    */
-  private async refine(count: number): Promise<void> {
+  private async refine({ count, distance }: Mark): Promise<void> {
     const { choices, calibration } = this;
-    const { point, shortfall } = await this.measureAfter(count);
-    let limit = calibration.noiseOf(choices.after(choices.upgrades.slice(0, count)));
-    for (let [attempt, missed] = [0, shortfall]; attempt < REFINING_RUNS; attempt++) {
-      limit *= 10 ** (-(bounded(missed) + OVERSHOOT) / 10);
+    const costs = [...this.candidates.values()].flatMap(({ shortfall, point }) => (shortfall > 0 ? [] : point.cost));
+    let limit = calibration.noiseOf(this.path.choiceAt(count));
+    for (let [attempt, missed] = [0, distance]; attempt < REFINING_RUNS; attempt++) {
+      limit *= 10 ** (-(missed + OVERSHOOT) / 10);
       const choice = choices.after(calibration.upgradesWithin(limit));
-      if (point.cost - choices.totalsOf(choice).cost < LEAST_SAVING) return;
-      missed = (await this.measure(choice)).shortfall;
+      if (Math.min(...costs) - choices.totalsOf(choice).cost < LEAST_SAVING) return;
+      missed = (await this.measure(choice)).distance;
       if (missed <= 0) return;
     }
   }
 
-  /**
-   * An upgrade that costs more than all before it, such as a language model's head, may meet the budget by itself. The
-   * estimates cannot tell where the top-1 decides, since they are of noise.
-   */
-  private async tryLastAlone(count: number): Promise<void> {
-    const { choices } = this;
-    const taken = choices.upgrades.slice(0, count);
-    const alone = choices.after(taken.filter(({ cost }, index) => cost <= 0 || index === count - 1));
-    const met = [...this.candidates.values()].filter(({ shortfall }) => shortfall <= 0);
-    const saving = Math.min(...met.map(({ point }) => point.cost)) - choices.totalsOf(alone).cost;
-    if (saving >= LEAST_SAVING && saving < (taken.at(-1)?.cost ?? 0)) await this.measure(alone);
-  }
-
-  private at(count: number): { readonly harm: number; readonly cost: number } {
-    return required(this.path[count], "a place on the search's path");
-  }
-
-  /** The estimated harm, in dB. */
-  private levelAt(count: number): number {
-    return 10 * Math.log10(Math.max(this.at(count).harm, Number.MIN_VALUE));
-  }
-
-  private countFor(level: number): number {
-    const count = this.path.findIndex((_, index) => this.levelAt(index) <= level);
-    return count < 0 ? this.path.length - 1 : count;
-  }
-
-  /** Measures a place on the path. */
-  private async measureAfter(count: number, title?: string): Promise<Candidate> {
-    const candidate = await this.measure(this.choices.after(this.choices.upgrades.slice(0, count)), title);
-    const { outputs } = candidate.point.error;
-    const sqnr = lowestFigures(candidate.point.error, this.budget).sqnr ?? outputs[0]?.sqnr ?? 0;
-    this.readings.set(count, { count, noise: 10 ** (-Math.max(0, sqnr) / 10) });
-    return candidate;
+  private async measureAt(path: Path, count: number, title?: string): Promise<Mark> {
+    const candidate = await this.measure(path.choiceAt(count), title);
+    const error = withoutOutlier(candidate.point.error);
+    const sqnr = lowestFigures(error, this.budget).sqnr ?? error.outputs[0]?.sqnr ?? 0;
+    if (path === this.path) this.readings.set(count, { count, noise: 10 ** (-Math.max(0, sqnr) / 10) });
+    return { ...candidate, count };
   }
 
   private async measure(choice: Choice, title?: string): Promise<Candidate> {
@@ -230,9 +240,13 @@ class Search<Each extends Unit> {
     if (known) return known;
     const error = await this.errorOf(choice, title ?? `Measuring candidate ${this.candidates.size + 1}`);
     const { time, bytes, cost, kept } = this.choices.totalsOf(choice);
+    const missedBy = (each: MeasuredError): number =>
+      shortfallOf(each, this.budget, true) + (this.problem.reserve ?? 0);
+    const [shortfall, usual] = [missedBy(error), missedBy(withoutOutlier(error))];
     const candidate = {
       point: { steps, bytes, time, cost, kept, error },
-      shortfall: shortfallOf(error, this.budget, true) + (this.problem.reserve ?? 0),
+      shortfall,
+      distance: bounded(shortfall > 0 ? Math.max(usual, Math.min(shortfall, OVERSHOOT)) : shortfall),
     };
     this.candidates.set(steps, candidate);
     return candidate;

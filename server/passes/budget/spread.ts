@@ -1,11 +1,14 @@
 // The error over several samples, and how far it may be off on others.
-import { ErrorSum, MAX_DECIBELS } from "../../measure/error";
+import { type ErrorFigures, ErrorSum, MAX_DECIBELS } from "../../measure/error";
 import type { MeasuredError, OutputError } from "./plan";
 
 /** Margins, in standard errors. Answers are few and coarse, so more than one would cost far more than it protects. */
 const [SQNR_ERRORS, TOP1_ERRORS] = [2, 1];
-/** One outlying sample already weighs on the figure itself, and must not demand an endless margin as well. */
 const MAX_SQNR_MARGIN = 3;
+/** Among fewer samples, none can be told to be an outlier. */
+const SAMPLES_FOR_OUTLIER = 6;
+/** A sample that lowers the figure by more dB than this shows a fault of the candidate, such as an overflow. */
+const LARGEST_SWING = 6;
 
 /** The errors of one sample, by the name of the value. */
 export interface SampleErrors {
@@ -39,15 +42,30 @@ export function errorsBehind(names: readonly string[], samples: readonly SampleE
   });
 }
 
-function outputError(name: string, sums: readonly ErrorSum[]): OutputError {
-  const others = sums.length > 1 ? sums.map((left) => total(sums.filter((sum) => sum !== left)).figures) : [];
-  return {
-    name,
-    ...total(sums).figures,
-    sqnrMargin: Math.min(MAX_SQNR_MARGIN, SQNR_ERRORS * jackknife(others.map(({ sqnr }) => sqnr))),
-    top1Margin: TOP1_ERRORS * jackknife(others.map(({ top1, equal }) => top1 ?? equal ?? 100)),
-  };
+/** The error as it would be without each output's worst sample, as far as that one can be put down to chance. */
+export function withoutOutlier(error: MeasuredError): MeasuredError {
+  const outputs = error.outputs.map((each) => ({ ...each, sqnr: each.sqnr + (each.swing ?? 0) }));
+  return { ...error, outputs };
 }
+
+function outputError(name: string, sums: readonly ErrorSum[]): OutputError {
+  const [{ figures }, others] = [total(sums), withEachLeftOut(sums)];
+  const top1Margin = TOP1_ERRORS * jackknife(others.map(({ top1, equal }) => top1 ?? equal ?? 100));
+  const error = { name, ...figures, sqnrMargin: sqnrMarginOf(others), top1Margin };
+  const best = Math.max(...others.map(({ sqnr }) => sqnr));
+  const swing = best - figures.sqnr;
+  if (sums.length < SAMPLES_FOR_OUTLIER || swing <= 0 || swing > LARGEST_SWING) return error;
+  // The worst sample has lowered the figure already, and must not demand as much again as a margin.
+  const worst = others.findIndex(({ sqnr }) => sqnr === best);
+  const ofRest = sqnrMarginOf(withEachLeftOut(sums.toSpliced(worst, 1)));
+  return { ...error, swing, sqnrMargin: Math.min(error.sqnrMargin, Math.max(ofRest, error.sqnrMargin - swing)) };
+}
+
+const withEachLeftOut = (sums: readonly ErrorSum[]): ErrorFigures[] =>
+  sums.length > 1 ? sums.map((left) => total(sums.filter((sum) => sum !== left)).figures) : [];
+
+const sqnrMarginOf = (others: readonly ErrorFigures[]): number =>
+  Math.min(MAX_SQNR_MARGIN, SQNR_ERRORS * jackknife(others.map(({ sqnr }) => sqnr)));
 
 /** The standard error of a figure, from its values with each sample left out in turn. */
 function jackknife(figures: readonly number[]): number {

@@ -26,6 +26,8 @@ export interface Step {
    * search does not take such a step, unless the user forces the unit to the lower precision.
    */
   readonly objection?: string | undefined;
+  /** Whether it is only a cheaper way to keep the full precision. A choice of nothing but such steps is no result. */
+  readonly isNearlyFull?: boolean | undefined;
 }
 
 /** Nodes that get one level together. The first gives the unit its name, and carries its diagnostic. */

@@ -23,6 +23,7 @@ export interface Format {
 }
 
 export const INT8: Format = { lowest: -127, highest: 127, zeroPoint: 0 };
+export const INT16: Format = { lowest: -32767, highest: 32767, zeroPoint: 0 };
 export const SAFE_INT8: Format = { ...INT8, hasSafePairs: true };
 
 export interface Grid {

@@ -25,8 +25,6 @@ const WASM_SLOWDOWN = 8;
 const MOST_SAMPLES = 6;
 /** Of a larger output, such as a language model's logits, only about this many elements are fetched and compared. */
 const MOST_ELEMENTS = 1 << 17;
-/** Threads that spin between runs would slow down the comparing that is done meanwhile. */
-const NO_SPINNING = { "intra_op.allow_spinning": "0" };
 
 /** How the model gives one of the judged values. */
 interface Outlet {
@@ -48,7 +46,7 @@ export async function measureHarm(
   const outlets = addOutlets(model, bench);
   const { seeds, isRandom } = pinRandomness(model, model);
   const fetched = outlets.flatMap(({ name, shape }) => (shape ? [name, shape] : name));
-  const session = bench.open({ model, fetched, optimized: true, seeds, reloads: isRandom, config: NO_SPINNING });
+  const session = bench.open({ model, fetched, optimized: true, seeds, reloads: isRandom });
 
   const { fitting, basis } = bench;
   const affordable = Math.round(

@@ -8,7 +8,14 @@ import type { Value } from "../../../ir/value";
 import { isReserved } from "../../../rewrite/facts";
 import { type Layer, type Reader, readsColumns } from "./layers";
 
-const NORMS = ["LayerNormalization", "RMSNormalization", "SimplifiedLayerNormalization"];
+/** For each norm, its domain and the positions of its gain and its shift. */
+const NORMS: readonly (readonly [opType: string, domain: string, gain: number, shift?: number])[] = [
+  ["LayerNormalization", "", 1, 2],
+  ["RMSNormalization", "", 1],
+  ["SimplifiedLayerNormalization", "", 1],
+  ["SkipLayerNormalization", "com.microsoft", 2, 3],
+  ["SkipSimplifiedLayerNormalization", "com.microsoft", 2],
+];
 
 /** An input of a node that is a stored vector along the last axis. */
 export interface Vector {
@@ -43,10 +50,11 @@ export function vectorsBefore(model: Model, pins: Pins, layer: Layer, input: Val
     const scale = eitherVector(model, producer, layer.width);
     return scale && [scale];
   }
-  if (!NORMS.some((norm) => producer.is(norm)) || producer.outputs[0] !== input) return undefined;
-  const [scale, bias] = [1, 2].map((index) => vectorAt(model, producer, index, layer.width));
-  if (!scale || (producer.inputs[2] && !bias)) return undefined;
-  return bias ? [scale, bias] : [scale];
+  const [, , ...positions] = NORMS.find(([opType, domain]) => producer.is(opType, domain)) ?? [];
+  if (positions.length === 0 || producer.outputs[0] !== input) return undefined;
+  const given = positions.flatMap((index) => (index !== undefined && producer.inputs[index] ? index : []));
+  const vectors = given.flatMap((index) => vectorAt(model, producer, index, layer.width) ?? []);
+  return vectors.length === given.length ? vectors : undefined;
 }
 
 /** The bias that is added to all of the product's result. */

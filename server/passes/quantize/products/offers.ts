@@ -48,7 +48,7 @@ export function treatmentsFor(scheme: ProductsPlan["scheme"], target: Target, le
     const ofProducts = flags.flatMap((scalesTokens) =>
       flags.flatMap((rotates) => flags.map((smooths) => treatment("dynamic", { smooths, rotates, scalesTokens }))),
     );
-    return [...ofProducts, treatment("rows")];
+    return [...ofProducts, treatment("rows"), treatment("folded16")];
   }
   const { bits = [4, 8], form = "MatMulNBits" } = target.definition.precisions?.weights ?? {};
   const [four, eight]: [Form, Form] = form === "MatMulNBits" ? ["blocks4", "blocks8"] : ["standard4", "standard8"];
@@ -112,12 +112,14 @@ export function offersFor(situation: Situation, treatments: readonly Treatment[]
     })
     .filter(({ treatment, time }) => treatment.form !== "dynamic" || time < floatTimeOf(layer));
 
+  const narrow = estimates.filter(({ treatment }) => bitsOf(treatment.form) < 16);
+  if (narrow.length === 0) return { offers: [] };
   const fewest = estimates.filter(({ treatment }) => bitsOf(treatment.form) === 4);
   const handicap = ({ treatment, plainNoise }: (typeof estimates)[number]): number =>
     treatment.smooths && !isFolded && bitsOf(treatment.form) === 4
       ? plainNoise / (1 - LEAST_SMOOTHING_GAIN)
       : plainNoise;
-  const [best] = (fewest.length > 0 ? fewest : estimates).toSorted((a, b) => handicap(a) - handicap(b));
+  const [best] = (fewest.length > 0 ? fewest : narrow).toSorted((a, b) => handicap(a) - handicap(b));
   const tuned = canTune ? best?.treatment.storage : undefined;
   const ranked = estimates
     .filter((each) => each === best || !fewest.includes(each))
@@ -128,7 +130,7 @@ export function offersFor(situation: Situation, treatments: readonly Treatment[]
     .sort((a, b) => a.bytes - b.bytes || a.time - b.time || a.noise - b.noise);
   // Nothing is known of a product that no sample reaches, so it gets the most care there is.
   if (!isReached && layer.products.length > 0) {
-    const careful = estimates.at(-1);
+    const careful = narrow.at(-1);
     return { offers: careful ? [{ ...careful, noise: careful.plainNoise }] : [] };
   }
   let least = Infinity;

@@ -1,7 +1,7 @@
 // How each form lays out the codes, the scales and the zero points of a weight.
 import { elementCountOf, type ElementType, rawByteLength } from "../../../ir/element-type";
 import { Tensor } from "../../../ir/tensor";
-import { type Format, type Grid, INT8, SAFE_INT8 } from "../numerics/grid";
+import { type Format, type Grid, INT16, INT8, SAFE_INT8 } from "../numerics/grid";
 import { floatTensor, transposeInto } from "../numerics/matrix";
 import { bitsOf, type Form } from "./treatments";
 import type { Weight } from "./weight";
@@ -34,6 +34,8 @@ export function layoutOf({ rows, columns, type }: Weight, form: Form, isSymmetri
       return { form, format: SAFE_INT8, codes: slot("int8", columns, rows), scales: slot("float", rows) };
     case "standard8":
       return { form, format: INT8, codes: slot("int8", columns, rows), scales: slot(type, rows) };
+    case "folded16":
+      return { form, format: INT16, codes: slot("int16", columns, rows), scales: slot(type, rows) };
     case "rows":
       return { form, format: INT8, codes: slot("int8", rows, columns), scales: slot(type, rows, 1) };
     case "standard4": {
@@ -63,10 +65,12 @@ export const bytesOfSlot = (slot: Slot | undefined): number =>
 export const bytesOfLayout = ({ codes, scales, zeroPoints }: Layout): number =>
   bytesOfSlot(codes) + bytesOfSlot(scales) + bytesOfSlot(zeroPoints);
 
+type Codes = Uint8Array | Int16Array;
+
 /** Takes the rows of one weight in order, some at a time. */
 export class Packer {
-  /** One byte for each code, and for each zero point. */
-  private readonly codes: Uint8Array;
+  /** One element for each code, and for each zero point. */
+  private readonly codes: Codes;
   private readonly zeroPoints: Uint8Array;
   private readonly scales: Float32Array;
   private top = 0;
@@ -76,7 +80,8 @@ export class Packer {
     private readonly layout: Layout,
   ) {
     const { form, codes, scales, zeroPoints } = layout;
-    this.codes = new Uint8Array(elementCountOf(codes.dims) * (form === "blocks4" ? 2 : 1));
+    const count = elementCountOf(codes.dims) * (form === "blocks4" ? 2 : 1);
+    this.codes = form === "folded16" ? new Int16Array(count) : new Uint8Array(count);
     this.zeroPoints = new Uint8Array(2 * bytesOfSlot(zeroPoints));
     this.scales = new Float32Array(elementCountOf(scales.dims));
   }
@@ -84,7 +89,7 @@ export class Packer {
   add({ scales, zeroPoints, blocksPerRow }: Grid, codes: Int16Array): void {
     const { top, weight, layout } = this;
     const { rows, columns } = weight;
-    if (layout.form === "dynamic" || layout.form === "standard4" || layout.form === "standard8") {
+    if (layout.form !== "rows" && !layout.form.startsWith("blocks")) {
       transposeInto(codes, columns, this.codes, rows, top);
       transposeInto(scales, blocksPerRow, this.scales, rows, top);
     } else {
@@ -105,13 +110,13 @@ export class Packer {
   }
 }
 
-function copyRows(from: Int16Array, length: number, to: Uint8Array, stride: number, top: number): void {
+function copyRows(from: Int16Array, length: number, to: Codes, stride: number, top: number): void {
   for (let row = 0; row * length < from.length; row++) {
     to.set(from.subarray(row * length, (row + 1) * length), (top + row) * stride);
   }
 }
 
-function nibblesOf(codes: Uint8Array): Uint8Array {
+function nibblesOf(codes: Codes): Uint8Array {
   const bytes = new Uint8Array(Math.ceil(codes.length / 2));
   for (let at = 0; at < bytes.length; at++) bytes[at] = ((codes[2 * at] ?? 0) & 15) | ((codes[2 * at + 1] ?? 0) << 4);
   return bytes;

@@ -120,13 +120,13 @@ class Planner {
       const canTune = tunes(this.job) && isReached && layer.lookups.length === 0 && layer.width <= WIDEST_TUNED;
       const situation = { layer, dialect, statistics, isReached, isFolded, canTune };
       const { treatments: accepted, refusal } = required(acceptances.get(layer), "a layer's acceptance");
-      const { offers, tuned } = offersFor(situation, accepted);
+      const { offers, tuned } = offersFor(situation, statistics.hasFiniteWeights ? accepted : []);
       const moments = tuned === undefined ? undefined : await momentsOf([statistics.tokens()], this.arithmetic);
       studies.set(layer, {
         layer,
         offers,
         tokens,
-        refusal,
+        refusal: statistics.hasFiniteWeights ? refusal : "its weight holds a NaN, an infinity or a mask's fill",
         evidence: statistics.evidence,
         isUnreached: !isReached && layer.products.length > 0,
         fit: {
@@ -147,7 +147,9 @@ class Planner {
    */
   async harmPerNoise(studies: readonly Study[]): Promise<Map<Study, number>> {
     const probed = studies.flatMap((study) => {
-      const offer = study.offers.find(({ treatment }) => bitsOf(treatment.form) === 4) ?? study.offers.at(-1);
+      const lastWith = (bits: number): Offer | undefined =>
+        study.offers.findLast(({ treatment }) => bitsOf(treatment.form) === bits);
+      const offer = lastWith(4) ?? lastWith(8);
       return offer ? { study, offer } : [];
     });
     this.job.bench.progress("Rounding the weights");
@@ -210,6 +212,7 @@ function unitOf(study: Study, harmPerNoise: number): LayerUnit {
       time: tokens * time,
       bytes,
       harm: harmPerNoise * noise,
+      isNearlyFull: bitsOf(treatment.form) === 16,
       objection:
         isUnreached && bitsOf(treatment.form) === 4 ? "no sample reaches it, so its error is unknown" : undefined,
     })),

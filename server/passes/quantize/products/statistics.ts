@@ -57,6 +57,8 @@ export class LayerStatistics {
   readonly smoothing: Float32Array;
   /** A clause about what makes the inputs hard to round, if something stands out. */
   readonly evidence: string | undefined;
+  /** A number too large to square counts as infinite, since a scale for it would leave nothing of the others. */
+  readonly hasFiniteWeights: boolean;
   /** How much each row of each batch counts. A few huge tokens, as language models have, would drown all the others. */
   private readonly shares: readonly Float32Array[];
   /** Some rows of all weights, scaled to stand for the rest too. */
@@ -76,6 +78,7 @@ export class LayerStatistics {
     const [ofInputs, ofWeights] = [new Float32Array(layer.width), new Float32Array(layer.width)];
     batches.forEach(({ inputs }, index) => addPowerOfColumns(ofInputs, inputs, this.shares[index]));
     this.weights = sampleOfWeights(layer, ofWeights);
+    this.hasFiniteWeights = ofWeights.every(Number.isFinite);
     this.smoothing = smoothingFor(ofInputs, ofWeights);
 
     const times = (ratio: number): number => Number(Math.sqrt(ratio).toPrecision(2));

@@ -86,6 +86,11 @@ export class Terms {
     return op("MatMul", [data, op("DequantizeLinear", [codes, scales], ...axes)]);
   }
 
+  /** The runtime folds a `Cast` and a `Mul` of constants, whereas it would run a `DequantizeLinear` each time. */
+  foldedProduct(data: Term, { codes, scales }: Stored): NewOutput {
+    return op("MatMul", [data, op("Mul", [cast(codes, scales.elementType), scales])]);
+  }
+
   /** The table's rows at the indices, in the type of its scales. Only what was gathered is dequantized. */
   rows(indices: Term, rank: number, weight: Weight, { codes, scales, zeroPoints }: Stored, layout: Layout): NewOutput {
     const type = scales.elementType;

@@ -18,7 +18,7 @@ export interface Treated {
   readonly stored: readonly TunedWeight[];
 }
 
-export function suits({ readers, products, lookups, width }: Layer, { form, rotates }: Treatment): boolean {
+export function suits({ readers, products, lookups, weights, width }: Layer, { form, rotates }: Treatment): boolean {
   if (rotates && (!rotationBlockFor(width) || readers.some(({ rank }) => rank === undefined))) return false;
   switch (form) {
     case "rows":
@@ -26,6 +26,10 @@ export function suits({ readers, products, lookups, width }: Layer, { form, rota
     case "dynamic":
     case "standard8":
       return products.length > 0;
+    case "folded16":
+      return (
+        products.length > 0 && weights.every(({ tensor, type }) => tensor.elementType === "float" && type === "float")
+      );
     case "standard4":
       return lookups.length === 0 && dividingBlockSize(form, width) !== undefined;
     case "blocks4":

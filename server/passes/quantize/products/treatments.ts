@@ -3,7 +3,8 @@ import type { Level } from "../../budget/units";
 
 /**
  * `dynamic` is `MatMulInteger`. `blocks` are `MatMulNBits` and `GatherBlockQuantized`. `standard` is a `DequantizeLinear`
- * before the product. `rows` is a table of int8 with a scale for each row.
+ * before the product. `rows` is a table of int8 with a scale for each row. `folded16` is int16 that the runtime turns into
+ * floats when it loads the model, so it takes the time of float and half its bytes.
  */
 const forms = {
   dynamic: "int8",
@@ -12,6 +13,7 @@ const forms = {
   standard4: "4-bit weights",
   standard8: "8-bit weights",
   rows: "8-bit rows",
+  folded16: "16-bit weights",
 };
 export type Form = keyof typeof forms;
 
@@ -41,4 +43,5 @@ export function treatmentWithId(id: string | undefined): Treatment | undefined {
   return treatment(form, { smooths: has("smoothed"), rotates: has("rotated"), scalesTokens: has("per-token") });
 }
 
-export const bitsOf = (form: Form): 4 | 8 => (form === "blocks4" || form === "standard4" ? 4 : 8);
+export const bitsOf = (form: Form): 4 | 8 | 16 =>
+  form === "blocks4" || form === "standard4" ? 4 : form === "folded16" ? 16 : 8;

@@ -135,6 +135,7 @@ export class Writer {
 
     let result: NewOutput;
     if (layout.form === "dynamic") result = terms.integerProduct(quantized, stored);
+    else if (layout.form === "folded16") result = terms.foldedProduct(data, stored);
     else if (layout.form.startsWith("standard")) result = terms.standardProduct(data, stored, layout);
     else {
       const { rank } = product;
