@@ -122,3 +122,7 @@ export const budgetPlanSchema: v.GenericSchema<unknown, BudgetPlan> = v.pipe(
 export function levelsInUse({ points, units }: BudgetPlan, unit: number): string[] {
   return [...new Set(points.flatMap((point) => units[unit]?.levels[stepAt(point, unit)] ?? []))];
 }
+
+export function chosenLevel(plan: BudgetPlan, unit: number): string | undefined {
+  return plan.units[unit]?.levels[stepAt(pointOf({ plan, point: plan.chosen }), unit)];
+}

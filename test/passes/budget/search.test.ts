@@ -3,13 +3,18 @@ import * as v from "valibot";
 import { describe, expect, test } from "vitest";
 import { printModel } from "../../../server/formats/text/print-model";
 import { Selection } from "../../../server/ir/finding";
+import { ErrorSum } from "../../../server/measure/error";
+import type { Bench } from "../../../server/passes/budget/bench";
 import { Calibration } from "../../../server/passes/budget/calibration";
 import { budgetOptions, type BudgetRequest } from "../../../server/passes/budget/options";
 import { type BudgetPlan, budgetPlanSchema, pointOf } from "../../../server/passes/budget/plan";
 import { outcomesOf } from "../../../server/passes/budget/reasons";
+import { searchBudget } from "../../../server/passes/budget/search";
+import { errorOver, withoutOutlier } from "../../../server/passes/budget/spread";
+import type { Step, Unit } from "../../../server/passes/budget/units";
 import { caveatsOf, describeMiss } from "../../../server/passes/budget/wording";
 import { editorForPasses } from "../../../server/passes/run";
-import { seededRandom } from "../../../server/runtime/data";
+import { makeData, seededRandom } from "../../../server/runtime/data";
 import { scratchFolder } from "../../support/files";
 import { parse } from "../../support/models";
 import { npy, npzBytes } from "../../support/numpy";
@@ -60,6 +65,32 @@ function samples(scales: number[], rows = 8) {
   return [at()];
 }
 
+/** A search for 20 dB, in which unit `i` costs `costs[i]` to raise. Two further units are never worth raising. */
+function scripted(costs: number[], sqnrOf: (raised: boolean[]) => number) {
+  const all = [...costs, 50, 50];
+  const model = parse(
+    `g (float x0) => (float x${all.length}) { ${all.map((_, at) => `x${at + 1} = Neg (x${at})`).join(" ")} }`,
+  );
+  const units = [...model.graph.nodes].map((node, at): Unit => {
+    const low = { level: { id: "low", label: "low" }, time: 0, bytes: 0, harm: at < costs.length ? 1 : 1e-3 };
+    return {
+      nodes: [node],
+      steps: [low, { level: { id: "full", label: "full", isFull: true }, time: 0, bytes: all[at], harm: 0 }],
+    };
+  });
+  let sqnr = 0;
+  const judge = async () => ({
+    outputs: [{ name: "y", sqnr, sqnrMargin: 0, top1Margin: 0 }],
+    worst: { sample: "", sqnr },
+  });
+  const bench = { model, request: requestWith({ minSqnr: 20 }), scores: [], notes: [], progress() {}, judge };
+  const build = (stepOf: (unit: Unit) => Step) => {
+    sqnr = sqnrOf(units.map((unit) => stepOf(unit).bytes > 0));
+    return model;
+  };
+  return searchBudget(bench as unknown as Bench, { model, units, build, defaultSqnr: 20, axis: "cost" });
+}
+
 describe("the search", () => {
   test("spends care on the layer that harms most, and its result holds on other inputs", async () => {
     const plan = await planFor(features, { minSqnr: 18 });
@@ -85,6 +116,32 @@ describe("the search", () => {
     const { accuracy, levels } = replay(features, await planFor(features, { minSqnr: 200 }));
     expect([accuracy.isMet, levels.includes("fine")]).toEqual([false, true]);
     expect(describeMiss(accuracy)).toMatch(/^The budget of 200 dB cannot be met\. The best result .* has \d\d\.\d dB/);
+  });
+
+  test("does without small upgrades once a large one has met the budget", async () => {
+    // The estimates put the small ones first, though only the large one helps.
+    const plan = await scripted([...Array(12).fill(1), 20], (raised) => (raised[12] ? 30 : 10));
+    expect(plan.points[plan.chosen].steps).toBe("000000000000100");
+  });
+
+  test("keeps those of the small upgrades that the large one still needs", async () => {
+    const plan = await scripted([...Array(12).fill(1), 20], (raised) => (raised[12] ? (raised[0] ? 30 : 19) : 10));
+    expect(plan.points[plan.chosen].steps).toMatch(/^1{1,6}0+100$/);
+  });
+
+  test("gives one unstable sample no say in the margin, but all of its say in the figure", () => {
+    const errorWith = (gaps: number[]) => {
+      const data = (number: number) => makeData("float", [1], () => number);
+      const sumOf = (gap: number) => new Map([["y", ErrorSum.of(data(100), data(100 + gap))]]);
+      const all = gaps.map((gap, at) => ({ label: `${at}`, sums: sumOf(gap) }));
+      return errorOver(["y"], all);
+    };
+    const unstable = errorWith([1, 1, 1, 1, 1, 1, 1, 3]);
+    expect(unstable.outputs[0].sqnr).toBeCloseTo(37, 1);
+    expect(unstable.outputs[0].sqnrMargin).toBeCloseTo(0, 1);
+    expect(withoutOutlier(unstable).outputs[0].sqnr).toBeCloseTo(40);
+    const broken = errorWith([1, 1, 1, 1, 1, 1, 1, 30]);
+    expect([broken.outputs[0].sqnrMargin, withoutOutlier(broken)]).toEqual([3, broken]);
   });
 
   test("takes back care that the runs show to gain nothing", () => {

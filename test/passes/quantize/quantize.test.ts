@@ -55,6 +55,26 @@ test("4 bits become 8 where the budget needs it, and stay float where the target
   expect(levels.toSorted()).toEqual(["blocks4", "float32"]);
 });
 
+test("a layer that cannot be int8 takes 16 bits, which simplifying keeps, but those alone are no result", async () => {
+  const text = `g (float[16,128] x) => (float[16,128] y) <${weight("a", 128, 128, 1)}, ${weight("b", 128, 128, 2)},
+    float small = {0.01}> { p = MatMul (x, a)  x2 = Mul (x, small)  q = MatMul (x2, b)  y = Add (p, q) }`;
+  const { model, levels } = await quantized(text, { minSqnr: 60 });
+  expect(levels).toEqual(["folded16", "dynamic"]);
+  await runOn(model);
+  expect(largeTensorsOf(model).toSorted()).toEqual(["int16[128,128]", "int8[128,128]"]);
+  expect((await verifyWarm(text, model, { minSqnr: 60 })).verdict).toBe("same");
+  await expect(quantized(network(), { minSqnr: 70 })).rejects.toThrow("The budget of 70 dB cannot be met");
+});
+
+test("a table of a mask's fills stays float", async () => {
+  const fills = numbers(64 * 64, 1).map((each, at) => (at === 64 * 64 - 1 ? -3e38 : each));
+  const text = `g (int64[4] ids) => (float[4,64] y) <${initializer("mask", [64, 64], fills)}, ${weight("a", 64, 64, 2)}> {
+    rows = Gather (mask, ids)  p = Softmax (rows)  y = MatMul (p, a) }`;
+  const { run, levels } = await quantized(text, { minSqnr: 10 });
+  expect(levels).toEqual(["float32", "dynamic"]);
+  expect(run.results[0].result.accuracy!.plan.units[0].reason).toContain("a mask's fill");
+});
+
 const tied = withHeader(
   `g (int64[2,5] ids) => (float[2,5,80] y) <${tiedWeights(64)}> { rows = Gather (table, ids)  y = MatMul (rows, head) }`,
   13,

@@ -1,8 +1,9 @@
 import { writeFileSync } from "node:fs";
-import { afterAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { printModel } from "../../../server/formats/text/print-model";
 import type { Model } from "../../../server/ir/model";
 import type { Value } from "../../../server/ir/value";
+import * as timing from "../../../server/measure/profile/speedup";
 import type { Harms } from "../../../server/passes/quantize/static/harms";
 import { withHeadroom } from "../../../server/passes/quantize/static/headroom";
 import { fitRange, Histogram } from "../../../server/passes/quantize/static/histogram";
@@ -133,8 +134,29 @@ test("narrow groups stay float on the CPU, which is slower with them in integers
     p = Conv (x, a)  y = Conv <group = 4> (p, b)
   }`;
   const { levels, plan } = await quantized(text, {});
-  expect([...levels, plan.units[1].reason]).toEqual(["int8", "float", expect.stringMatching(/^groups of 2 channels/)]);
+  expect([...levels, plan.units[1].reason]).toEqual([
+    "int8",
+    "folded8",
+    expect.stringMatching(/^groups of 2 channels/),
+  ]);
   await expectAccurate(text, (await quantized(text, { target: "qnn" })).model, 30);
+});
+
+test("a result that is slower than float gives way to one with 8-bit weights alone", async () => {
+  const slower = { verdict: "slower", speedup: 0.8 } as timing.Speedup;
+  const measure = vi.spyOn(timing, "measureSpeedup").mockResolvedValue(slower);
+  onTestFinished(() => measure.mockRestore());
+  const text = `g (float[1,3,72,72] x) => (float[1,16,72,10] y)
+    <${constant("a", [16, 3, 3, 3], 1)}, ${constant("b", [16, 16, 3, 3], 2)}, ${constant("c", [72, 10], 3)}> {
+    p = Conv <pads = [1, 1, 1, 1]> (x, a)  q = Conv <pads = [1, 1, 1, 1]> (p, b)  y = MatMul (q, c)
+  }`;
+  const folder = sampleFolder([1, 3, 72, 72], 100);
+  const { model, plan } = await quantized(text, { target: "wasm" }, folder);
+  expect(outline(measure.mock.calls[0][1] as Model)).toContain("| Conv |");
+  expect(outline(model)).toBe("Cast Mul Conv Cast Mul Conv Cast Mul MatMul");
+  expect(largeTensorsOf(model)).toEqual(["int8[16,16,3,3]"]);
+  expect(plan.notes[0]).toContain("took 1.25 times as long as in float");
+  await expectAccurate(text, model, 33, folder);
 });
 
 test("a detector's joined boxes and scores stay float, and so does what follows its choice of boxes", async () => {
@@ -190,7 +212,7 @@ test("uneven channels are equalized, and sizes and shared weights are left whole
   }`;
   const { model, plan, levels } = await quantized(text, { target: "qnn", minSqnr: 27 });
   expect(levels).toEqual(["int8", "int8", "int8", "int8"]);
-  expect(plan.notes.join()).toMatch(/Channels were equalized across layers, which gained \d\d\.\d dB/);
+  expect(Number(/equalized across layers, which gained (\S+) dB/.exec(plan.notes.join())![1])).toBeGreaterThan(8);
   expect(largeTensorsOf(model)).toEqual(["int8[16,16,3,3]"]);
   expect(model.graph.outputs[1].value.producer.opType).toBe("Mul");
   await expectAccurate(text, model, 25);
@@ -223,6 +245,19 @@ test("a range leaves out a lone outlier, and what the next function flattens", (
   expect(fitRange(masses, 8, false).range[1]).toBeLessThan(3.6);
   expect(fitRange(masses, 8, false, (x) => Math.max(-1, x)).range[0]).toBeGreaterThan(-1.1);
   expect(fitRange(masses, 16, false).range[1]).toBeGreaterThan(4);
+});
+
+test("a range has room for louder inputs if the samples differ in loudness, and none if the value is bounded", () => {
+  const highOf = (gains: number[]) => {
+    const histogram = new Histogram();
+    for (const gain of gains) {
+      const values = Float32Array.from({ length: 20_000 }, (_, at) => (gain * (at % 101)) / 100);
+      histogram.add(distributionOf({ dims: [values.length], numbers: values }, { hasChannels: false }));
+    }
+    return fitRange(histogram.expectedMasses(), 8, false).range[1];
+  };
+  expect(highOf([1, 1, 1, 1])).toBe(1);
+  expect(highOf([0.7, 0.8, 0.8, 1])).toBeGreaterThan(1.4);
 });
 
 test("only a layer that does little harm gets headroom, and a shared value goes by the more harmful layer", () => {

@@ -10,7 +10,7 @@ import { equalize } from "./equalize";
 import { Operations } from "./operations";
 import type { StaticPlan } from "./plan";
 import { prepareStatic } from "./prepare";
-import { Quantizer, widthOfLevel } from "./quantizer";
+import { Quantizer } from "./quantizer";
 import { findRefusals } from "./refusals";
 import { QdqRules } from "./rules";
 
@@ -33,12 +33,9 @@ export function applyStatic(editor: Editor, request: QuantizeRequest, plan: Stat
     return isSame;
   });
   const quantizer = new Quantizer({ ...plan.calibration, weights }, findRefusals(operations));
-  const placement = quantizer.place(operations, ({ head }) => widthOfLevel(decisions.levelOf(head)));
-  quantizer.write(editor, operations, placement);
+  const quantizedLayers = quantizer.write(editor, operations, ({ head }) => decisions.levelOf(head)).length;
 
   const { notes, accuracy } = decisions.result();
-  const integerNodes = new Set(Array.from(placement.keys(), ({ node }) => node));
-  const quantizedLayers = operations.layers.filter(({ head }) => integerNodes.has(head)).length;
   const summary = `Quantized ${grouped(quantizedLayers)} of ${counted(heads.size, "layer")} by the scheme \`static\`.`;
   const stale =
     `The plan was made for other weights of ${listed(changed)}, so ${counted(changed.length, "layer")} stayed in ` +

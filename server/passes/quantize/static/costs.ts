@@ -36,6 +36,11 @@ export class Costs {
     this.multiplyAdds = new Map(costs.map(({ node, multiplyAdds }) => [node, multiplyAdds]));
   }
 
+  /** Of the whole model, on one sample. */
+  get totalMultiplyAdds(): number {
+    return [...this.multiplyAdds.values()].reduce((sum, count) => sum + count, 0);
+  }
+
   /** Without `bits`, the layer is in float. */
   of({ head, operations }: Layer, bits: Bits | undefined): { time: number; bytes: number } {
     const { histograms, sampleCount } = this.observed;

@@ -9,8 +9,10 @@ const [TRIALS, SHRINKING] = [90, 0.95];
 const CLIPPING_WEIGHT = 3;
 /** 16 bits can spare this much room for inputs that go beyond the samples. */
 const HEADROOM = 1.25;
-/** How many elements of further samples are expected at each step beyond an extreme. */
-const TAIL = [0.6, 0.2, 0.07, 0.02];
+/** The shares of further inputs that are taken to be one and two steps louder than the samples, and the largest step. */
+const [LOUDER_SHARES, LARGEST_STEP] = [[0.3, 0.1], 1.5];
+/** No range would clip a number below this share of the extreme. */
+const NEVER_CLIPPED = 1 / 64;
 /** With too few samples to tell, a typical sample is taken to reach this share of the extreme. */
 const USUAL_SPREAD = 0.75;
 
@@ -57,20 +59,29 @@ export class Histogram {
   }
 
   /**
-   * With the tail that as many further samples would add: about one element beyond each extreme, by steps of the spread
-   * of the samples' own extremes. That is nothing beside a large value's elements, and widens the range of a small one.
+   * With the louder inputs that the samples lack. An unlike input, such as another scene, is louder in many elements at
+   * once, so it gets a stretched copy of the distribution. A step is the ratio of the samples' extreme to a typical
+   * sample's, which is 1 for a bounded value.
    */
   expectedMasses(): Masses {
-    const { numbers, counts, isFinite } = this.masses();
-    const tailOf = (side: 0 | 1): number[] => {
+    const seen = this.masses();
+    const [numbers, counts] = [[...seen.numbers], [...seen.counts]];
+    const stretch = (side: 0 | 1): number => {
       const extremes = this.sampleRanges.map((range) => range[side]).sort((a, b) => Math.abs(b) - Math.abs(a));
       const [extreme = 0] = extremes;
+      if (extreme === 0) return 0;
       const typical = extremes.length > 2 ? (extremes[extremes.length >> 1] ?? 0) : USUAL_SPREAD * extreme;
-      return TAIL.map((_, step) => extreme + (step + 1) * (extreme - typical));
+      const step = Math.min(LARGEST_STEP, Math.abs(extreme / typical));
+      for (const [at, number] of seen.numbers.entries()) {
+        if (number / extreme < NEVER_CLIPPED) continue;
+        for (const [index, share] of LOUDER_SHARES.entries()) {
+          numbers.push(number * step ** (index + 1));
+          counts.push((seen.counts[at] ?? 0) * share);
+        }
+      }
+      return extreme * step ** LOUDER_SHARES.length;
     };
-    const [low, high] = [tailOf(0), tailOf(1)];
-    const range: Range = [low.at(-1) ?? 0, high.at(-1) ?? 0];
-    return { numbers: [...numbers, ...low, ...high], counts: [...counts, ...TAIL, ...TAIL], range, isFinite };
+    return { numbers, counts, range: [stretch(0), stretch(1)], isFinite: seen.isFinite };
   }
 }
 

@@ -2,6 +2,7 @@
 import type { Editor } from "../../../ir/editor";
 import { required } from "../../../ir/errors";
 import { keyOfNode } from "../../../ir/finding";
+import type { Node } from "../../../ir/node";
 import type { Tensor } from "../../../ir/tensor";
 import type { Level } from "../../budget/units";
 import type { Layer, Operation, Operations } from "./operations";
@@ -18,7 +19,13 @@ export const LEVELS: Readonly<Record<Bits, Level>> = {
   16: { id: "int16", label: "16-bit activations" },
 };
 
-export const widthOfLevel = (id: string | undefined): Bits | undefined =>
+/** The layer computes in float, with a weight that is stored as int8 and that the runtime folds when it loads. */
+export const FOLDED: Level = { id: "folded8", label: "8-bit weights" };
+
+/** Gives the id of a layer's level. A layer without one stays as it is. */
+export type LevelOf = (layer: Layer) => string | undefined;
+
+const widthOfLevel = (id: string | undefined): Bits | undefined =>
   ([8, 16] as const).find((bits) => LEVELS[bits].id === id);
 
 interface TunedLayer {
@@ -53,15 +60,22 @@ export class Quantizer {
     return place(operations, widthOf, allows);
   }
 
-  write(editor: Editor, operations: Operations, placement: Placement): void {
+  /** Gives the heads of the layers that have changed. */
+  write(editor: Editor, operations: Operations, levelOf: LevelOf): Node[] {
+    const placement = this.place(operations, (layer) => widthOfLevel(levelOf(layer)));
     // A node's key changes with the name of its result.
     const tuned = new Map(
-      Array.from(placement.keys(), ({ node }) => [node, this.readers.get(keyOfNode(operations.model, node))]),
+      operations.layers.map(({ head }) => [head, this.readers.get(keyOfNode(operations.model, head))]),
+    );
+    const folded = operations.layers.flatMap((layer) =>
+      levelOf(layer) === FOLDED.id && tuned.get(layer.head) ? layer.head : [],
     );
     writePairs(editor, operations, placement, {
+      folded,
       rangeOf: (value, bits) => this.ranges.get(value.name)?.[bits],
       weightOf: (node) => required(tuned.get(node), `the codes of ${node.label}`).weight,
       correctionOf: (node) => tuned.get(node)?.correction,
     });
+    return [...folded, ...Array.from(placement.keys(), ({ node }) => node).filter((node) => tuned.has(node))];
   }
 }

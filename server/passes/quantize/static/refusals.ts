@@ -27,6 +27,7 @@ export function findRefusals({ model: source, rules, scope }: Operations): Refus
     writePairs(new Editor(model), operations, placement, {
       // Ranges differ between values, as real ones would, since some operators are taken only with equal scales.
       rangeOf: ({ name }) => [-1, 1 + Buffer.from(name).reduce((hash, byte) => (31 * hash + byte) % 9973, 0) / 9973],
+      folded: [],
       weightOf: (node) => blankWeight(node, operations),
       correctionOf: () => undefined,
     });

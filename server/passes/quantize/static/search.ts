@@ -2,27 +2,30 @@
 import { ScratchFile } from "../../../formats/files/scratch-file";
 import { cloneModel } from "../../../ir/clone";
 import { Editor } from "../../../ir/editor";
-import { UserError } from "../../../ir/errors";
+import { required, UserError } from "../../../ir/errors";
 import type { Model } from "../../../ir/model";
 import { Tensor } from "../../../ir/tensor";
 import { allTensors } from "../../../ir/walk";
 import { formatDecibels } from "../../../measure/error";
 import type { Sample } from "../../../runtime/samples/read";
 import type { Bench } from "../../budget/bench";
+import { type BudgetPlan, chosenLevel, pointOf } from "../../budget/plan";
 import { searchBudget } from "../../budget/search";
+import { shortfallOf } from "../../budget/shortfall";
 import type { Loading } from "../../budget/units";
 import { DEFAULT_SQNR, type Job } from "../scheme";
 import { calibrate, type Calibrated } from "./calibrate";
 import { Costs } from "./costs";
 import { channelGroups, equalize, factorsFor } from "./equalize";
-import { measureHarms, noiseOf } from "./harms";
+import { measureHarms, measureWeightHarms, noiseOf } from "./harms";
 import { withHeadroom } from "./headroom";
 import { type Layer, Operations } from "./operations";
 import type { Equalization, StaticPlan } from "./plan";
 import { prepareStatic } from "./prepare";
-import { Quantizer, widthOfLevel } from "./quantizer";
+import { type LevelOf, LEVELS, Quantizer } from "./quantizer";
 import { findRefusals, type Refusals } from "./refusals";
-import { type Bits, QdqRules } from "./rules";
+import { QdqRules } from "./rules";
+import { isWorthTiming, lossOfSpeed } from "./speed";
 import { notesOn, unitOf } from "./units";
 
 /** An accelerator's integer kernels round once more than ONNX's definition does, which costs up to this many dB. */
@@ -34,9 +37,8 @@ const [TRIAL_SAMPLES, CONFIRMING_SAMPLES] = [8, 4];
 /** It must gain this many dB there, since it makes the result depend more on the samples. */
 const LEAST_GAIN = 1;
 
-type WidthOf = (layer: Layer) => Bits | undefined;
-
-export async function planStatic({ bench, target, request }: Job): Promise<StaticPlan> {
+export async function planStatic(job: Job): Promise<StaticPlan> {
+  const { bench, target, request } = job;
   const rules = new QdqRules(target);
   if (bench.basis.isGenerated) {
     throw new UserError(
@@ -64,34 +66,46 @@ export async function planStatic({ bench, target, request }: Job): Promise<Stati
     isTrial: false,
   });
   const tight = new Quantizer(calibrated.calibration, refusals);
-  const build = (widthOf: WidthOf): Model => candidate(operations, tight, widthOf);
+  const build = (levelOf: LevelOf): Model => candidate(operations, tight, levelOf);
 
   const loading = loadingFor(rules);
   const placement = tight.place(operations, () => rules.widths[0]);
   const placedNodes = new Set(Array.from(placement.keys(), ({ node }) => node));
   const layers = operations.layers.filter(({ head }) => placedNodes.has(head));
   const modelBytes = allTensors(model).reduce((sum, { byteLength }) => sum + byteLength, 0);
-  const harms = await measureHarms(bench, { layers, widths: rules.widths, calibrated, modelBytes, loading, build });
+  const task = { layers, widths: rules.widths, calibrated, modelBytes, loading, build };
+  const harms = await measureHarms(bench, task);
+  // An accelerator has no use for a float layer, however its weight is stored.
+  const weightHarms = rules.isCpu ? await measureWeightHarms(bench, task, harms) : new Map<Layer, number>();
   const calibration = withHeadroom(calibrated.calibration, harms, 10 ** (-(request.minSqnr ?? DEFAULT_SQNR) / 10));
   const quantizer = new Quantizer(calibration, refusals);
 
   const costs = new Costs(operations, calibrated, bench.fitting[0]?.read());
-  const findings = { operations, placement, refusals, calibrated, harms, costs };
-  const units = new Map(operations.layers.map((layer) => [layer, unitOf(layer, findings)]));
-  const search = await searchBudget(bench, {
-    model: operations.model,
-    units: [...units.values()],
-    defaultSqnr: DEFAULT_SQNR,
-    axis: "cost",
-    loading,
-    reserve: rules.isCpu ? 0 : DEVICE_RESERVE,
-    notes: [...(trial ? [trial.note] : []), ...notesOn(operations)],
-    build: (stepOf) =>
-      candidate(operations, quantizer, (layer) => {
-        const unit = units.get(layer);
-        return unit && widthOfLevel(stepOf(unit).level.id);
-      }),
-  });
+  const findings = { operations, placement, refusals, calibrated, harms, weightHarms, costs };
+  const searchLevels = (allowsIntegers: boolean, remarks: readonly string[]): Promise<BudgetPlan> => {
+    const units = new Map(operations.layers.map((layer) => [layer, unitOf(layer, findings, allowsIntegers)]));
+    return searchBudget(bench, {
+      model: operations.model,
+      units: [...units.values()],
+      defaultSqnr: DEFAULT_SQNR,
+      axis: "cost",
+      loading,
+      reserve: rules.isCpu ? 0 : DEVICE_RESERVE,
+      notes: [...remarks, ...(trial ? [trial.note] : []), ...notesOn(operations)],
+      build: (stepOf) =>
+        candidate(operations, quantizer, (layer) => stepOf(required(units.get(layer), "a unit")).level.id),
+    });
+  };
+  let search = await searchLevels(true, []);
+  const { error } = pointOf({ plan: search, point: search.chosen });
+  if (shortfallOf(error, search.budget) <= 0 && isWorthTiming(job, rules, costs)) {
+    const chosen = new Map(operations.layers.map((layer, unit) => [layer, chosenLevel(search, unit)]));
+    const loss = await lossOfSpeed(
+      job,
+      candidate(operations, quantizer, (layer) => chosen.get(layer)),
+    );
+    if (loss !== undefined) search = await searchLevels(false, [loss]);
+  }
   return {
     scheme: "static",
     target: target.name,
@@ -108,12 +122,11 @@ const spread = (samples: readonly Sample[], most: number): Sample[] =>
 /** Only the CPU's own kernels are run. For any other target, the pairs are computed as ONNX defines them. */
 const loadingFor = ({ isCpu }: QdqRules): Loading => ({ optimized: isCpu });
 
-function candidate({ model: source, scope, layers }: Operations, quantizer: Quantizer, widthOf: WidthOf): Model {
+function candidate({ model: source, scope, layers }: Operations, quantizer: Quantizer, levelOf: LevelOf): Model {
   const { model, nodeFor } = cloneModel(source);
   const operations = new Operations(model, scope);
-  const widths = new Map(layers.map((layer) => [nodeFor(layer.head), widthOf(layer)]));
-  const placement = quantizer.place(operations, ({ head }) => widths.get(head));
-  quantizer.write(new Editor(model), operations, placement);
+  const levels = new Map(layers.map((layer) => [nodeFor(layer.head), levelOf(layer)]));
+  quantizer.write(new Editor(model), operations, ({ head }) => levels.get(head));
   return model;
 }
 
@@ -131,7 +144,11 @@ async function tryEqualization(
   const samples = spread(bench.fitting.slice(confirming), TRIAL_SAMPLES);
   const measure = async (operations: Operations): Promise<{ calibrated: Calibrated; noise: number }> => {
     const calibrated = await calibrate(bench, { operations, samples, file, isTrial: true });
-    const model = candidate(operations, new Quantizer(calibrated.calibration, refusals), () => rules.widths[0]);
+    const model = candidate(
+      operations,
+      new Quantizer(calibrated.calibration, refusals),
+      () => LEVELS[rules.widths[0]].id,
+    );
     return { calibrated, noise: noiseOf(await bench.probe(model, confirming, loadingFor(rules))) };
   };
   try {

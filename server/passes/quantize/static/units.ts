@@ -12,7 +12,7 @@ import type { Costs } from "./costs";
 import type { Harms } from "./harms";
 import { type Layer, multiplies, type Operations } from "./operations";
 import { type Placement, valuesOf } from "./placement";
-import { FLOAT, LEVELS } from "./quantizer";
+import { FLOAT, FOLDED, LEVELS } from "./quantizer";
 import type { Refusals } from "./refusals";
 import type { Bits } from "./rules";
 
@@ -26,11 +26,14 @@ export interface Findings {
   readonly refusals: Refusals;
   readonly calibrated: Calibrated;
   readonly harms: Harms;
+  /** Of the layers that may have their weight alone in 8 bits. */
+  readonly weightHarms: ReadonlyMap<Layer, number>;
   readonly costs: Costs;
 }
 
-export function unitOf(layer: Layer, findings: Findings): Unit {
-  const { operations, placement, refusals, harms, costs } = findings;
+/** Without `allowsIntegers`, the layer computes in float at every step. */
+export function unitOf(layer: Layer, findings: Findings, allowsIntegers: boolean): Unit {
+  const { operations, placement, refusals, harms, weightHarms, costs } = findings;
   const { head } = layer;
   const stepAt = (bits: Bits | undefined, harm: number): Step => ({
     level: bits ? LEVELS[bits] : FLOAT,
@@ -40,12 +43,16 @@ export function unitOf(layer: Layer, findings: Findings): Unit {
   });
   const refused = refusals.get(keyOfNode(operations.model, head)) ?? {};
   const lower = [...(harms.get(layer) ?? [])].filter(([bits]) => refused[bits] === undefined);
-  const [first, ...others] = [...lower.map(([bits, harm]) => stepAt(bits, harm)), stepAt(undefined, 0)];
+  const [float, harm] = [stepAt(undefined, 0), weightHarms.get(layer)];
+  const steps: [Step, ...Step[]] = [float];
+  if (harm !== undefined) steps.unshift({ ...float, level: FOLDED, harm, bytes: costs.of(layer, 8).bytes });
+  if (!allowsIntegers) return { nodes: [head], steps };
+  steps.unshift(...lower.map(([bits, each]) => stepAt(bits, each)));
   const followers = layer.operations
     .filter((each) => lower.length > 0 && placement.has(each))
     .flatMap(({ node, clamp }): Node[] => (clamp ? [node, clamp] : [node]))
     .filter((node) => node !== head);
-  const unit: Unit = { nodes: [head, ...followers], steps: [first, ...others] };
+  const unit: Unit = { nodes: [head, ...followers], steps };
   if (lower.length === operations.rules.widths.length) return { ...unit, evidence: evidenceOf(layer, findings) };
   const condition = refused[8] ?? refused[16];
   const demand =

@@ -2,6 +2,7 @@
 import { attribute } from "../../../ir/attribute";
 import { mapBlocks } from "../../../ir/derived-tensor";
 import type { Editor, InsertionPoint } from "../../../ir/editor";
+import { elementInfo } from "../../../ir/element-type";
 import { required } from "../../../ir/errors";
 import type { Node } from "../../../ir/node";
 import { Tensor } from "../../../ir/tensor";
@@ -24,6 +25,8 @@ const LOWEST_FLOAT = -3.4028234663852886e38;
 /** The numbers that calibration has found. */
 export interface Tuning {
   readonly rangeOf: RangeOf;
+  /** The nodes outside the placement that get their weight's codes all the same. */
+  readonly folded: readonly Node[];
   weightOf(node: Node): QuantizedWeight;
   /** What is added to the node's bias, to make up for the rounding of its weight. */
   correctionOf(node: Node): Tensor | undefined;
@@ -47,6 +50,7 @@ class Writer {
   private readonly scales: Scales;
   private readonly stored = new Map<Value, Stored[]>();
   private readonly weights = new Map<QuantizedWeight, Value>();
+  private readonly foldedWeights = new Map<QuantizedWeight, Value>();
   /** The constants that some node has stopped reading. */
   private readonly released = new Set<Value | undefined>();
 
@@ -63,6 +67,7 @@ class Writer {
     const { editor, operations, placement } = this;
     const integerNodes = new Set(Array.from(placement.keys(), ({ node }) => node));
     const floatNodes = editor.model.graph.nodes.filter((node) => !integerNodes.has(node));
+    for (const node of this.tuning.folded) this.writeFoldedWeight(node);
     for (const [operation, bits] of placement) this.write(operation, bits);
     for (const node of floatNodes) {
       const index = node.removed ? undefined : exposedInput(node, editor.model, operations.rules);
@@ -126,21 +131,50 @@ class Writer {
     const { weightType, pairs } = operations.rules;
     const source = required(node.inputs[1], "a weight");
     const weight = tuning.weightOf(node);
-    const [slot, correction] = [biasSlotOf(node, operations), tuning.correctionOf(node)];
+    this.correctBias(node, pairs === "weighted-inputs" ? undefined : inputScale);
     const floats =
       this.weights.get(weight) ??
       this.dequantizeConstant(source.name, node, weightType, weight, channelAxisOf(node), operations.literal(source));
     this.weights.set(weight, floats);
     this.setInput(node, 1, floats);
+  }
 
+  /** The runtime folds a `Cast` and a `Mul` of constants, whereas it would run a DQ each time. */
+  private writeFoldedWeight(node: Node): void {
+    const source = required(node.inputs[1], "a weight");
+    const weight = this.tuning.weightOf(node);
+    this.correctBias(node, undefined);
+    let floats = this.foldedWeights.get(weight);
+    if (!floats) {
+      const { codes, scales } = weight;
+      const dims = codes.dims.map((_, axis) => (axis === channelAxisOf(node) ? scales.elementCount : 1));
+      const stored = this.addConstant(`${source.name}_quantized`, codes, this.operations.literal(source));
+      const [widened, factors] = [
+        this.newValue(`${source.name}_cast`),
+        this.addConstant(`${source.name}_scale`, scales.with({ dims })),
+      ];
+      const attributes = [attribute.int("to", elementInfo("float").code)];
+      floats = this.newValue(`${source.name}_dequantized`);
+      this.editor.addNode({ opType: "Cast", inputs: [stored], outputs: [widened], attributes }, { before: node });
+      this.editor.addNode({ opType: "Mul", inputs: [widened, factors], outputs: [floats] }, { before: node });
+      this.foldedWeights.set(weight, floats);
+    }
+    this.setInput(node, 1, floats);
+  }
+
+  /** It comes before the weight changes. With `inputScale`, the node's own bias is stored in integers. */
+  private correctBias(node: Node, inputScale: number | undefined): void {
+    const { operations, tuning } = this;
+    const [slot, correction] = [biasSlotOf(node, operations), tuning.correctionOf(node)];
     const bias = slot?.node.inputs[slot.index];
     const terms = [operations.literal(bias), correction].flatMap((term) => (term ? [floatsOf(term)] : []));
     const numbers = terms[0]?.map((number, at) => number + (terms[1]?.[at] ?? 0));
     if (!slot || !numbers) return;
-    const name = bias?.name ?? `${source.name}_bias`;
-    if (slot.node === node && pairs !== "weighted-inputs") {
-      const scales = floatsOf(weight.scales).map((scale) => scale * inputScale);
-      this.writeBias(node, name, numbers, Tensor.of("float", weight.scales.dims, scales));
+    const name = bias?.name ?? `${required(node.inputs[1], "a weight").name}_bias`;
+    if (slot.node === node && inputScale !== undefined) {
+      const { scales } = tuning.weightOf(node);
+      const steps = floatsOf(scales).map((scale) => scale * inputScale);
+      this.writeBias(node, name, numbers, Tensor.of("float", scales.dims, steps));
     } else if (correction) {
       const corrected = this.addConstant(`${name}_corrected`, Tensor.of("float", [numbers.length], numbers));
       this.setInput(slot.node, slot.index, corrected);
