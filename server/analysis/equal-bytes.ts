@@ -1,25 +1,22 @@
 import { createHash } from "node:crypto";
 import { SMALL_TENSOR_BYTES } from "../formats/binary/read-tensor";
 import { sameBytes } from "../formats/files/file-content";
+import { latin1Of } from "../ir/elements";
 import { type Group, groupsOf } from "../ir/group-by";
 import type { TensorContent } from "../ir/tensor";
 
 const [MIDDLE_BYTES, SAMPLE_BYTES] = [8, 64];
-
-function keyOfBytes(bytes: Uint8Array): string {
-  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1");
-}
 
 /**
  * A key from a few bytes in the middle, which tells most weights apart. It is short because each element of a
  * transposed weight is a read of its own.
  */
 function middleBytesOf(content: TensorContent): string {
-  return keyOfBytes(content.read(MIDDLE_BYTES * Math.floor(content.byteLength / 2 / MIDDLE_BYTES), MIDDLE_BYTES));
+  return latin1Of(content.read(MIDDLE_BYTES * Math.floor(content.byteLength / 2 / MIDDLE_BYTES), MIDDLE_BYTES));
 }
 
 function sampleOf(content: TensorContent): string {
-  return [0, Math.floor(content.byteLength / 2)].map((start) => keyOfBytes(content.read(start, SAMPLE_BYTES))).join();
+  return [0, Math.floor(content.byteLength / 2)].map((start) => latin1Of(content.read(start, SAMPLE_BYTES))).join();
 }
 
 function hashOf(content: TensorContent): string {
@@ -44,7 +41,7 @@ export function groupByBytes<Item>(items: Iterable<Item>, contentOf: (item: Item
 
   return groupsOf(items, (item) => contentOf(item).byteLength).flatMap((group) =>
     contentOf(group[0]).byteLength <= SMALL_TENSOR_BYTES
-      ? refine([group], (content) => keyOfBytes(content.read(0, content.byteLength)))
+      ? refine([group], (content) => latin1Of(content.read(0, content.byteLength)))
       : refine(refine([group], middleBytesOf), sampleOf).flatMap(confirm),
   );
 }

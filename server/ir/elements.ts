@@ -9,6 +9,13 @@ export function bytesOf(array: ArrayBufferView): Uint8Array {
   return new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
 }
 
+/** One character for each byte, as a key for a table. */
+export function latin1Of(bytes: Uint8Array): string {
+  return (Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)).toString(
+    "latin1",
+  );
+}
+
 /** The bit pattern of element `index` in raw data whose elements have at most 16 bits, lowest bits first. */
 export function patternAt(bytes: Uint8Array, index: number, bits: number): number {
   const first = Math.floor((index * bits) / 8);

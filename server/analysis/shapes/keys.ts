@@ -1,4 +1,5 @@
 import type { Attribute } from "../../ir/attribute";
+import { bytesOf, latin1Of } from "../../ir/elements";
 import type { Tensor } from "../../ir/tensor";
 import { ifReadable } from "../../ops/shapes/constants";
 import { type Inferred, smallCount, typeKey } from "../../ops/shapes/types";
@@ -24,8 +25,8 @@ function attributeKey(attribute: Attribute): string {
   if (attribute.kind === "tensor") return tensorKey(attribute.value);
   const { value } = attribute;
   if (typeof value !== "object") return Object.is(value, -0) ? "-0" : String(value);
-  if (attribute.kind === "ints" || attribute.kind === "floats" || attribute.kind === "string")
-    return attribute.value.join();
+  if (attribute.kind === "ints") return attribute.value.join();
+  if (attribute.kind === "floats" || attribute.kind === "string") return latin1Of(bytesOf(attribute.value));
   if (!objectIds.has(value)) objectIds.set(value, objectCount++);
   return `@${objectIds.get(value) ?? 0}`;
 }

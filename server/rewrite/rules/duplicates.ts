@@ -3,7 +3,7 @@ import { SMALL_TENSOR_BYTES } from "../../formats/binary/read-tensor";
 import { sameBytes } from "../../formats/files/file-content";
 import { digestOf } from "../../formats/files/digest";
 import type { Attribute } from "../../ir/attribute";
-import { bytesOf } from "../../ir/elements";
+import { bytesOf, latin1Of } from "../../ir/elements";
 import { type Node, operatorName } from "../../ir/node";
 import type { Tensor } from "../../ir/tensor";
 import type { Value } from "../../ir/value";
@@ -15,9 +15,6 @@ import { mayHaveEffects } from "../plan";
 import { defineRule, offer } from "../rule";
 import { FirstNodes } from "./first-nodes";
 import { isCommutative } from "./operands";
-
-const text = (bytes: Uint8Array): string =>
-  Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1");
 
 const SAMPLE_BYTES = 16;
 /**
@@ -90,9 +87,9 @@ class Computations {
         return Object.is(attribute.value, -0) ? "-0" : String(attribute.value);
       case "string":
       case "floats":
-        return `${attribute.kind}${this.idOf(text(bytesOf(attribute.value)))}`;
+        return `${attribute.kind}${this.idOf(latin1Of(bytesOf(attribute.value)))}`;
       case "strings":
-        return `strings${attribute.value.map((each) => this.idOf(text(each))).join()}`;
+        return `strings${attribute.value.map((each) => this.idOf(latin1Of(each))).join()}`;
       case "tensor":
         return `tensor${this.tensorId(attribute.value)}`;
       default:
@@ -104,8 +101,8 @@ class Computations {
     const { elementType, dims, byteLength, content } = tensor;
     const identify = (): unknown => {
       const type = `${elementType}[${dims.join()}]`;
-      if (byteLength <= SMALL_TENSOR_BYTES) return type + text(tensor.bytes());
-      const sample = type + text(content.read(Math.floor(byteLength / 2), SAMPLE_BYTES));
+      if (byteLength <= SMALL_TENSOR_BYTES) return type + latin1Of(tensor.bytes());
+      const sample = type + latin1Of(content.read(Math.floor(byteLength / 2), SAMPLE_BYTES));
       const equal = this.equalAmong(sample, tensor, MAX_LOOKALIKES);
       return equal ?? this.equalAmong(digestOf([content], type), tensor, Infinity);
     };
