@@ -5,11 +5,11 @@ import type { DeclaredDim, ValueType } from "../../ir/type";
 import type { Value } from "../../ir/value";
 import { clearer } from "../../ops/shapes/agreement";
 import { at } from "../../ops/shapes/call";
-import { inferredOfTensor } from "../../ops/shapes/constants";
 import { type Inferred, type InferredType, NOTHING_KNOWN, tensorOf, typeOfDeclared } from "../../ops/shapes/types";
 import { axisSymbol, type Dim, doubtOf, symbol, UNKNOWN } from "../../ops/symbolic/dim";
 import { isOverridable } from "../literals";
 import { isUnnamed, withPlacedSizes } from "../unnamed-dims";
+import type { Memo } from "./memo";
 
 function shapeOf(type: ValueType | undefined): readonly DeclaredDim[] {
   if (type?.kind === "optional") return shapeOf(type.element);
@@ -34,6 +34,7 @@ export class Declared {
     private readonly model: Model,
     private readonly sizes: Readonly<Record<string, number>>,
     private readonly isTypical: boolean,
+    private readonly memo: Memo,
   ) {
     const { inputs } = model.graph;
     this.names = new Set(inputs.flatMap(({ type }) => shapeOf(type).flatMap((dim) => nameOf(dim) ?? [])));
@@ -78,7 +79,7 @@ export class Declared {
         ? { type: this.typeOf(value), isFromData: true }
         : NOTHING_KNOWN;
     }
-    if (initializer instanceof Tensor) return inferredOfTensor(initializer);
+    if (initializer instanceof Tensor) return this.memo.ofTensor(initializer);
     return { type: tensorOf(initializer.values.elementType, initializer.dims), isFromData: false };
   }
 

@@ -20,7 +20,8 @@ import { DataSizes } from "./data-sizes";
 import { Declared } from "./declared";
 import { Identities, leaving } from "./identities";
 import { callKey } from "./keys";
-import { Proofs } from "./proofs";
+import { Memo, type Memoized } from "./memo";
+import { equal, positive, Proofs, type Requirement } from "./proofs";
 import { Scope } from "./scope";
 
 export interface ShapeOptions {
@@ -54,6 +55,7 @@ const SPARE_VISITS = 200;
 /** Runs the rules over graphs, and binds the inputs of subgraphs and functions. */
 export class Engine {
   readonly dataSizes: DataSizes | undefined;
+  private readonly memo: Memo;
   private readonly declared: Declared;
   private readonly identities: Identities;
   private readonly proofs = new Proofs();
@@ -70,7 +72,8 @@ export class Engine {
     private readonly options: ShapeOptions,
   ) {
     const { dims = {}, typical = false } = options;
-    this.declared = new Declared(model, dims, typical);
+    this.memo = Memo.of(model, typical);
+    this.declared = new Declared(model, dims, typical, this.memo);
     this.dataSizes = typical ? new DataSizes(dims, this.declared.names) : undefined;
     this.identities = new Identities(this.dataSizes);
     this.budget = new WorkBudget(model, () => RESERVE_OF_VISITS);
@@ -139,13 +142,13 @@ export class Engine {
 
   inferNode(scope: Scope, node: Node): void {
     this.budget.spend(1);
-    scope.conflicts.delete(node);
+    if (scope.conflicts.size > 0) scope.conflicts.delete(node);
     const inputs = node.inputs.map((input) =>
       input && !scope.omitted.has(input) ? this.inferredOf(scope, input) : undefined,
     );
     const unvisited = node.subgraphs.length > 0 ? new Set(node.subgraphs) : undefined;
     const outputs = this.outputsOf(scope, node, inputs, unvisited);
-    for (const subgraph of unvisited ?? []) this.inferSubgraph(scope, subgraph, []);
+    unvisited?.forEach((subgraph) => this.inferSubgraph(scope, subgraph, []));
     const followsUnknown = !outputs || readsAny(node, scope.obscured);
     node.outputs.forEach((output, index) => {
       if (!output) return;
@@ -181,25 +184,38 @@ export class Engine {
     if (fn) return this.inferCall(scope, node, fn, inputs);
     const rule = isKnownOpset ? ruleFor(node, schema !== undefined) : undefined;
     if (!rule) return undefined;
-    const call = new Call(scope.bind(node), opset, schema, inputs, this.hostFor(scope, unvisited));
+    const bound = scope.bind(node);
+    const key = unvisited || readsAny(node, scope.omitted) ? undefined : this.memo.keyOf(bound, opset, inputs);
+    const known = key === undefined ? undefined : this.memo.get(key);
+    if (known) return this.proved(known);
+
+    const requirements: Requirement[] = [];
+    const call = new Call(bound, opset, schema, inputs, this.hostFor(scope, unvisited, requirements));
     const { outputs, fault: inferred } = inferNode(call, rule);
     const fault = firstFault(call, inferred);
+    const result = { outputs, requirements, provedIn: undefined };
     if (fault) {
       const { culprit, ...rest } = fault;
       scope.conflicts.set(node, { ...rest, node, subject: subjectOf(node, culprit) });
-    }
-    return outputs;
+    } else if (key !== undefined && !call.hasLookedAround) this.memo.set(key, result);
+    return this.proved(result);
   }
 
-  private hostFor(scope: Scope, unvisited: Set<Graph> | undefined): RuleHost {
+  /** The outputs, after the proofs have learned what they can from the node's requirements. */
+  private proved(result: Memoized): readonly Inferred[] {
+    const { proofs } = this;
+    if (this.isProving && result.provedIn !== proofs.version) {
+      result.provedIn = proofs.version;
+      result.requirements.forEach((requirement) => requirement(proofs));
+    }
+    return result.outputs;
+  }
+
+  private hostFor(scope: Scope, unvisited: Set<Graph> | undefined, requirements: Requirement[]): RuleHost {
     return {
       isTypical: () => this.options.typical ?? false,
-      requirePositive: (size) => {
-        if (this.isProving) this.proofs.requirePositive(size);
-      },
-      requireEqual: (a, b) => {
-        if (this.isProving) this.proofs.requireEqual(a, b);
-      },
+      requirePositive: (size) => requirements.push(positive(size)),
+      requireEqual: (a, b) => requirements.push(equal(a, b)),
       isExhausted: () => this.budget.isExhausted,
       inferSubgraph: (graph, inputs, runs) => {
         unvisited?.delete(graph);

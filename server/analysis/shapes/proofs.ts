@@ -24,6 +24,19 @@ const atomOf = (dim: Dim): Atom | undefined => (constantOf(dim) === 0 ? soleAtom
 
 const isOfInputs = (dim: Dim): boolean => !isAnonymous(dim) && !mentions(dim, ({ kind }) => kind === "opaque");
 
+/** Tells the proofs what a node needs of its inputs' sizes in order to run. */
+export type Requirement = (proofs: Proofs) => void;
+
+export const positive =
+  (size: Dim): Requirement =>
+  (proofs) =>
+    proofs.requirePositive(size);
+
+export const equal =
+  (first: Shape, second: Shape): Requirement =>
+  (proofs) =>
+    proofs.requireEqual(first, second);
+
 /**
  * What the graph itself proves about the sizes of its inputs. A node that always runs, and that fails unless two sizes
  * are equal or one is not 0, shows that this holds on every input on which the model runs.
@@ -31,6 +44,8 @@ const isOfInputs = (dim: Dim): boolean => !isAnonymous(dim) && !mentions(dim, ({
 export class Proofs {
   /** Grows with each new fact. */
   count = 0;
+  /** Another symbol after each new fact. A requirement that gave no fact in one version will give none again in it. */
+  version = Symbol();
   /** For a symbol, the symbol that it equals, or itself with a narrower range. */
   private readonly symbols = new Map<string, Atom>();
   /** For a broadcast of sizes, the operand that the others never stretch. */
@@ -82,7 +97,12 @@ export class Proofs {
 
   private record(symbol: Atom, key = symbol.key): void {
     this.symbols.set(key, symbol);
+    this.noteFact();
+  }
+
+  private noteFact(): void {
     this.count++;
+    this.version = Symbol();
   }
 
   /** `difference` is 0. If it has the form `k * (x - y)`, the two symbols are one. */
@@ -114,6 +134,6 @@ export class Proofs {
     const result = broadcast.operands.find(isResult);
     if (result === undefined) return;
     this.broadcasts.set(broadcast.key, result);
-    this.count++;
+    this.noteFact();
   }
 }

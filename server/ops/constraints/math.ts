@@ -67,8 +67,7 @@ function labelsAgree(call: Call): void {
 }
 
 /** The kernel takes a vector of one element for a scalar. Inference does not, if it can read all three. */
-const isConstantRange = ({ node }: Call): boolean =>
-  node.inputs.every((input) => input?.tensor !== undefined || input?.producer?.is("Constant"));
+const isConstantRange = (call: Call): boolean => call.inputs.every((_, index) => call.isStored(index));
 
 const range: Constraints = {
   load: scalars(0, 1, 2).map((constraint) => when(isConstantRange, constraint)),

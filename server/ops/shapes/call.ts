@@ -73,12 +73,17 @@ export function fail(kind: FaultKind, culprit: Culprit, message: string): never 
   throw new RuleStop({ kind, culprit, message });
 }
 
-/** One node as a rule sees it. A getter that has no answer stops the rule, so that rules need few guards. */
+/**
+ * One node as a rule sees it. A getter that has no answer stops the rule, so that rules need few guards. What a rule
+ * finds is used again for like nodes, so of `node` it may read only the operator, the attributes and the output count.
+ */
 export class Call {
   /** Per output: a shape and an element type, or everything at once. */
   readonly shapes: (Shape | undefined)[] = [];
   readonly elementTypes: (ElementType | undefined)[] = [];
   readonly results: (Inferred | undefined)[] = [];
+  /** Whether a rule has looked at the graph around the node, so that its findings hold for no other node. */
+  hasLookedAround = false;
 
   constructor(
     readonly node: Node,
@@ -90,6 +95,13 @@ export class Call {
 
   has(index: number): boolean {
     return this.inputs[index] !== undefined;
+  }
+
+  /** Whether the input is an initializer, or the result of a `Constant` node. */
+  isStored(index: number): boolean {
+    this.hasLookedAround = true;
+    const input = this.node.inputs[index];
+    return input?.tensor !== undefined || (input?.producer?.is("Constant") ?? false);
   }
 
   input(index: number): Inferred {

@@ -42,9 +42,17 @@ export function numbersIn({ contents, fractions, constant }: Inferred): readonly
   return isExact && isStatic(numerators) ? numerators.map((each) => each / fractions.denominator) : undefined;
 }
 
+/** Several rules ask about each value, in each round. */
+const tensors = new WeakMap<Inferred, Tensor | undefined>();
+
 /** The value of a small tensor that is the same on every run. */
 export function tensorIn(inferred: Inferred): Tensor | undefined {
-  if (inferred.constant) return inferred.constant;
+  if (inferred.constant || !(inferred.contents ?? inferred.fractions)) return inferred.constant;
+  if (!tensors.has(inferred)) tensors.set(inferred, tensorOfElements(inferred));
+  return tensors.get(inferred);
+}
+
+function tensorOfElements(inferred: Inferred): Tensor | undefined {
   const numbers = numbersIn(inferred);
   const shape = shapeIn(inferred.type);
   if (!numbers || !isStatic(shape)) return undefined;
