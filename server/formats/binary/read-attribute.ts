@@ -41,7 +41,7 @@ export function readAttribute(wire: Wire, folder: DataFolder, readSubgraph: () =
     if (kind) {
       readValue(wire, tag, kind, kind.endsWith("s") ? lists : singles, folder, readSubgraph);
       lastKind = kind;
-    } else if (tag === AttributeTag.name) name = wire.string();
+    } else if (tag === AttributeTag.name) name = wire.word();
     else if (tag === AttributeTag.kind) kindCode = wire.uint32();
     else if (tag === AttributeTag.reference) reference = wire.string();
     else kept = wire.keep(tag, kept);
@@ -125,7 +125,7 @@ function valueOf(kind: AttributeKind, singles: Found, lists: Found): AttributeVa
       return bytes.length % 4 === 0 ? { kind, value: new Float32Array(bytes.buffer) } : undefined;
     }
     case "ints":
-      return { kind, value: lists.ints ?? [] };
+      return { kind, value: lists.ints?.slice() ?? [] };
     case "strings":
       return { kind, value: lists.strings ?? [] };
     case "tensors":

@@ -58,14 +58,15 @@ export class GraphReader {
       if (tag === NodeTag.input) inputs.push(wire.string());
       else if (tag === NodeTag.output) outputs.push(wire.string());
       else if (tag === NodeTag.name) node.name = wire.string();
-      else if (tag === NodeTag.opType) node.opType = wire.string();
+      else if (tag === NodeTag.opType) node.opType = wire.word();
       else if (tag === NodeTag.attribute) (attributes ??= []).push(this.attribute());
-      else if (tag === NodeTag.domain) node.domain = wire.string();
+      else if (tag === NodeTag.domain) node.domain = wire.word();
       else if (tag === NodeTag.overload) node.overload = wire.string();
       else kept = wire.keep(tag, kept);
     }
     wire.leave(outer);
-    if (attributes) node.attributes = attributes;
+    // An array that has grown by pushing has room for 17 items, and its copy has none to spare.
+    if (attributes) node.attributes = attributes.slice();
     node.extras = extrasOf(kept, NodeTag.docString);
     builder.addNode(node, inputs, outputs);
   }

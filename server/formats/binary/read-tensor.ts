@@ -60,7 +60,7 @@ export function readTensor(wire: Wire, folder: DataFolder): Tensor {
   const extras = extrasOf(kept, TensorTag.docString);
   if (isExternal) return new Tensor({ elementType, dims, name, extras, ...folder.locate(entries, elementType, count) });
   const content = elementType === "string" ? new StringContent(strings) : contentOf(wire, pieces, elementType, count);
-  return new Tensor({ elementType, dims, name, extras, content });
+  return new Tensor({ elementType, dims: dims.slice(), content, external: undefined, name, extras });
 }
 
 const typedDataTags = [TensorTag.floats, TensorTag.int32s, TensorTag.int64s, TensorTag.doubles, TensorTag.uint64s];

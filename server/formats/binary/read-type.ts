@@ -56,7 +56,7 @@ class TypeReader {
       if (tag === ShapeTag.dim) dims.push(wire.message(() => this.dim()));
       else this.skip(tag);
     }
-    return dims;
+    return dims.slice();
   }
 
   private dim(): DeclaredDim {
@@ -65,7 +65,7 @@ class TypeReader {
     while (wire.more()) {
       const tag = wire.tag();
       if (tag === DimTag.size) dim = wire.integer();
-      else if (tag === DimTag.symbol) dim = wire.string();
+      else if (tag === DimTag.symbol) dim = wire.word();
       else this.skip(tag);
     }
     if (typeof dim !== "number" || Number.isSafeInteger(dim)) return dim;

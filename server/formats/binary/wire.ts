@@ -4,6 +4,8 @@ import { grouped } from "../../ir/wording";
 import { SourceFile } from "../files/source-file";
 
 const WINDOW_BYTES = 1 << 16;
+/** What follows a large field, such as a weight, is mostly the head of the next one. */
+const WINDOW_BYTES_AFTER_SKIP = 1 << 11;
 const LONGEST_VARINT = 10;
 
 /** The bytes are not the protobuf message that was expected. The message is a clause, without the file's name. */
@@ -26,6 +28,7 @@ export class Wire {
   /** Where the innermost open message ends. */
   private limit: number;
   private fieldStart = 0;
+  private words: Map<string, string> | undefined;
 
   constructor(source: SourceFile | Uint8Array) {
     const inFile = source instanceof SourceFile;
@@ -126,6 +129,14 @@ export class Wire {
     return text;
   }
 
+  /** A string that recurs, such as an operator's name. All its occurrences share one copy, which is quick to compare. */
+  word(): string {
+    const text = this.string();
+    const known = (this.words ??= new Map<string, string>()).get(text);
+    if (known === undefined) this.words.set(text, text);
+    return known ?? text;
+  }
+
   textIfValid(): string | undefined {
     const length = this.length();
     this.want(length);
@@ -136,14 +147,14 @@ export class Wire {
 
   /** Steps over the value of the field whose tag was just read, and gives the position at which the value starts. */
   skip(tag: number): number {
-    const wireType = WireType[tag & 7];
-    if (wireType === "Varint") {
+    const wireType: WireType = tag & 7;
+    if (wireType === WireType.Varint) {
       const start = this.position;
       this.int64();
       return start;
     }
-    const fixed = wireType === "Bit32" ? 4 : wireType === "Bit64" ? 8 : undefined;
-    if (fixed === undefined && wireType !== "LengthDelimited") {
+    const fixed = wireType === WireType.Bit32 ? 4 : wireType === WireType.Bit64 ? 8 : undefined;
+    if (fixed === undefined && wireType !== WireType.LengthDelimited) {
       throw this.malformed(`has the wire type ${tag & 7}, which ONNX does not use`);
     }
     const length = fixed ?? this.length();
@@ -202,11 +213,10 @@ export class Wire {
   private want(count: number): void {
     if (this.reader.pos + count <= this.window.length || !this.file) return;
     if (this.windowStart + this.window.length === this.size) return;
+    const usual =
+      this.reader.pos > this.window.length + WINDOW_BYTES_AFTER_SKIP ? WINDOW_BYTES_AFTER_SKIP : WINDOW_BYTES;
     this.windowStart = this.position;
-    this.window = this.file.read(
-      this.windowStart,
-      Math.min(Math.max(count, WINDOW_BYTES), this.size - this.windowStart),
-    );
+    this.window = this.file.read(this.windowStart, Math.min(Math.max(count, usual), this.size - this.windowStart));
     this.reader = new BinaryReader(this.window);
   }
 
