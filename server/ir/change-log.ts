@@ -119,7 +119,7 @@ export class ChangeLog {
     if (this.nodes.added.has(node) || this.nodesBefore.has(node)) return;
     this.noteCause(node);
     const { name, opType, domain, overload, inputs, outputs, attributes } = node;
-    this.nodesBefore.set(node, { name, opType, domain, overload, inputs, outputs, attributes });
+    this.nodesBefore.set(node, { name, opType, domain, overload, inputs: inputs.slice(), outputs, attributes });
   }
 
   /** Call before changing the initializer of `value`. */

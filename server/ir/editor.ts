@@ -123,6 +123,12 @@ export class Editor {
   }
 
   setInput(node: Node, index: number, value: Value | undefined): void {
+    const before = node.inputs[index];
+    if (before && value && before !== value && !node.removed) {
+      this.touch(node);
+      node.redirect(index, value);
+      return this.tellOfReaders([before, value]);
+    }
     const length = Math.max(node.inputs.length, index + 1);
     this.setInputs(
       node,
@@ -175,7 +181,7 @@ export class Editor {
     if (from === to) return;
     for (const [node, uses] of groupBy(from.uses, (use) => use.node)) {
       this.touch(node);
-      node.redirect(uses, to);
+      for (const { index } of uses) node.redirect(index, to);
       this.tellOfReaders([from, to]);
     }
   }

@@ -17,6 +17,8 @@ export class Graph {
   first: Node | undefined = undefined;
   last: Node | undefined = undefined;
   nodeCount = 0;
+  /** False until one of its nodes has had a subgraph. It spares most walks over the graphs a look at each node. */
+  mayHaveSubgraphs = false;
   private readonly ports = { input: new PortList(), output: new PortList() };
 
   get inputs(): readonly Declaration[] {
@@ -75,6 +77,7 @@ export class Graph {
     if (next) next.previous = node;
     else this.last = node;
     this.nodeCount++;
+    if (node.subgraphs.length > 0) this.mayHaveSubgraphs = true;
   }
 
   unlink(node: Node): void {

@@ -22,6 +22,8 @@ export function operatorName({ opType, domain, overload }: Operator): string {
 const none: readonly never[] = [];
 /** Never written to, since `redirect` replaces only entries that exist. */
 const noUses: never[] = [];
+/** Copying more inputs than this for each one that changes would make the edits of a wide `Concat` quadratic. */
+const MAX_INPUTS_COPIED = 256;
 const holdsGraphs = ({ kind }: Attribute): boolean => kind === "graph" || kind === "graphs";
 const isUnknown = ({ kind }: Attribute): boolean => kind === "reference" || kind === "opaque";
 
@@ -31,7 +33,10 @@ export class Node implements Operator {
   opType = "";
   domain = "";
   overload = "";
-  /** An omitted optional input or output is `undefined`, and keeps its position. */
+  /**
+   * An omitted optional input or output is `undefined`, and keeps its position. An edit of a very wide node changes its
+   * array of inputs in place, so copy that to keep it.
+   */
   inputs: readonly (Value | undefined)[] = none;
   outputs: readonly (Value | undefined)[] = none;
   /** Protobuf fields that we do not model, such as the doc string and metadata. */
@@ -51,6 +56,8 @@ export class Node implements Operator {
    */
   hasUnknownAttribute = false;
   private ownAttributes: readonly Attribute[] = none;
+  /** The array of `inputs`, if it is the node's own and may change. */
+  private wideInputs: (Value | undefined)[] | undefined = undefined;
   private uses: (Use | undefined)[] = noUses;
 
   constructor(public graph: Graph) {}
@@ -73,6 +80,7 @@ export class Node implements Operator {
     this.ownAttributes = attributes;
     this.subgraphs = attributes.some(holdsGraphs) ? attributes.flatMap(graphsIn) : none;
     this.hasUnknownAttribute = attributes.some(isUnknown);
+    if (this.subgraphs.length > 0) this.graph.mayHaveSubgraphs = true;
   }
 
   attribute(name: string): Attribute | undefined {
@@ -129,17 +137,17 @@ export class Node implements Operator {
       return undefined;
     });
     this.uses = inputs.map((input, index) => kept[index] ?? input?.attach(this, index));
-    this.inputs = inputs;
+    this.wideInputs = inputs.length > MAX_INPUTS_COPIED ? inputs.slice() : undefined;
+    this.inputs = this.wideInputs ?? inputs;
   }
 
-  /** Makes these uses, which are this node's, read `value`. Unlike `connect`, it only copies the other inputs. */
-  redirect(uses: readonly Use[], value: Value): void {
-    const inputs = this.inputs.slice();
-    for (const use of uses) {
-      inputs[use.index]?.detach(use);
-      inputs[use.index] = value;
-      this.uses[use.index] = value.attach(this, use.index);
-    }
+  /** Makes one of the present inputs read `value`. Unlike `connect`, it takes constant time. */
+  redirect(index: number, value: Value): void {
+    const inputs = this.wideInputs ?? this.inputs.slice();
+    const use = this.uses[index];
+    if (use) inputs[index]?.detach(use);
+    inputs[index] = value;
+    this.uses[index] = value.attach(this, index);
     this.inputs = inputs;
   }
 

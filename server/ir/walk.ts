@@ -8,6 +8,7 @@ import type { Value } from "./value";
 /** `graph` and every graph nested in it, outer before inner. Recursion follows nesting only, which readers limit. */
 export function graphsUnder(graph: Graph, found: Graph[] = []): Graph[] {
   found.push(graph);
+  if (!graph.mayHaveSubgraphs) return found;
   for (let node = graph.first; node; node = node.next) {
     if (node.subgraphs.length > 0) for (const subgraph of node.subgraphs) graphsUnder(subgraph, found);
   }
@@ -24,7 +25,9 @@ export function allGraphs(model: Model): Graph[] {
 }
 
 export function allNodes(model: Model): Node[] {
-  return allGraphs(model).flatMap((graph) => graph.nodes);
+  const nodes: Node[] = [];
+  for (const graph of allGraphs(model)) for (let node = graph.first; node; node = node.next) nodes.push(node);
+  return nodes;
 }
 
 export function countNodes(model: Model): number {

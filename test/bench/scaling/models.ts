@@ -24,6 +24,20 @@ export function writeModelOfCalls(folder: string, nodes: number) {
   return convert(folder, `calls_${nodes}`, [graph, ...functions].join("\n"));
 }
 
+/** What the inputs of a wide node are. `optimize` rewrites each of them. */
+export const wideInputs: Record<string, (id: number) => string> = {
+  "Identity nodes": (id) => `x${id + 1} = Sin (x${id}) a${id} = Identity (x${id + 1})`,
+  "equal readers of one value": (id) => `a${id} = Relu (x0)`,
+  "constants to fold": (id) => `c${id} = Constant <value = float[1] {${id}}> () a${id} = Neg (c${id})`,
+};
+
+/** One `Concat` of `a0`, `a1` and so on, which `nodesOf` defines. */
+export function writeWideModel(folder: string, nodesOf: (id: number) => string, width: number) {
+  const ids = Array.from({ length: width }, (_, id) => id);
+  const nodes = [...ids.map(nodesOf), `y = Concat <axis = 0> (x0, ${ids.map((id) => `a${id}`)})`];
+  return convert(folder, `wide_${width}`, `wide (float[1] x0) => (float[N] y) {\n${nodes.join("\n")}\n}`);
+}
+
 const BLOCK = Float32Array.from({ length: 1 << 18 }, (_, index) => 1 + (index % 1021) / 1021);
 
 /** Appends tensors of floats to one data file. */
