@@ -8,6 +8,7 @@ import { parseProto } from "../formats/proto/parse-proto";
 import { protoChanges } from "../formats/proto/rewrite";
 import { dataFileFor } from "../formats/save/overflow";
 import { type Dialect, StandardDialect } from "../formats/text/dialect";
+import type { ParseCache } from "../formats/text/parse-cache";
 import { type ParsedText, parseModel } from "../formats/text/parse-model";
 import { type ParsedRules, parseRules } from "../formats/text/parse-rules";
 import type { SourceMap, Span } from "../formats/text/source-map";
@@ -59,17 +60,27 @@ export class Snapshot {
   readonly measurements: Measurements;
   private readonly lines: TextDocument;
 
-  constructor(readonly state: DocumentState) {
+  /** With a `cache`, it takes the place of the last snapshot that was made with that, which must not be used again. */
+  constructor(
+    readonly state: DocumentState,
+    cache?: ParseCache,
+  ) {
     const { uri, version, text, environment } = state;
     const path = modelPathOf(uri);
     if (isView(uri)) {
-      const view = parseView(text, path, new Storage(environment.storage), { followsLinks: followsLinks(environment) });
+      const view = parseView(
+        text,
+        path,
+        new Storage(environment.storage),
+        { followsLinks: followsLinks(environment) },
+        cache,
+      );
       [this.parsed, this.dialect, this.ids] = [view, view.dialect, view.ids];
     } else {
       const [format, folder] = [formatOf(path ?? ""), new DataFolder(path, followsLinks(environment))];
       this.rules = isRulesFile(path ?? "") ? parseRules(text) : undefined;
       this.parsed =
-        this.rules ?? (isProtoForm(format) ? parseProto(text, format, folder) : parseModel(text, { folder }));
+        this.rules ?? (isProtoForm(format) ? parseProto(text, format, folder) : parseModel(text, { folder }, cache));
       this.dialect = new StandardDialect(entriesAsRead);
     }
     this.lines = TextDocument.create(uri, "onnx", version, text);

@@ -17,13 +17,38 @@ export const MAX_NESTING = 64;
 export class GraphBuilder {
   readonly graph = new Graph();
   readonly depth: number;
-  private readonly values = new Map<string, Value>();
   private readonly inputs: Declaration[] = [];
   private readonly outputs: Declaration[] = [];
 
-  constructor(private readonly parent?: GraphBuilder) {
+  constructor(
+    private readonly parent?: GraphBuilder,
+    private readonly values = new Map<string, Value>(),
+  ) {
     this.graph.parent = parent?.graph;
     this.depth = parent ? parent.depth + 1 : 0;
+  }
+
+  /**
+   * A builder for the next version of this outermost graph, which takes over its values and leaves it unusable. Each of
+   * the old nodes must be kept or disconnected.
+   */
+  reopen(): GraphBuilder {
+    const next = new GraphBuilder(undefined, this.values);
+    for (const value of this.values.values()) value.reset(next.graph);
+    return next;
+  }
+
+  /**
+   * Whether a node of the graph that was reopened would get the same outputs if it were added now. The second value of
+   * a name has stayed in the old graph.
+   */
+  canKeep({ outputs }: Node): boolean {
+    return outputs.every((output) => !output || (output.graph === this.graph && !output.isDefined));
+  }
+
+  keep(node: Node): void {
+    for (const output of node.outputs) if (output) output.producer = node;
+    this.graph.link(node);
   }
 
   /** `node` has its attributes already. An empty name is an omitted input or output. */

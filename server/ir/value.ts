@@ -70,6 +70,13 @@ export class Value {
     return [...new Set(this.uses.map(({ node }) => node))];
   }
 
+  /** Makes it an undefined name in `graph`, which keeps its readers. */
+  reset(graph: Graph): void {
+    this.graph = graph;
+    this.producer = this.initializer = undefined;
+    this.declarations = noDeclarations;
+  }
+
   attach(node: Node, index: number): Use {
     const use = { node, index, slot: this.uses.length };
     // Pushing onto a short array reserves 17 slots, and most values have one reader or two.

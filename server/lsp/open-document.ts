@@ -1,3 +1,4 @@
+import { ParseCache } from "../formats/text/parse-cache";
 import { carryOver, findFaults } from "../ide/findings";
 import { type Inspection, noInspection } from "../ide/inspection";
 import type { LocatedFinding } from "../ide/locate";
@@ -14,10 +15,11 @@ class OpenDocument {
     readonly state: DocumentState,
     /** It comes from a job. Until that has run for this version, it has the findings of an earlier one. */
     public inspection: Inspection,
+    readonly cache = new ParseCache(),
   ) {}
 
   get snapshot(): Snapshot {
-    return (this.parsed ??= new Snapshot(this.state));
+    return (this.parsed ??= new Snapshot(this.state, this.cache));
   }
 
   analyze(): LocatedFinding[] {
@@ -46,7 +48,7 @@ export function select(uri: string): void {
 export function update(state: DocumentState): void {
   const last = documents.get(state.uri);
   const findings = last ? carryOver(last.inspection.findings, last.state.text, state.text) : [];
-  documents.set(state.uri, (selected = new OpenDocument(state, { ...noInspection, findings })));
+  documents.set(state.uri, (selected = new OpenDocument(state, { ...noInspection, findings }, last?.cache)));
 }
 
 export function close(uri: string): void {

@@ -28,6 +28,10 @@ export class ModuleScope {
     this.dotted = dottedPath(path.split("/"));
   }
 
+  equals(other: ModuleScope): boolean {
+    return this.exporter === other.exporter && this.path === other.path;
+  }
+
   /** `word` is an identifier or a path. */
   valueName(word: string): string {
     if (isWeightWord(word)) return this.dotted + word;

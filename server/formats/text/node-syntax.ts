@@ -19,34 +19,35 @@ export interface NodeSpans extends Span {
   readonly attributes: readonly AttributeSyntax[];
 }
 
-/** The spans of all nodes of a text. As objects, they would be a third of a snapshot's memory. */
+/** The spans of all nodes of a text, each from its node's start. As objects, they would be a third of a snapshot's memory. */
 export class SpanTable {
   length = 0;
   private offsets = new Int32Array(1024);
 
-  add({ start, end }: Span): void {
+  add({ start, end }: Span, origin: number): void {
     if (2 * this.length === this.offsets.length) {
       const larger = new Int32Array(2 * this.offsets.length);
       larger.set(this.offsets);
       this.offsets = larger;
     }
-    this.offsets[2 * this.length] = start;
-    this.offsets[2 * this.length++ + 1] = end;
+    this.offsets[2 * this.length] = start - origin;
+    this.offsets[2 * this.length++ + 1] = end - origin;
   }
 
-  at(row: number): Span {
-    return { start: this.offsets[2 * row] ?? 0, end: this.offsets[2 * row + 1] ?? 0 };
+  at(row: number, origin: number): Span {
+    return { start: origin + (this.offsets[2 * row] ?? 0), end: origin + (this.offsets[2 * row + 1] ?? 0) };
   }
 }
 
 /** A node's rows in the table: these three, its inputs, its outputs, and then each attribute and its name. */
 const [OPERATOR, CALL, LABEL, INPUTS] = [0, 1, 2, 3];
-const noLabel: Span = { start: -1, end: -1 };
+/** It ends before it starts, which stays so when the node moves. */
+const noLabel: Span = { start: 0, end: -1 };
 
 /** A node's spans, made anew each time that they are asked for. For one of a list, `input` and its like are cheaper. */
 export class NodeSyntax implements NodeSpans {
-  readonly start: number;
-  readonly end: number;
+  start: number;
+  end: number;
   private readonly firstRow: number;
   private readonly inputCount: number;
   private readonly outputCount: number;
@@ -58,23 +59,31 @@ export class NodeSyntax implements NodeSpans {
     spans: NodeSpans,
     /** The node has a syntax error, and holds only what came before that. */
     readonly broken: boolean,
-    readonly scope: ModuleScope,
+    public scope: ModuleScope,
   ) {
-    this.start = spans.start;
+    const { start } = spans;
+    this.start = start;
     this.end = spans.end;
     this.firstRow = table.length;
     this.inputCount = spans.inputs.length;
     this.outputCount = spans.outputs.length;
     this.attributeCount = spans.attributes.length;
-    table.add(spans.operator);
-    table.add(spans.call);
-    table.add(spans.label ?? noLabel);
-    for (const input of spans.inputs) table.add(input);
-    for (const output of spans.outputs) table.add(output);
+    table.add(spans.operator, start);
+    table.add(spans.call, start);
+    table.add(spans.label ?? noLabel, start);
+    for (const input of spans.inputs) table.add(input, start);
+    for (const output of spans.outputs) table.add(output, start);
     for (const attribute of spans.attributes) {
-      table.add(attribute);
-      table.add(attribute.name);
+      table.add(attribute, start);
+      table.add(attribute.name, start);
     }
+  }
+
+  /** For the parse of a later version of the text, in which the node's own text is unchanged. */
+  moveTo(start: number, scope: ModuleScope): void {
+    this.end += start - this.start;
+    this.start = start;
+    this.scope = scope;
   }
 
   get operator(): Span {
@@ -87,7 +96,7 @@ export class NodeSyntax implements NodeSpans {
 
   get label(): Span | undefined {
     const span = this.spanAt(LABEL);
-    return span.start === noLabel.start ? undefined : span;
+    return span.end < span.start ? undefined : span;
   }
 
   get inputs(): Span[] {
@@ -118,7 +127,7 @@ export class NodeSyntax implements NodeSpans {
   }
 
   private spanAt(row: number): Span {
-    return this.table.at(this.firstRow + row);
+    return this.table.at(this.firstRow + row, this.start);
   }
 }
 

@@ -1,14 +1,12 @@
-import type { Graph } from "../../ir/graph";
-import { type GraphBuilder, MAX_NESTING } from "../../ir/graph-builder";
+import { MAX_NESTING } from "../../ir/graph-builder";
 import { grouped } from "../../ir/wording";
 import { LONGEST_MODULE_PATH, ModuleScope } from "./module-scope";
 import type { NodeSyntax } from "./node-syntax";
 import type { ParseContext } from "./parse-context";
-import { parseNode } from "./parse-node";
 import type { BodySyntax, ModuleSyntax } from "./source-map";
 
 /** A graph's nodes between their braces. In a view, `module "path" { … }` blocks may group them. */
-export function parseBody(context: ParseContext, builder: GraphBuilder, parseSubgraph: () => Graph): BodySyntax {
+export function parseBody(context: ParseContext, nextNode: () => NodeSyntax): BodySyntax {
   const { scanner, scope } = context;
   const { start } = scanner;
   const items: NodeSyntax[] = [];
@@ -23,7 +21,7 @@ export function parseBody(context: ParseContext, builder: GraphBuilder, parseSub
       modules.push({ ...module, end: scanner.previousEnd });
       context.scope = module.outer;
     } else if (atModule(context)) open.push(...openModule(context, open.length));
-    else items.push(parseNode(context, builder, parseSubgraph));
+    else items.push(nextNode());
   }
   context.scope = scope;
   try {

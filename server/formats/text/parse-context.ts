@@ -21,6 +21,8 @@ export class ParseContext {
   readonly literals = new Map<string, Uint8Array>();
   /** That of the innermost open module. A subgraph starts in the module of its node. */
   scope: ModuleScope = fullNames;
+  /** How often the text has referred to something in a file, which may change while the text stays. */
+  lookups = 0;
   private syntaxErrors = 0;
   private lastErrorAt = -1;
 
@@ -86,6 +88,7 @@ export class ParseContext {
   resolve<T>(look: (ids: IdResolver, id: string) => T): T | undefined {
     const { span } = this.scanner;
     const token = this.scanner.take();
+    this.lookups++;
     try {
       if (this.options.ids) return look(this.options.ids, token.slice(1));
       throw new UserError(

@@ -3,8 +3,11 @@ import { GraphBuilder, MAX_NESTING } from "../../ir/graph-builder";
 import type { SparseTensor, Tensor } from "../../ir/tensor";
 import type { ValueType } from "../../ir/type";
 import type { Declaration } from "../../ir/value";
+import type { NodeSyntax } from "./node-syntax";
 import { atWhere, parseBody } from "./parse-body";
+import type { Reuse } from "./parse-cache";
 import type { ParseContext } from "./parse-context";
+import { parseNode } from "./parse-node";
 import { atSparseTensor, parseSparseTensor, parseTensorData } from "./parse-tensor";
 import { atType, parseType } from "./parse-type";
 import type { ItemSyntax, ListSyntax, Span } from "./source-map";
@@ -15,6 +18,7 @@ export class GraphParser {
     private readonly context: ParseContext,
     readonly builder = new GraphBuilder(),
     private readonly isFunction = false,
+    private readonly reuse?: Reuse,
   ) {}
 
   /** `name (inputs) => (outputs) <locals> { nodes }`, or in a view `… { nodes } where <locals>` */
@@ -33,7 +37,7 @@ export class GraphParser {
       if (!scanner.accept("=") || !scanner.accept(">")) scanner.expected("`=>` and the graph's outputs");
       const outputs = this.items("output", "(", ")");
       let locals = scanner.at("<") ? this.items("info", "<", ">") : undefined;
-      const body = parseBody(this.context, this.builder, this.subgraph);
+      const body = parseBody(this.context, () => this.reuse?.node(this.node) ?? this.node());
       if (!locals && atWhere(this.context)) {
         scanner.advance();
         locals = this.items("info", "<", ">");
@@ -57,6 +61,8 @@ export class GraphParser {
     return new GraphParser(this.context, new GraphBuilder(this.builder)).graph();
   };
 
+  private readonly node = (): NodeSyntax => parseNode(this.context, this.builder, this.subgraph);
+
   private items(role: Declaration["role"], open: string, close: string): ListSyntax<ItemSyntax> {
     const { context } = this;
     const { scanner } = context;
@@ -66,7 +72,7 @@ export class GraphParser {
     for (let needsItem = false; needsItem || !scanner.at(close);) {
       const { start } = scanner;
       try {
-        const item = this.item(role);
+        const item = this.reuse?.item(role, () => this.item(role)) ?? this.item(role);
         items.push(item);
         if (scanner.at(",")) item.comma = scanner.start;
         needsItem = scanner.accept(",");
@@ -97,10 +103,14 @@ export class GraphParser {
     const hasData = role !== "output" && !this.isFunction && scanner.accept("=");
     const declaration = hasData && role === "info" ? undefined : builder.declare(role, name, type, extras);
     const initializer = hasData ? builder.addInitializer(name, this.data(type, typeSpan ?? nameSpan)) : undefined;
-    const item = { start, end: scanner.previousEnd, name: nameSpan, type: typeSpan, declaration, initializer };
-    if (declaration) sourceMap.declarations.set(declaration, item);
-    if (initializer) sourceMap.initializers.set(initializer, item);
-    return item;
+    return sourceMap.addItem({
+      start,
+      end: scanner.previousEnd,
+      name: nameSpan,
+      type: typeSpan,
+      declaration,
+      initializer,
+    });
   }
 
   /** ONNX's printer does not quote an untyped value that is called `float` or `map`. */

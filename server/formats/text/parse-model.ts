@@ -8,6 +8,7 @@ import { type Exporter, exporters, VIEW_VERSION } from "./exporters";
 import { ModuleScope } from "./module-scope";
 import { hasTooManyNodes } from "./node-limit";
 import { parseAttribute } from "./parse-attribute";
+import type { ParseCache, Reuse } from "./parse-cache";
 import { ParseContext, type ParseOptions } from "./parse-context";
 import { GraphParser } from "./parse-graph";
 import { parseEntries, parseInteger, parseSafeInteger } from "./parse-literals";
@@ -36,11 +37,15 @@ export interface ParsedText {
 }
 
 /** Never throws on bad text. */
-export function parseModel(source: string, options: ParseOptions): ParsedText {
-  const text = withLineFeeds(source);
-  const context = new ParseContext(text, options);
+export function parseModel(source: string, options: ParseOptions, cache?: ParseCache): ParsedText {
+  const context = new ParseContext(withLineFeeds(source), options);
+  return cache ? cache.parse(context, (reuse) => readModel(context, reuse)) : readModel(context);
+}
+
+function readModel(context: ParseContext, reuse?: Reuse): ParsedText {
   const { scanner, sourceMap, problems } = context;
-  const main = new GraphParser(context);
+  const { text } = scanner;
+  const main = new GraphParser(context, reuse?.builder, false, reuse);
   const model = new Model(main.builder.graph);
   try {
     if (scanner.is("end")) scanner.fail("The text is empty, and a model needs a graph.");

@@ -103,6 +103,7 @@ function parseExternal(context: ParseContext, head: TensorHead): Tensor {
   const { scanner, options } = context;
   const { start } = scanner;
   const entries = parseEntries(context);
+  context.lookups++;
   const problem = "The view of a binary model names external data by id, because a save can move the data.";
   const tensor = options.folder
     ? new Tensor({ ...head, ...options.folder.locate(entries, head.elementType, elementCountOf(head.dims)) })

@@ -73,7 +73,7 @@ function takeUnquotedSymbol(scanner: Scanner): string | undefined {
     else if (character === ")") depth--;
     if (character === undefined || depth < 0 || NOT_IN_UNQUOTED_SYMBOL.includes(character)) return undefined;
   }
-  const symbol = text.slice(start, end).trimEnd();
+  const symbol = scanner.slice(start, end).trimEnd();
   // Plain words or numbers in a row are a slip, such as a forgotten comma.
   if (!/\p{L}/u.test(symbol) || !/[^\w\s]/.test(symbol)) return undefined;
   scanner.seek(start + symbol.length);

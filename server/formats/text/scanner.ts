@@ -36,6 +36,8 @@ export class Scanner {
   end = 0;
   /** Where the token before this one ended. */
   previousEnd = 0;
+  /** V8 makes a slice a view of the whole text, which it keeps alive. With this, the words that are taken are copies. */
+  copiesWords = false;
   private closed = true;
   private readonly readsPaths: boolean;
   private readonly words = new Map<string, string>();
@@ -50,7 +52,12 @@ export class Scanner {
   }
 
   get source(): string {
-    return this.text.slice(this.start, this.end);
+    return this.slice(this.start, this.end);
+  }
+
+  slice(start: number, end: number): string {
+    const word = this.text.slice(start, end);
+    return this.copiesWords ? ` ${word}`.slice(1) : word;
   }
 
   /** From `start` to the end of the last token taken. */
@@ -113,7 +120,7 @@ export class Scanner {
   string(what: string): string {
     if (this.kind !== "string") this.expected(what);
     if (!this.closed) this.fail("This string has no closing quote.", { start: this.start, end: this.start + 1 });
-    const inner = this.text.slice(this.start + 1, this.end - 1);
+    const inner = this.slice(this.start + 1, this.end - 1);
     this.advance();
     if (!inner.includes("\\") && !inner.includes("\r")) return inner;
     // A line break inside a string means the same whichever line ending the file was saved with.

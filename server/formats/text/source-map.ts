@@ -75,4 +75,10 @@ export class SourceMap {
     this.nodes.set(node, syntax);
     return syntax;
   }
+
+  addItem(item: ItemSyntax): ItemSyntax {
+    if (item.declaration) this.declarations.set(item.declaration, item);
+    if (item.initializer) this.initializers.set(item.initializer, item);
+    return item;
+  }
 }

@@ -5,6 +5,7 @@ import { notesOnComments } from "../save/model-body";
 import { readIfModel } from "../save/neighbours";
 import { saveModel } from "../save/save-model";
 import { byIds, type Dialect, viewDialect } from "../text/dialect";
+import type { ParseCache } from "../text/parse-cache";
 import { type ParsedText, parseModel } from "../text/parse-model";
 import { digestRanges, tensorRangesOf, undigestedBytes } from "./digests";
 import { recordMoves } from "./places";
@@ -75,9 +76,10 @@ export function parseView(
   path: string | undefined,
   storage: Storage,
   { followsLinks = false, sources = [] }: ViewOptions = {},
+  cache?: ParseCache,
 ): ParsedView {
   const ids = new ViewIds(storage, path === undefined ? sources : [path, ...sources], followsLinks);
-  return { ...parseModel(text, { folder: undefined, ids }), dialect: viewDialect(byIds(ids)), ids };
+  return { ...parseModel(text, { folder: undefined, ids }, cache), dialect: viewDialect(byIds(ids)), ids };
 }
 
 /** Writes the binary model that a view's text stands for, and gives the notes for the user. */

@@ -33,8 +33,9 @@ export async function measureSession(server: Server, path: string, actions: Map<
   const document = server.open(`graphwright:${pathToFileURL(path).pathname}.view`, text);
   const findings = () => document.request("graphwright/passActions", { uri: document.uri });
   await step("First diagnostics and all findings", () => Promise.all([document.diagnostics(), findings()]));
+  const [call] = /= Add \(\w+, /.exec(text.slice(text.length >> 1))!;
   await step("Diagnostics after a keystroke", () => {
-    document.replace("\n", " \n");
+    document.replace(call, call.replace("Add", "Sub"));
     return document.diagnostics();
   });
   await step("Findings after those", findings);
