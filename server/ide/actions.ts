@@ -6,6 +6,7 @@ import { passNamed } from "../passes/registry";
 import { extractTitle } from "../rewrite/interface/extract";
 import { actionsAtCursor, selectedNodes } from "./cursor-actions";
 import { type LocatedFinding, memberMessage, touches } from "./locate";
+import { countOf, indexWhere } from "./locations";
 import { measuredActions } from "./measured";
 import { whatIsAt } from "./occurrences";
 import { itemAt } from "./packed-list";
@@ -36,7 +37,7 @@ export type Choice =
 
 export function choicesAt(snapshot: Snapshot, findings: readonly LocatedFinding[], span: Span): Choice[] {
   const here = findings.flatMap((finding) => {
-    const member = finding.subjects.findIndex(({ item }) => touches(item, span));
+    const member = indexWhere(finding.subjects, ({ item }) => touches(item, span));
     return member < 0 ? [] : { finding, member };
   });
   const fixes = here
@@ -97,7 +98,7 @@ function refactoringsAt(snapshot: Snapshot, span: Span): Choice[] {
 function fixesOf({ state: { uri, version } }: Snapshot, finding: LocatedFinding, member: number): Choice[] {
   const { kind, source, action, memberActions, subjects } = finding;
   const alone = itemAt(memberActions, member);
-  const together = action && !(alone && subjects.length === 1) ? { ...action, key: finding.key } : undefined;
+  const together = action && !(alone && countOf(subjects) === 1) ? { ...action, key: finding.key } : undefined;
   const actions: (Action & { key: string })[] = [alone, together].filter((one) => one !== undefined);
   const pass = passNamed(source);
   const isLocal = pass.places === "rewrites" || pass.places === "calls";

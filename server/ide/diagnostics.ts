@@ -3,7 +3,8 @@ import type { Span } from "../formats/text/source-map";
 import { byImportance, type Severity } from "../ir/finding";
 import { type Group, groupsOf } from "../ir/group-by";
 import { counted } from "../ir/wording";
-import { type LocatedFinding, memberMessage } from "./locate";
+import { firstToken, type LocatedFinding, memberMessage } from "./locate";
+import { sliceOf } from "./locations";
 import type { Snapshot } from "./snapshot";
 
 /**
@@ -42,7 +43,7 @@ export function diagnosticsOf(snapshot: Snapshot, findings: readonly LocatedFind
   const hinted = [...ranked.filter(({ kind }) => kind !== "offer"), ...ranked.filter(({ kind }) => kind === "offer")];
   for (const finding of hinted) {
     const first = listed.has(finding) ? 1 : 0;
-    const members = finding.subjects.slice(first, first + Math.max(0, MAX_DIAGNOSTICS - entries.length));
+    const members = sliceOf(finding.subjects, first, first + Math.max(0, MAX_DIAGNOSTICS - entries.length));
     members.forEach(({ token }, index) => {
       const hint = diagnosticAt(snapshot, token, finding, "hint");
       entries.push({ ...hint, message: memberMessage(finding, first + index) ?? hint.message });
@@ -69,12 +70,8 @@ function relatedOf(snapshot: Snapshot, related: LocatedFinding["related"]): Diag
     .map(({ span, note }) => ({ location: { uri, range: snapshot.rangeOf(span) }, message: note }));
 }
 
-function firstToken({ subjects }: LocatedFinding): Span {
-  return subjects[0]?.token ?? { start: 0, end: 0 };
-}
-
 function entryOf(snapshot: Snapshot, finding: LocatedFinding): Diagnostic {
-  const members = finding.subjects.slice(1, MAX_RELATED + 1).map(({ token }, index) => {
+  const members = sliceOf(finding.subjects, 1, MAX_RELATED + 1).map(({ token }, index) => {
     const note =
       memberMessage(finding, index + 1) ??
       snapshot.parsed.text.slice(token.start, Math.min(token.end, token.start + 120));

@@ -8,6 +8,7 @@ import { groupsOf } from "../ir/group-by";
 import { defineRules } from "../passes/rules/definition";
 import { withoutIgnored } from "./ignore-list";
 import { type LocatedFinding, locateFinding } from "./locate";
+import { indexWhere, movedLocations, packLocations } from "./locations";
 import type { Snapshot } from "./snapshot";
 
 /** What is wrong with the text or the model. This follows each edit, and reads no weights. */
@@ -28,9 +29,9 @@ export function locateWanted({ sourceMap, settings }: Snapshot, findings: readon
 function fromProblems(problems: readonly TextProblem[]): LocatedFinding[] {
   return groupsOf(problems, (problem) => (problem.code === "syntax-error" ? problem : problem.message)).map((group) => {
     const [{ code, message, start }] = group;
-    const subjects = group.map(({ start, end }) => ({ token: { start, end }, item: { start, end } }));
+    const subjects = packLocations(group, (span) => ({ token: span, item: span }));
     const finding = textCodes.finding(code, { key: String(start), message, subjects: [] });
-    return { ...finding, subjects, related: [], memberActions: undefined };
+    return { ...finding, subjects, related: [], memberActions: undefined, memberMessages: undefined };
   });
 }
 
@@ -43,10 +44,10 @@ export function carryOver(findings: readonly LocatedFinding[], before: string, a
   const move = (span: Span): Span => (span.end <= head ? span : { start: span.start + growth, end: span.end + growth });
 
   return findings
-    .filter(({ subjects }) => subjects.every(({ item }) => isIntact(item)))
+    .filter(({ subjects }) => indexWhere(subjects, ({ item }) => !isIntact(item)) < 0)
     .map((finding) => ({
       ...finding,
-      subjects: finding.subjects.map(({ token, item }) => ({ token: move(token), item: move(item) })),
+      subjects: movedLocations(finding.subjects, move),
       related: finding.related
         .filter(({ span }) => isIntact(span))
         .map(({ span, note }) => ({ span: move(span), note })),

@@ -6,6 +6,7 @@ import { describeSymbol, describeValue } from "./features/hover-value";
 import { signatureOf, signatureOfFunction } from "./features/signatures";
 import type { Inspection } from "./inspection";
 import type { LocatedFinding } from "./locate";
+import { indexWhere } from "./locations";
 import { messageToMarkdown } from "./markdown";
 import { measuredHover } from "./measured";
 import { contains, moduleAt, type Surroundings, whatIsAt } from "./occurrences";
@@ -34,7 +35,8 @@ export function hoverAt(
     findings,
     ({ token, item }) =>
       definition ? token.start === definition.start || contains(token, offset) : contains(item, offset),
-    ({ code, subjects }) => shownCodes.includes(code) && subjects.some(({ token }) => contains(token, offset)),
+    ({ code, subjects }) =>
+      shownCodes.includes(code) && indexWhere(subjects, ({ token }) => contains(token, offset)) >= 0,
   );
   const call = [node?.operator, node?.label].find((span) => span && contains(span, offset));
   const facts = node?.node.opType && call ? describeNode(snapshot, node) : describeName(snapshot, here);

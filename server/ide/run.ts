@@ -21,7 +21,7 @@ import { diagnose } from "../measure/values/findings";
 import { type ModelRun, runModel } from "../measure/values/run";
 import { findOverflows } from "../passes/float16/hazards/findings";
 import type { RunOutcome } from "../protocol";
-import { locateFinding } from "./locate";
+import { firstToken, locateFinding } from "./locate";
 import { runSettingsOf } from "./run-settings";
 import { type DocumentState, Snapshot } from "./snapshot";
 
@@ -92,7 +92,7 @@ export async function runDocument(
     })),
   };
   const leading = trace.failure ? findings.at(-1) : findings[0];
-  const token = leading && locateFinding(sourceMap, leading).subjects[0]?.token;
+  const token = leading && firstToken(locateFinding(sourceMap, leading));
   return {
     outcome: {
       message: `${verdict}${hidden} It ran ${describeBasis(basis)}.`,

@@ -17,7 +17,7 @@ import { refuseAddedErrors } from "../passes/result-check";
 import { extractModel } from "../rewrite/interface/extract";
 import { modelPathOf } from "./document-uri";
 import { selectedNodes } from "./cursor-actions";
-import { locateFinding } from "./locate";
+import { firstToken, locateFinding } from "./locate";
 import { type DocumentState, type Environment, followsLinks, Snapshot } from "./snapshot";
 
 export interface SaveRequest {
@@ -71,7 +71,7 @@ function approveSave(
 ): void {
   const errors = addedErrors(model, () => originalOf(onDisk, request, environment)).map((fault) => ({
     message: fault.message,
-    start: locateFinding(sourceMap, fault).subjects[0]?.token.start ?? 0,
+    start: firstToken(locateFinding(sourceMap, fault)).start,
   }));
   if (errors.length === 0) return;
   const lines = describeProblems(basename(request.path), text, errors);

@@ -133,7 +133,12 @@ test("so it is in a view with ids", () => {
   const storage = new Storage(at("storage"));
   const indices = [0, 1, 2, 3, 4, 5];
   const tensor = (name: string) => ({ name, dataType: 1, dims: ["600"], rawData: base64(weightOf(name.length)) });
-  const node = indices.map((i) => ({ opType: "Add", input: [`v${i}`, `w${i}`], output: [`v${i + 1}`], docString: `${i}` }));
+  const node = indices.map((i) => ({
+    opType: "Add",
+    input: [`v${i}`, `w${i}`],
+    output: [`v${i + 1}`],
+    docString: `${i}`,
+  }));
   const graph = {
     name: "g",
     node: [{ opType: "Constant", output: ["c"], attribute: [{ name: "value", type: 4, t: tensor("") }] }, ...node],

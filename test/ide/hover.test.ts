@@ -3,6 +3,7 @@ import type { MarkupContent } from "vscode-languageserver-types";
 import { findFaults } from "../../server/ide/findings";
 import { hoverAt } from "../../server/ide/hover";
 import { inspectDocument } from "../../server/ide/inspection";
+import { sliceOf } from "../../server/ide/locations";
 import { pack } from "../../server/ide/packed-list";
 import { base64, floatValue } from "../support/protobuf";
 import { type documentOf, graphOf, sampleAt, viewOf } from "./features/support";
@@ -74,11 +75,11 @@ test("a refusal reads as a why not, and a member's own message comes before its 
   const findings = [...inspectDocument(document.snapshot).findings];
   expect(hover(document, findings)).toMatch(/^\*\*Why not fuse-constants\?\*\*.*\n.*override/);
   const own = { title: "Alone", key: "k", message: "Only this one." };
-  const withMembers = findings.map((each) => ({ ...each, memberActions: pack(each.subjects.map(() => own)) }));
+  const withMembers = findings.map((each) => ({ ...each, memberActions: pack(sliceOf(each.subjects).map(() => own)) }));
   expect(hover(document, withMembers)).toContain("Only this one.");
   const withMessages = findings.map((each) => ({
     ...each,
-    memberMessages: each.subjects.map(() => "Its own reason."),
+    memberMessages: pack(sliceOf(each.subjects).map(() => "Its own reason.")),
   }));
   expect(hover(document, withMessages)).toContain("Its own reason.");
 });

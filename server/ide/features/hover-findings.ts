@@ -3,6 +3,7 @@ import type { Span } from "../../formats/text/source-map";
 import { type Action, bySeverity } from "../../ir/finding";
 import { capitalized, counted, detailsOf, listed } from "../../ir/wording";
 import type { LocatedFinding } from "../locate";
+import { indexWhere, locationAt, sliceOf } from "../locations";
 import { code, messageToMarkdown, paragraph } from "../markdown";
 import { itemAt } from "../packed-list";
 import type { Snapshot } from "../snapshot";
@@ -30,14 +31,16 @@ export function describeFindings(
   isShown: (finding: LocatedFinding) => boolean,
 ): DescribedFindings {
   const here = findings
-    .filter(({ subjects }) => subjects.some(isHere))
+    .filter(({ subjects }) => indexWhere(subjects, isHere) >= 0)
     .sort(
       (a, b) =>
         Number(isShown(b)) - Number(isShown(a)) ||
         bySeverity(a, b) ||
         kindOrder.indexOf(a.kind) - kindOrder.indexOf(b.kind),
     );
-  const told = here.slice(0, MAX_FINDINGS).map((finding) => ({ finding, member: finding.subjects.findIndex(isHere) }));
+  const told = here
+    .slice(0, MAX_FINDINGS)
+    .map((finding) => ({ finding, member: indexWhere(finding.subjects, isHere) }));
   const shown = here.filter(isShown).length;
   const more = here.length > told.length ? [`And ${counted(here.length - told.length, "more finding")}.`] : [];
   return {
@@ -49,7 +52,7 @@ export function describeFindings(
 /** Details that directly follow their headline need no heading. */
 function describe(finding: LocatedFinding, member: number, isShown: boolean, isOnlyShown: boolean): string {
   const own = itemAt(finding.memberActions, member);
-  const message = finding.memberMessages?.[member];
+  const message = itemAt(finding.memberMessages, member);
   // The notes are about the first member. A member's own message has its facts in it.
   const notes = message === undefined || (isShown && member === 0) ? finding.notes : [];
   const told = own ? { message: own.message, action: own } : { ...finding, message: message ?? finding.message, notes };
@@ -75,9 +78,8 @@ function placesOf(snapshot: Snapshot, finding: LocatedFinding, member: number, i
   const lineOf = (span: Span): number => snapshot.rangeOf(span).start.line + 1;
   const address = snapshot.state.uri.replace(/[()<>\s]/g, (character) => `%${character.charCodeAt(0).toString(16)}`);
   const link = (line: number): string => `[${line}](${address}#L${line})`;
-  const lines = new Set(subjects.map(({ token }) => lineOf(token)));
-  const own = subjects[member];
-  if (own) lines.delete(lineOf(own.token));
+  const lines = new Set(sliceOf(subjects).map(({ token }) => lineOf(token)));
+  lines.delete(lineOf(locationAt(subjects, member).token));
   const others = `${isAlone ? "Also" : `${code(finding.code)} is also`} on ${lines.size > 1 ? "lines" : "line"} ${listed([...lines].map(link), MAX_PLACES)}.`;
   return [
     ...related.slice(0, MAX_RELATED).map(({ span, note }) => `Line ${link(lineOf(span))}: ${messageToMarkdown(note)}`),

@@ -3,9 +3,11 @@ import { appendFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { timeCommand } from "../measure";
 
+const HEADER = '<ir_version: 10, opset_import: ["" : 21, "local" : 1]>';
+
 function convert(folder: string, name: string, text: string) {
   const [source, path] = [join(folder, `${name}.onnxtxt`), join(folder, `${name}.onnx`)];
-  writeFileSync(source, `<ir_version: 10, opset_import: ["" : 21, "local" : 1]>\n${text}`);
+  writeFileSync(source, `${HEADER}\n${text}`);
   timeCommand("convert", source, path);
   return path;
 }
@@ -36,6 +38,19 @@ export function writeWideModel(folder: string, nodesOf: (id: number) => string, 
   const ids = Array.from({ length: width }, (_, id) => id);
   const nodes = [...ids.map(nodesOf), `y = Concat <axis = 0> (x0, ${ids.map((id) => `a${id}`)})`];
   return convert(folder, `wide_${width}`, `wide (float[1] x0) => (float[N] y) {\n${nodes.join("\n")}\n}`);
+}
+
+/** Layers of five nodes, with something for `simplify` to offer in each. */
+export function chainText(name: string, nodes: number) {
+  const layers = Array.from({ length: nodes / 5 }, (_, id) => [
+    `c${id} = Constant <value = float {${id % 7}}> ()`,
+    `m${id} = MatMul (x${id}, w)`,
+    `a${id} = Add (m${id}, c${id})`,
+    `r${id} = Relu (a${id})`,
+    `x${id + 1} = Identity (r${id})`,
+  ]);
+  const signature = `${name} (float[N,8] x0, float[8,8] w) => (float[N,8] x${layers.length})`;
+  return `${HEADER}\n${signature} {\n${layers.flat().join("\n")}\n}`;
 }
 
 const BLOCK = Float32Array.from({ length: 1 << 18 }, (_, index) => 1 + (index % 1021) / 1021);

@@ -90,4 +90,9 @@ export async function nodesInServer({ runs, isWanted }: Options) {
     const [small, large] = sizes.map((sessions) => sessions.flatMap((steps) => steps.get(name) ?? []));
     printComparison(name, small, large);
   }
+  // The findings are measured against these. Only the second has the same ones.
+  for (const flags of [[], target]) {
+    const [small, large] = [SMALL, LARGE].map((model) => [timeCommand("check", model, ...flags)]);
+    printComparison(`The command \`${["check", ...flags].join(" ")}\``, small, large);
+  }
 }
