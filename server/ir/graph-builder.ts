@@ -28,10 +28,7 @@ export class GraphBuilder {
     this.depth = parent ? parent.depth + 1 : 0;
   }
 
-  /**
-   * A builder for the next version of this outermost graph, which takes over its values and leaves it unusable. Each of
-   * the old nodes must be kept or disconnected.
-   */
+  /** A builder for the next version of this outermost graph, which takes over its values and leaves it unusable. */
   reopen(): GraphBuilder {
     const next = new GraphBuilder(undefined, this.values);
     for (const value of this.values.values()) value.reset(next.graph);
@@ -47,6 +44,7 @@ export class GraphBuilder {
   }
 
   keep(node: Node): void {
+    node.reconnect();
     for (const output of node.outputs) if (output) output.producer = node;
     this.graph.link(node);
   }

@@ -151,6 +151,11 @@ export class Node implements Operator {
     this.inputs = inputs;
   }
 
+  /** Becomes a reader of its inputs again, after they were reset. */
+  reconnect(): void {
+    this.uses = this.inputs.map((input, index) => input?.attach(this, index));
+  }
+
   /** Stops being a reader, but remembers its inputs, so that a preview can still draw it. */
   disconnect(): void {
     this.uses.forEach((use, index) => {

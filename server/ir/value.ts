@@ -70,11 +70,12 @@ export class Value {
     return [...new Set(this.uses.map(({ node }) => node))];
   }
 
-  /** Makes it an undefined name in `graph`, which keeps its readers. */
+  /** Makes it an undefined name in `graph`, without readers. */
   reset(graph: Graph): void {
     this.graph = graph;
     this.producer = this.initializer = undefined;
     this.declarations = noDeclarations;
+    this.uses = [];
   }
 
   attach(node: Node, index: number): Use {

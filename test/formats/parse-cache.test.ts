@@ -42,7 +42,7 @@ function dump({ model, sourceMap, problems }: ParsedText) {
     return `(${fieldsOf(item).map(write).join()})`;
   };
   const written = write([sourceMap, model, problems]);
-  const uses = values.map(({ uses }) => uses.map(({ node, index }) => `${numbers.get(node)}.${index}`).sort());
+  const uses = values.map(({ uses }) => uses.map(({ node, index, slot }) => [numbers.get(node), index, slot]));
   return `${written} ${uses.join(";")}`;
 }
 

@@ -1,6 +1,5 @@
 // Incremental parsing. The parser still reads the whole text, but steps over the main graph's nodes and list items
-// whose lines are unchanged, and takes them from the last parse. The result equals that of a full parse, but for the
-// order of a value's uses.
+// whose lines are unchanged, and takes them from the last parse. The result equals that of a full parse.
 import { GraphBuilder } from "../../ir/graph-builder";
 import type { SparseTensor, Tensor } from "../../ir/tensor";
 import type { Declaration } from "../../ir/value";
@@ -9,7 +8,7 @@ import type { ModuleScope } from "./module-scope";
 import type { NodeSyntax } from "./node-syntax";
 import type { ParseContext } from "./parse-context";
 import { hasViewLine, type Scanner } from "./scanner";
-import type { ItemSyntax, SourceMap, Span } from "./source-map";
+import type { ItemSyntax, Span } from "./source-map";
 
 interface Item extends Span {
   readonly syntax: ItemSyntax;
@@ -23,7 +22,6 @@ interface Item extends Span {
 interface Parse {
   readonly text: string;
   readonly builder: GraphBuilder;
-  readonly sourceMap: SourceMap;
   readonly nodes: NodeSyntax[];
   readonly items: Item[];
 }
@@ -89,7 +87,7 @@ export class Reuse {
 
   constructor(
     private readonly context: ParseContext,
-    private previous: Previous | undefined,
+    private readonly previous: Previous | undefined,
   ) {
     this.builder = previous?.builder.reopen() ?? new GraphBuilder();
     // Or else each edited line would keep the whole text of its version in memory.
@@ -119,10 +117,8 @@ export class Reuse {
   }
 
   finish(): Parse {
-    const { builder, nodes, items, context, previous } = this;
-    for (const node of previous?.sourceMap.nodes.keys() ?? []) if (node.graph !== builder.graph) node.disconnect();
-    this.previous = undefined;
-    return { text: context.scanner.text, builder, sourceMap: context.sourceMap, nodes, items };
+    const { builder, nodes, items, context } = this;
+    return { text: context.scanner.text, builder, nodes, items };
   }
 
   /** Grows with each problem, and with each look at a file. */
