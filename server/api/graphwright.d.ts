@@ -3,16 +3,25 @@ import type { CheckSettings, PassName, PassOptions } from "./generated/options";
 
 export type { CheckSettings, PassName, PassOptions };
 
-/** Reads a model in any format that the command reads. Weights stay on disk until something needs them. */
+/**
+ * Reads a model in any format that the command reads. Weights stay on disk until something needs them, so load the model
+ * again once its file has changed, as by a save in its place.
+ */
 export function load(path: Path, options?: LoadOptions): Promise<Model>;
 
-/** Writes the model and its data files, all or nothing, in the format that the path's ending names. */
+/**
+ * Writes the model and its data files, all or nothing, in the format that the path's ending names. A model in text keeps
+ * its comments through one `edit` or `optimize`. After more, it is printed afresh, and a note says so.
+ */
 export function save(model: Model, path: Path): Promise<SaveResult>;
 
 /** Lists faults, possible optimizations and the reasons against others, as `graphwright check` does. */
 export function check(model: ModelOrPath, options?: CheckSettings): Promise<CheckResult>;
 
-/** Runs passes on a copy of the model, as `graphwright optimize` does. It writes no file. */
+/**
+ * Runs passes on a copy of the model, as `graphwright optimize` does, and the same options give the same bytes. It writes
+ * no file and prints nothing. Most of the work is synchronous, so in a server call it from a worker thread.
+ */
 export function optimize(model: ModelOrPath, options?: OptimizeOptions): Promise<OptimizeResult>;
 
 /** Finds the fastest or smallest form of the model for a target, as `graphwright tune` does. It writes no file. */
@@ -23,7 +32,8 @@ export function verify(before: ModelOrPath, after: ModelOrPath, options?: Verify
 
 /**
  * Gives a copy of the model with the changes that `change` makes, which must be synchronous. It throws if the copy has a
- * validity error that the model lacks. Whether the copy computes the same is for `verify` to say.
+ * validity error that the model lacks. Whether the copy computes the same is for `verify` to say. Each call copies
+ * the graph, so make many changes in one. To remove a node, replace its output by its input.
  */
 export function edit(model: Model, change: (editor: Editor) => void): Model;
 

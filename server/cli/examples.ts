@@ -5,7 +5,7 @@ import { ownEntry } from "../ir/own-entry";
 type Example = readonly [purpose: string, words: string];
 
 /** The end of each command's `--help`. A test demands some for every command, and checks their flags. */
-const examples: Readonly<Record<string, readonly Example[]>> = {
+export const examples: Readonly<Record<string, readonly Example[]>> = {
   graphwright: [
     ["Make a model faster and smaller for a device", "tune model.onnx -o fast.onnx --target cpu --inputs samples"],
     ["Find what is wrong, and what could be better", "check model.onnx"],

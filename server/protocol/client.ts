@@ -42,7 +42,7 @@ export const VIEW_SUFFIX = ".view";
 export interface InitializationOptions {
   /** The folder for bases and stored tensors. Without it, the server uses a temporary one. */
   readonly storage?: string;
-  /** Whether the user trusts the workspace, without which the setting `followLinks` has no effect. */
+  /** Whether the user trusts the workspace, without which `followLinks` and the native runtime are off. */
   readonly trusted?: boolean;
   /** Whether the client has the client commands that are named below. */
   readonly preview?: boolean;
@@ -62,7 +62,8 @@ export const NOTES_COMMAND = "graphwright.showNotes";
 
 /**
  * Its one argument is an `ActionRef`. It stands in for the edit of a source action, or of any action that makes new
- * tensors: the server writes those, and sends the edit by `workspace/applyEdit`.
+ * tensors: the server writes those, and sends the edit by `workspace/applyEdit`. Only a client that announces
+ * `workspace.applyEdit` and can resolve a code action's `command` gets it. Any other client gets the edit itself.
  */
 export const APPLY_COMMAND = "graphwright.applyAction";
 

@@ -36,7 +36,10 @@ export interface SaveRefusal {
   readonly reason: "adds-errors" | "outdated";
 }
 
-/** Each request fails with a message for the user, and with LSP's `ContentModified` if its version is outdated. */
+/**
+ * Each request fails with a message for the user, and with LSP's `ContentModified` if its version is outdated. A long
+ * request reports its progress under its `workDoneToken`, if it has one.
+ */
 export interface Requests extends GraphRequests, ValueRequests {
   /** The text view of the binary model at `path`. */
   "graphwright/openModel": { params: { path: string }; result: { text: string } };

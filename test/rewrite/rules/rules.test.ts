@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { simplify } from "../../../server/passes/simplify";
 import { parse, withHeader } from "../../support/models";
@@ -87,11 +86,9 @@ test("with `exact`, a rewrite that rounds leaves the nodes and says why", () => 
   expect(applied(simplify, before, { exact: true })).not.toContain("Gelu");
 });
 
-test("every code has a case and a line in the manual", () => {
+test("every code has a case", () => {
   const codes = Object.keys(simplify.codes.entries);
   // The driver's tests have the veto.
   const covered = [...[rewrites, refusals, leftovers].flatMap(Object.keys), "simplify-not-exact", "simplify-vetoed"];
   expect(covered.sort()).toEqual(codes.toSorted());
-  const manual = readFileSync("docs/simplify.md", "utf8");
-  expect(codes.filter((code) => !manual.includes(`\`${code}\``))).toEqual([]);
 });

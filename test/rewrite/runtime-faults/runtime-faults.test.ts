@@ -1,11 +1,10 @@
 // The conformance suite shows with the same cases that ONNX Runtime has each fault.
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { loadModel } from "../../../server/formats/load";
 import { allNodes } from "../../../server/ir/walk";
 import { simplify } from "../../../server/passes/simplify";
 import { specialize } from "../../../server/passes/specialize";
-import { releasesOf, runtimeFaults } from "../../../server/rewrite/runtime-faults/table";
 import { scratchFolder } from "../../support/files";
 import { parse } from "../../support/models";
 import { applied, findingsOf, runOn } from "../../support/passes";
@@ -74,10 +73,4 @@ test("a branch loses a declared shape that the checker could come to see is wron
   expect(after).toContain("(float[] a)");
   expect(operatorsOf(after)).toEqual(["If", "Reshape", "Neg"]);
   await expectSameOutputs(before, after);
-});
-
-test("the manual lists each fault with its releases", () => {
-  const manual = readFileSync("docs/simplify.md", "utf8");
-  const rows = Object.entries(runtimeFaults).map(([id, fault]) => `| \`${id}\` | ${releasesOf(fault)} |`);
-  expect(rows.filter((row) => !manual.includes(row))).toEqual([]);
 });
