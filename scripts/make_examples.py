@@ -80,7 +80,7 @@ def write_language_model() -> None:
 
 
 def write_classifier() -> None:
-    """Three residual blocks. Core ML refuses the `HardSwish` in each, which `legalize` can spell out."""
+    """Three residual blocks. NNAPI refuses the `HardSwish` in each, which `legalize` can spell out."""
     channels, classes = 8, 10
     g = Builder()
 

@@ -3,8 +3,10 @@ import { dirname } from "node:path";
 import { expect, test } from "vitest";
 import { serialize } from "../../server/formats/binary/output";
 import { writeTensor } from "../../server/formats/binary/write-tensor";
+import { Editor } from "../../server/ir/editor";
 import { Tensor } from "../../server/ir/tensor";
 import { portsOf } from "../../server/measure/verify/inputs/ports";
+import { recordChange } from "../../server/rewrite/interface/record";
 import { elementOf } from "../../server/runtime/data";
 import type { Inputs } from "../../server/runtime/samples/fit";
 import { readSamples } from "../../server/runtime/samples/read";
@@ -66,6 +68,24 @@ test("ONNX's test data goes by position, or by name", () => {
 test("another type is converted where every element keeps its value", () => {
   const file = archive(npy("<i4", "(1,)", Int32Array.of(-5)), npy("<f8", "(1,)", Float64Array.of(0.25)));
   expect(read({ "a.npz": file }, "a.npz")).toEqual([["a.npz", -5n, 0.25]]);
+});
+
+test("a sample is cut into the batches that fix-dim has set, and into no others", () => {
+  const at = scratchFolder();
+  const arrays = { x: npy("<f4", "(4,1)", Float32Array.of(1, 2, 3, 4)), gain: npy("<f4", "(1,)", Float32Array.of(9)) };
+  writeFileSync(at("a.npz"), npzBytes(arrays));
+  const samplesAt = (batch: number, isRecorded = true) => {
+    const fixed = parse(`g (float[${batch},1] x, float[1] gain) => (float[${batch},1] y) { y = Mul (x, gain) }`);
+    if (isRecorded) recordChange(new Editor(fixed, new Set()), { kind: "fix" });
+    return readSamples([at("a.npz")], fixed, portsOf(fixed, fixed) as Inputs).map(({ label, read }) =>
+      [label, ...Array.from(read().values(), (data) => `${data.dims.join("x")}:${elementOf(data)(0)}`)].join(" "),
+    );
+  };
+  expect(samplesAt(1)).toEqual([0, 1, 2, 3].map((row) => `a.npz[${row}] 1x1:${row + 1} 1:9`));
+  expect(samplesAt(2)).toEqual(["a.npz[0:2] 2x1:1 1:9", "a.npz[2:4] 2x1:3 1:9"]);
+  expect(samplesAt(4)).toEqual(["a.npz 4x1:1 1:9"]);
+  expect(() => samplesAt(3)).toThrow("is float[4,1], but the input is float[3,1]");
+  expect(() => samplesAt(1, false)).toThrow("is float[4,1], but the input is float[1,1]");
 });
 
 test.each([

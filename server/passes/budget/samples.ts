@@ -4,7 +4,7 @@ import type { Model } from "../../ir/model";
 import { portsOf } from "../../measure/verify/inputs/ports";
 import { Search } from "../../measure/verify/inputs/search";
 import { inputsOf } from "../../runtime/inputs";
-import type { Data } from "../../runtime/messages";
+import { labelOfRows, rowsOf } from "../../runtime/samples/batches";
 import { readSamples, type Sample } from "../../runtime/samples/read";
 import type { Session } from "../../runtime/session";
 
@@ -67,16 +67,6 @@ function cutBatch(model: Model, sample: Sample, most: number): Sample[] {
   const count = Math.min(rows, most);
   return Array.from({ length: count }, (_, part) => {
     const [start, end] = [Math.floor((part * rows) / count), Math.floor(((part + 1) * rows) / count)];
-    return {
-      label: `${sample.label}[${end - start > 1 ? `${start}:${end}` : start}]`,
-      read: () => new Map(Array.from(feed, ([name, data]) => [name, rowsOf(data, start, end, rows)])),
-    };
+    return { label: labelOfRows(sample.label, start, end), read: () => rowsOf(feed, start, end, rows) };
   });
-}
-
-function rowsOf(data: Data, start: number, end: number, rows: number): Data {
-  const dims = [end - start, ...data.dims.slice(1)];
-  const range = (length: number): [number, number] => [(length / rows) * start, (length / rows) * end];
-  if (data.type === "string") return { ...data, dims, strings: data.strings.slice(...range(data.strings.length)) };
-  return { ...data, dims, bytes: new Uint8Array(data.bytes.subarray(...range(data.bytes.length))) };
 }

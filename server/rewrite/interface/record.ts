@@ -39,6 +39,8 @@ function recordedChanges({ metadata }: Model): InterfaceChange[] {
   return record.success ? record.output.changes : [];
 }
 
+export const hasFixedSizes = (model: Model): boolean => recordedChanges(model).some(({ kind }) => kind === "fix");
+
 export function recordChange(editor: Editor, change: InterfaceChange): void {
   const { model } = editor;
   const text = JSON.stringify({ version: 1, changes: [...recordedChanges(model), change] });

@@ -23,6 +23,8 @@ export interface Inputs {
   readonly optional: readonly Port[];
   /** Those whose data is settled. A sample's array for one of them is ignored. */
   readonly frozen: ReadonlyMap<string, Data>;
+  /** Whether `fix-dim` has given the inputs their sizes, so that the samples may have been saved with a larger batch. */
+  readonly wereFixed: boolean;
 }
 
 /** `source` is what errors call the sample. */

@@ -2,7 +2,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { explained } from "../../formats/files/file-errors";
-import { UserError } from "../../ir/errors";
+import { unlessUserError, UserError } from "../../ir/errors";
 import { groupBy } from "../../ir/group-by";
 import type { Model } from "../../ir/model";
 import type { Declaration } from "../../ir/value";
@@ -10,6 +10,7 @@ import { listed, printable } from "../../ir/wording";
 import { inputsOf } from "../inputs";
 import type { Values } from "../messages";
 import { readNpyFiles, readNpz, readTestData } from "./arrays";
+import { batchesIn, labelOfRows, rowsOf } from "./batches";
 import { fitSample, type Inputs } from "./fit";
 
 /** One set of inputs. */
@@ -35,16 +36,30 @@ const isFolder = (path: string): boolean => explained("read", path, () => statSy
 
 /**
  * Each path is an `.npz` file, an `.npy` file that is named after an input, or a folder. A folder holds `.npz` files, or
- * is one sample of `.npy` or `input_N.pb` files, or holds such folders.
+ * is one sample of `.npy` or `input_N.pb` files, or holds such folders. A sample that holds several of the batches
+ * that `fix-dim` has set is cut into those.
  */
 export function readSamples(paths: readonly string[], model: Model, inputs: Inputs): Sample[] {
   const declared = inputsOf(model);
   const sources = sourcesOf([...new Set(paths)]);
   const namesakes = groupBy(sources, ({ name }) => name);
-  return sources.map(({ path, name, arrays }) => ({
-    label: printable(namesakes.get(name)?.length === 1 ? name : path),
-    read: () => fitSample(arrays(declared), path, declared, inputs),
-  }));
+  // The parts of one file are mostly read in a row, so the last file is kept.
+  let last: { source: Source; arrays: Values } | undefined;
+  const wholeOf = (source: Source): Values =>
+    (last = last?.source === source ? last : { source, arrays: source.arrays(declared) }).arrays;
+
+  return sources.flatMap((source) => {
+    const { path, name, arrays } = source;
+    const label = printable(namesakes.get(name)?.length === 1 ? name : path);
+    const fitted = (values: Values): Values => fitSample(values, path, declared, inputs);
+    const batches = inputs.wereFixed ? unlessUserError(() => batchesIn(wholeOf(source), inputs)) : undefined;
+    if (!batches) return { label, read: () => fitted(arrays(declared)) };
+    const { rows, batch } = batches;
+    return Array.from({ length: rows / batch }, (_, part) => {
+      const [start, end] = [part * batch, (part + 1) * batch];
+      return { label: labelOfRows(label, start, end), read: () => fitted(rowsOf(wholeOf(source), start, end, rows)) };
+    });
+  });
 }
 
 /** The files that `readSamples` reads for these paths. */

@@ -13,7 +13,8 @@ const PROMISES: Record<Changes, string> = {
 };
 
 function rowOf([name, option]: [string, Option]) {
-  const order = option.runsPass && ` The flag runs its pass ${option.runsPass === "last" ? "after" : "before"} the others.`;
+  const order =
+    option.runsPass && ` The flag runs its pass ${option.runsPass === "last" ? "after" : "before"} the others.`;
   const flag = option.flag === false ? "" : code(usageOf(name, option));
   return [code(name), flag, describeDefault(option.default), `${option.help}${order || ""}`];
 }
@@ -30,7 +31,8 @@ function sectionOf({ id, changes, options, codes }: Pass) {
     tableOf(Object.entries(options).filter((option) => !isShared(option))),
     [
       PROMISES[changes],
-      shared.length > 0 && `The pass takes the [shared options](#shared-options) ${shared.map(([name]) => code(name)).join(", ")}.`,
+      shared.length > 0 &&
+        `The pass takes the [shared options](#shared-options) ${shared.map(([name]) => code(name)).join(", ")}.`,
       codes && `[Its findings](codes.md#${codes.source}) give its offers and its reasons.`,
     ]
       .filter(Boolean)

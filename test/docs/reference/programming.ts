@@ -34,7 +34,8 @@ export function languageServerPage() {
   const all = readdirSync("server/protocol")
     .sort()
     .flatMap((name) => declarationsIn(`server/protocol/${name}`));
-  const named = (pattern: RegExp) => all.filter(({ name, node }) => pattern.test(name) && ts.isInterfaceDeclaration(node));
+  const named = (pattern: RegExp) =>
+    all.filter(({ name, node }) => pattern.test(name) && ts.isInterfaceDeclaration(node));
   const [requests, notifications] = [named(/Requests$/).reverse(), named(/Notifications$/)];
   const commands = all.filter(({ name }) => name.endsWith("_COMMAND"));
 

@@ -49,7 +49,12 @@ export const targetsPage = () =>
       ["Name", "Accelerator", "Release", "Checked against"],
       targetNames.map((name) => {
         const { title, version, checked } = loadTarget(name).profile;
-        return [`[${code(name)}](#${name})`, title, version, checked.method === "source" ? "Its source" : "The real back end"];
+        return [
+          `[${code(name)}](#${name})`,
+          title,
+          version,
+          checked.method === "source" ? "Its source" : "The real back end",
+        ];
       }),
     ),
     targetNames.map(sectionOf),
@@ -85,7 +90,8 @@ function propertySections(root: JsonSchema & { $defs: Record<string, JsonSchema>
         objects.set(keysOf(inner), { title: innerTitle, schema: inner });
       }
       const anchor = inner && objects.get(keysOf(inner)).title.toLowerCase().replaceAll(" ", "-");
-      const choices = property.enum && name !== "check" ? ` The choices are ${property.enum.map(code).join(", ")}.` : "";
+      const choices =
+        property.enum && name !== "check" ? ` The choices are ${property.enum.map(code).join(", ")}.` : "";
       return [inner ? `[${code(name)}](#${anchor})` : code(name), `${property.description}${choices}`];
     });
     sections.push(paragraphs(`## ${title}`, table(["Property", "Meaning"], rows)));

@@ -3,6 +3,7 @@ import type { Model } from "../../../ir/model";
 import type { ValueType } from "../../../ir/type";
 import type { Declaration, Value } from "../../../ir/value";
 import { quoted } from "../../../ir/wording";
+import { hasFixedSizes } from "../../../rewrite/interface/record";
 import { inputStandIn } from "../../../runtime/containers";
 import { dataOf } from "../../../runtime/data";
 import { inputsOf, isFixed, typeText } from "../../../runtime/inputs";
@@ -48,7 +49,7 @@ export function portsOf(before: Model, after: Model): Ports | string {
     if (constant) frozen.set(value.name, constant);
     else required.push(port);
   }
-  return { required, optional, frozen, fixedSizes };
+  return { required, optional, frozen, fixedSizes, wereFixed: hasFixedSizes(after) };
 }
 
 function fedType(input: Declaration): ValueType | undefined {

@@ -13,13 +13,21 @@ import { noTrials, type Trial, type Trials } from "../trial";
 import { type Ports, portsOf } from "./ports";
 import { Search } from "./search";
 
-/** Samples may be meant for either side of a change of interface. Each of these reads one as the source's, if it is that. */
-function convertedSamples(paths: readonly string[], through: Through, ports: Ports): (() => Values | undefined)[] {
+/**
+ * Samples may be meant for either side of a change of interface. For each label, this has what reads the sample as the
+ * source's, if it is that.
+ */
+function convertedSamples(
+  paths: readonly string[],
+  through: Through,
+  ports: Ports,
+): Map<string, () => Values | undefined> {
   const own = portsOf(through.source, through.source);
-  return (typeof own === "string" ? [] : readSamples(paths, through.source, own)).map(
-    ({ label, read }) =>
-      () =>
-        unlessUserError(() => fitSample(through.convert(read()), label, inputsOf(through.model), ports)),
+  return new Map(
+    (typeof own === "string" ? [] : readSamples(paths, through.source, own)).map(({ label, read }) => [
+      label,
+      () => unlessUserError(() => fitSample(through.convert(read()), label, inputsOf(through.model), ports)),
+    ]),
   );
 }
 
@@ -49,9 +57,9 @@ export async function collectTrials(
   const ports = portsOf(model, after);
   if (typeof ports === "string") return noTrials(ports);
   const { inputs = [], onProgress } = options;
-  const converted = through ? convertedSamples([inputs].flat(), through, ports) : [];
-  const feeds = readSamples([inputs].flat(), model, ports).map(({ label, read }, index) => {
-    const feed = converted[index]?.() ?? read();
+  const converted = through && convertedSamples([inputs].flat(), through, ports);
+  const feeds = readSamples([inputs].flat(), model, ports).map(({ label, read }) => {
+    const feed = converted?.get(label)?.() ?? read();
     return { label, feed: spool?.keepAll(feed) ?? feed };
   });
 
