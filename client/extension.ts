@@ -16,6 +16,7 @@ import { isModel, showPlaces } from "./documents";
 import { registerExamples } from "./examples";
 import { GraphViews } from "./graph/graph-views";
 import { LanguageServer, RULES_LANGUAGE_ID } from "./language-server";
+import { registerManual } from "./manual";
 import { clearMeasurements, renewOutlineWhenMeasured } from "./measurements";
 import { MODEL_EDITOR, ModelEditor } from "./model-editor";
 import { ModelFileSystem } from "./model-file-system";
@@ -59,6 +60,7 @@ export function activate(context: ExtensionContext): void {
     ...registerCommands(context, server),
     ...registerProtoForms(fileSystem),
     registerExamples(context.extensionUri),
+    registerManual(context.extensionUri),
     new StatusBar(server),
     renewOutlineWhenMeasured(server),
     saver,

@@ -2,6 +2,7 @@
 import { type Hover, MarkdownString, type Position, Uri } from "vscode";
 import type { Middleware } from "vscode-languageclient/node";
 import { SHOW_PLACES_COMMAND, VIEW_TENSOR_COMMAND } from "../server/protocol";
+import { linkToManual } from "./manual";
 
 /** Such as `[12](file:///m.onnxtxt#L12)`. */
 const LINE_LINK = /\[(\d+)\]\((\w+:[^()\s]*)#L\1\)/g;
@@ -21,9 +22,12 @@ function linkLines({ contents }: Hover, uri: Uri, { line, character }: Position)
 }
 
 export const middleware: Middleware = {
-  // VS Code would list these places above all else in a hover, which ends with them anyway.
   handleDiagnostics(uri, diagnostics, next) {
-    for (const diagnostic of diagnostics) diagnostic.relatedInformation = [];
+    for (const diagnostic of diagnostics) {
+      // VS Code would list these places above all else in a hover, which ends with them anyway.
+      diagnostic.relatedInformation = [];
+      linkToManual(diagnostic);
+    }
     next(uri, diagnostics);
   },
   async provideHover(document, position, token, next) {

@@ -17,6 +17,7 @@ import { readJson } from "../passes/options/option";
 import { rulesOption } from "../passes/rules";
 import { type ActionRef, type Position, withoutLinks } from "../protocol";
 import { ActionRuns } from "./action-runs";
+import { withCodeLink } from "./code-links";
 import type { DocumentContent, DocumentPool, DocumentThread } from "./document-pool";
 import type { Jobs } from "./jobs";
 import { codesShownAt } from "./shown-diagnostics";
@@ -62,6 +63,7 @@ export class DocumentSession {
     private readonly connection: Connection,
     private readonly pool: DocumentPool,
     private readonly jobs: Jobs,
+    private readonly linksCodes: boolean,
   ) {
     this.content = { state };
     this.actions = new ActionRuns(state);
@@ -216,7 +218,8 @@ export class DocumentSession {
   private async show(state: DocumentState, diagnostics: Diagnostic[]): Promise<void> {
     if (state !== this.state || this.isClosed) return;
     this.published = diagnostics;
-    await this.connection.sendDiagnostics({ uri: state.uri, version: state.version, diagnostics });
+    const sent = this.linksCodes ? diagnostics.map(withCodeLink) : diagnostics;
+    await this.connection.sendDiagnostics({ uri: state.uri, version: state.version, diagnostics: sent });
   }
 
   /** For work that the user did not ask for, and whose failure no request can carry. */

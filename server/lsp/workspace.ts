@@ -38,6 +38,7 @@ export class Workspace {
   environment: Environment;
   /** Called with the URI of each document that the client opens. */
   onOpen: ((uri: string) => void) | undefined;
+  private readonly linksCodes: boolean;
   private readonly pool = new DocumentPool();
   private readonly sessions = new Map<string, DocumentSession>();
 
@@ -50,6 +51,7 @@ export class Workspace {
     this.root = workspaceFolders?.[0] ? URI.parse(workspaceFolders[0].uri).fsPath : process.cwd();
     this.jobs = new Jobs(connection, () => sizeOfTexts(this.openDocuments.map(({ text }) => text)));
     this.capabilities = capabilities;
+    this.linksCodes = capabilities.textDocument?.publishDiagnostics?.codeDescriptionSupport === true;
     this.hasPreview = option("preview") === true;
     this.hasDiagnosticsInHover = option("diagnosticsInHover") === true;
     this.environment = {
@@ -115,7 +117,7 @@ export class Workspace {
     if (isView(uri) && session) this.leases.hold(uri, state.text);
     else if (isView(uri)) this.leases.open(state);
     if (session) session.update({ ...session.state, ...state });
-    else this.sessions.set(uri, new DocumentSession(state, this.connection, this.pool, this.jobs));
+    else this.sessions.set(uri, new DocumentSession(state, this.connection, this.pool, this.jobs, this.linksCodes));
   }
 }
 

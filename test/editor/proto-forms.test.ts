@@ -13,7 +13,7 @@ test("a model in JSON is recognized, drawn, and edited as ONNX text; other JSON 
   const active = () =>
     editor.run(({ window, languages }) => {
       const { document } = window.activeTextEditor;
-      return [document.languageId, ...languages.getDiagnostics(document.uri).map(({ code }) => code)].join(" ");
+      return [document.languageId, ...languages.getDiagnostics(document.uri).map(({ code }) => code.value)].join(" ");
     });
 
   await editor.open(config);
