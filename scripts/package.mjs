@@ -34,6 +34,12 @@ function addNativeRuntime(stage, target) {
   for (const file of files) cpSync(file, join(stage, "dist", file));
 }
 
+/** The extension's page in VS Code shows no picture and follows no link but from the web, and the manual is not there. */
+function removeLocalLinks(path) {
+  const withoutPictures = readFileSync(path, "utf8").replace(/^!\[.*\]\(.*\)\s*\n/gm, "");
+  writeFileSync(path, withoutPictures.replace(/\[([^\]]*)\]\((?!https:)[^)]*\)/g, "$1"));
+}
+
 execFileSync(process.execPath, ["scripts/prepare.mjs"], { stdio: "inherit" });
 
 // The files are gathered elsewhere, so that no platform's binaries are ever left in dist/ for the next package.
@@ -44,6 +50,7 @@ try {
   // The command's bytecode suits only the Node that built it, and the extension never runs the command.
   rmSync(join(stage, "dist/command.bytecode"));
   writeFileSync(join(stage, "package.json"), JSON.stringify({ ...manifest, scripts: undefined }, undefined, 2));
+  for (const page of ["README.md", "CHANGELOG.md"]) removeLocalLinks(join(stage, page));
   if (values.target) addNativeRuntime(stage, values.target);
 
   const vsce = [resolve("node_modules/@vscode/vsce/vsce"), "package", ...given, "--out", resolve(values.out ?? ".")];

@@ -29,6 +29,24 @@ export interface TuneOptions extends Partial<TuneChoices>, RunFlags {
   readonly quiet?: boolean;
 }
 
+/**
+ * @command tune
+ * The command needs `--target`. It simplifies the model, fits it to the target and fuses its attention. From the best
+ * of those forms, it tries each lower precision that the target runs well. Every row of the report meets [the
+ * budget](docs/reference/accuracy.md#budgets), and the candidates that do not are listed with their reasons. A scheme
+ * is dropped without a search if even its best case would gain nothing.
+ *
+ * - Candidates are timed for `wasm`, for `cpu` with [the native runtime](docs/installing.md#the-native-runtime), and
+ *   for WebGPU if the machine also has a GPU. That last case has not been tried on hardware. Where nothing is timed,
+ *   fewer partitions and lower precision stand in for speed.
+ * - A candidate is recommended only if it is 4% faster or 5% smaller, or if it suits the target better. If none is, the
+ *   report says so, the output is the original, and the exit status is 0.
+ * - `--prefer` is `speed` by default. Nodes that the target gets wrong count before either speed or size.
+ *
+ * ### The JSON of tune
+ *
+ * The fields are those of [`Tuning`](docs/reference/api.md#tuning), with `output`, `fileBytes`, `report` and `notes`.
+ */
 export async function tuneFile(path: string, options: TuneOptions, interruptibly: Interruptibly): Promise<number> {
   const { output, saveRecipe, format, inputs = [], runtime } = options;
   const report = options.report ?? join(parse(output).dir, `${parse(output).name}.tune.md`);

@@ -1,4 +1,5 @@
-// The vocabulary in which our tables and users' JSON files describe a target. docs/targets.md is its manual.
+// The vocabulary in which our tables and users' JSON files describe a target.
+// docs/reference/custom-targets.md is its manual.
 import type { KnownElementType } from "../ir/element-type";
 import type { CheckName } from "./checks/checks";
 import type { Bounds, Expectation } from "./expectation";

@@ -1,4 +1,5 @@
-// Asks the real back ends, and lists where the targets' tables disagree with them. docs/targets.md has the method.
+// Asks the real back ends, and lists where the targets' tables disagree with them.
+// docs/contributing/benchmarks.md has the method.
 // Usage: npm run bench:targets -- [TARGET...] [--seed N]... [--operators REGEXP] [--case LINE]... [--model PATH]...
 //          [--only cases|patterns|models] [--every N] [--grid] [--all] [--no-cache]
 import { parseArgs } from "node:util";

@@ -128,7 +128,7 @@ describe.each([onWindows, ...["20.18", "22", "24"].map(onLinux)])("$name", ({ pr
   test("runs the manual's script as an ES module, and loads the API from CommonJS", () => {
     const project = join(installed, "../..");
     copyFileSync(example, join(installed, "tiny_lm.onnx"));
-    writeFileSync(join(project, "release.mjs"), blocksOf("scripting.md", "js")[0]);
+    writeFileSync(join(project, "release.mjs"), blocksOf("guides/automate.md", "js")[0]);
     expect(node(join(project, "release.mjs"))).toMatch(/^Wrote release\.onnx, with \d+ bytes\.\s*$/);
     expect(loadFailures(join(installed, "release.onnx"))).toEqual([]);
     const script = 'require("graphwright").load("release.onnx").then(({ graph }) => console.log(graph.name));';

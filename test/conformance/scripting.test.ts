@@ -9,6 +9,8 @@ import { commandAt, graphwright, scratchFolder } from "../support/files";
 import { withHeader } from "../support/models";
 import { blocksOf, linkPackage, runScript } from "../support/scripts";
 
+const GUIDE = "guides/automate.md";
+
 const operatorsIn = (path: string) => loadModel(path).graph.nodes.map(operatorName);
 
 function project() {
@@ -20,13 +22,13 @@ function project() {
 
 test("the guide's rule is started, checked and applied, and its variants end as the guide says", () => {
   const { at, run } = project();
-  const [rule] = blocksOf("scripting.md", "onnx");
-  const [unchecked, agreed] = blocksOf("scripting.md", "text");
-  const commands = blocksOf("scripting.md", "sh").flatMap((block) =>
-    block
-      .trim()
-      .split("\n")
-      .map((line) => line.split(" ").slice(1)),
+  const [rule] = blocksOf(GUIDE, "onnx");
+  const [unchecked] = blocksOf(GUIDE, "text");
+  const commands = Array.from(
+    blocksOf(GUIDE, "sh")
+      .join("")
+      .matchAll(/^graphwright (.*)/gm),
+    ([, line]) => line.split(" "),
   );
   writeFileSync(at("acme.onnxrules"), rule);
   const [started, checked, optimized] = commands.map((words) => run(...words));
@@ -42,7 +44,7 @@ test("the guide's rule is started, checked and applied, and its variants end as 
     writeFileSync(at("acme.onnxrules"), rule.replace(/com.acme.Activation <.*>/, operator));
     return run(...commands[2].with(3, `${operator}.onnx`));
   };
-  expect(withOperator("Gelu")).toMatchObject({ status: 0, stderr: agreed });
+  expect(withOperator("Gelu")).toMatchObject({ status: 0, stderr: expect.stringContaining("both sides agree") });
   expect(withOperator("Relu")).toMatchObject({
     status: 1,
     stderr: expect.stringContaining("acme.onnxrules:16:1: The rule `gelu` is wrong at `/l0/gelu`"),
@@ -52,7 +54,7 @@ test("the guide's rule is started, checked and applied, and its variants end as 
 
 test("the guide's script writes a smaller model that never picks a banned token", () => {
   const { at, run } = project();
-  const { status, stdout, stderr } = runScript(at("release.mjs"), blocksOf("scripting.md", "js")[0]);
+  const { status, stdout, stderr } = runScript(at("release.mjs"), blocksOf(GUIDE, "js")[0]);
   const { size } = statSync(at("release.onnx"));
   expect({ status, stdout, stderr }).toEqual({
     status: 0,
@@ -68,14 +70,16 @@ test("the guide's script writes a smaller model that never picks a banned token"
 
 test("the API's example writes the bytes that the command does", () => {
   const { at, run } = project();
-  expect(runScript(at("example.mjs"), blocksOf("api.md", "js")[0]).stdout).toMatch(/^27 nodes became 1\d\.\n$/);
+  expect(runScript(at("example.mjs"), blocksOf("reference/api.md", "js")[0]).stdout).toMatch(
+    /^27 nodes became 1\d\.\n$/,
+  );
   run("optimize", "tiny_lm.onnx", "-o", "command.onnx", "--fix-dim", "batch=1");
   expect(readFileSync(at("small.onnx")).equals(readFileSync(at("command.onnx")))).toBe(true);
 });
 
 test("the reference's rule is right", () => {
   const { at, run } = project();
-  writeFileSync(at("skip.onnxrules"), blocksOf("rules.md", "onnx")[0]);
+  writeFileSync(at("skip.onnxrules"), blocksOf("reference/rule-files.md", "onnx")[0]);
   const text = `g (float[n,3,4] x, float[4] g, float[4] b) => (float[n,3,4] y) { r = Relu (x)  s = Add (r, x)  y = LayerNormalization <epsilon = 0.01> (s, g, b) }`;
   writeFileSync(at("in.onnxtxt"), withHeader(text));
   expect(run("optimize", "in.onnxtxt", "-o", "out.onnxtxt", "--rules", "skip.onnxrules").stderr).toContain(

@@ -104,7 +104,7 @@ def reshapes():
     target = [pick(["a", "b", "ab", "less", "half", "zero", "two", "one"]) for _ in range(between(1, 3))]
     target.insert(between(0, len(target)), pick(["rest", "rest", "four"]))
     constants = "".join(ints(*named) for named in [("rest", -1), ("zero", 0), ("one", 1), ("two", 2), ("four", 4)])
-    # A symbol that starts with P is never 0: docs/shapes.md says what is assumed of a computed 0 in a target.
+    # A symbol that starts with P is never 0: docs/contributing/internals.md says what a computed 0 in a target means.
     return (
         "float[P,PP,4] x",
         f"""{constants}{size_of("a", "x", 0)}{size_of("b", "x", 1)}ab = Mul (a, b)

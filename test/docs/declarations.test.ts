@@ -111,8 +111,8 @@ test("the default recipe changes at most the rounding", () => {
 
 test("the JSON schema takes the default recipe and the manual's, and nothing misspelt", () => {
   const accepts = new Ajv({ strict: false }).compile(recipeSchema());
-  const examples = [...readFileSync("docs/recipes.md", "utf8").matchAll(/```json\r?\n([^`]*)```/g)].map(([, text]) =>
-    JSON.parse(text),
+  const examples = [...readFileSync("docs/reference/recipes.md", "utf8").matchAll(/```json\r?\n([^`]*)```/g)].map(
+    ([, text]) => JSON.parse(text),
   );
   expect(examples).toContainEqual({ version: 1, passes: defaultRecipe });
   expect(examples.filter((example) => !accepts(example))).toEqual([]);

@@ -1,4 +1,4 @@
-// Takes a screenshot of the real editor on a copy of a model. See docs/editor.md.
+// Takes a screenshot of the real editor on a copy of a model.
 import { cpSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { program } from "commander";

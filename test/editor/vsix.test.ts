@@ -47,9 +47,9 @@ test("the VSIX is under 10 MB, and has every file that its manifest names, its l
 
   const named = [...text("package.json").matchAll(/"(?:\.\/)?((?:media|dist)\/[^"]+)"/g)].map(([, path]) => path);
   expect(named).toContain("media/icon.png");
-  // The extension's page is packed as readme.md.
-  expect(named.filter((path) => !files[`extension/${path}`])).toEqual(["media/extension.md"]);
-  expect(text("readme.md")).toBe(readFileSync("media/extension.md", "utf8"));
+  expect([...named, "docs/reference/codes.md"].filter((path) => !files[`extension/${path}`])).toEqual([]);
+  expect(text("readme.md")).toContain("Then take\nthe ten-minute tutorial");
+  expect(text("readme.md") + text("changelog.md")).not.toContain("](");
   expect(text("LICENSE.txt")).toContain("MIT License");
 
   // A package, one inside another's bundle, a part of the WebAssembly module, and a cited licence.

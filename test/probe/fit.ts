@@ -1,4 +1,4 @@
-// Fits a model to QNN, and asks the real back end how it takes the result and what it computes. docs/fit.md has the method.
+// Fits a model to QNN, and asks the real back end how it takes the result and what it computes.
 import { execFile } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";

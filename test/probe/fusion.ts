@@ -1,4 +1,4 @@
-// Fuses a transformer for a WebGPU bundle, and runs it there beside the original. docs/transformers.md has the method.
+// Fuses a transformer for a WebGPU bundle, and runs it there beside the original.
 import { readFileSync } from "node:fs";
 import { loadModel } from "../../server/formats/load";
 import { saveModel } from "../../server/formats/save/save-model";

@@ -1,4 +1,5 @@
-// Compares a target's table with its real back end, on generated cases and on whole models. docs/targets.md has the method.
+// Compares a target's table with its real back end, on generated cases and on whole models.
+// docs/contributing/benchmarks.md has the method.
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";

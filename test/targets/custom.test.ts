@@ -123,7 +123,7 @@ describe("a custom target", () => {
   });
 
   test("works as the manual's example says", () => {
-    const target = custom(/```jsonc\n(.*?)```/s.exec(readFileSync("docs/targets.md", "utf8"))[1]);
+    const target = custom(/```jsonc\n(.*?)```/s.exec(readFileSync("docs/reference/custom-targets.md", "utf8"))[1]);
     expect(causes(target, "Erf (x)")).toEqual([]);
     expect(causes(target, "Conv <strides = [3, 1]> (x, x)")).toContain("Conv:strides-value");
   });

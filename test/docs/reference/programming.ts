@@ -5,6 +5,12 @@ import { code, fenced, page, paragraphs, table } from "./markdown";
 
 const sectionOf = ({ name, comment, text }: Declaration) => paragraphs(`### ${name}`, comment, fenced("ts", text));
 
+const EXAMPLE = `import { load, optimize, save } from "graphwright";
+
+const { model, before, after } = await optimize(await load("tiny_lm.onnx"), { fixDim: { batch: 1 }, verify: true });
+await save(model, "small.onnx");
+console.log(\`\${before.nodes} nodes became \${after.nodes}.\`);`;
+
 export function apiPage() {
   const declarations = declarationsIn("server/api/graphwright.d.ts");
   const isFunction = ({ node }: Declaration) => ts.isFunctionDeclaration(node);
@@ -13,6 +19,7 @@ export function apiPage() {
     "The package is a library for ES modules and CommonJS. [Automate a job](../guides/automate.md#with-a-script) shows it at\n" +
       "work. `PassOptions` has [every option of a pass](passes.md) by its name, and `CheckSettings` has the flags of `check`.\n" +
       "Only what these declarations say is promised, and further fields of a result can change.",
+    fenced("js", EXAMPLE),
     "## Functions",
     declarations.filter(isFunction).map(sectionOf),
     "## Types",
