@@ -7,7 +7,7 @@ export const example = join(repository, "media/examples/tiny_lm.onnx");
 
 /** Puts the built extension into the profile in `folder`, as if it had been installed. */
 function copyBuild(folder) {
-  for (const part of ["package.json", "dist", "media"]) {
+  for (const part of ["package.json", "dist", "docs", "media"]) {
     cpSync(join(repository, part), join(folder, "extensions/graphwright", part), { recursive: true });
   }
   // This is where a platform's VSIX has the native runtime.
