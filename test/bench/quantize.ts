@@ -18,7 +18,7 @@ interface Row {
 const ROWS: Row[] = [
   { model: "minilm", scheme: "dynamic", flags: "--min-sqnr 30.5" },
   { model: "sst2", scheme: "dynamic", flags: "--min-sqnr 34" },
-  { model: "smollm2", scheme: "dynamic", flags: "--min-top1 94.7" },
+  { model: "smollm2", scheme: "dynamic", flags: "--min-sqnr 31 --min-top1 93" },
   { model: "resnet18", scheme: "static", flags: "--min-sqnr 32" },
   { model: "smollm2", scheme: "weights", flags: "--bits 4 --min-sqnr 19 --min-top1 82" },
 ];

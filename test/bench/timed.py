@@ -1,4 +1,4 @@
-"""Usage: timed.py LIMIT_IN_SECONDS COMMAND...  Prints the command's wall time, peak memory and exit status as JSON."""
+"""Usage: timed.py LIMIT_IN_SECONDS COMMAND...  Prints the command's times, peak memory and exit status as JSON."""
 
 import json
 import os
@@ -14,4 +14,5 @@ limit.start()
 _, status, usage = os.wait4(child.pid, 0)
 seconds = time.perf_counter() - start
 limit.cancel()
-print(json.dumps({"seconds": seconds, "megabytes": usage.ru_maxrss * 1024 / 1e6, "status": status}))
+figures = {"seconds": seconds, "processor": usage.ru_utime + usage.ru_stime, "megabytes": usage.ru_maxrss * 1024 / 1e6}
+print(json.dumps({**figures, "status": status}))

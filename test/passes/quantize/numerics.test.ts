@@ -14,6 +14,7 @@ import {
 } from "../../../server/passes/quantize/numerics/grid";
 import { type Matrix, transposed } from "../../../server/passes/quantize/numerics/matrix";
 import { momentsOf } from "../../../server/passes/quantize/numerics/moments";
+import { scaleColumns } from "../../../server/passes/quantize/numerics/simd";
 import { Runtime } from "../../../server/runtime/runtime";
 import { Session } from "../../../server/runtime/session";
 import { seeded } from "../../support/seeded";
@@ -54,6 +55,35 @@ test.each([INT8, UINT4, { lowest: 0, highest: 255, block: "tensor" }] satisfies 
     expect(Math.max(...data.map((gap, at) => Math.abs(gap) / scaleAt(at)))).toBeLessThanOrEqual(0.5001);
   },
 );
+
+test.each([0, undefined])(
+  "clipping finds each block's best range across batches, with the zero point %s",
+  (zeroPoint) => {
+    const [format, columns] = [{ lowest: -8, highest: 7, zeroPoint, block: 32 }, 75];
+    const [weights, importance] = [random(400, columns, 5), random(1, columns, 6).data.map(Math.abs)];
+    const whole = fitGrid(weights, format);
+    const errorsIn = (grid: typeof whole) => {
+      const sums = new Float64Array(grid.scales.length);
+      residualOf(weights, grid, roundToNearest(weights, grid)).data.forEach((gap, at) => {
+        sums[3 * Math.floor(at / columns) + ((at % columns) >> 5)] += gap * gap * importance[at % columns];
+      });
+      return sums;
+    };
+    const trials = [1, 0.97, 0.94, 0.91, 0.88, 0.85, 0.82, 0.78].map((share) =>
+      errorsIn(fitGrid(weights, format, { storedScale: (scale) => share * scale })),
+    );
+    const found = errorsIn(fitGrid(weights, format, { importance }));
+    const ratios = found.map((error, block) => error / Math.min(...trials.map((errors) => errors[block])));
+    expect(Math.max(...ratios)).toBeCloseTo(1, 3);
+  },
+);
+
+test("columns are scaled across batches, whatever the width", () => {
+  const [matrix, factors] = [random(500, 75, 7), random(1, 75, 8).data];
+  const expected = matrix.data.map((each, at) => each * factors[at % 75]);
+  scaleColumns(matrix, factors);
+  expect(Buffer.from(matrix.data.buffer).equals(Buffer.from(expected.buffer))).toBe(true);
+});
 
 test("a row of zeros gets a usable scale", () => {
   const weights = { rows: 1, columns: 4, data: new Float32Array(4) };

@@ -40,12 +40,17 @@ test("only the layer with outliers gets care, and its recipe replays without sam
 
   const path = scratchFolder()("recipe.json");
   writeRecipe(path, run.replay);
-  const [same, retrained] = [parse(network()), parse(network(7))];
+  const same = parse(network());
   await runOn(same, readRecipe(path));
   expect(printModel(same)).toBe(printModel(model));
-  const { notes } = await runOn(retrained, readRecipe(path));
+});
+
+test("retrained weights get their nearest codes, and not those that were tuned for the old ones", async () => {
+  const { run } = await quantized(network(), { bits: 4, minSqnr: 5 }, [samplesOf(128, 64)]);
+  const retrained = parse(network(7));
+  const { notes } = await runOn(retrained, run.replay);
   expect(notes.join()).toContain("The weights of `up` have changed since the plan was made");
-  expect((await verifyWarm(network(7), retrained, { minSqnr: 28, inputs: [samplesOf(128, 64)] })).verdict).toBe("same");
+  expect((await verifyWarm(network(7), retrained, { minSqnr: 15, inputs: [samplesOf(128, 64)] })).verdict).toBe("same");
 });
 
 test("4 bits become 8 where the budget needs it, and stay float where the target has no 8", async () => {

@@ -1,5 +1,6 @@
 // The scales and zero points of a weight, and rounding to the nearest code. A weight is (code − zero point) × scale.
 import type { Matrix } from "./matrix";
+import { bestShares, type BlockScales, type CodeRange, codesOf, type Four, rangesOf, type Spans } from "./simd";
 
 /**
  * Without VNNI, x86 adds the products of two neighbouring int8 weights with uint8 activations in 16 bits. That cannot
@@ -8,17 +9,15 @@ import type { Matrix } from "./matrix";
 export const LARGEST_PAIR = 128;
 
 /** Clipping tries these shares of a block's range. */
-const CLIP_SHARES = [0.97, 0.94, 0.91, 0.88, 0.84, 0.8];
+const CLIP_SHARES: readonly Four[] = [
+  [1, 0.97, 0.94, 0.91],
+  [0.88, 0.85, 0.82, 0.78],
+];
 
-export interface Format {
-  /** The range of the codes. */
-  readonly lowest: number;
-  readonly highest: number;
-  /** A symmetric format's one zero point. Without it, each scale has its own. */
-  readonly zeroPoint?: number | undefined;
+export interface Format extends CodeRange {
   /** What shares a scale: a row by default, or else the whole tensor, or this many neighbours in a row. */
   readonly block?: number | "tensor" | undefined;
-  /** Keeps the columns 2i and 2i + 1 of each row within `LARGEST_PAIR`. The zero point must be 0. */
+  /** Keeps the columns 2i and 2i + 1 of each row within `LARGEST_PAIR`. The zero point must be 0, and a row one block. */
   readonly hasSafePairs?: boolean | undefined;
 }
 
@@ -26,13 +25,11 @@ export const INT8: Format = { lowest: -127, highest: 127, zeroPoint: 0 };
 export const INT16: Format = { lowest: -32767, highest: 32767, zeroPoint: 0 };
 export const SAFE_INT8: Format = { ...INT8, hasSafePairs: true };
 
-export interface Grid {
+/** In a format with one scale for the tensor, all rows have the same. */
+export interface Grid extends BlockScales {
   readonly format: Format;
   readonly blockSize: number;
   readonly blocksPerRow: number;
-  /** One for each block of each row. Those of a format with one scale for the tensor are all equal. */
-  readonly scales: Float32Array;
-  readonly zeroPoints: Int16Array;
 }
 
 export interface GridOptions {
@@ -43,107 +40,87 @@ export interface GridOptions {
 }
 
 export function fitGrid(weights: Matrix, format: Format, options: GridOptions = {}): Grid {
-  const { rows, columns, data } = weights;
-  const { lowest, highest, block } = format;
-  const { importance, storedScale = Math.fround } = options;
-  const blockSize = typeof block === "number" ? block : columns;
-  const blocksPerRow = Math.ceil(columns / blockSize);
-  const [scales, zeroPoints] = [new Float32Array(rows * blocksPerRow), new Int16Array(rows * blocksPerRow)];
+  const { importance, storedScale } = options;
+  const blockSize = typeof format.block === "number" ? format.block : weights.columns;
+  const spans = spansOf(weights, format, blockSize);
+  const shares = importance && bestShares(weights, blockSize, format, spans, CLIP_SHARES, importance);
+  const blocksPerRow = Math.ceil(weights.columns / blockSize);
+  return { format, blockSize, blocksPerRow, ...scalesAt(shares, spans, format, storedScale) };
+}
 
-  /** Fits the elements from `start` to before `end`, as the block with this index. */
-  const fit = (start: number, end: number, index: number): void => {
-    let [low, high] = [0, 0];
-    for (let at = start; at < end; at++) {
-      const weight = data[at] ?? 0;
-      if (weight < low) low = weight;
-      if (weight > high) high = weight;
-    }
-    const { zeroPoint } = format;
-    let full =
+function spansOf(weights: Matrix, format: Format, blockSize: number): Spans {
+  const { lowest, highest, zeroPoint, hasSafePairs } = format;
+  const { lows, highs } = rangesOf(weights, blockSize);
+  const pairs = hasSafePairs ? largestPairs(weights) : undefined;
+  if (format.block === "tensor") {
+    lows.fill(lows.reduce((a, b) => Math.min(a, b), 0));
+    for (const each of [highs, pairs]) each?.fill(each.reduce((a, b) => Math.max(a, b), 0));
+  }
+  for (let index = 0; index < lows.length; index++) {
+    const low = lows[index] ?? 0;
+    const high = highs[index] ?? 0;
+    const scale =
       zeroPoint === undefined
         ? (high - low) / (highest - lowest)
         : Math.max(high / (highest - zeroPoint), low / (lowest - zeroPoint));
-    if (format.hasSafePairs) full = Math.max(full, largestPair(weights, start, end) / LARGEST_PAIR);
-    let leastError = Infinity;
-    for (let trial = 0; trial <= (importance ? CLIP_SHARES.length : 0); trial++) {
-      const scale = storedScale(full * (CLIP_SHARES[trial - 1] ?? 1)) || 1;
-      const centred = Math.round((lowest + highest - (low + high) / scale) / 2);
-      const zero = zeroPoint ?? Math.min(highest, Math.max(lowest, centred));
-      const error = importance ? errorOf(data, start, end, importance, scale, lowest - zero, highest - zero) : 0;
-      if (trial > 0 && !(error < leastError)) continue;
-      leastError = error;
-      scales[index] = scale;
-      zeroPoints[index] = zero;
-    }
-  };
-
-  if (block === "tensor") {
-    fit(0, data.length, 0);
-    scales.fill(scales[0] ?? 1);
-    zeroPoints.fill(zeroPoints[0] ?? 0);
-  } else {
-    for (let row = 0, index = 0; row < rows; row++) {
-      const end = (row + 1) * columns;
-      for (let start = row * columns; start < end; start += blockSize) {
-        fit(start, Math.min(end, start + blockSize), index++);
-      }
-    }
+    highs[index] = pairs ? Math.max(scale, (pairs[index] ?? 0) / LARGEST_PAIR) : scale;
+    lows[index] = low + high;
   }
-  return { format, blockSize, blocksPerRow, scales, zeroPoints };
+  return { scales: highs, sums: lows };
 }
 
-/** `start` and `end` are the bounds of whole rows. */
-function largestPair({ columns, data }: Matrix, start: number, end: number): number {
-  let largest = 0;
-  for (let first = start; first < end; first += columns) {
-    for (let at = first + 1; at < first + columns; at += 2) {
-      largest = Math.max(largest, Math.abs((data[at - 1] ?? 0) + (data[at] ?? 0)));
+/** For each row. */
+function largestPairs({ rows, columns, data }: Matrix): Float32Array {
+  return new Float32Array(rows).map((_, row) => {
+    let largest = 0;
+    for (let at = row * columns + 1, end = (row + 1) * columns; at < end; at += 2) {
+      const sum = Math.abs((data[at - 1] ?? 0) + (data[at] ?? 0));
+      if (sum > largest) largest = sum;
     }
-  }
-  return largest;
+    return largest;
+  });
 }
 
-function errorOf(
-  data: Float32Array,
-  start: number,
-  end: number,
-  importance: Float32Array,
-  scale: number,
-  fewestSteps: number,
-  mostSteps: number,
-): number {
-  const inverse = 1 / scale;
-  let error = 0;
-  for (let at = start, column = start % importance.length; at < end; at++) {
-    const steps = (data[at] ?? 0) * inverse;
-    const rounded = Math.floor(steps + 0.5);
-    const gap = steps - (rounded > mostSteps ? mostSteps : rounded < fewestSteps ? fewestSteps : rounded);
-    error += gap * gap * (importance[column] ?? 0);
-    if (++column === importance.length) column = 0;
+/** Each block's codes cover its share of its range, around its middle. */
+function scalesAt(
+  shares: Float32Array | undefined,
+  spans: Spans,
+  format: Format,
+  storedScale: GridOptions["storedScale"],
+): BlockScales {
+  const { lowest, highest, zeroPoint } = format;
+  const { length } = spans.scales;
+  const [scales, zeroPoints] = [new Float32Array(length), new Int16Array(length).fill(zeroPoint ?? 0)];
+  for (let index = 0; index < length; index++) {
+    const exact = (shares?.[index] ?? 1) * (spans.scales[index] ?? 0);
+    const scale = (scales[index] = (storedScale ? storedScale(exact) : Math.fround(exact)) || 1);
+    if (zeroPoint !== undefined) continue;
+    const centred = Math.floor((lowest + highest + 1 - (spans.sums[index] ?? 0) / scale) / 2);
+    zeroPoints[index] = centred > highest ? highest : centred < lowest ? lowest : centred;
   }
-  return error * scale * scale;
+  return { scales, zeroPoints };
 }
 
 /** The allowed code that lies nearest to `exact`. `partner` is the other code of its pair, or 0 while that is open. */
 export function nearestCode(exact: number, { lowest, highest, hasSafePairs }: Format, partner: number): number {
   const code = Math.floor(exact + 0.5);
   const allowed = code > highest ? highest : code < lowest ? lowest : code;
-  if (!hasSafePairs) return allowed;
-  const sum = allowed + partner;
-  return sum > LARGEST_PAIR ? LARGEST_PAIR - partner : sum < -LARGEST_PAIR ? -LARGEST_PAIR - partner : allowed;
+  return hasSafePairs ? beside(partner, allowed) : allowed;
+}
+
+/** The code nearest to `code` that makes a safe pair with `partner`. */
+function beside(partner: number, code: number): number {
+  const sum = code + partner;
+  return sum > LARGEST_PAIR ? LARGEST_PAIR - partner : sum < -LARGEST_PAIR ? -LARGEST_PAIR - partner : code;
 }
 
 /** The codes, laid out as the weights are. */
-export function roundToNearest({ rows, columns, data }: Matrix, grid: Grid): Int16Array {
-  const { format, blockSize, scales, zeroPoints } = grid;
-  const codes = new Int16Array(data.length);
-  for (let row = 0, index = 0; row < rows; row++) {
-    for (let start = 0; start < columns; start += blockSize, index++) {
-      const [inverse, zero] = [1 / (scales[index] ?? 1), zeroPoints[index] ?? 0];
-      const end = Math.min(columns, start + blockSize);
-      for (let column = start, at = row * columns + start; column < end; column++, at++) {
-        codes[at] = nearestCode((data[at] ?? 0) * inverse + zero, format, column & 1 ? (codes[at - 1] ?? 0) : 0);
-      }
+export function roundToNearest(weights: Matrix, grid: Grid): Int16Array {
+  const { format, blockSize } = grid;
+  const codes = codesOf(weights, blockSize, format, grid);
+  for (let start = 0; format.hasSafePairs && start < codes.length; start += weights.columns) {
+    for (let at = start + 1, end = start + weights.columns; at < end; at += 2) {
+      codes[at] = beside(codes[at - 1] ?? 0, codes[at] ?? 0);
     }
   }
   return codes;

@@ -41,10 +41,19 @@ export function rowsOf({ rows, columns, data }: Matrix, start: number, end: numb
 /** A copy of the columns from `start` to before `end`. */
 export function columnsOf({ rows, columns, data }: Matrix, start: number, end: number): Matrix {
   const part = zeros(rows, end - start);
-  for (let row = 0; row < rows; row++) {
-    part.data.set(data.subarray(row * columns + start, row * columns + end), row * part.columns);
-  }
+  copyRows(data.subarray(start), columns, part.data, part.columns, rows);
   return part;
+}
+
+/** Copies as much of each row as fits, between arrays whose rows have different lengths. */
+export function copyRows(from: Elements, fromLength: number, to: Elements, toLength: number, rows: number): void {
+  const length = Math.min(fromLength, toLength);
+  if (fromLength === toLength) to.set(from.subarray(0, rows * length));
+  else {
+    for (let row = 0; row < rows; row++) {
+      to.set(from.subarray(row * fromLength, row * fromLength + length), row * toLength);
+    }
+  }
 }
 
 export function stacked(parts: readonly Matrix[], columns: number): Matrix {
@@ -75,11 +84,4 @@ export function transposed({ rows, columns, data }: Matrix): Matrix {
   const result = zeros(columns, rows);
   transposeInto(data, columns, result.data, rows);
   return result;
-}
-
-/** Multiplies each column by its factor, in place. */
-export function scaleColumns({ rows, columns, data }: Matrix, factors: Float32Array): void {
-  for (let row = 0, at = 0; row < rows; row++) {
-    for (let column = 0; column < columns; column++, at++) data[at] = (data[at] ?? 0) * (factors[column] ?? 0);
-  }
 }

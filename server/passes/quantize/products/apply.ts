@@ -34,8 +34,9 @@ export function applyToProducts(editor: Editor, request: QuantizeRequest, plan: 
       misfits.push(quoted(node.label));
       return [];
     }
-    const isSame = fit?.fingerprint === fingerprintOfLayer(layer);
-    if (!isSame) retrained.push(quoted(node.label));
+    const isTuned = fit?.tuned?.storage === treatment.storage;
+    const isSame = isTuned && fit.tuned?.fingerprint === fingerprintOfLayer(layer);
+    if (isTuned && !isSame) retrained.push(quoted(node.label));
     const usable = isSame && hasWholeCodes(layer, fit, dialect) ? fit : { smoothing: fit?.smoothing };
     return treat(layer, treatment, usable, dialect, spill);
   });

@@ -1,8 +1,9 @@
 // Smoothing and rotation even out a product's inputs before they are rounded, and leave the product as it is:
 // x·wᵀ = (x / s)·R · ((w × s)·R)ᵀ, where R is orthonormal and works on blocks of neighbouring channels.
 import { seededRandom } from "../../../runtime/data";
-import { type Matrix, scaleColumns, transposed, zeros } from "../numerics/matrix";
+import { type Matrix, transposed, zeros } from "../numerics/matrix";
 import type { Moments } from "../numerics/moments";
+import { scaleColumns } from "../numerics/simd";
 
 /** A larger block evens out more, and takes more time. The first that divides the width is used. */
 const ROTATION_BLOCKS = [32, 16, 8];

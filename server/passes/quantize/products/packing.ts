@@ -2,7 +2,7 @@
 import { elementCountOf, type ElementType, rawByteLength } from "../../../ir/element-type";
 import { Tensor } from "../../../ir/tensor";
 import { type Format, type Grid, INT16, INT8, SAFE_INT8 } from "../numerics/grid";
-import { floatTensor, transposeInto } from "../numerics/matrix";
+import { copyRows, floatTensor, transposeInto } from "../numerics/matrix";
 import { bitsOf, type Form } from "./treatments";
 import type { Weight } from "./weight";
 
@@ -81,8 +81,8 @@ export class Packer {
   ) {
     const { form, codes, scales, zeroPoints } = layout;
     const count = elementCountOf(codes.dims) * (form === "blocks4" ? 2 : 1);
-    this.codes = form === "folded16" ? new Int16Array(count) : new Uint8Array(count);
-    this.zeroPoints = new Uint8Array(2 * bytesOfSlot(zeroPoints));
+    this.codes = form === "folded16" ? new Int16Array(count) : bytesFor(count);
+    this.zeroPoints = bytesFor(2 * bytesOfSlot(zeroPoints));
     this.scales = new Float32Array(elementCountOf(scales.dims));
   }
 
@@ -93,8 +93,10 @@ export class Packer {
       transposeInto(codes, columns, this.codes, rows, top);
       transposeInto(scales, blocksPerRow, this.scales, rows, top);
     } else {
-      copyRows(codes, columns, this.codes, this.codes.length / rows, top);
-      if (layout.zeroPoints) copyRows(zeroPoints, blocksPerRow, this.zeroPoints, this.zeroPoints.length / rows, top);
+      const copy = (from: Int16Array, length: number, to: Codes): void =>
+        copyRows(from, length, to.subarray((top * to.length) / rows), to.length / rows, from.length / length);
+      copy(codes, columns, this.codes);
+      if (layout.zeroPoints) copy(zeroPoints, blocksPerRow, this.zeroPoints);
       this.scales.set(scales, top * blocksPerRow);
     }
     this.top += codes.length / columns;
@@ -110,14 +112,17 @@ export class Packer {
   }
 }
 
-function copyRows(from: Int16Array, length: number, to: Codes, stride: number, top: number): void {
-  for (let row = 0; row * length < from.length; row++) {
-    to.set(from.subarray(row * length, (row + 1) * length), (top + row) * stride);
+/** The first of two neighbours takes the low half of a byte. */
+function nibblesOf({ buffer, length }: Codes): Uint8Array {
+  const words = new Int32Array(buffer);
+  const pairs = new Uint16Array(words.length);
+  for (let at = 0; at < words.length; at++) {
+    const word = (words[at] ?? 0) & 0x0f0f0f0f;
+    const bytes = word | (word >> 4);
+    pairs[at] = (bytes & 0xff) | ((bytes >> 8) & 0xff00);
   }
+  return new Uint8Array(pairs.buffer, 0, Math.ceil(length / 2));
 }
 
-function nibblesOf(codes: Codes): Uint8Array {
-  const bytes = new Uint8Array(Math.ceil(codes.length / 2));
-  for (let at = 0; at < bytes.length; at++) bytes[at] = ((codes[2 * at] ?? 0) & 15) | ((codes[2 * at + 1] ?? 0) << 4);
-  return bytes;
-}
+/** Its buffer holds whole words, for `nibblesOf`. */
+const bytesFor = (count: number): Uint8Array => new Uint8Array(new Int32Array(Math.ceil(count / 4)).buffer, 0, count);

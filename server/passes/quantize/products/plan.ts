@@ -14,11 +14,9 @@ const tunedWeightSchema = v.object({
 const fitSchema = v.object({
   /** Of the layer's first node, by `keyOfNode`. */
   key: v.string(),
-  /** Of the weights that were measured. */
-  fingerprint: v.string(),
   smoothing: v.optional(tensorSchema),
-  /** GPTQ's codes, for the treatments with this `storage`. */
-  tuned: v.optional(v.object({ storage: v.string(), weights: v.array(tunedWeightSchema) })),
+  /** GPTQ's codes, for the treatments with this `storage`, and the weights with this `fingerprint`. */
+  tuned: v.optional(v.object({ storage: v.string(), fingerprint: v.string(), weights: v.array(tunedWeightSchema) })),
 });
 
 /** What the target decides, besides the forms. */

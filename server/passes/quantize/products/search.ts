@@ -25,7 +25,7 @@ import { dialectFor, floatTimeOf, type Offer, offersFor, treatmentsFor } from ".
 import type { Dialect, Fit, ProductsPlan } from "./plan";
 import { notesOnLeftovers, nothingToQuantize } from "./remarks";
 import { LayerStatistics } from "./statistics";
-import { conditioningOf, fingerprintOfLayer, layoutIn, treat, type Treated } from "./treated";
+import { conditioningOf, layoutIn, treat, type Treated } from "./treated";
 import { bitsOf, type Treatment, treatmentWithId } from "./treatments";
 import { type HeldMoments, hold, tune, WIDEST_TUNED } from "./tuning";
 
@@ -131,7 +131,6 @@ class Planner {
         isUnreached: !isReached && layer.products.length > 0,
         fit: {
           key: keyOfNode(model, layer.readers[0].node),
-          fingerprint: fingerprintOfLayer(layer),
           smoothing: Tensor.of("float", [layer.width], statistics.smoothing),
         },
         tuning: moments && tuned !== undefined ? { storage: tuned, moments: hold(moments, this.spill) } : undefined,

@@ -11,10 +11,13 @@ import type { Layer } from "./layers";
 import { type Layout, Packer } from "./packing";
 import type { Fit, TunedWeight } from "./plan";
 import { gridFor, spilled } from "./rounding";
+import { fingerprintOfLayer } from "./treated";
 import type { Weight } from "./weight";
 
 /** GPTQ holds a few square matrices of the layer's width, which must fit into memory. */
 export const WIDEST_TUNED = 5632;
+/** Each panel costs many calls to the runtime, so few large ones are best. */
+const PANEL_ELEMENTS = 1 << 21;
 
 /** Moments that wait on disk until the search asks for the layer's codes. */
 export type HeldMoments = Omit<Moments, "second"> & { readonly second: Tensor };
@@ -47,7 +50,7 @@ export async function tune(tuning: Tuning, arithmetic: Arithmetic, spill: Spill)
     const packer = new Packer(weight, layout);
     const correction = tuning.hasBias(weight) ? new Float32Array(weight.rows) : undefined;
     let top = 0;
-    for (const panel of weight.panels()) {
+    for (const panel of weight.panels(PANEL_ELEMENTS)) {
       const grid = gridFor(conditionWeights(panel, conditioning), layout, power);
       const codes = await roundWithGptq(panel, grid, feedback, arithmetic);
       packer.add(grid, codes);
@@ -59,5 +62,5 @@ export async function tune(tuning: Tuning, arithmetic: Arithmetic, spill: Spill)
       correction: correction && Tensor.of("float", [weight.rows], correction),
     });
   }
-  return { storage, weights };
+  return { storage, fingerprint: fingerprintOfLayer(layer), weights };
 }

@@ -8,8 +8,8 @@ import type { Value } from "../../../ir/value";
 import { transposedMatrix } from "../../../ops/derived/transposition";
 import { floatsOf, type Matrix } from "../numerics/matrix";
 
-/** A weight is worked on in panels of about this many elements, so that memory does not follow its size. */
-const PANEL_ELEMENTS = 1 << 21;
+/** A panel of about this many elements stays in the processor's cache. */
+const PANEL_ELEMENTS = 1 << 16;
 
 export type FloatType = "float" | "float16";
 
@@ -28,15 +28,18 @@ export class Weight {
     [this.rows = 0, this.columns = 0] = isTransposed ? tensor.dims.toReversed() : tensor.dims;
   }
 
-  /** All rows in order, some at a time. Each panel is the caller's to change. */
-  *panels(): Generator<Matrix> {
+  /** All rows in order, about `elements` at a time. A panel is the caller's to change, until it asks for the next. */
+  *panels(elements = PANEL_ELEMENTS): Generator<Matrix> {
     const { columns } = this;
     const tensor = this.isTransposed ? required(transposedMatrix(this.tensor), "a weight's transpose") : this.tensor;
     const rowBytes = (columns * elementInfo(tensor.elementType).bits) / 8;
-    const panelBytes = rowBytes * Math.ceil(PANEL_ELEMENTS / columns);
+    const panelBytes = rowBytes * Math.ceil(elements / columns);
+    const buffer = new Uint8Array(Math.min(panelBytes, tensor.byteLength));
     for (const bytes of inPiecesOf(panelBytes, tensor.content.chunks(), tensor.byteLength)) {
       const rows = bytes.length / rowBytes;
-      yield { rows, columns, data: floatsOf(Tensor.of(tensor.elementType, [rows, columns], new Uint8Array(bytes))) };
+      buffer.set(bytes);
+      const panel = Tensor.of(tensor.elementType, [rows, columns], buffer.subarray(0, bytes.length));
+      yield { rows, columns, data: floatsOf(panel) };
     }
   }
 }
