@@ -4,7 +4,7 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSyn
 import { delimiter, dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { repository } from "../../scripts/profile.mjs";
-import { scratchFolder } from "../support/files";
+import { PROGRESS_LINE, scratchFolder } from "../support/files";
 import { labPython } from "../support/lab";
 import { linkPackage } from "../support/scripts";
 
@@ -39,7 +39,7 @@ function openShell() {
     const { status, stdout, stderr } = spawnSync("sh", ["-c", line], { cwd, env, input, encoding: "utf8" });
     expect(status, `${line}\n${stderr}${stdout}`).toBe(line.endsWith("# exits with 1") ? 1 : 0);
     if (line.startsWith("cd ")) cwd = join(cwd, line.slice("cd ".length));
-    return stderr + stdout;
+    return stderr.replace(PROGRESS_LINE, "") + stdout;
   };
 }
 

@@ -14,7 +14,7 @@ export function scratchFolder() {
 }
 
 /** The command names its steps once it has run for a while, which depends on the machine's load. */
-const PROGRESS_LINE = /^\[[\d.]+ s\] .*\n/gm;
+export const PROGRESS_LINE = /^\[[\d.]+ s\] .*\n/gm;
 
 const EXECUTABLE = resolve("dist/graphwright.js");
 

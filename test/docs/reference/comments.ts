@@ -30,7 +30,10 @@ export function descriptionOf(kind: "pass" | "command" | "target", name: string)
 }
 
 /** A rule's declaration has its id as its first property, or as the first argument of the function that makes it. */
-const RULE = new RegExp(`${DOC_COMMENT.source}(?:export )?const \\w+[^"{]*(?:\\{\\s*id: |Rule\\()"([a-z0-9-]+)"`, "gm");
+const RULE = new RegExp(
+  `${DOC_COMMENT.source}(?:export )?const \\w+[^"{;]*(?:\\{\\s*id: |Rule\\()"([a-z0-9-]+)"`,
+  "gm",
+);
 const ruleComments = new Map(
   sources.flatMap((source) => [...source.matchAll(RULE)].map(([, comment, id]) => [id, withoutStars(comment)])),
 );
