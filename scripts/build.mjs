@@ -1,6 +1,8 @@
 // Bundles every entry point into dist/.
 import { execFileSync } from "node:child_process";
-import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { build } from "esbuild";
 import { bundles, runtime } from "./bundles.mjs";
 
@@ -10,11 +12,9 @@ function replace(path, contents, mode = 0o644) {
   renameSync(`${path}.${process.pid}`, path);
 }
 
-function storeBytecode(source) {
-  const temporary = `dist/command.bytecode.${process.pid}`;
-  execFileSync(process.execPath, ["scripts/bytecode.mjs", temporary], { input: source, stdio: "pipe" });
-  renameSync(temporary, "dist/command.bytecode");
-}
+/** esbuild escapes all but regular expressions. One other character would double the memory and the time to load. */
+const inAscii = (source) =>
+  source.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
 mkdirSync("dist", { recursive: true });
 
@@ -44,8 +44,13 @@ await Promise.all(
       write: false,
       logLevel: "warning",
     });
-    const [{ path, contents }] = outputFiles;
-    if (name === "command") storeBytecode(contents);
-    replace(path, contents, name === "graphwright" ? 0o755 : 0o644);
+    const [{ path, text }] = outputFiles;
+    replace(path, name === "command" ? inAscii(text) : text, name === "graphwright" ? 0o755 : 0o644);
   }),
 );
+
+// The command stores its bytecode on its first run, which then is a typical one.
+const folder = mkdtempSync(join(tmpdir(), "graphwright-build-"));
+const optimize = ["optimize", "media/examples/tiny_lm.onnx", "-o", join(folder, "result.onnx")];
+execFileSync(process.execPath, ["dist/graphwright.js", ...optimize], { stdio: "pipe" });
+rmSync(folder, { recursive: true });

@@ -1,26 +1,37 @@
-// The `graphwright` executable. Compiling the command's code takes longer than optimizing a small model, so the build
-// stores V8's bytecode for it, and this file runs that on the very build of Node that made it.
-import { existsSync, readFileSync } from "node:fs";
+// The `graphwright` executable. Compiling the command's code takes longer than optimizing a small model, so the first
+// `optimize` or `check` on each Node stores V8's bytecode beside that code, as Python does, and later runs load it.
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Script } from "node:vm";
-import { nodeBuild } from "./node-build.mjs";
+import { BytecodeFile } from "./bytecode";
 
 /** What dist/command.js evaluates to. */
-type Command = (load: NodeJS.Require, filename: string, folder: string) => void;
+type Command = (load: (id: string) => unknown, filename: string, folder: string) => void;
+
+/** These modules of Node take 15 ms to load, and most runs use none of them. */
+const SELDOM_USED = /^(node:)?(child_process|crypto|module|net|worker_threads)$/;
 
 const filename = join(__dirname, "command.js");
 const source = readFileSync(filename);
+const bytecode = new BytecodeFile(join(__dirname, "command.bytecode"), source);
+// The build has left only ASCII in the source.
+const script = new Script(source.toString("latin1"), { filename, cachedData: bytecode.read() });
 
-/** The file starts with the build of Node and the source that it was made from, since V8 compares neither in full. */
-function storedBytecode(): Buffer | undefined {
-  const path = join(__dirname, "command.bytecode");
-  const stored = existsSync(path) ? readFileSync(path) : undefined;
-  const head = Buffer.concat([Buffer.from(nodeBuild()), source]);
-  return stored?.subarray(0, head.length).equals(head) ? stored.subarray(head.length) : undefined;
+// Other commands run too little of the code to be worth storing.
+const [command = "", ...words] = process.argv.slice(2);
+const isTypical = ["optimize", "check"].includes(command) && !words.includes("--help") && !words.includes("-h");
+const willStore = script.cachedDataRejected !== false && isTypical && bytecode.isWritable;
+
+function load(id: string): unknown {
+  // V8 accepts bytecode only under the flags that it was stored with, so a run that stores it changes none.
+  if (id === "node:v8" && willStore) return { ...require(id), setFlagsFromString: () => undefined };
+  return SELDOM_USED.test(id) ? new Proxy({}, { get: (_, name) => Reflect.get(require(id), name) }) : require(id);
 }
 
-const command = new Script(source.toString(), { filename, cachedData: storedBytecode() }).runInThisContext() as Command;
-command(require, filename, __dirname);
+(script.runInThisContext() as Command)(load, filename, __dirname);
 
-// With nothing left to do, there is no need to take the heap apart.
-process.once("beforeExit", () => process.exit());
+// With nothing left to do, there is no need to take the heap apart. A failure to store is no failure of the command.
+process.once("beforeExit", () => {
+  if (willStore && !process.exitCode) void bytecode.store(script).finally(() => process.exit());
+  else process.exit();
+});

@@ -1,13 +1,20 @@
 import { spawnSync } from "node:child_process";
-import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { version } from "../../package.json";
 import { scratchFolder } from "../support/files";
 
 const node = (...parameters: string[]) => spawnSync(process.execPath, parameters, { encoding: "utf8" }).stdout.trim();
 
+/** A copy of the command, which other tests cannot disturb. */
+function install() {
+  const at = scratchFolder();
+  for (const name of ["graphwright.js", "command.js"]) copyFileSync(`dist/${name}`, at(name));
+  return at;
+}
+
 /** Runs the executable, and says what became of the bytecode that it gave to V8. */
-function fateOfBytecode(preparation = "") {
+function fateOfBytecode(executable: string, preparation = "") {
   const watch = `const vm = require("vm");
     vm.Script = class extends vm.Script {
       constructor(source, options) {
@@ -17,12 +24,27 @@ function fateOfBytecode(preparation = "") {
       }
     };
     ${preparation};
-    require("./dist/graphwright.js");`;
+    require(${JSON.stringify(executable)});`;
   return node("--eval", watch);
 }
 
-test("the Node that built the command uses the stored bytecode", () => {
-  expect(fateOfBytecode()).toBe("accepted");
+const MODEL = "media/examples/tiny_cnn.onnx";
+
+test("the first run that does some work replaces the bytecode of another Node, and later runs use it", () => {
+  const at = install();
+  const executable = at("graphwright.js");
+  writeFileSync(at("command.bytecode"), "of another Node");
+  node(executable, "optimize", "--help");
+  expect(fateOfBytecode(executable)).toBe("withheld");
+  node(executable, "optimize", MODEL, "-o", at("out.onnx"));
+  expect(fateOfBytecode(executable)).toBe("accepted");
+});
+
+test("bytecode that can be neither read nor stored does not disturb the command", () => {
+  const at = install();
+  mkdirSync(at("command.bytecode"));
+  const { status, stderr } = spawnSync(process.execPath, [at("graphwright.js"), "check", MODEL], { encoding: "utf8" });
+  expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
 });
 
 test.each([
@@ -31,13 +53,12 @@ test.each([
   ["configuration", `Object.defineProperty(process, "config", { value: {} })`],
   ["executable", `process.execPath = "package.json"`],
 ])("a Node of another %s never sees it", (_, disguise) => {
-  expect(fateOfBytecode(disguise)).toBe("withheld");
+  expect(fateOfBytecode("./dist/graphwright.js", disguise)).toBe("withheld");
 });
 
 test("the command runs without its bytecode, and ignores that of another source of the same length", () => {
-  const at = scratchFolder();
+  const at = install();
   const other = version.replace(/\d/g, "9");
-  copyFileSync("dist/graphwright.js", at("graphwright.js"));
   writeFileSync(at("command.js"), readFileSync("dist/command.js", "utf8").replaceAll(`"${version}"`, `"${other}"`));
   expect(node(at("graphwright.js"), "--version")).toBe(other);
   copyFileSync("dist/command.bytecode", at("command.bytecode"));
