@@ -118,8 +118,10 @@ export class ChangeLog {
   rememberNode(node: Node): void {
     if (this.nodes.added.has(node) || this.nodesBefore.has(node)) return;
     this.noteCause(node);
-    const { name, opType, domain, overload, inputs, outputs, attributes } = node;
-    this.nodesBefore.set(node, { name, opType, domain, overload, inputs: inputs.slice(), outputs, attributes });
+    const { name, opType, domain, overload, attributes } = node;
+    const inputs = node.inputs.slice();
+    const outputs = node.outputs.slice();
+    this.nodesBefore.set(node, { name, opType, domain, overload, inputs, outputs, attributes });
   }
 
   /** Call before changing the initializer of `value`. */

@@ -117,7 +117,8 @@ export class Editor {
   setInputs(node: Node, inputs: readonly (Value | undefined)[]): void {
     this.touch(node);
     const before = node.inputs;
-    node.connect(inputs);
+    // The array may be that of a wide node, which changes in place.
+    node.connect(inputs.slice());
     this.tellOfReaders(before);
     this.tellOfReaders(inputs);
   }
@@ -140,13 +141,16 @@ export class Editor {
   setOutputs(node: Node, outputs: readonly (Value | undefined)[]): void {
     this.touch(node);
     for (const output of node.outputs) if (output?.producer === node) output.producer = undefined;
-    node.outputs = outputs;
-    for (const output of outputs) {
-      if (!output) continue;
-      if (output.isDefined) throw new Error(`Internal error: ${output.name} would be defined twice.`);
-      output.producer = node;
-      this.define(output, node.graph);
-    }
+    node.outputs = outputs.slice();
+    for (const output of outputs) if (output) this.produce(node, output);
+  }
+
+  /** Like `setOutputs` for one output, `old`, whose place `value` takes. */
+  replaceOutput(node: Node, old: Value, value: Value): void {
+    this.touch(node);
+    node.replaceOutput(old, value);
+    old.producer = undefined;
+    this.produce(node, value);
   }
 
   /** A subgraph that is left out stops reading its captures, unless another node has taken it first. */
@@ -341,6 +345,12 @@ export class Editor {
     this.log.rememberNode(node);
     this.model.revision++;
     this.observer?.node(node);
+  }
+
+  private produce(node: Node, output: Value): void {
+    if (output.isDefined) throw new Error(`Internal error: ${output.name} would be defined twice.`);
+    output.producer = node;
+    this.define(output, node.graph);
   }
 
   private define(value: Value, graph: Graph): void {

@@ -22,8 +22,8 @@ export function operatorName({ opType, domain, overload }: Operator): string {
 const none: readonly never[] = [];
 /** Never written to, since `redirect` replaces only entries that exist. */
 const noUses: never[] = [];
-/** Copying more inputs than this for each one that changes would make the edits of a wide `Concat` quadratic. */
-const MAX_INPUTS_COPIED = 256;
+/** A node with more inputs and outputs than this is wide, as a `Concat` or a `Split` can be. */
+const MAX_PORTS_OF_NARROW = 256;
 const holdsGraphs = ({ kind }: Attribute): boolean => kind === "graph" || kind === "graphs";
 const isUnknown = ({ kind }: Attribute): boolean => kind === "reference" || kind === "opaque";
 
@@ -34,8 +34,8 @@ export class Node implements Operator {
   domain = "";
   overload = "";
   /**
-   * An omitted optional input or output is `undefined`, and keeps its position. An edit of a very wide node changes its
-   * array of inputs in place, so copy that to keep it.
+   * An omitted optional input or output is `undefined`, and keeps its position. An edit of a wide node may change these
+   * arrays in place, so copy one to keep it.
    */
   inputs: readonly (Value | undefined)[] = none;
   outputs: readonly (Value | undefined)[] = none;
@@ -56,8 +56,8 @@ export class Node implements Operator {
    */
   hasUnknownAttribute = false;
   private ownAttributes: readonly Attribute[] = none;
-  /** The array of `inputs`, if it is the node's own and may change. */
-  private wideInputs: (Value | undefined)[] | undefined = undefined;
+  /** The arrays that a wide node has made for itself, and so may change. */
+  private own: Partial<Record<"inputs" | "outputs", (Value | undefined)[]>> | undefined = undefined;
   private uses: (Use | undefined)[] = noUses;
 
   constructor(public graph: Graph) {}
@@ -70,6 +70,11 @@ export class Node implements Operator {
   /** What messages call the node: its name, or its first output's. */
   get label(): string {
     return this.name || (this.outputs.find((output) => output !== undefined)?.name ?? this.opType);
+  }
+
+  /** Whether looking at all inputs and outputs, once for each of them, would take too long. */
+  get isWide(): boolean {
+    return this.inputs.length + this.outputs.length > MAX_PORTS_OF_NARROW;
   }
 
   get attributes(): readonly Attribute[] {
@@ -137,18 +142,28 @@ export class Node implements Operator {
       return undefined;
     });
     this.uses = inputs.map((input, index) => kept[index] ?? input?.attach(this, index));
-    this.wideInputs = inputs.length > MAX_INPUTS_COPIED ? inputs.slice() : undefined;
-    this.inputs = this.wideInputs ?? inputs;
+    this.inputs = inputs;
   }
 
   /** Makes one of the present inputs read `value`. Unlike `connect`, it takes constant time. */
   redirect(index: number, value: Value): void {
-    const inputs = this.wideInputs ?? this.inputs.slice();
     const use = this.uses[index];
-    if (use) inputs[index]?.detach(use);
-    inputs[index] = value;
+    if (use) this.inputs[index]?.detach(use);
+    this.setPort("inputs", index, value);
     this.uses[index] = value.attach(this, index);
-    this.inputs = inputs;
+  }
+
+  /** Puts `value` in the place of one of the present outputs. */
+  replaceOutput(old: Value, value: Value): void {
+    this.setPort("outputs", this.outputs.indexOf(old), value);
+  }
+
+  private setPort(side: "inputs" | "outputs", index: number, value: Value): void {
+    const own = this.own?.[side];
+    const ports = own === this[side] ? own : this[side].slice();
+    ports[index] = value;
+    this[side] = ports;
+    if (this.isWide) (this.own ??= {})[side] = ports;
   }
 
   /** Becomes a reader of its inputs again, after they were reset. */

@@ -178,7 +178,7 @@ class Commit {
     const way = forwarding(from, to, this.context);
     if (way === "readers") editor.replaceUses(from, to);
     else if (way === "rename" && producer) {
-      editor.setOutputs(producer, producer.outputs.with(producer.outputs.indexOf(to), from));
+      editor.replaceOutput(producer, to, from);
       editor.replaceUses(to, from);
       editor.discard(to);
       renamed.set(source, from);

@@ -12,6 +12,7 @@ import { type NumberArray, numbersOf } from "../ops/evaluate";
 import { type OperatorSchema, parameterAt } from "../ops/schemas";
 import { ifReadable } from "../ops/shapes/constants";
 import { type Facts, isReserved } from "./facts";
+import { onceIfWide } from "./wide-nodes";
 
 type Maybe = Value | undefined;
 
@@ -52,7 +53,7 @@ export class Context {
   }
 
   /** Whether the node is a well-formed call of an operator that we know, with all its attributes in sight. */
-  isPlain(node: Node): boolean {
+  readonly isPlain = onceIfWide((node) => {
     const schema = this.schemaOf(node);
     if (!schema || node.hasUnknownAttribute || isReserved(node) || this.facts.isFaulty(node)) return false;
     const { inputs, outputs } = node;
@@ -64,7 +65,7 @@ export class Context {
       (!inputs.includes(undefined) ||
         inputs.every((input, index) => input !== undefined || parameterAt(schema.inputs, index)?.option === "optional"))
     );
-  }
+  });
 
   /** The plain node of this graph that computes `value`, if it calls one of these standard operators. */
   producer(value: Maybe, ...opTypes: readonly string[]): Node | undefined {

@@ -140,7 +140,9 @@ export class Driver {
         for (const other of touched) {
           if (other.graph !== context.graph) continue;
           if (Number.isNaN(context.positionOf(other))) context.setPosition(other, position);
-          if (context.positionOf(other) <= frontier) pending.add(other);
+          // A wide node waits for the next round, or it would be visited once for each of its neighbours.
+          const waits = other.isWide && context.positionOf(other) < position;
+          if (context.positionOf(other) <= frontier && !waits) pending.add(other);
         }
         touched.clear();
       }

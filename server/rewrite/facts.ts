@@ -17,6 +17,7 @@ import { witnessesByFunction } from "./called-search";
 import { LatentFailures } from "./latent-failures";
 import { RuntimeView } from "./runtime-faults/view";
 import { repeatedNamesAmong } from "./shadowing";
+import { onceIfWide } from "./wide-nodes";
 
 export const RECOMPUTE_PREFIX = "gw_recompute_";
 
@@ -42,6 +43,7 @@ export class Facts {
   readonly graphs: readonly Graph[];
   readonly runtime: RuntimeView;
   readonly latentFailures: LatentFailures;
+  readonly isReserved = onceIfWide(isReserved);
   private readonly faulty: ReadonlySet<Node>;
   private readonly kept: ReadonlySet<string>;
   private readonly orders = new Map<Graph, readonly Node[]>();

@@ -134,7 +134,7 @@ export function forwarding(from: Value, to: Value, { facts, graph }: Context): "
   const isHidden = facts.hasNamesake(to) && from.uses.some(({ node }) => node.graph !== to.graph);
   if (!from.isOutput && !isHidden) return "readers";
   const { producer } = to;
-  const canRename = producer?.graph === graph && !isReserved(producer) && !facts.pins.of(to);
+  const canRename = producer?.graph === graph && !facts.isReserved(producer) && !facts.pins.of(to);
   return canRename && !facts.hasNamesake(from) ? "rename" : "copy";
 }
 
