@@ -8,12 +8,13 @@ import { Tensor, UnavailableContent } from "../../ir/tensor";
 import type { Value } from "../../ir/value";
 import { quoted } from "../../ir/wording";
 import { transposedMatrix } from "../../ops/derived/transposition";
-import { canEvaluate, evaluate } from "../../ops/evaluate";
+import { canEvaluate } from "../../ops/evaluate";
 import { isAlwaysExact } from "../../ops/exactness";
 import type { Context } from "../context";
 import { needsConstantNode } from "../plan";
 import { defineRule, offer, outputOf, type Refusal, refuse } from "../rule";
 import { DuplicateWeights } from "./duplicate-weights";
+import { Evaluations } from "./evaluations";
 import { allDefined } from "./operands";
 
 /** A Constant stays if it is an output, lies in a function, or lies in a subgraph before IR version 4. */
@@ -75,11 +76,13 @@ function coneOf(node: Node, context: Context): Node[] | undefined {
 
 function evaluateCone(cone: readonly Node[], context: Context, mostElements: number): Tensor[] | undefined {
   const known = new Map<Value | undefined, Tensor | undefined>();
+  const evaluations = Evaluations.of(context.model);
   let results: Tensor[] | undefined;
   for (const node of cone) {
     const inputs = node.inputs.map((input) => known.get(input) ?? context.constant(input));
     const elements = inputs.reduce((sum, input) => sum + (input?.elementCount ?? 0), 0);
-    results = transposedWeight(node, inputs) ?? evaluate(node, inputs, context.opset, Math.max(mostElements, elements));
+    const limit = Math.max(mostElements, elements);
+    results = transposedWeight(node, inputs) ?? evaluations.run(node, inputs, context.opset, limit);
     if (!results) return undefined;
     for (const [index, output] of node.outputs.entries()) if (output) known.set(output, results[index]);
   }

@@ -1,0 +1,19 @@
+import { expect, test } from "vitest";
+import { attribute } from "../../../server/ir/attribute";
+import { Editor } from "../../../server/ir/editor";
+import { Tensor } from "../../../server/ir/tensor";
+import { Evaluations } from "../../../server/rewrite/rules/evaluations";
+import { parse } from "../../support/models";
+
+test("a node is run again only when its inputs, its attributes or the limit differ", () => {
+  const model = parse(`g (int64[2,2] x) => (y) { y = ReduceSum <keepdims = 0> (x) }`);
+  const [node] = model.graph.nodes;
+  const [ones, twos] = [1, 2].map((each) => Tensor.ofInt64([2, 2], Array(4).fill(each)));
+  const run = (input: Tensor, limit = 4) => Evaluations.of(model).run(node, [input], 21, limit)?.[0];
+
+  expect(run(ones)).toBe(run(ones));
+  expect([ones, twos].map((input) => run(input)?.numbers())).toEqual([[4], [8]]);
+  new Editor(model).setAttribute(node, attribute.int("keepdims", 1));
+  expect(run(twos)?.dims).toEqual([1, 1]);
+  expect(run(twos, 0)).toBeUndefined();
+});
