@@ -1,6 +1,7 @@
 // The one way to run passes, for the command line, the server and the tests.
 import { checkStructure } from "../analysis/validity/structure";
 import { namesInTraining } from "../formats/binary/kept-fields";
+import { keepingFilesOpen } from "../formats/files/source-file";
 import { Editor } from "../ir/editor";
 import { UserError } from "../ir/errors";
 import { type Finding, Selection } from "../ir/finding";
@@ -61,7 +62,9 @@ export function inspectModel(model: Model, settings: RunSettings): Finding[] {
   if (checkStructure(model).length > 0) return [];
   const asWhole = (finding: Finding): Finding => ({ ...finding, memberActions: undefined, memberMessages: undefined });
   const reduce = settings.ignore?.length ? (finding: Finding) => finding : asWhole;
-  return passes.flatMap((pass) => Array.from(pass.inspect?.(model, contextFor(pass, settings)) ?? [], reduce));
+  return keepingFilesOpen(() =>
+    passes.flatMap((pass) => Array.from(pass.inspect?.(model, contextFor(pass, settings)) ?? [], reduce)),
+  );
 }
 
 /** The model, provided that passes can trust its edges. `name` is what an error calls it. */
@@ -247,7 +250,7 @@ export class Run {
     const planning = hasBudget(pass) ? this.spending.begin(model, request, isReplayed) : request;
     const plan = step.plan ?? (pass.plan && (await this.work(() => pass.plan?.(model, planning, onProgress))));
     editor.log.beginPass(pass);
-    const result = this.work(() => pass.apply(editor, request, plan));
+    const result = this.work(() => keepingFilesOpen(() => pass.apply(editor, request, plan)));
     const hasChanged = model.revision !== revision;
     this.hasMendedError ||= hasChanged && faults.some(({ severity }) => severity === "error");
     const changes =

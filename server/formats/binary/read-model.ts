@@ -3,7 +3,7 @@ import type { Attribute } from "../../ir/attribute";
 import { UserError } from "../../ir/errors";
 import { LocalFunction, Model, type OpsetImport } from "../../ir/model";
 import type { DataFolder } from "../files/data-folder";
-import type { SourceFile } from "../files/source-file";
+import { keepingFilesOpen, type SourceFile } from "../files/source-file";
 import { TOO_MANY_NODES } from "../limits";
 import { NodeLimit, TooManyNodes } from "./node-limit";
 import { otherKindOfFile } from "./other-kinds";
@@ -15,7 +15,7 @@ import { extrasOf, fieldsOf, fieldsOtherThan, Wire, WireError } from "./wire";
 /** Reads the graph and the small tensors. `name` is what errors call the file. */
 export function readBinaryModel(file: SourceFile, folder: DataFolder, name = file.path): Model {
   try {
-    const { model, lack } = decodeModel(file, folder);
+    const { model, lack } = keepingFilesOpen(() => decodeModel(file, folder));
     if (lack) throw new WireError(lack === "graph" ? "it holds no graph" : "it imports no operator set", true);
     return model;
   } catch (error) {

@@ -3,7 +3,7 @@ import type { TensorContent } from "../../ir/tensor";
 import { beginFlush } from "./early-flush";
 import { FileContent } from "./file-content";
 import { applyPermissions, type Permissions } from "./permissions";
-import type { FileRange } from "./source-file";
+import { type FileRange, keepingFilesOpen } from "./source-file";
 
 /** All files are written synchronously, one at a time, so one buffer serves them all. */
 const buffer = Buffer.allocUnsafeSlow(1 << 20);
@@ -65,7 +65,7 @@ export function writeNewFile(path: string, write: (sink: FileSink) => void, perm
   try {
     if (permissions) applyPermissions(descriptor, permissions);
     const sink = new FileSink(path, descriptor);
-    write(sink);
+    keepingFilesOpen(() => write(sink));
     sink.flush();
     fsyncSync(descriptor);
     complete = true;

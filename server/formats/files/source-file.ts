@@ -48,7 +48,40 @@ export function isSameFile(first: string, second: string): boolean {
   return resolve(first) === resolve(second) || (version !== undefined && version === versionAt(second));
 }
 
-/** One version of a file. It is never held open, and every read fails once the file has changed. */
+/** Whether `keepingFilesOpen` is at work, and the file that was read last. */
+let isKeepingOpen = false;
+let lastOpened: { readonly file: SourceFile; readonly descriptor: number } | undefined;
+
+/**
+ * Within `work`, reads of one file that follow each other share a descriptor, since opening a file costs more than
+ * reading a few bytes does. `work` must not replace a file that it reads, which Windows may refuse while that is open.
+ */
+export function keepingFilesOpen<Result>(work: () => Result): Result {
+  if (isKeepingOpen) return work();
+  isKeepingOpen = true;
+  try {
+    return work();
+  } finally {
+    isKeepingOpen = false;
+    closeLastOpened();
+  }
+}
+
+function descriptorOf(file: SourceFile): number {
+  if (lastOpened?.file !== file) {
+    closeLastOpened();
+    lastOpened = { file, descriptor: openSync(file.path, "r") };
+  }
+  return lastOpened.descriptor;
+}
+
+function closeLastOpened(): void {
+  const descriptor = lastOpened?.descriptor;
+  lastOpened = undefined;
+  if (descriptor !== undefined) closeSync(descriptor);
+}
+
+/** One version of a file. It is closed between pieces of work, and every read fails once the file has changed. */
 export class SourceFile {
   /** For a data file: its name relative to the model's folder. */
   location: string | undefined;
@@ -75,7 +108,7 @@ export class SourceFile {
   /** Fills `target` with the bytes from `offset` on. */
   readInto<Target extends Uint8Array>(target: Target, offset: number): Target {
     return explained("read", this.path, () => {
-      const descriptor = openSync(this.path, "r");
+      const descriptor = descriptorOf(this);
       try {
         let done = 0;
         for (let count = 1; count > 0 && done < target.length; done += count) {
@@ -87,7 +120,7 @@ export class SourceFile {
         }
         return target;
       } finally {
-        closeSync(descriptor);
+        if (!isKeepingOpen) closeLastOpened();
       }
     });
   }
