@@ -26,31 +26,33 @@ export function writeModelOfCalls(folder: string, nodes: number) {
   return convert(folder, `calls_${nodes}`, [graph, ...functions].join("\n"));
 }
 
-/** What the inputs of a wide node are. `optimize` rewrites each of them. */
-export const wideInputs: Record<string, (id: number) => string> = {
-  "Identity nodes": (id) => `x${id + 1} = Sin (x${id}) a${id} = Identity (x${id + 1})`,
-  "equal readers of one value": (id) => `a${id} = Relu (x0)`,
-  "constants to fold": (id) => `c${id} = Constant <value = float[1] {${id}}> () a${id} = Neg (c${id})`,
+const each = (ids: number[], textOf: (id: number) => string, separator = "\n") => ids.map(textOf).join(separator);
+
+/** A `Concat` of `a0`, `a1` and so on, which `nodesOf` defines. */
+const concatOf = (nodesOf: (id: number) => string) => (ids: number[]) => `wide (float[1] x0) => (float[N] y) {
+    ${each(ids, nodesOf)}
+    y = Concat <axis = 0> (x0, ${each(ids, (id) => `a${id}`, ",")}) }`;
+
+/** A `Split` into `s0`, `s1` and so on, from which `nodesOf` makes the graph's outputs `y0`, `y1` and so on. */
+const splitInto =
+  (nodesOf: (id: number) => string) =>
+  (ids: number[]) => `wide (float[${ids.length}] x) => (${each(ids, (id) => `float[N] y${id}`, ",")}) {
+    ${each(ids, (id) => `s${id}`, ",")} = Split <num_outputs = ${ids.length}> (x)
+    ${each(ids, nodesOf)} }`;
+
+/** Graphs with one node that has an input or an output for each id. `optimize` looks into each of its neighbours. */
+export const wideGraphs = {
+  "a Concat of Identity nodes": concatOf((id) => `x${id + 1} = Sin (x${id}) a${id} = Identity (x${id + 1})`),
+  "a Concat of equal readers of one value": concatOf((id) => `a${id} = Relu (x0)`),
+  "a Concat of constants to fold": concatOf(
+    (id) => `c${id} = Constant <value = float[1] {${id}}> () a${id} = Neg (c${id})`,
+  ),
+  "a Split whose pieces are copied to outputs": splitInto((id) => `y${id} = Identity (s${id})`),
+  "a Split whose pieces are joined in pairs": splitInto((id) => `y${id} = Concat <axis = 0> (s${id}, s0)`),
 };
 
-/** One `Concat` of `a0`, `a1` and so on, which `nodesOf` defines. */
-export function writeWideModel(folder: string, nodesOf: (id: number) => string, width: number) {
-  const ids = Array.from({ length: width }, (_, id) => id);
-  const nodes = [...ids.map(nodesOf), `y = Concat <axis = 0> (x0, ${ids.map((id) => `a${id}`)})`];
-  return convert(folder, `wide_${width}`, `wide (float[1] x0) => (float[N] y) {\n${nodes.join("\n")}\n}`);
-}
-
-/** Layers of five nodes, with something for `simplify` to offer in each. */
-export function chainText(name: string, nodes: number) {
-  const layers = Array.from({ length: nodes / 5 }, (_, id) => [
-    `c${id} = Constant <value = float {${id % 7}}> ()`,
-    `m${id} = MatMul (x${id}, w)`,
-    `a${id} = Add (m${id}, c${id})`,
-    `r${id} = Relu (a${id})`,
-    `x${id + 1} = Identity (r${id})`,
-  ]);
-  const signature = `${name} (float[N,8] x0, float[8,8] w) => (float[N,8] x${layers.length})`;
-  return `${HEADER}\n${signature} {\n${layers.flat().join("\n")}\n}`;
+export function writeWideModel(folder: string, graphOf: (ids: number[]) => string, width: number) {
+  return convert(folder, `wide_${width}`, graphOf(Array.from({ length: width }, (_, id) => id)));
 }
 
 const BLOCK = Float32Array.from({ length: 1 << 18 }, (_, index) => 1 + (index % 1021) / 1021);

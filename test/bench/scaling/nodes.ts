@@ -4,7 +4,7 @@ import { DEFAULT_TARGET } from "../../../server/targets/load";
 import { lab } from "../../support/lab";
 import { startServer } from "../../support/server";
 import { temporaryFolder, timeCommand } from "../measure";
-import { wideInputs, writeModelOfCalls, writeWideModel } from "./models";
+import { wideGraphs, writeModelOfCalls, writeWideModel } from "./models";
 import { type Measurement, memory, type Options, printHeading, printRow, summarize, time } from "./report";
 import { type Action, measureSession } from "./session";
 
@@ -60,9 +60,9 @@ export function nodesOnCommandLine({ runs, isWanted }: Options) {
     compare(`check for ${DEFAULT_TARGET}`, [SMALL, LARGE], (model) => ["check", model, ...target]);
   }
 
-  for (const [inputs, nodesOf] of isWanted("wide") ? Object.entries(wideInputs) : []) {
-    const models = [10_000, 100_000].map((width) => writeWideModel(folder, nodesOf, width));
-    compare(`default, on one Concat of so many ${inputs}`, models, optimize([]));
+  for (const [name, graphOf] of isWanted("wide") ? Object.entries(wideGraphs) : []) {
+    const models = [10_000, 100_000].map((width) => writeWideModel(folder, graphOf, width));
+    compare(`default, on ${name}`, models, optimize([]));
   }
 
   // The stress models have no functions, which leaves these passes nothing to do there.
