@@ -14,9 +14,11 @@ export default defineConfig({
   test: {
     include: ["test/editor/**/*.test.ts"],
     globalSetup: "test/support/build.ts",
+    setupFiles: "test/support/setup.ts",
     // One worker for all files, because they share one editor.
     isolate: false,
     maxWorkers: 1,
+    experimental: { fsModuleCache: true },
     testTimeout: 120_000,
     expect: { poll: { timeout: 20_000 } },
     reporters: ["verbose", tally],

@@ -5,7 +5,12 @@ import { version } from "../../package.json";
 import { repository } from "../../scripts/profile.mjs";
 
 export const run = (cwd: string, program: string, ...parameters: string[]) =>
-  execFileSync(program, parameters, { cwd, encoding: "utf8", stdio: "pipe" });
+  execFileSync(program, parameters, {
+    cwd,
+    env: { ...process.env, NODE_EXTRA_CA_CERTS: process.env.CERTIFICATES_FOR_NPM },
+    encoding: "utf8",
+    stdio: "pipe",
+  });
 
 /** The sources as they are now, with nothing installed or built. */
 export function copySources(to: string) {
