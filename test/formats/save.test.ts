@@ -1,4 +1,4 @@
-import {
+import fs, {
   chmodSync,
   copyFileSync,
   lstatSync,
@@ -10,10 +10,13 @@ import {
   symlinkSync,
   writeFileSync,
 } from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
 import { basename } from "node:path";
-import { describe, expect, test } from "vitest";
+import { isDeepStrictEqual } from "node:util";
+import { describe, expect, test, vi } from "vitest";
 import { locationProblem } from "../../server/formats/files/data-folder";
 import { graphwright, makesLinks, scratchFolder, withFault } from "../support/files";
+import { optimizeFile } from "../support/passes";
 import { weightOf, weightsIn, writeSumModel } from "../support/protobuf";
 
 const before = { a: weightOf(1), twin: weightOf(1), b: weightOf(2) };
@@ -165,36 +168,71 @@ describe("data files", () => {
   });
 });
 
-describe.each([
-  ["the process is killed", "kill"],
-  ["the disk is full", "ENOSPC"],
-])("when %s at each step of an in-place save", (_, fault) => {
-  test.each([false, true])(
-    "the path holds the whole old or new model (data file shared: %s)",
-    (isShared) => {
-      const outcomes = new Set<number>();
-      for (let step = 1; ; step++) {
-        const { at, path, files } = setUp();
-        if (isShared) copyFileSync(path, at("other.onnx"));
-        const untouched = files();
-        const { status, stderr } = withFault({ FAULT: fault, FAULT_STEP: String(step) }, fuse(path, path));
-        const found = weightsIn(path);
-        expect([before, after]).toContainEqual(found);
-        // `onnx.load` refuses a data file that has a second name.
-        expect(files().filter((name) => name.endsWith(".data") && statSync(at(name)).nlink > 1)).toEqual([]);
-        if (isShared) expect(weightsIn(at("other.onnx"))).toEqual(before);
-        if (status === 2) {
-          expect(stderr).toContain("the disk is full");
-          expect([found, files()]).toEqual([before, untouched]);
-        }
-        if (status === 0) expect(found).toEqual(after);
-        if (!stderr.includes("injected")) break;
-        outcomes.add(Object.keys(found).length);
+/** Saves in place, and calls `onStep` before each change to the file system. */
+async function saveInSteps(path: string, onStep: (call: string) => void) {
+  const spies = (["writeFileSync", "fsyncSync", "renameSync", "rmSync"] as const).map((call) => {
+    const original = fs[call];
+    return vi.spyOn(fs, call).mockImplementation((...parameters) => (onStep(call), original(...parameters)));
+  });
+  syncBuiltinESMExports();
+  try {
+    await optimizeFile(path, path, [{ pass: "fuse-constants" }]);
+  } finally {
+    for (const spy of spies) spy.mockRestore();
+    syncBuiltinESMExports();
+  }
+}
+
+describe.each([false, true])("the path holds the whole old or new model (data file shared: %s)", (isShared) => {
+  function setUpWhole() {
+    const { at, path, files } = setUp();
+    if (isShared) copyFileSync(path, at("other.onnx"));
+    const state = () => ({
+      weights: weightsIn(path),
+      others: isShared ? weightsIn(at("other.onnx")) : before,
+      // `onnx.load` refuses a data file that has a second name.
+      linked: files().filter((name) => name.endsWith(".data") && statSync(at(name)).nlink > 1),
+    });
+    return { path, files, state };
+  }
+  const [old, saved] = [before, after].map((weights) => ({ weights, others: before, linked: [] }));
+
+  test("before each step of an in-place save, which is what a kill would leave", async () => {
+    const { path, state } = setUpWhole();
+    // A save may swallow what a step throws, so the states are judged afterwards.
+    const states = [];
+    await saveInSteps(path, () => {
+      try {
+        states.push(state());
+      } catch (error) {
+        states.push(error);
       }
-      expect(outcomes.size).toBe(2);
-    },
-    180_000,
-  );
+    });
+    const commit = states.findIndex((each) => !isDeepStrictEqual(each, states[0]));
+    expect(commit).toBeGreaterThan(4);
+    expect(states).toEqual(states.map((_, step) => (step < commit ? old : saved)));
+  });
+
+  test("when the disk is full at any step of it", async () => {
+    const outcomes = new Set<string>();
+    for (let failing = 1; ; failing++) {
+      const { path, files, state } = setUpWhole();
+      const untouched = files();
+      let steps = 0;
+      const saving = saveInSteps(path, (syscall) => {
+        if (++steps === failing) throw Object.assign(new Error("ENOSPC"), { code: "ENOSPC", syscall });
+      });
+      const outcome = await saving.then(
+        () => "saved",
+        ({ message }) => message.replace(path, "m.onnx"),
+      );
+      if (outcome === "saved") expect(state()).toEqual(saved);
+      else expect([state(), files()]).toEqual([old, untouched]);
+      if (steps < failing) break;
+      outcomes.add(outcome);
+    }
+    expect([...outcomes]).toEqual(["Cannot write m.onnx: the disk is full.", "saved"]);
+  });
 });
 
 test.each(["EBUSY", "EPERM", "EACCES"])(

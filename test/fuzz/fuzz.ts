@@ -1,6 +1,6 @@
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { runInNewContext } from "node:vm";
+import { createContext, runInContext } from "node:vm";
 import { joined } from "../../server/formats/binary/output";
 import { decodeModel } from "../../server/formats/binary/read-model";
 import { encodeModel } from "../../server/formats/binary/write-model";
@@ -21,6 +21,9 @@ import { mutateBinary, mutateText } from "./mutate-file";
 export const endings = ["onnx", "onnxtxt", "json", "txtpb"];
 
 const LARGEST_SAMPLE = 20_000;
+
+/** Only a script can be given a time limit. */
+const context = createContext();
 
 /** The project's samples, and the small models under `folder`. */
 export function corpusWith(folder?: string) {
@@ -58,7 +61,7 @@ export async function fuzzOnce(
   const ending = endings[seed % endings.length];
   const path = join(folder, `fuzzed.${ending}`);
   const random = seeded(seed);
-  const guarded = (work) => runInNewContext("work()", { work }, { timeout: patienceMs });
+  const guarded = (work) => runInContext("work()", Object.assign(context, { work }), { timeout: patienceMs });
   const write = () => {
     const bytes = Buffer.from(bytesOfJson(mutateFields(random.pick(corpus), random)));
     const isDamaged = random.below(3) === 0;

@@ -1,12 +1,9 @@
-import { afterAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { NodeFailure, PartRunner } from "../../server/measure/values/parts";
 import { makeData, tensorOf } from "../../server/runtime/data";
-import { Runtime } from "../../server/runtime/runtime";
 import { Session } from "../../server/runtime/session";
 import { parse } from "../support/models";
-
-const runtime = new Runtime();
-afterAll(() => runtime.stop());
+import { runtime } from "../support/run-models";
 
 const sample = (...numbers: number[]) =>
   new Map([["x", makeData("float", [numbers.length], (index) => numbers[index]!)]]);

@@ -107,7 +107,7 @@ test("a crash is no verdict on either model, and the runtime recovers", async ()
 });
 
 test("an endless loop in either model is given up, and the runtime recovers", async () => {
-  await expectUnchecked(/original.*did not finish in 2 seconds/, endless, plain, { timeoutSeconds: 2 });
+  await expectUnchecked(/original.*did not finish in 0.2 seconds/, endless, plain, { timeoutSeconds: 0.2 });
   await expectUnchecked(/result.*did not finish in 2 seconds/, plain, endless, { timeoutSeconds: 2 });
   await expectSameOutputs(plain, plain);
 });
@@ -131,10 +131,12 @@ test("the runner dies in the middle of a run once its parent is gone", async () 
   const model = Buffer.concat(
     encodeModel(parse(endless), () => undefined).map((piece) => piece.read(0, piece.byteLength)),
   );
-  runner.send({ kind: "load", model, optimized: false });
-  await once(runner, "message");
+  runner.send({ name: "load", parameter: { model, optimized: false }, start: { name: "wasm" } });
+  expect((await once(runner, "message"))[0]).not.toHaveProperty("cause");
   const feed = new Map([["x", { type: "float", dims: [1], bytes: new Uint8Array(4) }]]);
-  runner.send({ kind: "run", feed, outputs: ["y"] }, () => setTimeout(() => runner.stdin?.destroy(), 100));
+  runner.send({ name: "run", parameter: { feed, outputs: ["y"] } }, () =>
+    setTimeout(() => runner.stdin?.destroy(), 100),
+  );
   await once(runner, "exit");
   expect(runner.killed).toBe(false);
 });

@@ -5,7 +5,7 @@ import { codes } from "../../../server/passes/float16/hazards/codes";
 import { findOverflows } from "../../../server/passes/float16/hazards/findings";
 import { canonical, parse } from "../../support/models";
 import { afterRecipe, findingsOf } from "../../support/passes";
-import { verifyWarm } from "../../support/run-models";
+import { runtime, verifyWarm } from "../../support/run-models";
 
 /** The text syntax writes a float16 by its bits. */
 const BITS = { one: 15360, two: 16384, epsilon: 168, tiniest: 1, lowest: 64511, largest: 31743, thousand: 25552 };
@@ -110,11 +110,11 @@ test("the whole pass leaves a long product alone", async () => {
 test("a run finds an overflow that the CPU hides, and the repair moves only the nodes that meet it", async () => {
   const text = `g (float16[4] x) => (float16[4] y) <float16 k = {${BITS.thousand}}> {
     e = Exp (x)  a = Add (e, k)  big = Mul (a, k)  root = Sqrt (big)  y = Neg (root) }`;
-  const [finding, ...others] = await findOverflows(parse(text), { runtime: "wasm" });
+  const [finding, ...others] = await findOverflows(parse(text), { runtime });
   expect([finding.message, others]).toEqual([expect.stringMatching(/^`big` reaches 1e6 on generated inputs/), []]);
   const result = await repaired(text, finding.key);
   expect(operatorsIn(result.text)).toBe("Exp Add Cast Mul Sqrt Cast Neg");
-  expect(await findOverflows(parse(result.text), { runtime: "wasm" })).toEqual([]);
+  expect(await findOverflows(parse(result.text), { runtime })).toEqual([]);
 });
 
 test("the whole pass mends the types that a converter has left wrong", async () => {

@@ -4,17 +4,17 @@ import { encodeModel } from "../../../server/formats/binary/write-model";
 import { bytesOf } from "../../../server/ir/elements";
 import { operatorName } from "../../../server/ir/node";
 import type { Pass } from "../../../server/passes/pass";
-import { Runtime } from "../../../server/runtime/runtime";
 import { parse } from "../../support/models";
 import { applied, findingsOf } from "../../support/passes";
+import { runtime } from "../../support/run-models";
 
-const runtime = new Runtime();
 const limits = { timeoutSeconds: 60, signal: undefined };
 
 /** `y` for a given `x`, in ONNX Runtime. Many of the originals do not load there, so they cannot be the reference. */
 export async function resultOf(text: string, x = [1, 2]) {
   const pieces = encodeModel(parse(text), () => undefined);
   const model = Buffer.concat(pieces.map((piece) => piece.read(0, piece.byteLength)));
+  runtime.loaded = undefined;
   await runtime.call("load", { model, optimized: false }, limits);
   const feed = new Map([["x", { type: "float" as const, dims: [x.length], bytes: bytesOf(Float32Array.from(x)) }]]);
   const y = (await runtime.call("run", { feed, outputs: ["y"] }, limits)).get("y");

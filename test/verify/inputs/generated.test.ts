@@ -2,12 +2,9 @@ import { describe, expect, test } from "vitest";
 import { collectTrials } from "../../../server/measure/verify/inputs/trials";
 import { parseFormula } from "../../../server/ops/symbolic/formula";
 import { readerOf } from "../../../server/runtime/data";
-import { Runtime } from "../../../server/runtime/runtime";
 import { Session } from "../../../server/runtime/session";
 import { parse } from "../../support/models";
-import { verifyWarm } from "../../support/run-models";
-
-const runtime = new Runtime();
+import { runtime, verifyWarm } from "../../support/run-models";
 
 /** The inputs that the model accepted, and how many it was offered. */
 async function generate(text: string, dims = {}) {
