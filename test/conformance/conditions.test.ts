@@ -1,6 +1,7 @@
 // Searches thousands of variants of each operator, which takes too long for the unit tests.
 import { expect, test } from "vitest";
 import { inferShapes } from "../../server/analysis/shapes";
+import { schemaAt } from "../../server/ops/schemas";
 import { isExpanded } from "../../server/targets/expansions";
 import { Frame } from "../../server/targets/frame";
 import { loadTarget, targetNames } from "../../server/targets/load";
@@ -54,30 +55,38 @@ function* modelsFor(operator: string) {
   yield* PATTERNS[operator] ?? [];
   const seeds = seedsOf(operator);
   yield* [...seeds, ...particular.filter((each) => each.operator === operator)].map(modelOf);
-  for (const seed of seeds) for (const variant of variantsOf(seed)) yield modelOf(variant);
-  for (const seed of seeds) for (const variant of wideVariantsOf(seed)) yield modelOf(variant);
+  for (const seed of seeds)
+    for (const variant of [...variantsOf(seed), ...wideVariantsOf(seed)]) yield modelOf(variant);
 }
 
 /** The rules that lack a case in which they apply and the node is accepted, or one in which the verdict names them. */
 function uncovered(target, rules, operators: string[]) {
   const [neverMet, neverBroken] = [new Set(rules.filter(({ id }) => id !== "is-avoided")), new Set(rules)];
+  const tried = new Set();
   for (const operator of operators) {
     for (const source of modelsFor(operator)) {
-      if (neverMet.size + neverBroken.size === 0) return [];
+      if (tried.has(source)) continue;
+      tried.add(source);
+      const open = rules.filter((rule) => neverMet.has(rule) || neverBroken.has(rule));
+      if (open.length === 0) return [];
       const { model, shapes, judge, nodeOf } = judged(target, source);
       const node = nodeOf("y");
       const verdict = judge.examine(node);
       const objections = verdict.failures ?? [];
+      // An operator that always goes wrong is never accepted, so its conditions are met one at a time.
+      const isAlwaysWrong = operator === ALWAYS_WRONG || rules.some(({ id }) => id === "is-avoided");
+      const schema = schemaAt(node.opType, node.domain, model.opset(node.domain) ?? Infinity);
+      for (const rule of open) {
+        const ending = `, ${rule.describe(rule.operator && schema)}.`;
+        if (objections.some(({ condition }) => condition.endsWith(ending))) neverBroken.delete(rule);
+      }
+      const standsAlone = isAlwaysWrong && verdict.kind === "refused";
+      const undecided = open.filter((rule) => neverMet.has(rule) || isExpanded(node));
+      if ((verdict.kind !== "accepted" && !standsAlone) || undecided.length === 0) continue;
       const frame = new Frame(model, inferShapes(model, { typical: true }), shapes);
       const inUnit = target.grouping.judgesUnits && unitAround(frame, node) !== undefined;
       const probe = new Probe({ frame, freezesInitializers: false }, node, inUnit);
-      for (const rule of rules) {
-        const ending = `, ${rule.describe(rule.operator && probe.schema)}.`;
-        if (objections.some(({ condition }) => condition.endsWith(ending))) neverBroken.delete(rule);
-        // An operator that always goes wrong is never accepted, so its conditions are met one at a time.
-        const isAlwaysWrong = operator === ALWAYS_WRONG || rules.some(({ id }) => id === "is-avoided");
-        const standsAlone = isAlwaysWrong && verdict.kind === "refused";
-        if (verdict.kind !== "accepted" && !standsAlone) continue;
+      for (const rule of undecided) {
         const breaches = rule.run(probe)?.length;
         if (breaches === 0) neverMet.delete(rule);
         // What is refused whole may still be accepted in its parts.

@@ -25,22 +25,9 @@ function expectSameWhenSplit(cases: [model: string, settings: Partial<RunSetting
     if (hasParts) exportParts(model, settings, folder);
     applyPass(partition, editorForPasses(model), settings);
     saveModel(model, `${folder}.onnx`);
-    return { whole: [path, `${folder}.onnx`, true], parts: hasParts ? [[path, folder]] : [] };
+    return [path, `${folder}.onnx`, hasParts ? folder : null];
   });
-  expect(
-    runPython(
-      labPython,
-      "judge_pairs.py",
-      written.map(({ whole }) => whole),
-    ),
-  ).toEqual([]);
-  expect(
-    runPython(
-      labPython,
-      "partition_parts.py",
-      written.flatMap(({ parts }) => parts),
-    ),
-  ).toEqual([]);
+  expect(runPython(labPython, "partition_parts.py", written)).toEqual([]);
 }
 
 /** Each target once. `GRAPHWRIGHT_FULL=1` takes every model with every target. */

@@ -1,33 +1,19 @@
-"""Reads [model, folder of exported parts] pairs, runs the parts in order, and prints each way in which they differ."""
+"""Reads [model, partitioned model, folder of exported parts or null] triples, and prints each way in which the
+partitioned model, or the parts when they run in order, differ from the model.
+"""
 
 import json
 import sys
-from functools import lru_cache
 from pathlib import Path
 
 import onnx
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "lab"))
-from same_outputs import agree, feeds, load, runner  # noqa: E402
+from same_outputs import agree, difference, load, original, runner, tensors  # noqa: E402
 
 
-@lru_cache(maxsize=1)
-def expected_runs(path: Path) -> list[tuple[dict, dict]]:
-    """Each feed that the model takes, with its outputs by name."""
-    model = load(path)
-    session = runner(model)
-    names = [output.name for output in model.graph.output]
-    runs = []
-    for feed in feeds(path, model):
-        try:
-            runs.append((feed, dict(zip(names, session.run(names, feed), strict=True))))
-        except Exception:  # Seeded sizes may break a relation that the model needs.
-            continue
-    return runs
-
-
-def difference(path: Path, folder: Path) -> str | None:
-    runs = expected_runs(path)
+def difference_of_parts(path: Path, folder: Path) -> str | None:
+    whole, runs, _ = original(path)
     if not runs:
         return "the original takes none of the inputs"
     states = [dict(feed) for feed, _ in runs]
@@ -45,11 +31,17 @@ def difference(path: Path, folder: Path) -> str | None:
         except Exception as error:
             return f"{part['name']} fails: {' '.join(repr(error).split())[:240]}"
     for state, (_, expected) in zip(states, runs, strict=True):
-        for name, array in expected.items():
-            if name not in state or state[name].shape != array.shape or not agree(array, state[name], 0.0):
-                return f"{name} differs"
+        for output, array in zip(whole.graph.output, expected, strict=True):
+            [actual] = tensors([state[output.name]]) if output.name in state else [None]
+            if actual is None or actual.shape != array.shape or not agree(array, actual, 0.0):
+                return f"{output.name} differs"
     return None
 
 
-verdicts = ((folder, difference(Path(model), Path(folder))) for model, folder in json.load(sys.stdin))
-print(json.dumps([f"{folder}: {cause}" for folder, cause in verdicts if cause]))
+def verdicts():
+    for model, partitioned, folder in json.load(sys.stdin):
+        yield partitioned, difference(Path(model), Path(partitioned), exact=True)
+        yield folder, folder and difference_of_parts(Path(model), Path(folder))
+
+
+print(json.dumps([f"{result}: {cause}" for result, cause in verdicts() if cause]))

@@ -7,9 +7,11 @@ import { labPython } from "../support/lab";
 const SEEDS = ["52", "--count", "11"];
 const modes = ["default", "runtime-optimizer", "opset", "fix-dim", "legalize", "shapes"];
 
-test.each(modes)("random graphs are right in the mode %s", (mode) => {
-  const words = ["-B", "test/lab/random_graphs.py", ...SEEDS, "--mode", mode, "--out", scratchFolder()()];
-  const { status, stdout, stderr } = spawnSync(labPython, words, { encoding: "utf8", timeout: 300_000 });
+test("random graphs are right in every mode", () => {
+  const words = ["-B", "test/lab/random_graphs.py", ...SEEDS, "--mode", ...modes, "--out", scratchFolder()()];
+  const { status, stdout, stderr } = spawnSync(labPython, words, { encoding: "utf8", timeout: 590_000 });
   expect(status, stdout + stderr).toBe(0);
-  expect(Number(/'agrees': (\d+)/.exec(stdout)?.[1])).toBeGreaterThan(100);
+  for (const mode of modes) {
+    expect(Number(new RegExp(`^${mode} .*'agrees': (\\d+)`, "m").exec(stdout)?.[1]), mode).toBeGreaterThan(100);
+  }
 });

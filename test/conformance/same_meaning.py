@@ -3,10 +3,11 @@
 A text file is read by ONNX's own parser. With drops_notes, what text cannot hold is left out of the comparison.
 """
 
-import hashlib
+import filecmp
 import json
 import re
 import sys
+from functools import lru_cache
 from pathlib import Path
 
 import onnx
@@ -38,16 +39,24 @@ def meaning(message, drops_notes, in_attribute=False):
         fields[field.name] = [meaning(item, drops_notes, inner) if isinstance(item, Message) else repr(item) for item in items]
     if isinstance(message, onnx.TensorProto) and message.data_type != onnx.TensorProto.STRING:
         fields = {name: value for name, value in fields.items() if name not in DATA}
-        fields["bytes"] = hashlib.sha256(numpy_helper.to_array(message).tobytes()).hexdigest()
+        fields["bytes"] = numpy_helper.to_array(message).tobytes()
     if drops_notes and in_attribute and isinstance(message, (onnx.TensorProto, onnx.GraphProto)):
         if not re.fullmatch(r"[A-Za-z_]\w*", message.name) or message.name.startswith("graph_"):
             fields.pop("name", None)
     return fields
 
 
+@lru_cache(maxsize=1)
+def meaning_of_original(path, drops_notes):
+    return meaning(load(path), drops_notes)
+
+
 def difference(original, other, drops_notes):
     try:
-        same = meaning(load(original), drops_notes) == meaning(load(other), drops_notes)
+        # A data file could differ though the models' own bytes do not.
+        if filecmp.cmp(original, other, shallow=False) and b"location" not in Path(other).read_bytes():
+            return None
+        same = meaning_of_original(original, drops_notes) == meaning(load(other), drops_notes)
     except Exception as error:
         return f"{other} from {original}: {str(error)[:300]}"
     return None if same else f"{other} differs from {original}"

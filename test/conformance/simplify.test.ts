@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { loadModel } from "../../server/formats/load";
@@ -85,6 +85,12 @@ test("each backend test that ONNX Runtime passes still passes, also with its inp
   });
   expect(cases.length).toBeGreaterThan(2000);
   const check = [];
-  for (const [folder, path] of cases) check.push([folder, await optimizeFile(path, after(basename(path)))]);
+  for (const [folder, path] of cases) {
+    // A save lists its folder, so each gets a small one.
+    const output = join(mkdtempSync(after("case-")), basename(path));
+    await optimizeFile(path, output);
+    if (!readFileSync(output).equals(readFileSync(path))) check.push([folder, output]);
+  }
+  expect(check.length).toBeGreaterThan(500);
   expect(runPython(labPython, "simplify_backend.py", { check })).toEqual([]);
 });

@@ -4,11 +4,9 @@ Reads {"folder", "backend": [paths], "texts": [models], "share"} and writes the 
 Prints a list of {"path", "operator", "change", "outcome"}, where the outcome is "runs", "fails" or "unloadable".
 """
 
-import contextlib
 import json
 import os
 import random
-import signal
 import sys
 from pathlib import Path
 
@@ -17,8 +15,9 @@ import onnx
 import onnx.parser
 import onnxruntime as ort
 from onnx import helper, numpy_helper
+from sandbox import open_session, steps_passed
 
-OUTCOMES = ["runs", "fails", "unloadable"]
+OUTCOMES = ["unloadable", "fails", "runs"]
 OLDER_OPSETS = [9, 11, 13, 18]
 VARIANTS_PER_OPERATOR = 3
 LARGEST_CONSTANT = 8
@@ -37,50 +36,20 @@ def build(case, types=None):
     return helper.make_model(helper.make_graph([node], "g", inputs, outputs, stored), opset_imports=imports, ir_version=10)
 
 
-def open_session(model):
-    options = ort.SessionOptions()
-    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.intra_op_num_threads = 1
-    return ort.InferenceSession(model.SerializeToString(), options)
-
-
 def output_types(case):
     """Real models declare these, and a runtime forgives more then."""
-    outputs = [each for each in open_session(build(case)).get_outputs() if each.type.startswith("tensor(")]
+    outputs = [each for each in open_session(build(case).SerializeToString()).get_outputs() if each.type.startswith("tensor(")]
     codes = {each.name: onnx.TensorProto.DataType.Value(each.type[len("tensor(") : -1].upper()) for each in outputs}
     return {name: helper.make_tensor_type_proto(code, None) for name, code in codes.items()}
 
 
-def try_case(case, types, report):
-    _, _, arrays, constants = case
-    with contextlib.suppress(Exception):
-        session = open_session(build(case, types))
-        report(b".")
-        session.run(None, {name: array for name, array in arrays.items() if name not in constants})
-        report(b".")
-    report(b"\n")
-
-
 def outcomes_of(cases, types=None):
-    """Some broken models crash the runtime, so a child tries them, and another goes on where it has died."""
-    outcomes = []
-    while len(outcomes) < len(cases):
-        reader, writer = os.pipe()
-        if (child := os.fork()) == 0:
-            try:
-                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
-                for case in cases[len(outcomes) :]:
-                    signal.alarm(20)
-                    try_case(case, types, lambda step: os.write(writer, step))
-            finally:
-                os._exit(0)
-        os.close(writer)
-        with os.fdopen(reader, "rb") as steps:
-            lines = steps.read().split(b"\n")
-        # A case may have damaged the memory on which a later one dies, so that one gets a second try, as the first.
-        outcomes += [OUTCOMES[2 - len(line)] for line in lines[:-1] or lines]
-        os.waitpid(child, 0)
-    return outcomes
+    def load_and_run(case):
+        _, _, arrays, constants = case
+        yield (session := open_session(build(case, types).SerializeToString()))
+        yield session.run(None, {name: array for name, array in arrays.items() if name not in constants})
+
+    return [OUTCOMES[steps] for steps in steps_passed(cases, load_and_run)]
 
 
 def runs(case):

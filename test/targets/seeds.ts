@@ -99,7 +99,8 @@ export function seedsOf(operator: string): Case[] {
   const count = schemaVersions(operator).at(-1)?.minInputs ?? 1;
   const usual = parseCase(`${operator} (${Array(count).fill(X).join(", ")})`);
   const seeds = [...written.filter((seed) => seed.operator === operator), usual];
-  return [...seeds, ...seeds.filter((seed) => !seed.outputQuantization).map(quantized)];
+  // A search that needs a quantized seed need not exhaust all the others first.
+  return seeds.flatMap((seed) => (seed.outputQuantization ? [seed] : [seed, quantized(seed)]));
 }
 
 const TYPES = ["int16", "bool", "float", "int8", "uint8", "int64", "int4", "double"];
