@@ -10,7 +10,7 @@ import { statedBudget } from "./options";
 import { Path } from "./path";
 import { type BudgetPlan, MAX_STEPS, type MeasuredError, type PlannedPoint } from "./plan";
 import { lowestFigures, shortfallOf } from "./shortfall";
-import { withoutOutlier } from "./spread";
+import { withoutOutlier, withoutTop1Margin } from "./spread";
 import type { Level, Problem, Unit } from "./units";
 import { sampleOfWeights } from "./weights-sample";
 
@@ -20,6 +20,8 @@ const [MAX_RUNS, LEAST_SAVING] = [8, 0.004];
 const REFINING_RUNS = 2;
 /** An upgrade is large from this share of the cost of all care on. */
 const LARGE_SHARE = 0.3;
+/** Few answers make the top-1's margin wide. It is not kept where it would raise the cost by more than this factor. */
+const DEAREST_MARGIN = 1.25;
 /** A guess aims this many dB beyond the budget, since one that just misses costs a whole run. */
 const OVERSHOOT = 0.3;
 /** A larger shortfall, in dB, says only that the candidate is broken. */
@@ -71,7 +73,7 @@ export async function searchBudget<Each extends Unit>(bench: Bench, problem: Pro
     notes: [...bench.notes, ...(problem.notes ?? [])],
     levels: levelsOf(problem.units),
     points,
-    chosen: points.indexOf(chosen.point),
+    chosen: points.indexOf(chosen),
     units: choices.units.map(({ unit: { nodes, steps: all }, steps, cause, reason }, index) => ({
       keys: nodes.map((node) => keyOfNode(problem.model, node)),
       name: nodes[0].label,
@@ -107,7 +109,8 @@ function levelsOf(units: readonly Unit[]): Level[] {
 }
 
 class Search<Each extends Unit> {
-  private readonly candidates = new Map<string, Candidate>();
+  private readonly measured = new Map<string, PlannedPoint>();
+  private keepsTop1Margin = true;
   private readonly path: Path;
   /** The number of the first upgrades that save time or bytes, and so need no reason. */
   private readonly free: number;
@@ -126,7 +129,7 @@ class Search<Each extends Unit> {
   }
 
   get points(): PlannedPoint[] {
-    return Array.from(this.candidates.values(), ({ point }) => point);
+    return [...this.measured.values()];
   }
 
   get calibration(): Calibration {
@@ -136,17 +139,14 @@ class Search<Each extends Unit> {
     return new Calibration(choices.upgrades, harms, [...this.readings.values()]);
   }
 
-  async run(): Promise<Candidate> {
-    const found = await this.bracket();
-    if (found) {
-      const bracket = await this.narrow(this.path, found, MAX_RUNS);
-      await this.tryLargestFirst(bracket);
-      await this.refine(bracket.high);
-    }
-    const all = [...this.candidates.values()];
-    const cheapest = all.filter(({ shortfall }) => shortfall <= 0).sort((a, b) => a.point.cost - b.point.cost);
-    const plain = ({ point }: Candidate): number => shortfallOf(point.error, this.budget);
-    return cheapest[0] ?? all.reduce((a, b) => (plain(b) < plain(a) ? b : a));
+  async run(): Promise<PlannedPoint> {
+    const safe = await this.search(MAX_RUNS);
+    this.keepsTop1Margin = false;
+    const close = this.cheapest;
+    if (safe && close && safe.cost <= DEAREST_MARGIN * close.cost) return safe;
+    const plain = ({ error }: PlannedPoint): number => shortfallOf(error, this.budget);
+    const found = close && (await this.search(this.measured.size + MAX_RUNS / 2));
+    return found ?? this.points.reduce((a, b) => (plain(b) < plain(a) ? b : a));
   }
 
   /** Measures further points for the chart. They come after the choice, so they cannot change it. */
@@ -157,8 +157,23 @@ class Search<Each extends Unit> {
       const cost = first + share * (last - first);
       const isNear = this.points.some((point) => Math.abs(point.cost - cost) < 0.4 * share * (last - first));
       if (isNear) continue;
-      await this.measureAt(path, path.countAtCost(cost), `Measuring point ${this.candidates.size + 1} for the chart`);
+      await this.measureAt(path, path.countAtCost(cost), `Measuring point ${this.measured.size + 1} for the chart`);
     }
+  }
+
+  /** Of the candidates that have met the budget. */
+  private get cheapest(): PlannedPoint | undefined {
+    return this.points.sort((a, b) => a.cost - b.cost).find(({ error }) => this.missedBy(error) <= 0);
+  }
+
+  private async search(runs: number): Promise<PlannedPoint | undefined> {
+    const found = await this.bracket();
+    if (found) {
+      const bracket = await this.narrow(this.path, found, runs);
+      await this.tryLargestFirst(bracket);
+      await this.refine(bracket.high);
+    }
+    return this.cheapest;
   }
 
   /** Goes along the path until a candidate meets the budget. */
@@ -179,7 +194,7 @@ class Search<Each extends Unit> {
 
   /** Brings the ends together, until the search as a whole has measured `runs` candidates. */
   private async narrow(path: Path, { low, high }: Bracket, runs: number): Promise<Bracket> {
-    while (high.count - low.count > 1 && this.candidates.size < runs) {
+    while (high.count - low.count > 1 && this.measured.size < runs) {
       if (path.costAt(high.count) - path.costAt(low.count + 1) < LEAST_SAVING) break;
       const [from, to] = [path.levelAt(low.count), path.levelAt(high.count)];
       const guess = path.countFor(from + ((to - from) * low.distance) / (low.distance - high.distance));
@@ -206,7 +221,7 @@ class Search<Each extends Unit> {
     const path = new Path(this.choices, [...first, ...taken.filter((each, index) => !isFirst(each, index))]);
     if (path.costAt(path.length) - path.costAt(first.length) < LEAST_SAVING) return;
     const alone = await this.measureAt(path, first.length);
-    if (alone.shortfall > 0) await this.narrow(path, { low: alone, high }, this.candidates.size + REFINING_RUNS);
+    if (alone.shortfall > 0) await this.narrow(path, { low: alone, high }, this.measured.size + REFINING_RUNS);
   }
 
   /**
@@ -215,12 +230,12 @@ class Search<Each extends Unit> {
    */
   private async refine({ count, distance }: Mark): Promise<void> {
     const { choices, calibration } = this;
-    const costs = [...this.candidates.values()].flatMap(({ shortfall, point }) => (shortfall > 0 ? [] : point.cost));
+    const { cost = Infinity } = this.cheapest ?? {};
     let limit = calibration.noiseOf(this.path.choiceAt(count));
     for (let [attempt, missed] = [0, distance]; attempt < REFINING_RUNS; attempt++) {
       limit *= 10 ** (-(missed + OVERSHOOT) / 10);
       const choice = choices.after(calibration.upgradesWithin(limit));
-      if (Math.min(...costs) - choices.totalsOf(choice).cost < LEAST_SAVING) return;
+      if (cost - choices.totalsOf(choice).cost < LEAST_SAVING) return;
       missed = (await this.measure(choice)).distance;
       if (missed <= 0) return;
     }
@@ -236,20 +251,20 @@ class Search<Each extends Unit> {
 
   private async measure(choice: Choice, title?: string): Promise<Candidate> {
     const steps = choice.map((step) => step.toString(MAX_STEPS)).join("");
-    const known = this.candidates.get(steps);
-    if (known) return known;
-    const error = await this.errorOf(choice, title ?? `Measuring candidate ${this.candidates.size + 1}`);
     const { time, bytes, cost, kept } = this.choices.totalsOf(choice);
-    const missedBy = (each: MeasuredError): number =>
-      shortfallOf(each, this.budget, true) + (this.problem.reserve ?? 0);
-    const [shortfall, usual] = [missedBy(error), missedBy(withoutOutlier(error))];
-    const candidate = {
-      point: { steps, bytes, time, cost, kept, error },
-      shortfall,
-      distance: bounded(shortfall > 0 ? Math.max(usual, Math.min(shortfall, OVERSHOOT)) : shortfall),
-    };
-    this.candidates.set(steps, candidate);
-    return candidate;
+    const known = this.measured.get(steps);
+    const error =
+      known?.error ?? (await this.errorOf(choice, title ?? `Measuring candidate ${this.measured.size + 1}`));
+    const point = known ?? { steps, bytes, time, cost, kept, error };
+    this.measured.set(steps, point);
+    const [shortfall, usual] = [this.missedBy(error), this.missedBy(withoutOutlier(error))];
+    const distance = bounded(shortfall > 0 ? Math.max(usual, Math.min(shortfall, OVERSHOOT)) : shortfall);
+    return { point, shortfall, distance };
+  }
+
+  private missedBy(error: MeasuredError): number {
+    const judged = this.keepsTop1Margin ? error : withoutTop1Margin(error);
+    return shortfallOf(judged, this.budget, true) + (this.problem.reserve ?? 0);
   }
 
   private async errorOf(choice: Choice, title: string): Promise<MeasuredError> {

@@ -48,6 +48,10 @@ export function withoutOutlier(error: MeasuredError): MeasuredError {
   return { ...error, outputs };
 }
 
+export function withoutTop1Margin(error: MeasuredError): MeasuredError {
+  return { ...error, outputs: error.outputs.map((each) => ({ ...each, top1Margin: 0 })) };
+}
+
 function outputError(name: string, sums: readonly ErrorSum[]): OutputError {
   const [{ figures }, others] = [total(sums), withEachLeftOut(sums)];
   const top1Margin = TOP1_ERRORS * jackknife(others.map(({ top1, equal }) => top1 ?? equal ?? 100));

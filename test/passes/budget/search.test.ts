@@ -65,27 +65,31 @@ function samples(scales: number[], rows = 8) {
   return [at()];
 }
 
-/** A search for 20 dB, in which unit `i` costs `costs[i]` to raise. Two further units are never worth raising. */
-function scripted(costs: number[], sqnrOf: (raised: boolean[]) => number) {
+/**
+ * A search for 20 dB, in which unit `i` costs `costs[i]` to raise. Two further units are never worth raising. With a
+ * `base` cost for each unit, it is for a top-1 of 90% instead, which is the figure of `sqnrOf`, with a margin of 3.
+ */
+function scripted(costs: number[], sqnrOf: (raised: boolean[]) => number, base = 0) {
   const all = [...costs, 50, 50];
   const model = parse(
     `g (float x0) => (float x${all.length}) { ${all.map((_, at) => `x${at + 1} = Neg (x${at})`).join(" ")} }`,
   );
   const units = [...model.graph.nodes].map((node, at): Unit => {
-    const low = { level: { id: "low", label: "low" }, time: 0, bytes: 0, harm: at < costs.length ? 1 : 1e-3 };
+    const low = { level: { id: "low", label: "low" }, time: 0, bytes: base, harm: at < costs.length ? 1 : 1e-3 };
     return {
       nodes: [node],
-      steps: [low, { level: { id: "full", label: "full", isFull: true }, time: 0, bytes: all[at], harm: 0 }],
+      steps: [low, { level: { id: "full", label: "full", isFull: true }, time: 0, bytes: base + all[at], harm: 0 }],
     };
   });
   let sqnr = 0;
   const judge = async () => ({
-    outputs: [{ name: "y", sqnr, sqnrMargin: 0, top1Margin: 0 }],
+    outputs: [{ name: "y", sqnr, sqnrMargin: 0, top1: sqnr, top1Margin: 3 }],
     worst: { sample: "", sqnr },
   });
-  const bench = { model, request: requestWith({ minSqnr: 20 }), scores: [], notes: [], progress() {}, judge };
+  const request = requestWith(base > 0 ? { minTop1: 90 } : { minSqnr: 20 });
+  const bench = { model, request, scores: [], notes: [], progress() {}, judge };
   const build = (stepOf: (unit: Unit) => Step) => {
-    sqnr = sqnrOf(units.map((unit) => stepOf(unit).bytes > 0));
+    sqnr = sqnrOf(units.map((unit) => stepOf(unit).bytes > base));
     return model;
   };
   return searchBudget(bench as unknown as Bench, { model, units, build, defaultSqnr: 20, axis: "cost" });
@@ -127,6 +131,14 @@ describe("the search", () => {
   test("keeps those of the small upgrades that the large one still needs", async () => {
     const plan = await scripted([...Array(12).fill(1), 20], (raised) => (raised[12] ? (raised[0] ? 30 : 19) : 10));
     expect(plan.points[plan.chosen].steps).toMatch(/^1{1,6}0+100$/);
+  });
+
+  test.each([
+    ["pays a little", 2, "100"],
+    ["does not pay much", 20, "000"],
+  ])("%s for the margin of the top-1", async (_, cost, steps) => {
+    const plan = await scripted([cost], ([isRaised]) => (isRaised ? 99 : 91), 10);
+    expect(plan.points[plan.chosen].steps).toBe(steps);
   });
 
   test("gives one unstable sample no say in the margin, but all of its say in the figure", () => {
