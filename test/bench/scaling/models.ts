@@ -55,6 +55,19 @@ export function writeWideModel(folder: string, graphOf: (ids: number[]) => strin
   return convert(folder, `wide_${width}`, graphOf(Array.from({ length: width }, (_, id) => id)));
 }
 
+/** Layers of five nodes, with something for `simplify` to offer in each. */
+export function chainText(name: string, nodes: number) {
+  const layers = Array.from({ length: nodes / 5 }, (_, id) => [
+    `c${id} = Constant <value = float {${id % 7}}> ()`,
+    `m${id} = MatMul (x${id}, w)`,
+    `a${id} = Add (m${id}, c${id})`,
+    `r${id} = Relu (a${id})`,
+    `x${id + 1} = Identity (r${id})`,
+  ]);
+  const signature = `${name} (float[N,8] x0, float[8,8] w) => (float[N,8] x${layers.length})`;
+  return `${HEADER}\n${signature} {\n${layers.flat().join("\n")}\n}`;
+}
+
 const BLOCK = Float32Array.from({ length: 1 << 18 }, (_, index) => 1 + (index % 1021) / 1021);
 
 /** Appends tensors of floats to one data file. */
