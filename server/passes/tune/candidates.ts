@@ -11,7 +11,7 @@ import type { Bench } from "../budget/bench";
 import { type MeasuredError, pointOf } from "../budget/plan";
 import { levelCounts, outcomesOf } from "../budget/reasons";
 import { shortfallOf } from "../budget/shortfall";
-import { caveatsOf, describeFigures, describeMiss } from "../budget/wording";
+import { caveatsOf, describeFigures, describeMiss, describeNeed } from "../budget/wording";
 import { measurePartitions } from "../partition/figures";
 import { mapSteps, type Recipe } from "../recipes/recipe";
 import { passNamed } from "../registry";
@@ -55,7 +55,8 @@ function notesOn(accuracy: Accuracy): string[] {
   const counts = levelCounts(accuracy, outcomesOf(accuracy)).map(
     ({ level, nodes }) => `${level.label} for ${counted(nodes, "node")}`,
   );
-  return [`It has ${counts.join("; ")}.`, ...accuracy.plan.notes, ...caveatsOf(accuracy)];
+  const need = describeNeed(accuracy);
+  return [`It has ${counts.join("; ")}.`, ...(need ? [need] : []), ...accuracy.plan.notes, ...caveatsOf(accuracy)];
 }
 
 export class Measurer {
