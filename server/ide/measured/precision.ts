@@ -27,6 +27,9 @@ export interface MeasuredPrecision {
 
 export const precisionKind: MeasurementKind<MeasuredPrecision> = { id: "precision" };
 
+/** A convolution, a norm, a scale and a shift. */
+const LONGEST_FOLD = 4;
+
 const STALE = "The model, its samples or its runtime have changed since this was measured.";
 
 export const precisionPresenter = definePresenter(precisionKind, (measured, { model }, isStale) => {
@@ -66,12 +69,21 @@ export function placeOutcomes(model: Model, outcomes: readonly Outcome[], isAppl
   const nodes = new Map(allNodes(model).map((node) => [keyOfNode(model, node), node]));
   const placed = new Map<Node, Outcome>();
   for (const outcome of outcomes) {
-    for (const key of isApplied ? outcome.keysAfter : outcome.unit.keys) {
-      const node = nodes.get(key);
-      if (node) placed.set(node, outcome);
-    }
+    const [first, ...others] = (isApplied ? outcome.keysAfter : outcome.unit.keys).map((key) => nodes.get(key));
+    const heads = first && !isApplied ? foldedInto(first, outcome.unit.operator) : [first];
+    for (const node of [...heads, ...others]) if (node) placed.set(node, outcome);
   }
   return placed;
+}
+
+/** A convolution that takes in the nodes after it gets the key of the last. This gives them all, the convolution first. */
+function foldedInto(last: Node, operator: string): Node[] {
+  const chain: Node[] = [];
+  for (let node: Node | undefined = last; node && chain.unshift(node) <= LONGEST_FOLD;) {
+    if (node.opType === operator) return chain;
+    node = node.inputs.find((input) => input?.producer && !input.producer.is("Constant"))?.producer;
+  }
+  return [last];
 }
 
 function findingsOf(

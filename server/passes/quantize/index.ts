@@ -31,8 +31,9 @@ const planSchema = v.variant("scheme", [productsPlanSchema, staticPlanSchema]);
  * also inside `If`, `Loop` and `Scan`. They leave convolutions, recurrent layers and `Gemm` with `transA` in float.
  * With two real samples or more, a layer's codes may be tuned by GPTQ.
  *
- * - `dynamic` smooths or rotates a layer's channels, gives each token its own scale, or leaves the layer in float, as
- *   the budget needs. Without a scale for each token, a result depends slightly on the other entries of its batch.
+ * - `dynamic` smooths or rotates a layer's channels, gives each token its own scale, or lets the layer compute in float
+ *   with 16-bit weights, as the budget needs. Without a scale for each token, a result depends slightly on the other
+ *   entries of its batch.
  * - `weights` starts each layer at 4 bits, or at 8 with `--bits 8`, and raises it as the budget needs. It asks for
  *   size, so its result can be slower than float. It writes `MatMulNBits`, or for TensorRT `DequantizeLinear`. On
  *   `webgpu` and `tensorrt`, tables stay in float.
@@ -41,6 +42,9 @@ const planSchema = v.variant("scheme", [productsPlanSchema, staticPlanSchema]);
  * it. The pass first simplifies the model and fits it to the target. It moves the model to opset 13, or to 21 if the
  * target has 16-bit activations. Each layer then gets 8 bits, 16 bits or float.
  *
+ * - On `cpu` and `wasm`, a layer that computes in float may still store its weight in 8 bits. The pass times its result
+ *   on one thread, and if that is slower than float, it quantizes only the weights. `cpu` needs the native runtime for
+ *   that, and a model with under 10 million multiply-adds or with `--low-precision` is not timed.
  * - `qnn` and `nnapi` need fixed sizes, and the samples must have those sizes.
  * - Layers inside `If`, `Loop` and `Scan` stay in float. So do recurrent layers, float16 weights, a `Concat` after the
  *   last layer, and a detector's stages after its choice of boxes.

@@ -1,9 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { printModel } from "../../../server/formats/text/print-model";
+import { placeOutcomes } from "../../../server/ide/measured/precision";
 import type { Model } from "../../../server/ir/model";
 import type { Value } from "../../../server/ir/value";
 import * as timing from "../../../server/measure/profile/speedup";
+import { outcomesOf } from "../../../server/passes/budget/reasons";
 import type { Harms } from "../../../server/passes/quantize/static/harms";
 import { withHeadroom } from "../../../server/passes/quantize/static/headroom";
 import { fitRange, Histogram } from "../../../server/passes/quantize/static/histogram";
@@ -216,6 +218,16 @@ test("uneven channels are equalized, and sizes and shared weights are left whole
   expect(largeTensorsOf(model)).toEqual(["int8[16,16,3,3]"]);
   expect(model.graph.outputs[1].value.producer.opType).toBe("Mul");
   await expectAccurate(text, model, 25);
+});
+
+test("a layer shows at its convolution in the original, though a norm was folded into that", async () => {
+  const text = `g (float[N,3,8,8] x) => (float[N,4,8,8] y)
+    <${constant("a", [4, 3, 1, 1], 1)}, float[4] ones = {1, 1, 1, 1}, float[4] shift = {0.1, 0.2, 0.3, 0.4}> {
+    n = Neg (x)  p = Conv (n, a)  y = BatchNormalization (p, ones, shift, shift, ones)
+  }`;
+  const { run } = await quantized(text, {});
+  const placed = placeOutcomes(parse(text), outcomesOf(run.results[0].result.accuracy!), false);
+  expect(Array.from(placed.keys(), ({ opType }) => opType)).toEqual(["Conv", "BatchNormalization"]);
 });
 
 test("a recipe replays without samples, and leaves retrained weights in float", async () => {
