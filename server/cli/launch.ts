@@ -22,10 +22,14 @@ const [command = "", ...words] = process.argv.slice(2);
 const isTypical = ["optimize", "check"].includes(command) && !words.includes("--help") && !words.includes("-h");
 const willStore = script.cachedDataRejected !== false && isTypical && bytecode.isWritable;
 
+const required: (id: string) => object = require;
+
 function load(id: string): unknown {
   // V8 accepts bytecode only under the flags that it was stored with, so a run that stores it changes none.
-  if (id === "node:v8" && willStore) return { ...require(id), setFlagsFromString: () => undefined };
-  return SELDOM_USED.test(id) ? new Proxy({}, { get: (_, name) => Reflect.get(require(id), name) }) : require(id);
+  if (id === "node:v8" && willStore) return { ...required(id), setFlagsFromString: () => undefined };
+  return SELDOM_USED.test(id)
+    ? new Proxy({}, { get: (_, name): unknown => Reflect.get(required(id), name) })
+    : required(id);
 }
 
 (script.runInThisContext() as Command)(load, filename, __dirname);

@@ -23,6 +23,7 @@ export const documentApi = {
     return [...(current().snapshot.ids?.locations ?? [])];
   },
   /** Faults rest on exact shapes, and hovers on typical ones. */
+  // eslint-disable-next-line @typescript-eslint/no-meaningless-void-operator -- The getter infers the shapes.
   prepareHovers: () => void current().snapshot.shapes,
   diagnostics: () => diagnosticsOf(current().snapshot, current().findings),
   choices: (range: Range) => choicesAt(current().snapshot, current().findings, current().snapshot.spanOf(range)),

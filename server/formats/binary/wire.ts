@@ -147,6 +147,7 @@ export class Wire {
 
   /** Steps over the value of the field whose tag was just read, and gives the position at which the value starts. */
   skip(tag: number): number {
+    // eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- Other numbers are refused below.
     const wireType: WireType = tag & 7;
     if (wireType === WireType.Varint) {
       const start = this.position;

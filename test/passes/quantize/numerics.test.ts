@@ -61,8 +61,7 @@ test.each([0, undefined])(
   (zeroPoint) => {
     const [format, columns] = [{ lowest: -8, highest: 7, zeroPoint, block: 32 }, 75];
     const [weights, importance] = [random(400, columns, 5), random(1, columns, 6).data.map(Math.abs)];
-    const whole = fitGrid(weights, format);
-    const errorsIn = (grid: typeof whole) => {
+    const errorsIn = (grid: ReturnType<typeof fitGrid>) => {
       const sums = new Float64Array(grid.scales.length);
       residualOf(weights, grid, roundToNearest(weights, grid)).data.forEach((gap, at) => {
         sums[3 * Math.floor(at / columns) + ((at % columns) >> 5)] += gap * gap * importance[at % columns];
