@@ -11,7 +11,7 @@ const reasonsIn = (diagnostics: Diagnostic[]) =>
 const actionOf = ({ command }: CodeAction): ActionRef => command!.arguments![0];
 
 test("a pass with a budget explains itself through a click in its chart, Apply, a quick fix and undo", async () => {
-  const server = await startServer({ preview: true });
+  const server = await startServer({ preview: true, trusted: true });
   onTestFinished(() => server.stop());
   const document = server.open("untitled:budget", overflowing());
   const { uri, text: original } = document;

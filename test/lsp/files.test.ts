@@ -1,6 +1,6 @@
 // Which files the server reads and writes for a document.
 import { linkSync, mkdirSync, readFileSync, renameSync, symlinkSync } from "node:fs";
-import { expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { URI } from "vscode-uri";
 import { modelPathOf } from "../../server/ide/document-uri";
 import { VIEW_SCHEME, VIEW_SUFFIX } from "../../server/protocol";
@@ -14,13 +14,18 @@ const viewOf = (path: string) =>
     .with({ scheme: VIEW_SCHEME })
     .toString();
 
+let servers: Awaited<ReturnType<typeof startServer>>[];
+beforeAll(async () => void (servers = await Promise.all([false, true].map((trusted) => startServer({ trusted })))));
+afterAll(() => Promise.all(servers.map((server) => server.stop())));
+
 async function openView(path: string, trusted = true, followLinks = false) {
-  const server = await startServer({ trusted });
-  onTestFinished(() => server.stop());
+  const server = servers[Number(trusted)];
   const { connection } = server;
   await connection.sendNotification("workspace/didChangeConfiguration", { settings: { graphwright: { followLinks } } });
   const { text } = await connection.sendRequest<{ text: string }>("graphwright/openModel", { path });
-  return { connection, document: server.open(viewOf(path), text) };
+  const document = server.open(viewOf(path), text);
+  onTestFinished(() => document.close());
+  return { connection, document };
 }
 
 test("a view on a network share keeps its host", () => {
