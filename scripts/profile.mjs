@@ -7,8 +7,10 @@ export const example = join(repository, "media/examples/tiny_lm.onnx");
 
 /** Puts the built extension into the profile in `folder`, as if it had been installed. */
 function copyBuild(folder) {
+  // Another build may be running, whose temporary files end in its process id and vanish at any moment.
+  const filter = (path) => !/\.\d+$/.test(path);
   for (const part of ["package.json", "dist", "docs", "media"]) {
-    cpSync(join(repository, part), join(folder, "extensions/graphwright", part), { recursive: true });
+    cpSync(join(repository, part), join(folder, "extensions/graphwright", part), { recursive: true, filter });
   }
   // This is where a platform's VSIX has the native runtime.
   const modules = join(folder, "extensions/graphwright/dist/node_modules");
