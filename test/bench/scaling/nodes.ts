@@ -6,7 +6,7 @@ import { startServer } from "../../support/server";
 import { temporaryFolder, timeCommand } from "../measure";
 import { wideGraphs, writeModelOfCalls, writeWideModel } from "./models";
 import { type Measurement, memory, type Options, printHeading, printRow, summarize, time } from "./report";
-import { type Action, measureSession } from "./session";
+import { type Action, FIRST_FINDINGS, measureOpening, measureSession } from "./session";
 
 const MIN_SMALL_RUNS = 3;
 const [SMALL, LARGE] = ["nodes_10k", "nodes_100k"].map((name) => join(lab, `stress/${name}.onnx`));
@@ -84,13 +84,22 @@ export async function nodesInServer({ runs, isWanted }: Options) {
 
   const [warmUp] = await repeat(1, SMALL);
   const sizes = [await repeat(Math.max(runs, MIN_SMALL_RUNS), SMALL), await repeat(runs, LARGE)];
+  const settings = { graphwright: { target: "none" } };
+  await server.connection.sendNotification("workspace/didChangeConfiguration", { settings });
+  const withoutTarget = [];
+  for (const model of [SMALL, LARGE]) {
+    const { document, steps } = await measureOpening(server, model);
+    withoutTarget.push([steps.get(FIRST_FINDINGS)!]);
+    await document.close();
+  }
   await server.stop();
   printHeading("Nodes, in a warm language server", "Step", ...COLUMNS);
   for (const name of warmUp.keys()) {
     const [small, large] = sizes.map((sessions) => sessions.flatMap((steps) => steps.get(name) ?? []));
     printComparison(name, small, large);
   }
-  // The findings are measured against these. Only the second has the same ones.
+  printComparison(`${FIRST_FINDINGS}, without a target`, withoutTarget[0], withoutTarget[1]);
+  // These have the same findings as the server without a target, and with its default one.
   for (const flags of [[], target]) {
     const [small, large] = [SMALL, LARGE].map((model) => [timeCommand("check", model, ...flags)]);
     printComparison(`The command \`${["check", ...flags].join(" ")}\``, small, large);
