@@ -13,12 +13,15 @@ export interface PackedList<Item> {
   readonly rest: readonly Item[];
 }
 
-export function pack<Item>(items: readonly Item[]): PackedList<Item> {
-  const blocks = Array.from({ length: Math.floor(items.length / BLOCK_LENGTH) }, (_, index) => {
-    const json = JSON.stringify(items.slice(index * BLOCK_LENGTH, (index + 1) * BLOCK_LENGTH));
-    return deflateRawSync(json, { level: constants.Z_BEST_SPEED });
-  });
-  return { blocks, rest: items.slice(blocks.length * BLOCK_LENGTH) };
+/** It holds one block's items at a time, so those of a generator are never all in memory. */
+export function pack<Item>(items: Iterable<Item>): PackedList<Item> {
+  const [blocks, rest]: [Uint8Array[], Item[]] = [[], []];
+  for (const item of items) {
+    if (rest.push(item) < BLOCK_LENGTH) continue;
+    // The copy lets go of zlib's much larger buffer.
+    blocks.push(new Uint8Array(deflateRawSync(JSON.stringify(rest.splice(0)), { level: constants.Z_BEST_SPEED })));
+  }
+  return { blocks, rest };
 }
 
 /** The block that was last unpacked. It is kept because diagnostics ask for hundreds of neighbouring items in a row. */

@@ -10,14 +10,17 @@ export interface LocatedRemarks {
 }
 
 export function locateRemarks(sourceMap: SourceMap, remarks: Iterable<Remark>): LocatedRemarks {
-  const [offsets, texts]: [number[], string[]] = [[], []];
-  for (const { subject, text } of remarks) {
-    const location = locate(sourceMap, subject);
-    if (!location) continue;
-    offsets.push(location.token.start);
-    texts.push(text);
+  const offsets: number[] = [];
+  function* locatedTexts(): Iterable<string> {
+    for (const { subject, text } of remarks) {
+      const location = locate(sourceMap, subject);
+      if (!location) continue;
+      offsets.push(location.token.start);
+      yield text;
+    }
   }
-  return { offsets: new Uint32Array(offsets), texts: pack(texts) };
+  const texts = pack(locatedTexts());
+  return { offsets: new Uint32Array(offsets), texts };
 }
 
 export function remarksAt({ offsets, texts }: LocatedRemarks, offset: number): string[] {

@@ -94,7 +94,8 @@ export class Examiner {
     if (this.units.has(operator)) return this.units.get(operator);
     const unit = unitAround(this.frame, operator);
     const known = unit && { ...unit, memberSet: new Set(unit.members) };
-    this.units.set(operator, known);
+    // Each offer has drafts of its own, and an entry would keep them all in memory.
+    if (!operator.isDraft) this.units.set(operator, known);
     return known;
   }
 
