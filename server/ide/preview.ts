@@ -79,8 +79,8 @@ export async function editsFor(request: ActionRequest, writes: Writes): Promise<
 }
 
 function keep({ id }: ActionRequest, result: Performed, places?: readonly PreviewPlace[]): void {
-  forget();
-  latest = { ...result, id, places, expiry: setTimeout(forget, RUN_KEPT_MS).unref() };
+  forgetRun();
+  latest = { ...result, id, places, expiry: setTimeout(forgetRun, RUN_KEPT_MS).unref() };
 }
 
 function keptFor({ id }: ActionRequest): KeptRun | undefined {
@@ -89,7 +89,7 @@ function keptFor({ id }: ActionRequest): KeptRun | undefined {
   return latest;
 }
 
-function forget(): void {
+export function forgetRun(): void {
   clearTimeout(latest?.expiry);
   latest = undefined;
 }
@@ -97,7 +97,7 @@ function forget(): void {
 async function runPreview(
   request: ActionRequest,
 ): Promise<Performed & { places: readonly PreviewPlace[]; previewed: Previewed }> {
-  forget();
+  forgetRun();
   const { action, replaces } = request;
   const prepared = prepare(request);
   const { snapshot } = prepared;

@@ -1,5 +1,5 @@
 import { setFlagsFromString } from "node:v8";
-import { isMainThread } from "node:worker_threads";
+import { runInNewContext } from "node:vm";
 
 /** A model of this many nodes takes about 30 MB, and its analyses three times as much. */
 export const NODES_OF_LARGE_MODEL = 30_000;
@@ -9,6 +9,11 @@ export const NODES_OF_LARGE_MODEL = 30_000;
  * a gigabyte on a large one. The setting holds for every thread, until the process ends.
  */
 export function collectGarbageSooner(): void {
-  // The language server holds a model in two workers at once, so it has less to spare.
-  setFlagsFromString(`--heap-growing-percent=${isMainThread ? 20 : 10}`);
+  setFlagsFromString("--heap-growing-percent=20");
+}
+
+/** Collects this thread's garbage now. V8 has `gc` only in the contexts that are made after its flag is set. */
+export function collectGarbage(): void {
+  setFlagsFromString("--expose-gc");
+  runInNewContext("gc()");
 }

@@ -1,3 +1,4 @@
+import { getHeapStatistics } from "node:v8";
 import { loadWithoutData, readModelFile } from "../formats/load";
 import { tidyStorage } from "../formats/view/leases";
 import { keepSpare } from "../formats/view/places";
@@ -9,7 +10,7 @@ import { sizesForFit } from "../ide/fit-actions";
 import { inspectDocument } from "../ide/inspection";
 import { type PairSource, withModels } from "../ide/model-pair";
 import type { ActionRequest } from "../ide/perform";
-import { drawPlaces, editsFor, previewOf } from "../ide/preview";
+import { drawPlaces, editsFor, forgetRun, previewOf } from "../ide/preview";
 import { profileDocument, saveTrace } from "../ide/profile";
 import { ruleFromSelection } from "../ide/rule-from-selection";
 import { runDocument } from "../ide/run";
@@ -20,11 +21,15 @@ import { tuneDocument } from "../ide/tuning";
 import { compareValuesOf, type ValueSubjects } from "../ide/value-errors";
 import { countSamples, verifyAction, verifyDocument, verifyModels } from "../ide/verification";
 import { carryEditsOver, editsForViewFix } from "../ide/view-fixes";
+import { collectGarbage } from "../ir/heap";
 import { writeRecipe } from "../passes/recipes/file";
 import { PlanStore } from "../passes/recipes/plan-tensors";
 import type { Recipe } from "../passes/recipes/recipe";
 import type { TuneGoal } from "../protocol";
 import { reportProgress } from "./threads";
+
+/** Beside a large document, an idle worker's memory past this is worth more than the run that it keeps. */
+const MAX_IDLE_HEAP_BYTES = 100e6;
 
 /** A function cannot be sent to a worker, so the worker adds it to the request. */
 function reporting<Rest extends unknown[], Result>(
@@ -75,4 +80,10 @@ export const jobApi = {
   acceleratorReport,
   exportDocumentParts,
   tidyStorage: (storage: string) => tidyStorage(new Storage(storage)),
+  /** Nothing else makes an idle worker collect garbage. Ending it would also throw away its compiled code. */
+  releaseMemory(): void {
+    if (getHeapStatistics().used_heap_size <= MAX_IDLE_HEAP_BYTES) return;
+    forgetRun();
+    collectGarbage();
+  },
 };

@@ -9,8 +9,6 @@ export type JobThread = Thread<typeof jobApi>;
 /** A job that runs longer gives way to typing and hovers where cores are short. */
 const FULL_PRIORITY_MS = 3000;
 const IDLE_WORKER_KEPT_MS = 120_000;
-/** Beside a large document, an idle worker's memory past this is worth more than its compiled code. */
-const MAX_IDLE_HEAP_MB = 150;
 
 /** Gives each long job a worker of its own. One is kept warm between jobs, and cancelling a job ends its worker. */
 export class Jobs {
@@ -92,12 +90,13 @@ export class Jobs {
   }
 
   private release(thread: JobThread): void {
-    const isTooLarge = thread.textSize === "large" && thread.heapMb > MAX_IDLE_HEAP_MB;
-    if (this.idle || !thread.isAlive || isTooLarge) return thread.end();
+    if (this.idle || !thread.isAlive) return thread.end();
     if (thread.textSize === "usual" && this.textSize() === "small") {
       thread.end();
       return this.warmUp();
     }
+    // A worker that has died is replaced when it is next needed.
+    if (thread.textSize === "large") thread.call("releaseMemory").catch(() => undefined);
     this.idle = { thread, timer: setTimeout(() => thread.end(), IDLE_WORKER_KEPT_MS) };
   }
 }

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { deserialize, getHeapStatistics, serialize } from "node:v8";
+import { deserialize, serialize } from "node:v8";
 import { type MessagePort, parentPort, Worker, workerData } from "node:worker_threads";
 import { messageOf, UserError } from "../ir/errors";
 import { ChildProcesses } from "./child-processes";
@@ -32,7 +32,7 @@ interface ProgressMessage {
 }
 
 /** What the routing thread must know of a worker that is too busy to answer. Each is one number in shared memory. */
-type SharedState = Record<"childCount" | "systemId" | "heapMb", Int32Array>;
+type SharedState = Record<"childCount" | "systemId", Int32Array>;
 
 interface WorkerData {
   readonly shared: SharedState;
@@ -44,13 +44,13 @@ const sharedNumber = (): Int32Array => new Int32Array(new SharedArrayBuffer(Int3
 /**
  * The usual young generation has room for a whole snapshot, which can then die young at the next edit and not be copied
  * to the old one. That of a large document does not fit in any case, so a lean worker saves the memory. A job keeps
- * half, since its passes make much garbage, and run a fifth slower with less. A small text fits a small one, and there the usual
- * one would only fill up with the garbage of streaming weights.
+ * more, since its passes make much garbage. A small text fits a small one, and there the usual one would only fill up
+ * with the garbage of streaming weights.
  */
 const YOUNG_MB = {
   small: { document: 24, job: 24 },
   usual: { document: 192, job: 192 },
-  large: { document: 24, job: 96 },
+  large: { document: 24, job: 48 },
 };
 const [SMALL_TEXT_LENGTH, LARGE_TEXT_LENGTH] = [250_000, 4_000_000];
 
@@ -79,7 +79,6 @@ export function serve(port: MessagePort, api: Api): void {
   const answer = async ({ id, method, parameters, wantsParcel }: Call): Promise<void> => {
     try {
       const result: unknown = await api[method]?.(...(parameters.map(unwrapped) as never[]));
-      Atomics.store(shared.heapMb, 0, Math.round(getHeapStatistics().total_heap_size / 1e6));
       port.postMessage({ id, result: wantsParcel ? { parcel: serialize(result) } : result } satisfies Reply);
     } catch (error) {
       if (!(error instanceof UserError)) console.error(error);
@@ -104,11 +103,7 @@ function unwrapped(parameter: unknown): unknown {
 export class Thread<Served extends Api> {
   /** Receives what the worker passes to `reportProgress`. */
   onProgress: ((message: string) => void) | undefined;
-  private readonly shared: SharedState = {
-    childCount: sharedNumber(),
-    systemId: sharedNumber(),
-    heapMb: sharedNumber(),
-  };
+  private readonly shared: SharedState = { childCount: sharedNumber(), systemId: sharedNumber() };
   private readonly worker: Worker;
   private readonly pending = new Map<number, { resolve(result: unknown): void; reject(error: Error): void }>();
   private nextId = 0;
@@ -138,11 +133,6 @@ export class Thread<Served extends Api> {
 
   get isAlive(): boolean {
     return this.failure === undefined;
-  }
-
-  /** The size of its heap at its last answer. An idle worker keeps that, since nothing makes it collect garbage. */
-  get heapMb(): number {
-    return Atomics.load(this.shared.heapMb, 0);
   }
 
   call<Method extends keyof Served & string>(
