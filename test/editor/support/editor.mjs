@@ -116,12 +116,20 @@ export class Editor {
     return this.page.locator(".monaco-hover:visible");
   }
 
-  /** Picks from a menu of code actions. The editor drops its request if diagnostics arrive meanwhile, so this asks again. */
+  /**
+   * Picks from a menu of code actions. The editor drops its request when its lightbulb asks meanwhile, so this asks
+   * again. A newer list of actions releases the commands of the older, so a menu that came late is closed first.
+   */
   async chooseAction(command, text) {
     const row = this.page.locator(".action-widget .monaco-list-row", { hasText: text }).first();
+    let timeout = 500;
     await until(`the action ${text}`, async () => {
-      await this.command(command);
-      return row.waitFor({ timeout: 4000 }).then(
+      await this.run(async ({ commands, window: { activeTextEditor: editor } }, command) => {
+        // The server answers this once it has all its offers, and the menu's request at once after that.
+        await commands.executeCommand("vscode.executeCodeActionProvider", editor.document.uri, editor.selection);
+        await Promise.all(["hideCodeActionWidget", command].map((name) => commands.executeCommand(name)));
+      }, command);
+      return row.waitFor({ timeout: (timeout = Math.min(2 * timeout, 8000)) }).then(
         () => true,
         () => false,
       );
