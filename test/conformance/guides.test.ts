@@ -10,7 +10,7 @@ import { linkPackage } from "../support/scripts";
 
 const BLOCK = /(?:[Ss]ave it as `(?<file>.+)`:\n\n)?^```(?<language>\w+)\n(?<body>[^]*?)^```$/gm;
 /** Times, errors and sizes differ between processors, and the bars follow them. */
-const MEASURED = /[\d.]+ ?(?:[mµ]s|[kM]B|dB|%|×|times as fast)|[▏▎▍▌▋▊▉█]+|\bsame(?= +\d)/g;
+const MEASURED = /[\d.]+ ?(?:[mµ]s|[kM]B|dB|%|×|times as fast)|as fast as before|[▏▎▍▌▋▊▉█]+|\bsame(?= +\d)/g;
 
 const steady = (text: string) => text.replace(MEASURED, "#").replace(/\s+/g, " ").trim();
 
