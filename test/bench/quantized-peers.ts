@@ -19,7 +19,9 @@ export function peerResult(folder: string, model: string, name: string) {
   const path = join(folder, `${model}-${name}.onnx`);
   const python = name.startsWith("onnxsim") ? peerPython : labPython;
   const words = ["-B", "test/bench/quantize_peers.py", name, pretrained(model), path];
-  return existsSync(path) || spawnSync(python, words, { timeout: 1_800_000 }).status === 0 ? path : undefined;
+  // A quantizer that logs each node would overflow a pipe's buffer, and be ended for that.
+  const options = { timeout: 1_800_000, stdio: "ignore" } as const;
+  return existsSync(path) || spawnSync(python, words, options).status === 0 ? path : undefined;
 }
 
 export function judge(model: string, paths: (string | undefined)[]): (Figures | null)[] {
