@@ -15,6 +15,8 @@ export interface DraftSpec {
   readonly attributes?: readonly Attribute[];
   /** 1 by default. */
   readonly outputCount?: number;
+  /** The positions of the optional outputs that are left out. */
+  readonly omitted?: readonly number[];
   /** What messages call the draft, its constants and its outputs. */
   readonly label?: string | undefined;
 }
@@ -36,11 +38,12 @@ export function draftConstant(graph: Graph, tensor: Tensor, name = "constant"): 
 
 /** A new node as it would be in `graph`. Further drafts can read its outputs. */
 export function draftNode(graph: Graph, spec: DraftSpec): Node {
-  const { opType, domain = "", inputs, attributes = [], outputCount = 1, label } = spec;
+  const { opType, domain = "", inputs, attributes = [], outputCount = 1, omitted, label } = spec;
   const draft = emptyDraft(graph, opType, domain);
   draft.attributes = attributes;
   draft.inputs = inputs.map((input) => (input instanceof Tensor ? draftConstant(graph, input, label) : input));
-  draft.outputs = Array.from({ length: outputCount }, () => {
+  draft.outputs = Array.from({ length: outputCount }, (_, index) => {
+    if (omitted?.includes(index)) return undefined;
     const output = new Value(label ?? `${opType} result`, graph);
     output.producer = draft;
     return output;

@@ -77,6 +77,7 @@ test("the three projections become one, with zeros for the missing biases", asyn
 
 test.each([
   [skipRms, "cpu", "SkipSimplifiedLayerNormalization"],
+  [skipRms, "webgpu", "SkipSimplifiedLayerNormalization"],
   [skipLayer, "webgpu", "SkipLayerNormalization"],
   [loneRms("b,s,16"), "cpu", "SkipSimplifiedLayerNormalization"],
   [loneRms("2,3,4,16"), "cpu", "Reshape SkipSimplifiedLayerNormalization Reshape"],
