@@ -106,8 +106,12 @@ async function ask(choices: Promise<TargetItem[]>, placeHolder: string): Promise
 
 /** The target that the user has set, which the setting's default is not. */
 export function chosenTarget(): string | undefined {
-  const { workspaceValue, globalValue } = workspace.getConfiguration("graphwright").inspect("target") ?? {};
-  return (workspaceValue ?? globalValue) !== undefined && hasTarget() ? presentTarget() : undefined;
+  return isSet() && hasTarget() ? presentTarget() : undefined;
+}
+
+/** Sets the target unless the user has set one, so that a result for one device is not judged for the default one. */
+export async function adoptTarget(target: string): Promise<void> {
+  if (!isSet() && target !== presentTarget()) await setTarget(target);
 }
 
 /** Changes the workspace's setting if there is one, and otherwise the user's, which adds no file to the workspace. */
@@ -123,6 +127,11 @@ function presentTarget(): string {
 
 function hasTarget(): boolean {
   return presentTarget().toLowerCase() !== NO_TARGET;
+}
+
+function isSet(): boolean {
+  const { workspaceValue, globalValue } = workspace.getConfiguration("graphwright").inspect("target") ?? {};
+  return (workspaceValue ?? globalValue) !== undefined;
 }
 
 function isSetByWorkspace(): boolean {

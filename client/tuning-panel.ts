@@ -7,7 +7,7 @@ import { inform, unlessCancelled } from "./notices";
 import { type Origin, originOf, PagePanel } from "./page-panel";
 import { saveRecipe } from "./recipes";
 import type { Samples } from "./samples";
-import { chosenTarget, type TargetPicker } from "./target-picker";
+import { adoptTarget, chosenTarget, type TargetPicker } from "./target-picker";
 
 interface Shown {
   readonly origin: Origin;
@@ -68,6 +68,7 @@ export class TuningPanel extends PagePanel<Shown> {
     const title = `Tune ${fileNameOf(uri)}`;
     const target = await this.targets.pickOnce(`Where will ${fileNameOf(uri)} run?`, chosenTarget() ?? "cpu");
     if (target === undefined) return undefined;
+    await adoptTarget(target);
     const preference = await window.showQuickPick(PREFERENCES, { title, placeHolder: "Which model do you want?" });
     if (!preference) return undefined;
     const minSqnr = await window.showInputBox({

@@ -12,7 +12,7 @@ import { WeightFiles } from "./weight-files";
 export const DEFAULT_TIMEOUT_SECONDS = 120;
 const LONGEST_MESSAGE = 400;
 /** The package's install script only downloads CUDA libraries, which no run here needs. */
-const HOW_TO_INSTALL =
+export const HOW_TO_INSTALL =
   `Install it beside Graphwright with \`npm install --ignore-scripts onnxruntime-node@${peerDependencies["onnxruntime-node"].slice(1)}\`, ` +
   "adding `-g` if Graphwright is global. In VS Code, install the extension's build for your platform.";
 

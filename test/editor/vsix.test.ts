@@ -147,6 +147,7 @@ test("installed in a clean editor, it does what its walkthrough says", { timeout
     await page.keyboard.press("Enter");
   }
   await webview.locator("h1", { hasText: "For CPU, choose “Static int8”" }).waitFor({ timeout: 120_000 });
+  await page.locator(".statusbar-item", { hasText: "cpu" }).waitFor();
   await press("Preview and Apply…");
   await webview.getByText("Apply", { exact: true }).click();
   await until("the quantized text", async () => (await editor.document())?.text.includes("QuantizeLinear"));

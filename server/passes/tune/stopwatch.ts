@@ -5,7 +5,7 @@ import { type Estimate, measureSpeedup } from "../../measure/profile/speedup";
 import { median } from "../../measure/profile/statistics";
 import { type Feed, feedFor, sessionFor, timeRuns, type TimingOptions } from "../../measure/profile/timing";
 import type { RuntimeName } from "../../runtime/choice";
-import { attempt, RunFailure, Runtime } from "../../runtime/runtime";
+import { attempt, HOW_TO_INSTALL, RunFailure, Runtime } from "../../runtime/runtime";
 import type { Target } from "../../targets/target";
 import type { Timing } from "./result";
 
@@ -38,7 +38,7 @@ export class Stopwatch {
     const device = devices.get(name);
     if (!device) return `Graphwright cannot run ${title} itself.`;
     if (device.runtime === "native" && available !== "native")
-      return "Timing this target takes native ONNX Runtime, and only WebAssembly is in use.";
+      return `Timing this target takes native ONNX Runtime, and only WebAssembly is in use. ${HOW_TO_INSTALL}`;
     if (device.provider && !(await hasGpu())) return "This machine has no GPU that WebGPU can use.";
     const options = { ...given, ...device };
     const runtime = new Runtime(device.runtime, given.threads);
