@@ -136,7 +136,7 @@ test("a finding's gain follows its headline, and a link at the end leads to its 
   await editor.open(writeModel(join(folder, "copies.onnx"), { graph }));
   await expect.poll(() => editor.diagnostics()).toContainEqual(expect.objectContaining({ code: "drop-identity" }));
   const hover = await editor.hover("Identity (x)");
-  await expect.poll(() => hover.innerText()).toMatch(/drop-identity\)\s+Gain: Saves[^]*Also on line/);
+  await expect.poll(() => hover.innerText()).toMatch(/drop-identity\s+Gain: Saves[^]*Also on line/);
   await hover.locator("p", { hasText: "Also on line" }).locator("a").click();
   const line = () =>
     editor.run(({ window: { activeTextEditor: shown } }) => shown?.document.lineAt(shown.selection.start.line).text);

@@ -1,7 +1,7 @@
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect } from "vitest";
-import { accept, test } from "./support/fixtures";
+import { expect, onTestFinished } from "vitest";
+import { accept, placeExample, test } from "./support/fixtures";
 
 test("Tune for… asks four questions, and its rows are selected, previewed and saved", async ({ editor, folder }) => {
   for (const name of ["shapes.onnx", "shapes.samples"])
@@ -33,4 +33,21 @@ test("Tune for… asks four questions, and its rows are selected, previewed and 
   await accept(editor, "shapes.recipe.json");
   await expect.poll(() => editor.tabs()).toContain("shapes.recipe.json");
   expect(JSON.parse(readFileSync(join(folder, "shapes.recipe.json"), "utf8")).passes.at(-1).plan.scheme).toBe("static");
+});
+
+test("Tune for… sets the target only if the user has set none", async ({ editor, folder }) => {
+  const { page } = editor;
+  const targetAfter = async (picked: string) => {
+    await editor.startCommand("graphwright.tune");
+    await page.locator(".quick-input-list .label-name", { hasText: picked }).first().click();
+    await page.getByPlaceholder("Which model").waitFor();
+    await page.keyboard.press("Escape");
+    return editor.run(({ workspace }) => workspace.getConfiguration("graphwright").get("target"));
+  };
+  const unset = () =>
+    editor.run(({ workspace }) => workspace.getConfiguration("graphwright").update("target", undefined, true));
+  await unset();
+  onTestFinished(async () => void (await unset()));
+  await editor.open(placeExample(folder));
+  expect([await targetAfter("wasm"), await targetAfter("coreml")]).toEqual(["wasm", "wasm"]);
 });

@@ -141,13 +141,14 @@ test("installed in a clean editor, it does what its walkthrough says", { timeout
   await editor.run(({ window: { tabGroups } }) => tabGroups.close(tabGroups.all.slice(1).flatMap(({ tabs }) => tabs)));
 
   await follow("tune");
-  for (const question of ["Where will shapes.onnx run?", "Which model", "25 dB", "Samples for"]) {
+  await page.getByPlaceholder("Where will shapes.onnx run?").waitFor();
+  await page.locator(".quick-input-list .label-name", { hasText: /^\s*cpu$/ }).click();
+  for (const question of ["Which model", "25 dB", "Samples for"]) {
     await page.getByPlaceholder(question).waitFor();
     if (question !== "25 dB") await page.locator(".quick-input-list .monaco-list-row.focused:visible").waitFor();
     await page.keyboard.press("Enter");
   }
   await webview.locator("h1", { hasText: "For CPU, choose “Static int8”" }).waitFor({ timeout: 120_000 });
-  await page.locator(".statusbar-item", { hasText: "cpu" }).waitFor();
   await press("Preview and Apply…");
   await webview.getByText("Apply", { exact: true }).click();
   await until("the quantized text", async () => (await editor.document())?.text.includes("QuantizeLinear"));
