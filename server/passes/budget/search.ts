@@ -250,16 +250,23 @@ class Search<Each extends Unit> {
   }
 
   private async measure(choice: Choice, title?: string): Promise<Candidate> {
-    const steps = choice.map((step) => step.toString(MAX_STEPS)).join("");
-    const { time, bytes, cost, kept } = this.choices.totalsOf(choice);
-    const known = this.measured.get(steps);
-    const error =
-      known?.error ?? (await this.errorOf(choice, title ?? `Measuring candidate ${this.measured.size + 1}`));
-    const point = known ?? { steps, bytes, time, cost, kept, error };
-    this.measured.set(steps, point);
+    const point = await this.pointAt(choice, title);
+    const { error } = point;
     const [shortfall, usual] = [this.missedBy(error), this.missedBy(withoutOutlier(error))];
     const distance = bounded(shortfall > 0 ? Math.max(usual, Math.min(shortfall, OVERSHOOT)) : shortfall);
     return { point, shortfall, distance };
+  }
+
+  /** Each choice is run once. */
+  private async pointAt(choice: Choice, title?: string): Promise<PlannedPoint> {
+    const steps = choice.map((step) => step.toString(MAX_STEPS)).join("");
+    const known = this.measured.get(steps);
+    if (known) return known;
+    const error = await this.errorOf(choice, title ?? `Measuring candidate ${this.measured.size + 1}`);
+    const { time, bytes, cost, kept } = this.choices.totalsOf(choice);
+    const point = { steps, bytes, time, cost, kept, error };
+    this.measured.set(steps, point);
+    return point;
   }
 
   private missedBy(error: MeasuredError): number {
