@@ -38,6 +38,8 @@ export function storedTensor(value: Value): Tensor | undefined {
 /** The readable tensor that `value` holds on every run. This does no I/O and evaluates nothing. */
 export function literalOf(model: Model, value: Value): Tensor | undefined {
   if (value.producer && value.producer.opType !== "Constant") return undefined;
-  const tensor = isOverridable(model, value) ? undefined : storedTensor(value);
+  // Every rule asks this of every input, and most weights have no declaration that could make them inputs.
+  const isPlainInitializer = !value.producer && value.declarations.length === 0 && !model.extras;
+  const tensor = isPlainInitializer ? value.tensor : isOverridable(model, value) ? undefined : storedTensor(value);
   return tensor?.problem === undefined ? tensor : undefined;
 }

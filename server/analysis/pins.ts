@@ -27,6 +27,8 @@ export class Pins {
   private readonly kept: ReadonlySet<string>;
   private readonly inTraining: ReadonlySet<string>;
   private readonly annotated = new Map<Graph, Set<string>>();
+  /** Whether only inputs and outputs are pinned, as in most models. */
+  private readonly namesNothing: boolean;
 
   constructor(
     private readonly model: Model,
@@ -47,6 +49,7 @@ export class Pins {
         this.annotated.set(scope, inScope);
       }
     }
+    this.namesNothing = keep.length === 0 && !model.extras && this.annotated.size === 0;
   }
 
   /**
@@ -56,6 +59,7 @@ export class Pins {
   of(value: Value): Pin | undefined {
     const { model } = this;
     const { name, graph, producer } = value;
+    if (this.namesNothing && value.declarations.length === 0) return undefined;
     if (isFeedable(model, value)) return "input";
     if (isBoundByTraining(model, value) || (graph === model.graph && this.inTraining.has(name))) return "training";
     if (this.annotated.get(graph)?.has(name)) return "annotation";

@@ -11,7 +11,6 @@ import type { Dim } from "../ops/symbolic/dim";
 import { checkDeclaration, type Conflict, type NodeConflict } from "./shapes/conflict";
 import { Engine, type ShapeOptions } from "./shapes/engine";
 import { inferFunctionBodies } from "./shapes/function-bodies";
-import { inferredKey } from "./shapes/keys";
 import type { Scope } from "./shapes/scope";
 
 export { formatInferred, formatShape, type InferredType, isStatic, sameShape, type Shape } from "../ops/shapes/types";
@@ -128,15 +127,11 @@ export class Shapes extends ShapeView {
 
   /**
    * Infers a node again after an edit that kept the meaning of every value, and before it any new nodes that it reads
-   * from. Returns whether anything about its outputs changed, in which case their readers are worth updating too.
-   * A value that became an initializer needs no update.
+   * from. A value that became an initializer needs no update.
    */
-  update(node: Node): boolean {
+  update(node: Node): void {
     for (const follower of this.followers) follower.update(node);
     const { engine, scope } = this;
-    const keyOfOutputs = (): string =>
-      JSON.stringify(node.outputs.map((output) => output && inferredKey(this.inferredOf(output))));
-    const before = keyOfOutputs();
     engine.restart();
     const seen = new Set([node]);
     const pending = [node];
@@ -152,7 +147,6 @@ export class Shapes extends ShapeView {
         pending.pop();
       }
     }
-    return keyOfOutputs() !== before;
   }
 }
 

@@ -77,8 +77,8 @@ export class Editor {
     this.log.nodes.remove(node);
     this.model.revision++;
     this.release(node);
-    for (const subgraph of node.subgraphs) this.releaseGraph(subgraph);
-    for (const output of node.outputs) if (output?.producer === node) output.producer = undefined;
+    if (node.subgraphs.length > 0) for (const subgraph of node.subgraphs) this.releaseGraph(subgraph);
+    node.outputs.forEach((output) => output?.producer === node && (output.producer = undefined));
   }
 
   /** Removes a node whose outputs nothing needs any more, with their `value_info` entries. */
@@ -232,6 +232,7 @@ export class Editor {
 
   /** Drops the `value_info` entries of a value that has lost its definition for good. */
   discard(value: Value): void {
+    if (value.declarations.length === 0) return;
     for (const declaration of value.declarations) if (declaration.role === "info") this.removeDeclaration(declaration);
   }
 

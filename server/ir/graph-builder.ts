@@ -1,4 +1,3 @@
-import { graphsIn } from "./attribute";
 import { declare, Graph } from "./graph";
 import type { Node } from "./node";
 import type { SparseTensor, Tensor } from "./tensor";
@@ -7,6 +6,8 @@ import { type Declaration, Value } from "./value";
 
 /** Graphs and types may nest this deep. Protobuf's own readers stop at about 30 graphs. */
 export const MAX_NESTING = 64;
+
+const isDefined = (value: Value): boolean => value.isDefined;
 
 /**
  * Turns names into values while a file is read. A name may be used before it is defined, so each use gets a value at
@@ -51,14 +52,15 @@ export class GraphBuilder {
 
   /** `node` has its attributes already. An empty name is an omitted input or output. */
   addNode(node: Node, inputs: readonly string[], outputs: readonly string[]): void {
-    node.connect(inputs.map((name) => (name === "" ? undefined : this.use(name))));
+    node.inputs = inputs.map((name) => (name === "" ? undefined : this.use(name)));
+    node.reconnect();
     node.outputs = outputs.map((name) => {
       if (name === "") return undefined;
-      const value = this.define(name, ({ isDefined }) => isDefined);
+      const value = this.define(name, isDefined);
       value.producer = node;
       return value;
     });
-    for (const attribute of node.attributes) for (const subgraph of graphsIn(attribute)) subgraph.owner = node;
+    node.subgraphs.forEach((subgraph) => (subgraph.owner = node));
     this.graph.link(node);
   }
 
@@ -83,7 +85,7 @@ export class GraphBuilder {
     this.graph.outputs = this.outputs;
     const { parent } = this;
     if (parent) {
-      const captures = [...this.values.values()].filter(({ isDefined }) => !isDefined);
+      const captures = [...this.values.values()].filter((value) => !value.isDefined);
       redirect(new Map(captures.map((value) => [value, parent.use(value.name)])));
     }
     return this.graph;

@@ -62,8 +62,12 @@ export class Model {
   /** The version of `domain` in force in `graph`. A function has imports of its own. */
   opset(domain = "", graph: Graph = this.graph): number | undefined {
     const wanted = canonicalDomain(domain);
-    const imports = (this.functionOf(graph) ?? this).opsets;
-    return imports.findLast((entry) => canonicalDomain(entry.domain) === wanted)?.version;
+    const { opsets } = graph === this.graph ? this : (this.functionOf(graph) ?? this);
+    for (let index = opsets.length - 1; index >= 0; index--) {
+      const entry = opsets[index];
+      if (entry && canonicalDomain(entry.domain) === wanted) return entry.version;
+    }
+    return undefined;
   }
 
   linkFunction(fn: LocalFunction): void {

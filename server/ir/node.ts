@@ -16,6 +16,7 @@ export function canonicalDomain(domain: string): string {
 
 /** `Relu`, `com.microsoft.Gelu` or `local.F:v2`. */
 export function operatorName({ opType, domain, overload }: Operator): string {
+  if (domain === "" && overload === "") return opType;
   return `${canonicalDomain(domain) && `${domain}.`}${opType}${overload && `:${overload}`}`;
 }
 
@@ -64,7 +65,7 @@ export class Node implements Operator {
 
   /** Whether this is the given operator. `house.Relu` is not `Relu`. */
   is(opType: string, domain = ""): boolean {
-    return this.opType === opType && canonicalDomain(this.domain) === domain && this.overload === "";
+    return this.opType === opType && this.overload === "" && (this.domain && canonicalDomain(this.domain)) === domain;
   }
 
   /** What messages call the node: its name, or its first output's. */
@@ -89,7 +90,8 @@ export class Node implements Operator {
   }
 
   attribute(name: string): Attribute | undefined {
-    return this.attributes.find((candidate) => candidate.name === name);
+    const attributes = this.ownAttributes;
+    return attributes.length === 0 ? undefined : attributes.find((candidate) => candidate.name === name);
   }
 
   /** Rounded beyond 2^53; `attribute` has the exact value. */

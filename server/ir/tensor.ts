@@ -90,6 +90,7 @@ export class Tensor implements TensorFields {
   /** Protobuf fields that we do not model, kept as they were read. */
   readonly extras: Uint8Array | undefined;
   readonly elementCount: number;
+  readonly byteLength: number;
   /** Why the tensor's value is not known. Check this before reading it. */
   readonly problem: string | undefined;
 
@@ -101,6 +102,7 @@ export class Tensor implements TensorFields {
     this.name = fields.name ?? "";
     this.extras = fields.extras;
     this.elementCount = elementCountOf(fields.dims);
+    this.byteLength = fields.content.byteLength;
     this.problem = fields.content.problem ?? this.mismatch();
   }
 
@@ -122,10 +124,6 @@ export class Tensor implements TensorFields {
     return new Tensor({ elementType, dims, content, external, name, extras, ...changes });
   }
 
-  get byteLength(): number {
-    return this.content.byteLength;
-  }
-
   get type(): TensorType {
     return tensorType(this.elementType, this.dims);
   }
@@ -142,7 +140,10 @@ export class Tensor implements TensorFields {
   /** Reads the whole tensor; see `numberReader` for the types that this serves. */
   numbers(): number[] | undefined {
     const at = numberReader(this.elementType, this.bytes());
-    return at && Array.from({ length: this.elementCount }, (_, index) => at(index));
+    if (!at) return undefined;
+    const numbers: number[] = [];
+    for (let index = 0; index < this.elementCount; index++) numbers.push(at(index));
+    return numbers;
   }
 
   /** Reads the whole of an integer or boolean tensor, exactly. */

@@ -109,7 +109,10 @@ export function schemaVersions(opType: string, domain = ""): readonly OperatorSc
  * know of, and the operator may have changed since.
  */
 export function schemaAt(opType: string, domain: string, opset: number): OperatorSchema | undefined {
-  return schemaVersions(opType, domain).findLast(({ sinceVersion }) => sinceVersion <= opset);
+  const versions = schemaVersions(opType, domain);
+  let index = versions.length - 1;
+  while (index >= 0 && (versions[index]?.sinceVersion ?? 0) > opset) index--;
+  return index < 0 ? undefined : versions[index];
 }
 
 /** The operators that can be used at `opset`, by name. */

@@ -24,6 +24,11 @@ export function commit(editor: Editor, plan: RewritePlan, context: Context): voi
   new Commit(editor, plan, context).run();
 }
 
+function dataFileReadBy(nodes: ReadonlySet<Node>): string | undefined {
+  const sources = [...nodes].flatMap(({ inputs }) => inputs);
+  return sources.map((value) => value && storedTensor(value)?.external?.location).find(Boolean);
+}
+
 class Commit {
   private readonly built = new Map<NewNode, Node>();
   private readonly constants = new Map<Tensor, Value>();
@@ -42,23 +47,23 @@ class Commit {
     const { root, removed, parts, offer } = plan;
     this.place = { before: root };
     this.stem = root.outputs.find((output) => output !== undefined)?.name ?? root.opType;
-    this.donors = new Set([root, ...(offer.absorbs ?? [])]);
+    this.donors = new Set<Node>().add(root);
+    offer.absorbs?.forEach((node) => this.donors.add(node));
     const isLarge = [...parts.tensors].some(({ byteLength }) => byteLength > SMALL_TENSOR_BYTES);
-    const sources = isLarge ? [...removed].flatMap(({ inputs }) => inputs) : [];
-    this.dataFile = sources.map((value) => value && storedTensor(value)?.external?.location).find(Boolean);
+    this.dataFile = isLarge ? dataFileReadBy(removed) : undefined;
   }
 
   run(): void {
     const { editor } = this;
     const { root, offer, removed, freed } = this.plan;
-    for (const node of removed) if (node !== root) editor.removeNode(node);
+    removed.forEach((node) => node === root || editor.removeNode(node));
     if (offer.hoists) for (const node of inlineSubgraph(editor, offer.hoists)) editor.observer?.node(node);
     else this.replaceRoot();
     for (const value of freed) {
       editor.removeInitializer(value);
       editor.discard(value);
     }
-    for (const { outputs } of removed) for (const value of outputs) if (value && !value.producer) editor.discard(value);
+    removed.forEach(({ outputs }) => outputs.forEach((value) => value && !value.producer && editor.discard(value)));
   }
 
   private replaceRoot(): void {
@@ -67,16 +72,21 @@ class Commit {
     if (this.plan.offer.declaresResults) for (const value of replacements.keys()) this.declare(value);
     this.editor.removeNode(root);
 
-    const heirs = new Map<NewNode, Value[]>(parts.nodes.map((node) => [node, []]));
-    for (const [value, term] of replacements) {
-      if (isNewOutput(term)) required(heirs.get(term.node), "A new node")[term.index] ??= value;
-    }
-    for (const [node, outputs] of heirs) this.build(node, outputs);
+    if (parts.nodes.length > 0) this.buildAll();
     const renamed = new Map<Value, Value>();
-    for (const [value, term] of replacements) {
+    replacements.forEach((term, value) => {
       if (term instanceof Tensor) this.defineConstant(value, this.placed(term));
       else if (!value.isDefined) this.forward(value, this.valueOf(term, this.stem), renamed);
-    }
+    });
+  }
+
+  private buildAll(): void {
+    const { parts, replacements } = this.plan;
+    const heirs = new Map<NewNode, Value[]>(parts.nodes.map((node) => [node, []]));
+    replacements.forEach((term, value) => {
+      if (isNewOutput(term)) required(heirs.get(term.node), "A new node")[term.index] ??= value;
+    });
+    heirs.forEach((outputs, node) => this.build(node, outputs));
   }
 
   private declare(value: Value): void {
@@ -155,7 +165,9 @@ class Commit {
   /** What is made from an external weight is external too, unless it is so small that shape inference may read it. */
   private placed(tensor: Tensor): Tensor {
     if (this.plan.root.is("Constant")) return tensor;
-    const location = tensor.byteLength > SMALL_TENSOR_BYTES && !tensor.strings ? this.dataFile : undefined;
+    const isSmall = tensor.byteLength <= SMALL_TENSOR_BYTES;
+    if (isSmall && tensor.name === "" && !tensor.external) return tensor;
+    const location = isSmall || tensor.strings ? undefined : this.dataFile;
     return tensor.with({ name: "", external: location === undefined ? undefined : { location } });
   }
 

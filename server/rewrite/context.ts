@@ -18,6 +18,8 @@ type Maybe = Value | undefined;
 
 /** Matching reads no constant with more elements than this. */
 const MAX_ELEMENTS_READ = 1 << 14;
+/** Axes, sizes and factors are this short, and many rules ask for each. */
+const MAX_ELEMENTS_KEPT = 8;
 
 /** What a rule may ask about the graph that its root is in. An omitted input gives `undefined` everywhere. */
 export class Context {
@@ -29,7 +31,10 @@ export class Context {
   readonly order: readonly Node[];
   private readonly positions = new Map<Node, number>();
   private readonly schemas = new Map<string, OperatorSchema | undefined>();
+  private readonly smallElements = new Map<Tensor, NumberArray | undefined>();
   private readonly memos = new Map<unknown, unknown>();
+  private lastPlain: Node | undefined;
+  private lastPlainRevision = 0;
 
   constructor(
     readonly facts: Facts,
@@ -53,7 +58,18 @@ export class Context {
   }
 
   /** Whether the node is a well-formed call of an operator that we know, with all its attributes in sight. */
-  readonly isPlain = onceIfWide((node) => {
+  isPlain(node: Node): boolean {
+    // The rules that are tried at a node ask one after the other.
+    const { revision } = this.model;
+    if (node !== this.lastPlain || revision !== this.lastPlainRevision) {
+      if (!this.isWellFormed(node)) return false;
+      this.lastPlain = node;
+      this.lastPlainRevision = revision;
+    }
+    return true;
+  }
+
+  private readonly isWellFormed = onceIfWide((node) => {
     const schema = this.schemaOf(node);
     if (!schema || node.hasUnknownAttribute || isReserved(node) || this.facts.isFaulty(node)) return false;
     const { inputs, outputs } = node;
@@ -109,13 +125,20 @@ export class Context {
   /** The elements of a constant that is no weight. Integers beyond 2^53 are rounded. */
   elements(value: Maybe): NumberArray | undefined {
     const tensor = this.constant(value);
-    return tensor && tensor.elementCount <= MAX_ELEMENTS_READ ? ifReadable(() => numbersOf(tensor)) : undefined;
+    if (!tensor || tensor.elementCount > MAX_ELEMENTS_READ) return undefined;
+    const known = this.smallElements.get(tensor);
+    const elements = known ?? ifReadable(() => numbersOf(tensor));
+    if (!known && tensor.elementCount <= MAX_ELEMENTS_KEPT) this.smallElements.set(tensor, elements);
+    return elements;
   }
 
   /** `elements`, as a plain array. */
   numbers(value: Maybe): number[] | undefined {
     const elements = this.elements(value);
-    return elements && [...elements];
+    if (!elements) return undefined;
+    const numbers: number[] = [];
+    elements.forEach((element) => numbers.push(element));
+    return numbers;
   }
 
   /** The element of a constant that has just one, whatever its rank. */
@@ -163,7 +186,8 @@ export class Context {
 
   private schemaOf(node: Node): OperatorSchema | undefined {
     if (node.domain !== "" || node.overload !== "") return this.facts.schemaOf(node);
-    if (!this.schemas.has(node.opType)) this.schemas.set(node.opType, this.facts.schemaOf(node));
-    return this.schemas.get(node.opType);
+    let schema = this.schemas.get(node.opType);
+    if (!schema) this.schemas.set(node.opType, (schema = this.facts.schemaOf(node)));
+    return schema;
   }
 }

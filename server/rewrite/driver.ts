@@ -121,34 +121,39 @@ export class Driver {
       context,
     );
     const rewrites = new Uint16Array(context.order.length);
+    const pending = new Set<Node>();
+    const tryRules = (node: Node, frontier: number): void => {
+      if (node.removed || node.graph !== context.graph) return;
+      const position = context.positionOf(node);
+      const count = rewrites[position] ?? 0;
+      if (count >= MAX_REWRITES_AT_A_NODE) return;
+      const rule = rulesAt(node).find((each) => {
+        // A rule sees even the nodes that were not chosen, because it may be keeping a table of them.
+        const match = each.match(node, context);
+        return match?.kind === "offer" && isChosen(each, node) && this.carryOut(editor, each, node, match, context);
+      });
+      if (!rule) return;
+      rewrites[position] = count + 1;
+      if (count > MAX_REWRITES_AT_A_NODE - 10) this.looping.add(rule);
+      touched.forEach((other) => {
+        if (other.graph !== context.graph) return;
+        if (Number.isNaN(context.positionOf(other))) context.setPosition(other, position);
+        const place = context.positionOf(other);
+        // A wide node waits for the next round, or it would be visited once for each of its neighbours.
+        if (place <= frontier && !(place < position && other.isWide)) pending.add(other);
+      });
+      touched.clear();
+    };
     const visit = (start: Node, frontier: number): void => {
-      const pending = new Set([start]);
+      tryRules(start, frontier);
+      if (pending.size === 0) return;
       for (const node of pending) {
         pending.delete(node);
-        if (node.removed || node.graph !== context.graph) continue;
-        const position = context.positionOf(node);
-        const count = rewrites[position] ?? 0;
-        if (count >= MAX_REWRITES_AT_A_NODE) continue;
-        const rule = rulesAt(node).find((each) => {
-          // A rule sees even the nodes that were not chosen, because it may be keeping a table of them.
-          const match = each.match(node, context);
-          return match?.kind === "offer" && isChosen(each, node) && this.carryOut(editor, each, node, match, context);
-        });
-        if (!rule) continue;
-        rewrites[position] = count + 1;
-        if (count > MAX_REWRITES_AT_A_NODE - 10) this.looping.add(rule);
-        for (const other of touched) {
-          if (other.graph !== context.graph) continue;
-          if (Number.isNaN(context.positionOf(other))) context.setPosition(other, position);
-          // A wide node waits for the next round, or it would be visited once for each of its neighbours.
-          const waits = other.isWide && context.positionOf(other) < position;
-          if (context.positionOf(other) <= frontier && !waits) pending.add(other);
-        }
-        touched.clear();
+        tryRules(node, frontier);
       }
     };
     // Dead nodes go first, so that they count as nobody's readers.
-    for (const node of context.order.toReversed()) if (!isLive(node, context)) visit(node, -1);
+    context.order.toReversed().forEach((node) => isLive(node, context) || visit(node, -1));
     context.order.forEach(visit);
   }
 
@@ -169,9 +174,8 @@ export class Driver {
     editor.log.beginRewrite(rule);
     commit(editor, plan, context);
     editor.log.endRewrite();
-    for (const [value, term] of plan.replacements) {
-      context.facts.runtime.update(value, term instanceof Value ? term : undefined);
-    }
+    const { runtime } = context.facts;
+    plan.replacements.forEach((term, value) => runtime.update(value, term instanceof Value ? term : undefined));
     return true;
   }
 
@@ -192,9 +196,9 @@ function indexOf(rules: readonly Rule[], context: Context): (node: Node) => read
   const suitable = rules.filter(({ since = OLDEST_USUAL_OPSET }) => since <= context.opset);
   const byRoot = new Map<string, readonly Rule[]>();
   return (node) => {
-    if (isReserved(node)) return [];
-    const isKnown = context.isPlain(node) || isRuntimesOwn(node, context);
-    const root = !isKnown ? "" : node.domain === "" ? node.opType : operatorName(node);
+    const isPlain = context.isPlain(node);
+    if (!isPlain && isReserved(node)) return [];
+    const root = isPlain || isRuntimesOwn(node, context) ? operatorName(node) : "";
     let found = byRoot.get(root);
     if (!found) byRoot.set(root, (found = suitable.filter(({ roots }) => roots === "any" || roots.includes(root))));
     return found;

@@ -251,6 +251,7 @@ function missingOperator(
   context: Context,
   objection: OpsetObjection | undefined,
 ): GuardRefusal | undefined {
+  if (parts.nodes.length === 0 && parts.tensors.size === 0) return undefined;
   const { opset, model } = context;
   /** The advice names the first later opset whose form of the operator `serves`. */
   const lacks = (

@@ -69,6 +69,7 @@ const lastFailures = new WeakMap<Node, number>();
  */
 function everyOutput(node: Node, test: (output: Value | undefined) => boolean): boolean {
   const { outputs } = node;
+  if (outputs.length === 1) return test(outputs[0]);
   const start = lastFailures.get(node) ?? 0;
   for (let offset = 0; offset < outputs.length; offset++) {
     const index = (start + offset) % outputs.length;
@@ -115,9 +116,9 @@ function readsOf(node: Node, offer: Offer): readonly (Value | undefined)[] {
 export function bytesSaved({ freed, removed, parts }: RewritePlan): number {
   const bytesOf = (value: Value | undefined): number => (value && storedTensor(value)?.byteLength) ?? 0;
   let bytes = 0;
-  for (const value of freed) bytes += bytesOf(value);
-  for (const node of removed) bytes += bytesOf(node.outputs[0]);
-  for (const { byteLength } of parts.tensors) bytes -= byteLength;
+  freed.forEach((value) => (bytes += bytesOf(value)));
+  removed.forEach((node) => (bytes += bytesOf(node.outputs[0])));
+  parts.tensors.forEach(({ byteLength }) => (bytes -= byteLength));
   return bytes;
 }
 

@@ -51,6 +51,8 @@ const DEEPEST = 160;
 const RESERVE_OF_VISITS = 50_000;
 /** Extra visits of nodes, so that inference of a small graph can restart after every new proof. */
 const SPARE_VISITS = 200;
+/** A model that has more distinct results repeats little. */
+const MAX_SHARED = 10_000;
 
 /** Runs the rules over graphs, and binds the inputs of subgraphs and functions. */
 export class Engine {
@@ -61,6 +63,7 @@ export class Engine {
   private readonly proofs = new Proofs();
   /** Whether the node at hand runs whenever the model does, so that what it requires holds for the whole model. */
   private isProving = false;
+  private shared = { version: this.proofs.version, results: new Map<Inferred, Inferred>() };
   private readonly sources = new Map<Value, Source>();
   private readonly calls = new Map<LocalFunction, Map<string, Scope>>();
   private readonly activeFunctions = new Set<LocalFunction>();
@@ -110,14 +113,14 @@ export class Engine {
   }
 
   inferredOf(scope: Scope, value: Value): Inferred {
-    if (value.producer || (value.isInput && value.graph !== this.model.graph))
-      return scope.values.get(value) ?? NOTHING_KNOWN;
+    if (value.producer) return scope.values.get(value) ?? NOTHING_KNOWN;
+    const { initializer, isInput } = value;
+    if (isInput && value.graph !== this.model.graph) return scope.values.get(value) ?? NOTHING_KNOWN;
     // An edit may turn any value into an initializer, so these are kept apart, with what they were made from.
-    const { initializer } = value;
-    const inputType = value.isInput ? value.declaredType : undefined;
+    const inputType = isInput ? value.declaredType : undefined;
     const cached = this.sources.get(value);
     if (cached && cached.initializer === initializer && cached.inputType === inputType) return cached.inferred;
-    const inferred = this.identities.identify(value, this.proofs.applyTo(this.declared.source(value)));
+    const inferred = this.settled(value, this.declared.source(value));
     this.sources.set(value, { initializer, inputType, inferred });
     return inferred;
   }
@@ -166,7 +169,19 @@ export class Engine {
     // A declared shape may be stale, but a runtime would refuse a wrong element type.
     const isBlank = inferred.type.kind === "unspecified";
     const typed = isBlank ? { ...inferred, type: withoutShapes(this.declared.typeOf(value)) } : inferred;
-    scope.values.set(value, this.identities.identify(value, this.proofs.applyTo(typed)));
+    scope.values.set(value, this.settled(value, typed));
+  }
+
+  /** With the proofs put in, and an identity for each unknown. Like values share a result that needed no identity. */
+  private settled(value: Value, inferred: Inferred): Inferred {
+    const { proofs } = this;
+    if (this.shared.version !== proofs.version) this.shared = { version: proofs.version, results: new Map() };
+    const known = this.shared.results.get(inferred);
+    if (known) return known;
+    const proved = proofs.applyTo(inferred);
+    const result = this.identities.identify(value, proved);
+    if (result === proved && this.shared.results.size < MAX_SHARED) this.shared.results.set(inferred, result);
+    return result;
   }
 
   /** `undefined` for an operator that we do not know. The subgraphs that a rule infers leave `unvisited`. */
@@ -178,17 +193,18 @@ export class Engine {
   ): readonly Inferred[] | undefined {
     if (readsAny(node, scope.sometimesOmitted)) return [];
     const opset = opsetOfNode(this.model, node) ?? 0;
-    const isKnownOpset = node.overload === "" && opset <= (newestOpset(node.domain) ?? 1);
-    const schema = isKnownOpset ? schemaAt(node.opType, node.domain, opset) : undefined;
-    const fn = schema ? undefined : this.model.functionCalledBy(node);
-    if (fn) return this.inferCall(scope, node, fn, inputs);
-    const rule = isKnownOpset ? ruleFor(node, schema !== undefined) : undefined;
-    if (!rule) return undefined;
+    const fn = this.model.functionCalledBy(node);
     const bound = scope.bind(node);
-    const key = unvisited || readsAny(node, scope.omitted) ? undefined : this.memo.keyOf(bound, opset, inputs);
+    const isUnique = unvisited ?? fn ?? (node.overload !== "" || readsAny(node, scope.omitted));
+    const key = isUnique ? undefined : this.memo.keyOf(bound, opset, inputs);
     const known = key === undefined ? undefined : this.memo.get(key);
     if (known) return this.proved(known);
 
+    const isKnownOpset = node.overload === "" && opset <= (newestOpset(node.domain) ?? 1);
+    const schema = isKnownOpset ? schemaAt(node.opType, node.domain, opset) : undefined;
+    if (fn && !schema) return this.inferCall(scope, node, fn, inputs);
+    const rule = isKnownOpset ? ruleFor(node, schema !== undefined) : undefined;
+    if (!rule) return undefined;
     const requirements: Requirement[] = [];
     const call = new Call(bound, opset, schema, inputs, this.hostFor(scope, unvisited, requirements));
     const { outputs, fault: inferred } = inferNode(call, rule);

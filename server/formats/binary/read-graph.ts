@@ -1,4 +1,4 @@
-import type { Attribute } from "../../ir/attribute";
+import { type Attribute, graphsIn, tensorsIn } from "../../ir/attribute";
 import type { Graph } from "../../ir/graph";
 import { GraphBuilder, MAX_NESTING } from "../../ir/graph-builder";
 import { Node } from "../../ir/node";
@@ -12,6 +12,14 @@ import { readType } from "./read-type";
 import { GraphTag, NodeTag, ValueInfoTag } from "./tags";
 import { extrasOf, type Wire } from "./wire";
 
+/** An attribute of at most this many bytes is looked up among those that were read before. */
+const MAX_SHARED_BYTES = 128;
+const MAX_SHARED_ATTRIBUTES = 10_000;
+
+/** A graph can be edited, and a data file's tensors are counted as they are read. */
+const canBeShared = (attribute: Attribute): boolean =>
+  graphsIn(attribute).length === 0 && tensorsIn(attribute).every(({ external }) => !external);
+
 /** Reads the parts of one graph or function body into its builder. */
 export class GraphReader {
   constructor(
@@ -19,6 +27,8 @@ export class GraphReader {
     private readonly folder: DataFolder,
     private readonly limit?: NodeLimit,
     readonly builder = new GraphBuilder(),
+    /** By their bytes. Layers repeat, so most attributes and constants are read once, and then are one object. */
+    private readonly attributes = new Map<string, Attribute>(),
   ) {}
 
   /** Reads the fields of the open `GraphProto`. */
@@ -72,9 +82,16 @@ export class GraphReader {
   }
 
   attribute(): Attribute {
-    const outer = this.wire.enter();
-    const attribute = readAttribute(this.wire, this.folder, this.subgraph);
-    this.wire.leave(outer);
+    const { wire, attributes } = this;
+    const outer = wire.enter();
+    const key = wire.end - wire.position <= MAX_SHARED_BYTES ? wire.peek() : undefined;
+    const known = key === undefined ? undefined : attributes.get(key);
+    const attribute = known ?? readAttribute(wire, this.folder, this.subgraph);
+    if (known) wire.position = wire.end;
+    else if (key !== undefined && attributes.size < MAX_SHARED_ATTRIBUTES && canBeShared(attribute)) {
+      attributes.set(key, attribute);
+    }
+    wire.leave(outer);
     return attribute;
   }
 
@@ -96,6 +113,6 @@ export class GraphReader {
 
   private readonly subgraph = (): Graph => {
     if (this.builder.depth >= MAX_NESTING) throw this.wire.malformed(`nests graphs more than ${MAX_NESTING} deep`);
-    return new GraphReader(this.wire, this.folder, this.limit, new GraphBuilder(this.builder)).graph();
+    return new GraphReader(this.wire, this.folder, this.limit, new GraphBuilder(this.builder), this.attributes).graph();
   };
 }

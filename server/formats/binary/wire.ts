@@ -7,6 +7,8 @@ const WINDOW_BYTES = 1 << 16;
 /** What follows a large field, such as a weight, is mostly the head of the next one. */
 const WINDOW_BYTES_AFTER_SKIP = 1 << 11;
 const LONGEST_VARINT = 10;
+/** The bit of a varint's byte that says that another follows. */
+const CONTINUES = 0x80;
 
 /** The bytes are not the protobuf message that was expected. The message is a clause, without the file's name. */
 export class WireError extends Error {
@@ -21,10 +23,10 @@ export class WireError extends Error {
 /** A position in protobuf data. Over a file it slides a small window, so that what is skipped is never read. */
 export class Wire {
   readonly file: SourceFile | undefined;
+  position = 0;
   private readonly size: number;
   private window: Buffer;
   private windowStart = 0;
-  private reader: BinaryReader;
   /** Where the innermost open message ends. */
   private limit: number;
   private fieldStart = 0;
@@ -35,16 +37,11 @@ export class Wire {
     this.file = inFile ? source : undefined;
     this.size = this.limit = inFile ? source.size : source.length;
     this.window = inFile ? Buffer.alloc(0) : Buffer.from(source.buffer, source.byteOffset, source.length);
-    this.reader = new BinaryReader(this.window);
   }
 
   /** Another position in the same data. */
   fromStart(): Wire {
     return new Wire(this.file ?? this.window);
-  }
-
-  get position(): number {
-    return this.windowStart + this.reader.pos;
   }
 
   /** Whether the open message has another field. */
@@ -56,7 +53,7 @@ export class Wire {
 
   tag(): number {
     this.fieldStart = this.position;
-    const tag = this.uint32();
+    const tag = this.shortVarint() ?? this.longUint32();
     if (tag < 8) throw this.malformed("has the field number 0");
     return tag;
   }
@@ -87,40 +84,47 @@ export class Wire {
   }
 
   uint32(): number {
-    return this.singleByte() ?? this.longUint32();
+    return this.shortVarint() ?? this.longUint32();
   }
 
-  /** Nearly all tags, lengths and attributes are varints of one byte. */
-  private singleByte(): number | undefined {
-    const byte = this.window[this.reader.pos];
-    if (byte === undefined || byte > 0x7f) return undefined;
-    this.reader.pos++;
-    return byte;
+  /** Nearly all tags, lengths and attributes are varints of one byte or two. */
+  private shortVarint(): number | undefined {
+    const at = this.position - this.windowStart;
+    const first = this.window[at] ?? CONTINUES;
+    if (first < CONTINUES) {
+      this.position++;
+      return first;
+    }
+    const second = this.window[at + 1] ?? CONTINUES;
+    if (second >= CONTINUES) return undefined;
+    this.position += 2;
+    return first - CONTINUES + (second << 7);
+  }
+
+  private longVarint<Read>(read: (reader: BinaryReader) => Read): Read {
+    const at = this.want(LONGEST_VARINT);
+    const reader = new BinaryReader(this.window.subarray(at, at + LONGEST_VARINT));
+    try {
+      const number = read(reader);
+      this.position += reader.pos;
+      return number;
+    } catch {
+      this.position += reader.pos;
+      throw this.position > this.size ? this.overrun(0) : this.malformed("holds a number of more than 64 bits");
+    }
   }
 
   private longUint32(): number {
-    this.want(LONGEST_VARINT);
-    try {
-      return this.reader.uint32() >>> 0;
-    } catch {
-      throw this.badVarint();
-    }
+    return this.longVarint((reader) => reader.uint32() >>> 0);
   }
 
   int64(): bigint {
-    const small = this.singleByte();
-    if (small !== undefined) return BigInt(small);
-    this.want(LONGEST_VARINT);
-    try {
-      return BigInt(this.reader.int64());
-    } catch {
-      throw this.badVarint();
-    }
+    return BigInt(this.shortVarint() ?? this.longVarint((reader) => reader.int64()));
   }
 
   /** An int64 that is a size or a version, so rounding beyond 2^53 does no harm. */
   integer(): number {
-    return this.singleByte() ?? Number(this.int64());
+    return this.shortVarint() ?? Number(this.int64());
   }
 
   string(): string {
@@ -139,10 +143,18 @@ export class Wire {
 
   textIfValid(): string | undefined {
     const length = this.length();
-    this.want(length);
-    const start = this.reader.pos;
-    const text = this.window.toString("utf8", start, (this.reader.pos += length));
+    const start = this.want(length);
+    this.position += length;
+    // UTF-8 is the default, and Node is quicker if it has no encoding's name to look up.
+    const text = this.window.toString(undefined, start, start + length);
     return text.includes("\ufffd") && !isUtf8(this.window.subarray(start, start + length)) ? undefined : text;
+  }
+
+  /** The rest of the open message, with a character for each byte, as a key for a table. */
+  peek(): string {
+    const length = this.limit - this.position;
+    const start = this.want(length);
+    return this.window.toString("latin1", start, start + length);
   }
 
   /** Steps over the value of the field whose tag was just read, and gives the position at which the value starts. */
@@ -160,7 +172,7 @@ export class Wire {
     }
     const length = fixed ?? this.length();
     if (this.position + length > this.limit) throw this.overrun(length);
-    this.reader.pos += length;
+    this.position += length;
     return this.position - length;
   }
 
@@ -196,33 +208,29 @@ export class Wire {
   }
 
   private length(): number {
-    const length = this.singleByte() ?? this.longLength();
+    const length = this.shortVarint() ?? this.longLength();
     if (length < 0 || this.position + length > this.limit) throw this.overrun(length);
     return length;
   }
 
   private longLength(): number {
-    this.want(LONGEST_VARINT);
-    const start = this.reader.pos;
+    const start = this.position;
     const length = this.longUint32();
-    if (this.reader.pos - start <= 4) return length;
+    if (this.position - start <= 4) return length;
     // Protobuf stops at 2 GB, but some writers do not.
-    this.reader.pos = start;
+    this.position = start;
     return this.integer();
   }
 
-  private want(count: number): void {
-    if (this.reader.pos + count <= this.window.length || !this.file) return;
-    if (this.windowStart + this.window.length === this.size) return;
-    const usual =
-      this.reader.pos > this.window.length + WINDOW_BYTES_AFTER_SKIP ? WINDOW_BYTES_AFTER_SKIP : WINDOW_BYTES;
-    this.windowStart = this.position;
-    this.window = this.file.read(this.windowStart, Math.min(Math.max(count, usual), this.size - this.windowStart));
-    this.reader = new BinaryReader(this.window);
-  }
-
-  private badVarint(): WireError {
-    return this.position > this.size ? this.overrun(0) : this.malformed("holds a number of more than 64 bits");
+  /** Gets the next `count` bytes into the window, as far as there are any, and gives the index of the first. */
+  private want(count: number): number {
+    const { position, window } = this;
+    const at = position - this.windowStart;
+    if (at + count <= window.length || !this.file || this.windowStart + window.length === this.size) return at;
+    const usual = at > window.length + WINDOW_BYTES_AFTER_SKIP ? WINDOW_BYTES_AFTER_SKIP : WINDOW_BYTES;
+    this.windowStart = position;
+    this.window = this.file.read(position, Math.min(Math.max(count, usual), this.size - position));
+    return 0;
   }
 
   private overrun(length: number): WireError {

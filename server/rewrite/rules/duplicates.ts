@@ -1,10 +1,12 @@
+import { attributeKey } from "../../analysis/attribute-key";
 import { literalOf } from "../../analysis/literals";
 import { SMALL_TENSOR_BYTES } from "../../formats/binary/read-tensor";
 import { sameBytes } from "../../formats/files/file-content";
 import { digestOf } from "../../formats/files/digest";
 import type { Attribute } from "../../ir/attribute";
-import { bytesOf, latin1Of } from "../../ir/elements";
+import { latin1Of } from "../../ir/elements";
 import { type Node, operatorName } from "../../ir/node";
+import { Numbering } from "../../ir/numbering";
 import type { Tensor } from "../../ir/tensor";
 import type { Value } from "../../ir/value";
 import { quoted } from "../../ir/wording";
@@ -22,12 +24,15 @@ const SAMPLE_BYTES = 16;
  * comparing each pair.
  */
 const MAX_LOOKALIKES = 3;
+const OMITTED = -1;
+
+const isWeight = (tensor: Tensor | undefined): boolean => !!tensor && tensor.byteLength > SMALL_TENSOR_BYTES;
+const ascending = (a: number, b: number): number => a - b;
 
 /** Finds nodes that compute the same. Equal constants count as one input. */
 class Computations {
-  private readonly ids = new Map<unknown, number>();
+  private readonly ids = new Numbering();
   private readonly weightsBySample = new Map<string, Tensor[]>();
-  private readonly idsByValue = new Map<Value, number>();
   /** Most nodes alone read some value, and so have no twin. They get a key only if that value gains a reader. */
   private readonly soleReaders = new Map<Value | undefined, Node>();
   private readonly roughly: FirstNodes;
@@ -54,60 +59,46 @@ class Computations {
   /** Weights are read only when two nodes agree in all else. */
   private enter(node: Node): Node | undefined {
     const lookalike = this.roughly.before(node);
-    if (!lookalike) return undefined;
+    if (!lookalike || !node.inputs.some((input) => isWeight(input && literalOf(this.context.model, input))))
+      return lookalike;
     // The earlier node was not indexed by its weights, since nothing resembled it until now.
     this.exactly.before(lookalike);
     return this.exactly.before(node);
   }
 
   private keyOf(node: Node, readsWeights: boolean): string {
-    const inputs = node.inputs.map((input) => (input ? this.inputKey(input, readsWeights) : ""));
-    while (inputs.at(-1) === "") inputs.pop();
-    if (isCommutative(node)) inputs.sort();
-    const attributes = node.attributes.map((each) => `${this.idOf(each.name)}=${this.attributeKey(each)}`).sort();
-    const outputs = node.outputs.map((output) => (output ? 1 : 0)).join("");
-    return `${inputs.join()} ${attributes.join(" ")} ${outputs} ${operatorName(node)}`;
+    const inputs = node.inputs.map((input) => (input ? this.inputId(input, readsWeights) : OMITTED));
+    while (inputs.at(-1) === OMITTED) inputs.pop();
+    if (isCommutative(node)) inputs.sort(ascending);
+    const attributes = node.attributes.map(this.attributeId).sort(ascending);
+    const outputs = node.outputs.map((output) => (output ? 1 : 0));
+    return [inputs.length, ...inputs, outputs.length, ...outputs, ...attributes, operatorName(node)].join();
   }
 
-  private inputKey(value: Value, readsWeights: boolean): string {
+  private inputId(value: Value, readsWeights: boolean): number {
     const tensor = literalOf(this.context.model, value);
-    if (!tensor) return String(this.idOf(value));
-    if (!readsWeights && tensor.byteLength > SMALL_TENSOR_BYTES) return `#${tensor.byteLength}`;
-    let id = this.idsByValue.get(value);
-    if (id === undefined) this.idsByValue.set(value, (id = this.tensorId(tensor)));
-    return String(id);
+    if (!tensor) return this.ids.of(value);
+    return !readsWeights && isWeight(tensor) ? this.ids.of(tensor.byteLength) : this.tensorId(tensor);
   }
 
-  private attributeKey(attribute: Attribute): string {
-    switch (attribute.kind) {
-      case "int":
-      case "ints":
-        return `${attribute.kind}${attribute.value.toString()}`;
-      case "float":
-        return Object.is(attribute.value, -0) ? "-0" : String(attribute.value);
-      case "string":
-      case "floats":
-        return `${attribute.kind}${this.idOf(latin1Of(bytesOf(attribute.value)))}`;
-      case "strings":
-        return `strings${attribute.value.map((each) => this.idOf(latin1Of(each))).join()}`;
-      case "tensor":
-        return `tensor${this.tensorId(attribute.value)}`;
-      default:
-        return `${attribute.kind}${this.idOf(attribute.value)}`;
-    }
-  }
+  private readonly attributeId = (attribute: Attribute): number => this.ids.byContent(attribute, this.describeAttribute);
 
-  private tensorId(tensor: Tensor): number {
+  private readonly describeAttribute = (attribute: Attribute): string =>
+    attributeKey(attribute, this.tensorId, (thing) => this.ids.of(thing));
+
+  private readonly tensorId = (tensor: Tensor): number => this.ids.byContent(tensor, this.describeTensor);
+
+  private readonly describeTensor = (tensor: Tensor): unknown => {
     const { elementType, dims, byteLength, content } = tensor;
-    const identify = (): unknown => {
+    const describe = (): unknown => {
       const type = `${elementType}[${dims.join()}]`;
-      if (byteLength <= SMALL_TENSOR_BYTES) return type + latin1Of(tensor.bytes());
+      if (!isWeight(tensor)) return type + latin1Of(tensor.bytes());
       const sample = type + latin1Of(content.read(Math.floor(byteLength / 2), SAMPLE_BYTES));
       const equal = this.equalAmong(sample, tensor, MAX_LOOKALIKES);
       return equal ?? this.equalAmong(digestOf([content], type), tensor, Infinity);
     };
-    return this.idOf(ifReadable(identify) ?? tensor);
-  }
+    return ifReadable(describe) ?? tensor;
+  };
 
   /** The first weight under `key` with these bytes. That is the tensor itself, if it is new and there is room. */
   private equalAmong(key: string, tensor: Tensor, most: number): Tensor | undefined {
@@ -116,12 +107,6 @@ class Computations {
     if (equal || others.length >= most) return equal;
     this.weightsBySample.set(key, [...others, tensor]);
     return tensor;
-  }
-
-  private idOf(thing: unknown): number {
-    let id = this.ids.get(thing);
-    if (id === undefined) this.ids.set(thing, (id = this.ids.size));
-    return id;
   }
 }
 

@@ -1,20 +1,22 @@
 import type { Model } from "../../ir/model";
-import type { Node } from "../../ir/node";
+import { type Node, operatorName } from "../../ir/node";
+import { Numbering } from "../../ir/numbering";
 import type { Tensor } from "../../ir/tensor";
 import { evaluate } from "../../ops/evaluate";
 
-/** The table starts afresh when its tensors have more bytes than this. */
-const MAX_BYTES = 8 << 20;
+/** The table starts afresh when its tensors have more bytes than this, or when it has more entries. */
+const [MAX_BYTES, MAX_ENTRIES] = [8 << 20, 10_000];
 
 const byModel = new WeakMap<Model, Evaluations>();
 
 /**
- * The results of constant nodes. A node that is too large to fold stays, and would be run again for each constant node
- * after it, in each round.
+ * The results of constant nodes. Each layer of a model computes the same few constants. And a node that is too large
+ * to fold stays, so it would be run again for each constant node after it, in each round.
  */
 export class Evaluations {
-  /** `causes` are all that the results follow from. Tensors and lists of attributes never change. */
-  private readonly byNode = new Map<Node, { readonly causes: readonly unknown[]; readonly results: Tensor[] }>();
+  /** By all that the results follow from. Tensors and attributes never change. */
+  private readonly results = new Map<string, Tensor[]>();
+  private readonly ids = new Numbering();
   private bytes = 0;
 
   static of(model: Model): Evaluations {
@@ -25,19 +27,20 @@ export class Evaluations {
 
   /** See `evaluate`. */
   run(node: Node, inputs: readonly (Tensor | undefined)[], opset: number, maxElements: number): Tensor[] | undefined {
-    const causes = [node.domain, node.opType, node.attributes, node.outputs.length, opset, maxElements, ...inputs];
-    const known = this.byNode.get(node);
-    if (known?.causes.length === causes.length && known.causes.every((cause, index) => cause === causes[index])) {
-      return known.results;
-    }
-    const results = evaluate(node, inputs, opset, maxElements);
-    if (!results) return undefined;
-    this.byNode.set(node, { causes, results });
-    for (const tensor of [...inputs, ...results]) this.bytes += tensor?.byteLength ?? 0;
-    if (this.bytes > MAX_BYTES) {
-      this.byNode.clear();
+    if (this.bytes > MAX_BYTES || this.results.size > MAX_ENTRIES) {
+      for (const table of [this.results, this.ids]) table.clear();
       this.bytes = 0;
     }
+    const { ids } = this;
+    const numbers = [ids.of(operatorName(node)), opset, maxElements, node.outputs.length, inputs.length];
+    node.inputs.forEach((input, index) => numbers.push(input ? ids.of(inputs[index]) : -1));
+    node.attributes.forEach((attribute) => numbers.push(ids.of(attribute)));
+    const key = numbers.join();
+    const known = this.results.get(key);
+    if (known) return known;
+    const results = evaluate(node, inputs, opset, maxElements);
+    if (results) this.results.set(key, results);
+    for (const tensor of [...inputs, ...(results ?? [])]) this.bytes += tensor?.byteLength ?? 0;
     return results;
   }
 }

@@ -41,7 +41,7 @@ const foldShape = defineRule({
   since: 1,
   match(node, context) {
     const first = node.outputs[0];
-    if (!first || !isStatic(context.shape(first)) || node.subgraphs.length > 0) return undefined;
+    if (!first || !context.shapes.constantOf(first) || node.subgraphs.length > 0) return undefined;
     if (node.inputs.every((input) => !input || literalOf(context.model, input))) return undefined;
     const results = allDefined(node.outputs.map((value) => value && context.shapes.constantOf(value)));
     if (!results || !context.isPlain(node)) return undefined;
@@ -62,6 +62,7 @@ const MAX_ELEMENTS_WHILE_MATCHING = 1 << 14;
 
 /** `node` and the constant nodes that it depends on, producers first. */
 function coneOf(node: Node, context: Context): Node[] | undefined {
+  if (node.inputs.every((input) => !input?.producer)) return [node];
   const cone = new Set<Node>();
   let visits = 0;
   const enter = (next: Node): boolean => {
@@ -79,12 +80,12 @@ function evaluateCone(cone: readonly Node[], context: Context, mostElements: num
   const evaluations = Evaluations.of(context.model);
   let results: Tensor[] | undefined;
   for (const node of cone) {
-    const inputs = node.inputs.map((input) => known.get(input) ?? context.constant(input));
+    const inputs = node.inputs.map((input) => input && (known.get(input) ?? context.constant(input)));
     const elements = inputs.reduce((sum, input) => sum + (input?.elementCount ?? 0), 0);
     const limit = Math.max(mostElements, elements);
     results = transposedWeight(node, inputs) ?? evaluations.run(node, inputs, context.opset, limit);
     if (!results) return undefined;
-    for (const [index, output] of node.outputs.entries()) if (output) known.set(output, results[index]);
+    if (node !== cone.at(-1)) results.forEach((result, index) => known.set(node.outputs[index], result));
   }
   return results;
 }
@@ -104,7 +105,10 @@ function placeholderFor(value: Value | undefined, context: Context): Tensor | un
 
 /** 0 where the shape is not static. */
 function elementsOf(value: Value | undefined, context: Context): number {
-  return (context.constant(value) ?? placeholderFor(value, context))?.elementCount ?? 0;
+  const literal = value && literalOf(context.model, value);
+  if (literal) return literal.elementCount;
+  const [elementType, dims] = [context.elementType(value), context.shape(value)];
+  return elementType && elementType !== "string" && isStatic(dims) ? elementCountOf(dims) : 0;
 }
 
 /** Whether `evaluateCone` is sure to stop at this node. */
@@ -159,10 +163,10 @@ const foldConstant = defineRule({
   refusals: foldRefusals,
   match(node, context) {
     const constantNodes = context.memo(ConstantNodes).seen;
-    const isConstant = (input: Value): boolean =>
-      input.producer && constantNodes.has(input.producer) ? true : context.constant(input) !== undefined;
     const isFixed = (input: Value | undefined): boolean =>
-      !input || isConstant(input) || isOverridable(context.model, input);
+      !input ||
+      context.constant(input) !== undefined ||
+      (input.producer ? constantNodes.has(input.producer) : isOverridable(context.model, input));
     if (!node.inputs.every(isFixed) || node.opType === "Constant" || node.subgraphs.length > 0) return undefined;
 
     const obstacle = obstacleTo(node, context);

@@ -13,19 +13,26 @@ export interface Bindings {
 /** Gives each way in which a value has the wanted form. */
 export type Pattern = (value: Value, bound: Bindings, context: Context) => Bindings[];
 
+/** As `flatMap`, which takes several times as long, for lists that are nearly always empty. */
+function joined<Item>(items: readonly Item[], waysOf: (item: Item) => Bindings[]): Bindings[] {
+  return items.reduce<Bindings[]>((ways, item) => (ways.length === 0 ? waysOf(item) : ways.concat(waysOf(item))), []);
+}
+
 /** Any value, but the same one wherever the name comes again. */
 export const named =
   (name: string): Pattern =>
   (value, bound) => {
     const known = bound.values[name];
     if (known) return known === value ? [bound] : [];
-    return [{ ...bound, values: { ...bound.values, [name]: value } }];
+    const values = { ...bound.values };
+    values[name] = value;
+    return [{ values, nodes: bound.nodes }];
   };
 
 export const either =
   (...patterns: readonly Pattern[]): Pattern =>
   (value, bound, context) =>
-    patterns.flatMap((pattern) => pattern(value, bound, context));
+    joined(patterns, (pattern) => pattern(value, bound, context));
 
 /** How far a constant such as the square root of 2 may be off: the rounding of its type, and of a short decimal. */
 const tolerances: Partial<Record<ElementType, number>> = { float16: 1e-3, double: 1e-12 };
@@ -47,13 +54,13 @@ export const call =
   (value, bound, context) => {
     const node = context.producer(value, opType);
     if (!node) return [];
-    const entered = bound.nodes.includes(node) ? bound : { ...bound, nodes: [...bound.nodes, node] };
-    const orders = operands.length === 2 ? operandOrders(node) : [node.inputs];
-    return orders.flatMap((inputs) =>
+    const entered = bound.nodes.includes(node) ? bound : { values: bound.values, nodes: [...bound.nodes, node] };
+    const orders: readonly Node["inputs"][] = operands.length === 2 ? operandOrders(node) : [node.inputs];
+    return joined(orders, (inputs) =>
       operands.reduce(
         (ways, operand, index) => {
           const input = inputs[index];
-          return input ? ways.flatMap((way) => operand(input, way, context)) : [];
+          return input ? joined(ways, (way) => operand(input, way, context)) : [];
         },
         [entered],
       ),

@@ -15,6 +15,7 @@ export function faultOfPlan(plan: RewritePlan, context: Context): RuntimeFault |
   const { removed, replacements, parts } = plan;
   let removesCopy = false;
   for (const node of removed) removesCopy ||= isCopy(node, context);
+  if (!removesCopy && parts.nodes.length === 0) return undefined;
   const matters = ({ remedy }: RuntimeFault): boolean => removesCopy || remedy === "refuse";
   const isAtRisk = ({ opType }: Pick<Node, "opType">): boolean => faultsOfOperator(opType).some(matters);
   const faultsOf = (node: Node): RuntimeFault[] =>

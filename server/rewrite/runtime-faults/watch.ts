@@ -31,8 +31,8 @@ export class FaultWatch {
     private readonly isExact = false,
   ) {
     this.revision = model.revision;
-    for (const { fault, node } of faultsIn(new RuntimeView(model, currentShapes(model), false, isExact))) {
-      if (fault.restsOnShapes) continue;
+    const view = new RuntimeView(model, currentShapes(model), false, isExact);
+    for (const { fault, node } of faultsIn(view, ({ restsOnShapes }) => !restsOnShapes)) {
       for (const key of [node, node.outputs[0]]) this.known.set(key, [...(this.known.get(key) ?? []), fault]);
     }
   }
@@ -55,11 +55,14 @@ export class FaultWatch {
   }
 }
 
-function faultsIn(view: RuntimeView): Occurrence[] {
+function faultsIn(view: RuntimeView, isWanted: (fault: RuntimeFault) => boolean = () => true): Occurrence[] {
   const found: Occurrence[] = [];
+  const byOperator = new Map<string, readonly RuntimeFault[]>();
   for (const graph of allGraphs(view.model)) {
     for (let node = graph.first; node; node = node.next) {
-      if (faultsOfOperator(node.opType).length > 0) found.push(...faultsAt(node, view));
+      let faults = byOperator.get(node.opType);
+      if (!faults) byOperator.set(node.opType, (faults = faultsOfOperator(node.opType).filter(isWanted)));
+      if (faults.length > 0) found.push(...faultsAt(node, view, faults));
     }
   }
   return found;

@@ -162,17 +162,18 @@ test("recursion and huge trees of calls come to an end", () => {
   expect(tree("p = Constant <value_ints = [0, 1]> ()\nout = Pad (v, p)", 40)).toMatch(/^(\?|float\[\])$/);
 });
 
-test("update follows new nodes and new initializers, and says whether anything changed", () => {
+test("update follows new nodes and new initializers", () => {
   const { model, shapes, value, type } = inferText("g (float[N,6] x, int64[2] s) => (y) { y = Reshape (x, s) }");
   const [reshape] = model.graph.nodes;
-  expect(shapes.update(reshape)).toBe(false);
+  expect(type("y")).toBe("float[?,?]");
 
   const editor = new Editor(model);
   const [fixed, copy] = [editor.newValue(model.graph, "fixed"), editor.newValue(model.graph, "copy")];
   editor.setInitializer(fixed, Tensor.ofInt64([2], [-1, 2]));
   editor.addNode({ opType: "Identity", inputs: [fixed], outputs: [copy] }, { before: reshape });
   editor.setInputs(reshape, [value("x"), copy]);
-  expect([shapes.update(reshape), type("y"), shapes.update(reshape)]).toEqual([true, "float[3 * N,2]", false]);
+  shapes.update(reshape);
+  expect(type("y")).toBe("float[3 * N,2]");
 });
 
 test("the values of inspect", () => {
