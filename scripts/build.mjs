@@ -1,10 +1,9 @@
 // Bundles every entry point into dist/.
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { bundles, runtime } from "./bundles.mjs";
+import { splitCommand } from "./split-command.mjs";
 
 /** A running editor or test may load a file at any moment, so none is ever half written. */
 function replace(path, contents, mode = 0o644) {
@@ -32,25 +31,18 @@ for (const name of ["graphwright.d.ts", "generated/options.d.ts"]) {
   replace(`dist/types/${name}`, readFileSync(`server/api/${name}`));
 }
 
+const usual = { bundle: true, minifyWhitespace: true, minifySyntax: true, write: false, logLevel: "warning" };
 await Promise.all(
   Object.entries(bundles).map(async ([name, { entry, ...options }]) => {
-    const { outputFiles } = await build({
-      ...options,
-      entryPoints: [entry],
-      outfile: `dist/${name}.js`,
-      bundle: true,
-      minifyWhitespace: true,
-      minifySyntax: true,
-      write: false,
-      logLevel: "warning",
-    });
-    const [{ path, text }] = outputFiles;
-    replace(path, name === "command" ? inAscii(text) : text, name === "graphwright" ? 0o755 : 0o644);
+    if (name === "command") {
+      const scripts = await splitCommand({ ...usual, ...options, entry });
+      for (const [script, text] of Object.entries(scripts)) replace(`dist/${script}.js`, inAscii(text));
+    } else {
+      const { outputFiles } = await build({ ...usual, ...options, entryPoints: [entry] });
+      replace(`dist/${name}.js`, outputFiles[0].text, name === "graphwright" ? 0o755 : 0o644);
+    }
   }),
 );
 
-// The command stores its bytecode on its first run, which then is a typical one.
-const folder = mkdtempSync(join(tmpdir(), "graphwright-build-"));
-const optimize = ["optimize", "media/examples/tiny_lm.onnx", "-o", join(folder, "result.onnx")];
-execFileSync(process.execPath, ["dist/graphwright.js", ...optimize], { stdio: "pipe" });
-rmSync(folder, { recursive: true });
+// The command stores the bytecode of each script when it first needs that, and `check` needs both.
+execFileSync(process.execPath, ["dist/graphwright.js", "check", "--help"], { stdio: "pipe" });

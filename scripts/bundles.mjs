@@ -6,7 +6,7 @@ export const bundles = {
   command: {
     ...node,
     entry: "server/cli/main.ts",
-    banner: { js: "(function (require, __filename, __dirname) {" },
+    banner: { js: "(function (require, module, __filename, __dirname) {" },
     footer: { js: "})" },
   },
   api: { ...node, entry: "server/api/index.ts" },

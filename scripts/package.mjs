@@ -48,7 +48,7 @@ try {
   const manifest = JSON.parse(readFileSync("package.json", "utf8"));
   for (const path of manifest.files) cpSync(path, join(stage, path), { recursive: true });
   // The command's bytecode suits only the Node that built it, and the extension never runs the command.
-  rmSync(join(stage, "dist/command.bytecode"), { force: true });
+  for (const name of readdirSync("dist")) if (name.endsWith(".bytecode")) rmSync(join(stage, "dist", name));
   writeFileSync(join(stage, "package.json"), JSON.stringify({ ...manifest, scripts: undefined }, undefined, 2));
   for (const page of ["README.md", "CHANGELOG.md"]) removeLocalLinks(join(stage, page));
   if (values.target) addNativeRuntime(stage, values.target);

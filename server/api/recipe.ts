@@ -43,8 +43,8 @@ function namedRecipe({ recipe, passes: names }: RecipeFlags, settings: Settings)
   );
 }
 
-/** The passes that their own flags start, around `--recipe`, `--passes` or the default recipe. */
-export function recipeFor(flags: RecipeFlags, settings: Settings): Recipe {
+/** The passes that their own flags start, around `--recipe`, `--passes` or the default recipe. `flagged` are the passes whose flags can have been given. */
+export function recipeFor(flags: RecipeFlags, settings: Settings, flagged = passes): Recipe {
   const named = namedRecipe(flags, settings);
   const namedPasses = stepsOf(named ?? []).map(({ pass }) => passNamed(pass));
   // What such a pass does for a second target would undo its work for the first.
@@ -53,7 +53,7 @@ export function recipeFor(flags: RecipeFlags, settings: Settings): Recipe {
     throw new UserError(`The pass ${quoted(exclusive.id)} works for one target. Run it once for each --target.`);
   }
   const started = (when: Option["runsPass"]): Pass[] =>
-    passes.filter((pass) => isStartedBy(settings, pass, when) && !flags.passes?.includes(pass.id));
+    flagged.filter((pass) => isStartedBy(settings, pass, when) && !flags.passes?.includes(pass.id));
   const first = started(true)
     // What blocks a move between opsets, such as axes that are computed, is often something that simplifying removes.
     // A pass that plans has run the model, and its refusal is a verdict that another try must not hide.

@@ -1,46 +1,50 @@
-import { readFileSync, statSync } from "node:fs";
+// Compiling the command's code takes longer than optimizing a small model, so the first run on each Node stores V8's
+// bytecode beside that code, as Python does, and later runs load it.
+import { readFileSync, statSync, unlinkSync } from "node:fs";
 import { dirname } from "node:path";
-import type { Script } from "node:vm";
+import { cachedDataVersionTag, setFlagsFromString } from "node:v8";
+import { Script } from "node:vm";
 import { ignoringFileErrors } from "../formats/files/file-errors";
 import { isReadOnly } from "../formats/files/permissions";
 
-/**
- * A file with V8's bytecode for a script. It starts with the build of Node and the source that it was made from, since V8
- * compares neither in full, and builds that agree in its version and flags crash on each other's bytecode.
- */
-export class BytecodeFile {
-  private readonly nodeBuild: Buffer;
-
-  constructor(
-    private readonly path: string,
-    private readonly source: Buffer,
-  ) {
-    const { platform, arch, versions, config, execPath } = process;
-    const { size, mtimeMs } = statSync(execPath);
-    this.nodeBuild = Buffer.from(JSON.stringify([platform, arch, versions, config, size, mtimeMs]));
+/** `stored` settles once the bytecode is on disk, or is known not to get there. */
+export function compileStored(filename: string): { script: Script; stored: Promise<void> } {
+  const source = readFileSync(filename);
+  // The build has left only ASCII in the source.
+  const text = source.toString("latin1");
+  // V8 accepts bytecode only under the flags that it was made with, and the tag follows those.
+  const path = filename.replace(/js$/, `${cachedDataVersionTag().toString(16)}.bytecode`);
+  // V8 compares neither the build of Node nor the source in full, and builds that agree in its version and flags crash
+  // on each other's bytecode. So the file starts with both.
+  const head = [nodeBuild(), source];
+  let file: Buffer | undefined;
+  ignoringFileErrors(() => (file = readFileSync(path)));
+  const cachedData = head.reduce<Buffer | undefined>(after, file);
+  if (cachedData || isReadOnly(dirname(filename))) {
+    const script = new Script(text, { filename, cachedData });
+    // The next run then replaces a damaged file.
+    if (script.cachedDataRejected) ignoringFileErrors(() => unlinkSync(path));
+    return { script, stored: Promise.resolve() };
   }
-
-  get isWritable(): boolean {
-    return !isReadOnly(dirname(this.path));
-  }
-
-  /** The bytecode, if this very Node has stored it for this very source. */
-  read(): Buffer | undefined {
-    let stored: Buffer | undefined;
-    ignoringFileErrors(() => (stored = readFileSync(this.path)));
-    return after(this.source, after(this.nodeBuild, stored));
-  }
-
-  /** Stores the functions that have run so far. Loading all of them would cost more than compiling a few others does. */
-  async store(script: Script): Promise<void> {
-    const { removeAbandoned, writeWhole } = await import("../formats/files/replace");
-    removeAbandoned(this.path);
-    writeWhole(this.path, (sink) => {
-      for (const part of [this.nodeBuild, this.source, script.createCachedData()]) sink.write(part);
-    });
-  }
+  // Loading all functions costs less than compiling those that a run uses.
+  setFlagsFromString("--no-lazy");
+  const script = new Script(text, { filename });
+  setFlagsFromString("--lazy");
+  return { script, stored: store(path, [...head, script.createCachedData()]) };
 }
 
-function after(head: Buffer, bytes: Buffer | undefined): Buffer | undefined {
+function nodeBuild(): Buffer {
+  const { platform, arch, versions, config, execPath } = process;
+  const { size, mtimeMs } = statSync(execPath);
+  return Buffer.from(JSON.stringify([platform, arch, versions, config, size, mtimeMs]));
+}
+
+function after(bytes: Buffer | undefined, head: Buffer): Buffer | undefined {
   return bytes?.subarray(0, head.length).equals(head) ? bytes.subarray(head.length) : undefined;
+}
+
+async function store(path: string, parts: readonly Buffer[]): Promise<void> {
+  const { removeAbandoned, writeWhole } = await import("../formats/files/replace");
+  removeAbandoned(path);
+  writeWhole(path, (sink) => parts.forEach((part) => sink.write(part)));
 }

@@ -1,41 +1,58 @@
-// The `graphwright` executable. Compiling the command's code takes longer than optimizing a small model, so the first
-// `optimize` or `check` on each Node stores V8's bytecode beside that code, as Python does, and later runs load it.
-import { readFileSync } from "node:fs";
+// The `graphwright` executable. It runs `command.js`, and links that to `command-rest.js` once a command needs more than
+// a plain `optimize` does; see `scripts/split-command.mjs`.
 import { join } from "node:path";
-import { Script } from "node:vm";
-import { BytecodeFile } from "./bytecode";
+import { required } from "../ir/errors";
+import { compileStored } from "./bytecode";
 
-/** What dist/command.js evaluates to. */
-type Command = (load: (id: string) => unknown, filename: string, folder: string) => void;
+type Exports = Readonly<Record<string | symbol, unknown>>;
+
+/** A script gives the exports of each of its modules that the other imports, by the module's path. */
+interface Module {
+  exports: { readonly modules?: Readonly<Record<string, (() => Exports) | undefined>> };
+}
+
+/** What a script evaluates to. */
+type Wrapper = (load: (id: string) => Exports, module: Module, filename: string, folder: string) => void;
 
 /** These modules of Node take 15 ms to load, and most runs use none of them. */
 const SELDOM_USED = /^(node:)?(child_process|crypto|module|net|worker_threads)$/;
 
-const filename = join(__dirname, "command.js");
-const source = readFileSync(filename);
-const bytecode = new BytecodeFile(join(__dirname, "command.bytecode"), source);
-// The build has left only ASCII in the source.
-const script = new Script(source.toString("latin1"), { filename, cachedData: bytecode.read() });
+const ofNode: (id: string) => Exports = require;
+const scripts = new Map<string, Module>();
+const storing: Promise<void>[] = [];
 
-// Other commands run too little of the code to be worth storing.
-const [command = "", ...words] = process.argv.slice(2);
-const isTypical = ["optimize", "check"].includes(command) && !words.includes("--help") && !words.includes("-h");
-const willStore = script.cachedDataRejected !== false && isTypical && bytecode.isWritable;
-
-const required: (id: string) => object = require;
-
-function load(id: string): unknown {
-  // V8 accepts bytecode only under the flags that it was stored with, so a run that stores it changes none.
-  if (id === "node:v8" && willStore) return { ...required(id), setFlagsFromString: () => undefined };
-  return SELDOM_USED.test(id)
-    ? new Proxy({}, { get: (_, name): unknown => Reflect.get(required(id), name) })
-    : required(id);
+function run(name: string, other: string): Module {
+  const module: Module = { exports: {} };
+  scripts.set(name, module);
+  const exportsOf = (path: string): Exports =>
+    required((scripts.get(other) ?? run(other, name)).exports.modules?.[path], path)();
+  const load = (id: string): Exports =>
+    id.startsWith("server/")
+      ? lazily(() => exportsOf(id))
+      : SELDOM_USED.test(id)
+        ? lazily(() => ofNode(id))
+        : ofNode(id);
+  const filename = join(__dirname, `${name}.js`);
+  const { script, stored } = compileStored(filename);
+  // A failure to store is no failure of the command.
+  storing.push(stored.catch(() => undefined));
+  (script.runInThisContext() as Wrapper)(load, module, filename, __dirname);
+  return module;
 }
 
-(script.runInThisContext() as Command)(load, filename, __dirname);
+/** Stands for a module that is loaded when one of its names is first read. Later reads find an ordinary property. */
+function lazily(load: () => Exports): Exports {
+  let loaded: Exports | undefined;
+  const get = (_: unknown, name: string | symbol): unknown => {
+    const value = (loaded ??= load())[name];
+    Object.defineProperty(module, name, { value, enumerable: true });
+    return value;
+  };
+  const module = Object.create(new Proxy({}, { get })) as Exports;
+  return module;
+}
 
-// With nothing left to do, there is no need to take the heap apart. A failure to store is no failure of the command.
-process.once("beforeExit", () => {
-  if (willStore && !process.exitCode) void bytecode.store(script).finally(() => process.exit());
-  else process.exit();
-});
+run("command", "command-rest");
+
+// With nothing left to do, there is no need to take the heap apart.
+process.once("beforeExit", () => void Promise.all(storing).then(() => process.exit()));

@@ -9,6 +9,7 @@ import { verifyAsSaved } from "../measure/verify/as-saved";
 import type { Budget } from "../measure/verify/report";
 import { describeReport } from "../measure/verify/verify";
 import { onDevice } from "../passes/float16/on-device";
+import type { Pass } from "../passes/pass";
 import { writeRecipe } from "../passes/recipes/file";
 import { editorForPasses, runRecipe } from "../passes/run";
 import { accountOf } from "./account";
@@ -71,11 +72,16 @@ export interface OptimizeOptions extends SettingsOptions, RecipeFlags, RunFlags,
  * | `reasons` | `node`, `operator`, `level`, `harm`, `code` and `message` for each node that has a reason. |
  * | `candidates` | By rising cost: the figures, the share of nodes `kept`, `bytes`, the estimated `time`, and `chosen`. |
  */
-export async function optimize(path: string, options: OptimizeOptions, interruptibly: Interruptibly): Promise<number> {
+export async function optimize(
+  path: string,
+  options: OptimizeOptions,
+  flagged: readonly Pass[],
+  interruptibly: Interruptibly,
+): Promise<number> {
   tuneForShortRun();
   const { output, saveRecipe, format, inputs, runtime } = options;
   const settings = settingsOf(options, output);
-  const recipe = recipeFor(options, settings);
+  const recipe = recipeFor(options, settings, flagged);
   const progress = new Progress();
   const loaded = loadModelFile(path);
   const { model } = loaded;
@@ -99,23 +105,14 @@ export async function optimize(path: string, options: OptimizeOptions, interrupt
   const isMissed = measured?.accuracy.isMet === false;
   // The notes tell of a result, and after a miss there is none.
   if (!isMissed) printNotes([...run.notes, ...notesOnBudget(run, options)]);
-  const { minSqnr, minTop1 } = options;
 
   const origin = { ...loaded, log: editor.log };
-  const verifyOptions = {
-    minSqnr,
-    minTop1,
-    ...run.comparison,
-    origin,
-    inputs,
-    runtime,
-    onDevice,
-    onProgress: progress.step,
+  const verify = (): ReturnType<typeof verifyAsSaved> => {
+    const { minSqnr, minTop1 } = options;
+    const how = { minSqnr, minTop1, ...run.comparison, origin, inputs, runtime, onDevice, onProgress: progress.step };
+    return verifyAsSaved(loadModelFile(path), model, output, how);
   };
-  const verification =
-    wantsVerification(run, options) && !isMissed
-      ? await interruptibly(() => verifyAsSaved(loadModelFile(path), model, output, verifyOptions))
-      : undefined;
+  const verification = wantsVerification(run, options) && !isMissed ? await interruptibly(verify) : undefined;
   const { accuracy, ...done } = reportOf(run);
   const report = { output, accuracy, before: jsonOf(before, bytesBefore), ...done, verification };
   if (isMissed && format === "json") printJson({ ...report, after: null, notes: run.notes });
@@ -145,11 +142,11 @@ export async function optimize(path: string, options: OptimizeOptions, interrupt
     const sections = [
       terminal.colors.bold(terminal.wrap(verdict)),
       ...(measured ? describeAccuracy(measured.accuracy) : []),
-      ...run.targetReports.map(describeFit),
+      ...run.targetReports.map((each) => describeFit(each)),
       accountOf(editor, run),
       table,
       terminal.wrap([...(measured && agreement ? [agreement] : []), ...evidence].join("\n")),
-      ...run.targetReports.map(describeLeft),
+      ...run.targetReports.map((each) => describeLeft(each)),
     ];
     printResult(sections.filter(Boolean).join("\n\n"));
   }

@@ -14,6 +14,7 @@ import { DEFAULT_TARGET } from "../targets/load";
 import { BudgetMissed } from "./budget/missed";
 import { Spending } from "./budget/spending";
 import { type TargetReport, TargetWatch } from "./fit/target-watch";
+import { fuseConstants } from "./fuse-constants";
 import { fixDim } from "./interface/fix-dim";
 import { isDefault, readJson } from "./options/option";
 import { type Settings, shared } from "./options/shared";
@@ -30,6 +31,13 @@ import { defaultRecipe, type PassStep, type Recipe, type Repetition, stepsOf } f
 import { passes, passNamed } from "./registry";
 import type { PassResult } from "./result";
 import { refuseAddedErrors } from "./result-check";
+import { simplify } from "./simplify";
+import { specialize } from "./specialize";
+
+const defaultPasses: readonly Pass[] = [specialize, simplify, fuseConstants];
+
+/** The registry loads every pass, which the default recipe need not wait for. */
+const passOf = (name: string): Pass => defaultPasses.find(({ id }) => id === name) ?? passNamed(name);
 
 /** The settings, and what only the front end knows. */
 export type RunSettings = Settings & Partial<FrontEndContext>;
@@ -49,7 +57,7 @@ export function contextFor(pass: Pass, settings: RunSettings, options: PassStep[
 /** No step can free a name that the settings keep. Passes leave a place out by keeping the names in it as well. */
 export function requestFor({ pass, options = {}, selection = {} }: PassStep, settings: RunSettings): PassRequest {
   const { findings, except } = selection;
-  const context = contextFor(passNamed(pass), settings, options);
+  const context = contextFor(passOf(pass), settings, options);
   const keep = [...new Set([...settings.keep, ...readJson(shared.keep, options.keep ?? []), ...(except?.names ?? [])])];
   return { ...context, keep, selection: new Selection(findings, except?.keys) };
 }
@@ -157,7 +165,7 @@ export class Run {
     const { model } = this.editor;
     const { revision } = model;
     if (recipe.length === 0) requireSoundStructure(model, this.options.name);
-    this.spending = new Spending(stepsOf(recipe).filter(({ pass }) => hasBudget(passNamed(pass))).length);
+    this.spending = new Spending(stepsOf(recipe).filter(({ pass }) => hasBudget(passOf(pass))).length);
     const watches = this.options.isUnreported ? [] : this.work(() => this.watchTargets(stepsOf(recipe)));
     this.replay = await this.runAll(recipe);
     if (!this.options.allowsMiss) this.requireBudgetMet();
@@ -176,11 +184,11 @@ export class Run {
   private watchTargets(steps: readonly PassStep[]): TargetWatch[] {
     const { settings, name } = this.options;
     const usual = stepsOf(defaultRecipe).map(({ pass }) => pass);
-    if (steps.every(({ pass }) => usual.includes(pass)) || steps.some(({ pass }) => passNamed(pass).mendsFaults))
+    if (steps.every(({ pass }) => usual.includes(pass)) || steps.some(({ pass }) => passOf(pass).mendsFaults))
       return [];
     const given = (option: string): unknown[] => steps.flatMap(({ options }) => options?.[option] ?? []);
     const named = given("target").map((target) => readJson(shared.target, target));
-    const fallback = steps.some(({ pass }) => passNamed(pass).reportsTarget) ? DEFAULT_TARGET : undefined;
+    const fallback = steps.some(({ pass }) => passOf(pass).reportsTarget) ? DEFAULT_TARGET : undefined;
     const target = named.at(-1) ?? settings.target ?? fallback;
     if (target === undefined) return [];
     // Both sides are measured at the sizes that the result will have.
@@ -238,7 +246,7 @@ export class Run {
     const { editor } = this;
     const { model } = editor;
     const { settings, name, onProgress = () => undefined } = this.options;
-    const pass = passNamed(step.pass);
+    const pass = passOf(step.pass);
     const request = requestFor(step, settings);
     if (!pass.mendsFaults && !this.isSound) this.work(() => requireSoundStructure(model, name));
     this.isSound = !pass.mendsFaults;

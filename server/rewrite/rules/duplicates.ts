@@ -81,7 +81,8 @@ class Computations {
     return !readsWeights && isWeight(tensor) ? this.ids.of(tensor.byteLength) : this.tensorId(tensor);
   }
 
-  private readonly attributeId = (attribute: Attribute): number => this.ids.byContent(attribute, this.describeAttribute);
+  private readonly attributeId = (attribute: Attribute): number =>
+    this.ids.byContent(attribute, this.describeAttribute);
 
   private readonly describeAttribute = (attribute: Attribute): string =>
     attributeKey(attribute, this.tensorId, (thing) => this.ids.of(thing));

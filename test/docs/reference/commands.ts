@@ -5,7 +5,7 @@ import { descriptionOf } from "./comments";
 import { code, fenced, page, paragraphs, sentence, table } from "./markdown";
 
 /** With these words, the commands that take the passes' options get their flags. */
-export const wholeProgram = () => defineProgram(["check", "optimize", "tune"], () => {});
+export const wholeProgram = () => defineProgram([], () => {});
 
 function meaningOf({ description, argChoices, defaultValue, mandatory }: Option) {
   return [
