@@ -85,8 +85,8 @@ function inOperators({
   const main = { from: named(from, false), to: named(to, false) };
   const helpers = { from: named(from, true), to: named(to, true) };
   if (main.from.join() !== main.to.join() || helpers.from.length + helpers.to.length === 0)
-    return { ...main, isFolded: false, reader };
-  return { ...helpers, isFolded, reader: main.to[0] ?? reader };
+    return { from: main.from, to: main.to, isFolded: false, reader };
+  return { from: helpers.from, to: helpers.to, isFolded, reader: main.to[0] ?? reader };
 }
 
 /** A few operators are named in their order. Of many, the weightiest kinds are counted: "Conv ×20, Relu ×17 and 3 others". */
@@ -105,6 +105,6 @@ export function significanceOf(operators: readonly string[]): number {
 
 /** How much a place matters: by the operations that come and go, and by the stored `bytes` that it adds or saves. */
 export function significanceOfPlace({ from, to }: Replacement, bytes: number): number {
-  const each = [...from, ...to].map(({ operator, isHelper }) => (isHelper ? ONE_HELPER : significanceOf([operator])));
+  const each = from.concat(to).map(({ operator, isHelper }) => (isHelper ? ONE_HELPER : significanceOf([operator])));
   return each.reduce((sum, one) => sum + one, Math.abs(bytes) / BYTES_LIKE_PLUMBING);
 }

@@ -8,12 +8,12 @@ export type ModelSize = Required<Pick<Gain, "nodes" | "initializers" | "bytes">>
 
 export function sizeOf(model: Model): ModelSize {
   let bytes = 0;
-  for (const { byteLength } of allTensors(model)) bytes += byteLength;
-  for (const node of allNodes(model)) {
+  allTensors(model).forEach(({ byteLength }) => (bytes += byteLength));
+  allNodes(model).forEach((node) => {
     // The other spellings of a constant, such as `value_ints`, have no tensor for the walk to find.
-    const [output] = node.outputs;
-    if (output && node.is("Constant") && !node.tensor("value")) bytes += storedTensor(output)?.byteLength ?? 0;
-  }
+    const output = node.is("Constant") && !node.tensor("value") && node.outputs[0];
+    if (output) bytes += storedTensor(output)?.byteLength ?? 0;
+  });
   const initializers = allGraphs(model).reduce((count, graph) => count + graph.initializers.size, 0);
   return { nodes: countNodes(model), initializers, bytes };
 }

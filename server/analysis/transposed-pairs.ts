@@ -1,5 +1,6 @@
 import { sameBytes } from "../formats/files/file-content";
 import { elementInfo } from "../ir/element-type";
+import { latin1Of } from "../ir/elements";
 import { groupsOf } from "../ir/group-by";
 import type { Tensor } from "../ir/tensor";
 import { transposedMatrix } from "../ops/derived/transposition";
@@ -21,6 +22,12 @@ function probesOf({ dims, content, elementType }: Tensor, isTransposed: boolean)
   return `${(isTransposed ? dims.toReversed() : dims).join()} ${Buffer.concat(elements).toString("hex")}`;
 }
 
+/** A transpose leaves the diagonal in its place. */
+function diagonalElementOf({ dims: [rows = 0, columns = 0], content, elementType }: Tensor): string {
+  const width = elementInfo(elementType).bits / 8;
+  return latin1Of(content.read(Math.floor(Math.min(rows, columns) / 2) * (columns + 1) * width, width));
+}
+
 /**
  * The matrices of 16 or 32 bits that are each other's transposes bit for bit, as a language model's table and its output
  * head often are. Each item is in at most one pair, the earlier one first. A matrix is read whole only if a few of its
@@ -34,7 +41,8 @@ export function transposedPairs<Item>(items: Iterable<Item>, tensorOf: (item: It
   });
   const kindOf = ({ elementType, dims }: Tensor): string => `${elementType} ${Math.min(...dims)} ${Math.max(...dims)}`;
   const pairs: [Item, Item][] = [];
-  for (const group of groupsOf(matrices, (item) => kindOf(tensorOf(item)))) {
+  const alike = groupsOf(matrices, (item) => kindOf(tensorOf(item))).filter(({ length }) => length > 1);
+  for (const group of alike.flatMap((items) => groupsOf(items, (item) => diagonalElementOf(tensorOf(item))))) {
     const waiting = new Map<string, Item>();
     for (const item of group.length > 1 ? group : []) {
       const tensor = tensorOf(item);

@@ -65,7 +65,7 @@ export function copyOf(source: Document): { document: Document; editor: Editor }
   const { origin, followsLinks } = source;
   const isParsedAgain = origin.parsed !== undefined && origin.model.revision === 0;
   // An empty read fails if the file has changed since the model was loaded.
-  if (isParsedAgain) origin.file.read(0, 0);
+  if (isParsedAgain) origin.file.requireUnchanged();
   const copy = isParsedAgain
     ? loadModelFile(origin.file.path, LARGEST_TENSOR_BYTES, followsLinks)
     : { ...origin, model: cloneModel(origin.model).model };

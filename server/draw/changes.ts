@@ -43,10 +43,10 @@ export class Changes {
     this.sides = [this.before, this.after];
     const functions = [...log.functions.removed, ...log.functions.added];
     this.changedFunctions = new Map(functions.map((fn) => [operatorName(fn), fn]));
-    for (const item of new Set([...this.loggedItems(), ...functions])) {
+    new Set(this.loggedItems().concat(functions)).forEach((item) => {
       const change = this.changeOf(item);
       if (change) this.byItem.set(item, change);
-    }
+    });
   }
 
   /** The added or removed function that `item` calls on `side`. */
@@ -55,42 +55,48 @@ export class Changes {
     return this.changedFunctions.get(operatorName(side.stateOf(item)));
   }
 
-  private *loggedItems(): Iterable<Item> {
+  private loggedItems(): Item[] {
     const { nodes, nodesBefore, movedNodes, initializers, initializersBefore, declarations } = this.log;
-    yield* [...nodes.removed, ...nodes.added, ...initializersBefore.keys(), ...initializers.added];
-    yield* [...nodesBefore.keys(), ...movedNodes];
+    const logged = [
+      nodes.removed,
+      nodes.added,
+      initializersBefore.keys(),
+      initializers.added,
+      nodesBefore.keys(),
+      movedNodes,
+    ];
+    const items = new Array<Item>().concat(...logged.map((each) => Array.from<Item>(each)));
     const redeclared = this.log.changedDeclarations.keys();
     for (const declaration of [...declarations.removed, ...declarations.added, ...redeclared]) {
-      if (declaration.role !== "info") yield declaration.role === "input" ? declaration.value : declaration;
+      if (declaration.role !== "info") items.push(declaration.role === "input" ? declaration.value : declaration);
     }
     for (const value of this.log.namesBefore.keys()) {
-      yield value.producer ?? value;
-      yield* value.declarations.filter(({ role }) => role === "output");
+      items.push(value.producer ?? value, ...value.declarations.filter(({ role }) => role === "output"));
     }
+    return items;
   }
 
   /** The value that the readers of `value` read in its place now. */
   replacementOf(value: Value): Value | undefined {
     if (!this.replacements) {
       this.replacements = new Map();
-      for (const [node, { inputs }] of this.log.nodesBefore) {
-        if (node.removed) continue;
-        for (const [index, old] of inputs.entries()) {
-          if (old && old !== node.inputs[index]) this.replacements.set(old, node.inputs[index]);
-        }
-      }
+      this.log.nodesBefore.forEach(({ inputs }, node) => {
+        if (node.removed) return;
+        inputs.forEach(
+          (old, index) => old && old !== node.inputs[index] && this.replacements?.set(old, node.inputs[index]),
+        );
+      });
     }
     return this.replacements.get(value);
   }
 
   private changeOf(item: Item): Change | undefined {
-    const [was, is] = [this.before.has(item), this.after.has(item)];
+    const was = this.before.has(item);
+    const is = this.after.has(item);
     if (!was && !is) return undefined;
     const mark = was ? (is ? "changed" : "removed") : "added";
-    const verbs =
-      mark === "changed"
-        ? Object.entries(this.differencesOf(item)).flatMap(([verb, applies]) => (applies ? verb : []))
-        : [mark];
+    const differences = mark === "changed" && this.differencesOf(item);
+    const verbs = differences ? Object.keys(differences).filter((verb) => differences[verb]) : [mark];
     return verbs.length > 0 ? new Change(item, mark, verbs, this) : undefined;
   }
 

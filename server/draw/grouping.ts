@@ -22,7 +22,10 @@ export function groupPlaces<Place extends RankedPlace>(
   memberOf: (place: Place, index: number, isRepeat: boolean) => Member,
 ): Member[] {
   const repeats = groupsOf(places.entries(), ([, { rule, summary }]) => `${rule?.id ?? ""} ${summary}`).map((alike) => {
-    const listed = alike.map(([index, place]) => ({ ...place, member: memberOf(place, index, alike.length > 1) }));
+    const listed = alike.map(([index, place]) => {
+      const { summary, significance, rule } = place;
+      return { summary, significance, rule, member: memberOf(place, index, alike.length > 1) };
+    });
     // Repeats stay in their order, unless one matters several times as much as another.
     const magnitudeOf = ({ significance }: Listed): number => Math.floor(Math.log10(1 + significance));
     return combine(

@@ -43,25 +43,24 @@ export function summarizedPlaces(
     return operators.length > 0 ? operators : items;
   };
   const sorted = locate ? inTextOrder(places, itemsOf, locate) : places;
-  return sorted.map((place) => ({ ...summarizePlace(place, changes), changes: place }));
+  return sorted.map((place) => summarizePlace(place, changes));
 }
 
-function summarizePlace(place: readonly Change[], changes: Changes): PlaceSummary {
+function summarizePlace(place: readonly Change[], changes: Changes): SummarizedPlace {
   const { before, after } = changes;
-  const [removed, added] = [operatorsOn(before, place, changes), operatorsOn(after, place, changes)];
+  const removed = operatorsOn(before, place, changes);
+  const added = operatorsOn(after, place, changes);
   const main =
     removed.findLast((node) => !before.helpers.has(node)) ?? removed.at(-1) ?? added.at(-1) ?? place[0]?.item;
   const side = main && before.has(main) ? before : after;
-  const [result] = main ? side.valuesDefinedBy(main) : [];
+  const result = main && side.valuesDefinedBy(main)[0];
   const reader = result && side.readersOf(result)[0];
   const successor = result && after.sourceOf(changes.replacementOf(result) ?? result);
   const isReplaced = place.some(({ item, mark }) => mark !== "changed" && isOperator(item));
   const replacement: Replacement = {
     from: operationsOf(removed, before),
     to: operationsOf(added, after),
-    isFolded: [successor, ...added.flatMap((node) => newSourcesOf(node, changes))].some(
-      (item) => item && isConstant(item, after),
-    ),
+    isFolded: (!!successor && isConstant(successor, after)) || added.some((node) => readsNewConstant(node, changes)),
     reader: reader && operatorName(side.stateOf(reader)),
   };
   const bytes = place.reduce((sum, { item }) => sum + bytesOf(item, before) - bytesOf(item, after), 0);
@@ -73,30 +72,33 @@ function summarizePlace(place: readonly Change[], changes: Changes): PlaceSummar
     location: `at ${quoted(main ? nameOf(main, side) : "")}`,
     rule: ruleOf(place, changes),
     significance: significanceOfPlace(replacement, bytes),
+    changes: place,
   };
 }
 
 /** The place's operators on one side, each after those that it reads. Those that are only rewired do not count. */
 function operatorsOn(side: Side, place: readonly Change[], { before }: Changes): Node[] {
+  const counts = ({ item, mark, verbs }: Change): boolean =>
+    (mark === "changed" ? verbs.includes("changed") : (mark === "removed") === (side === before)) && isOperator(item);
+  if (!place.some(counts)) return [];
   const own = new Set<Item>();
-  for (const { item, mark, verbs } of place) {
-    const counts = mark === "changed" ? verbs.includes("changed") : (mark === "removed") === (side === before);
-    if (counts && isOperator(item)) own.add(item);
-  }
+  place.forEach((change) => counts(change) && own.add(change.item));
   const order: Node[] = [];
   // A place is small, so the recursion is shallow.
   const visit = (item: Item | undefined): void => {
     if (!(item instanceof Node) || !own.delete(item)) return;
-    for (const input of side.stateOf(item).inputs) visit(input && side.sourceOf(input));
+    if (own.size > 0) side.stateOf(item).inputs.forEach((input) => visit(input && side.sourceOf(input)));
     order.push(item);
   };
-  for (const item of own) visit(item);
+  own.forEach(visit);
   return order;
 }
 
-/** What a new node reads that the original model did not have. */
-function newSourcesOf(node: Node, { before, after }: Changes): Item[] {
-  return after.valuesReadBy(node).flatMap((value) => (before.sourceOf(value) ? [] : (after.sourceOf(value) ?? [])));
+function readsNewConstant(node: Node, { before, after }: Changes): boolean {
+  return after.valuesReadBy(node).some((value) => {
+    const source = !before.sourceOf(value) && after.sourceOf(value);
+    return source && isConstant(source, after);
+  });
 }
 
 function operationsOf(nodes: readonly Node[], side: Side): Operation[] {
@@ -105,14 +107,14 @@ function operationsOf(nodes: readonly Node[], side: Side): Operation[] {
 
 /** The rule that has replaced the most operators, helpers aside. Without any, it is the last one that had a part. */
 function ruleOf(place: readonly Change[], { log, before, after }: Changes): Cause["rule"] | undefined {
-  const nodes = place.flatMap(({ item, mark }) =>
-    item instanceof Node && mark !== "changed" && isOperator(item)
-      ? { rule: log.causeOf(item)?.rule, isHelper: (mark === "added" ? after : before).helpers.has(item) }
-      : [],
+  const replaced = place.filter(({ item, mark }) => mark !== "changed" && isOperator(item));
+  const main = replaced.filter(
+    ({ item, mark }) => item instanceof Node && !(mark === "added" ? after : before).helpers.has(item),
   );
-  const main = nodes.filter(({ isHelper }) => !isHelper);
-  const rules = (main.length > 0 ? main : nodes).flatMap(({ rule }) => rule ?? []);
-  const [commonest] = groupsOf(rules, ({ id }) => id).sort((a, b) => b.length - a.length);
+  const rules = (main.length > 0 ? main : replaced)
+    .map(({ item }) => log.causeOf(item)?.rule)
+    .filter((rule) => rule !== undefined);
+  const commonest = rules.length > 1 ? groupsOf(rules, ({ id }) => id).sort((a, b) => b.length - a.length)[0] : rules;
   return commonest?.[0] ?? (place[0] && log.finalCauseOf(place[0].item)?.rule);
 }
 
@@ -163,6 +165,6 @@ function kindOf(item: Item, side: Side): string {
 
 function nameOf(item: Item, side: Side): string {
   if (item instanceof LocalFunction) return operatorName(item);
-  const [value] = [...side.valuesDefinedBy(item), ...side.valuesReadBy(item)];
+  const value = side.valuesDefinedBy(item)[0] ?? side.valuesReadBy(item)[0];
   return value ? side.nameOf(value) : kindOf(item, side);
 }

@@ -62,7 +62,7 @@ export abstract class Side {
   }
 
   valuesReadBy(item: Item): Value[] {
-    if (item instanceof Node) return [...present(this.stateOf(item).inputs), ...capturesOf(item)];
+    if (item instanceof Node) return present(this.stateOf(item).inputs).concat(capturesOf(item));
     return item instanceof Value || item instanceof LocalFunction ? [] : [this.declared(item).value];
   }
 
@@ -141,11 +141,11 @@ export class Before extends Side {
     }
     const lostGraphs = [...this.lostBodies.keys()].flatMap((body) => graphsUnder(body));
     const lostNodes = lostGraphs.flatMap(({ nodes }) => nodes).filter((node) => !log.nodes.added.has(node));
-    for (const node of new Set([...log.nodes.removed, ...log.nodesBefore.keys(), ...lostNodes])) {
+    new Set([...log.nodes.removed, ...log.nodesBefore.keys(), ...lostNodes]).forEach((node) => {
       const { inputs, outputs } = log.nodeBefore(node);
-      for (const output of present(outputs)) this.producers.set(output, node);
-      for (const input of present(inputs)) append(this.readers, input, node);
-    }
+      outputs.forEach((output) => output && this.producers.set(output, node));
+      inputs.forEach((input) => input && append(this.readers, input, node));
+    });
     const lostOutputs = lostGraphs.flatMap(({ outputs }) => outputs);
     for (const lost of new Set([...log.declarations.removed, ...log.changedDeclarations.keys(), ...lostOutputs])) {
       if (!log.declarations.added.has(lost)) append(this.lostDeclarations, this.declared(lost).value, lost);
@@ -166,14 +166,16 @@ export class Before extends Side {
   }
 
   declarationsOf(value: Value): readonly Declaration[] {
+    if (value.declarations.length === 0) return this.lostDeclarations.get(value) ?? value.declarations;
     const { declarations, changedDeclarations } = this.log;
     const kept = value.declarations.filter((one) => !declarations.added.has(one) && !changedDeclarations.has(one));
     return [...kept, ...(this.lostDeclarations.get(value) ?? [])];
   }
 
   readersOf(value: Value): readonly Node[] {
-    const untouched = value.readers.filter((node) => this.isUntouched(node));
-    return [...new Set([...untouched, ...(this.readers.get(value) ?? [])])];
+    const untouched = value.uses.map(({ node }) => node).filter((node) => this.isUntouched(node));
+    const readers = untouched.concat(this.readers.get(value) ?? []);
+    return readers.length > 1 ? [...new Set(readers)] : readers;
   }
 
   declared(declaration: Declaration): DeclarationState {

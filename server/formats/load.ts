@@ -44,7 +44,7 @@ export function readModelFile(path: string, followsLinksOutside: boolean): Model
   const parsed = format === "binary" ? undefined : parseText(readText(file, path), format, folder);
   const model = parsed?.model ?? readBinaryModel(file, folder, path);
   // A save replaces the model before its data. So only if the model is still there are these data files its own.
-  file.read(0, 0);
+  file.requireUnchanged();
   return { file, model, ...(parsed && { parsed, tensorsAsRead: new TensorsAsRead(model) }) };
 }
 

@@ -183,11 +183,11 @@ export class Editor {
   /** Every node that reads `from` reads `to` instead. Graph outputs are left alone: their names are interface. */
   replaceUses(from: Value, to: Value): void {
     if (from === to) return;
-    for (const [node, uses] of groupBy(from.uses, (use) => use.node)) {
+    groupBy(from.uses, (use) => use.node).forEach((uses, node) => {
       this.touch(node);
-      for (const { index } of uses) node.redirect(index, to);
+      uses.forEach(({ index }) => node.redirect(index, to));
       this.tellOfReaders([from, to]);
-    }
+    });
   }
 
   rename(value: Value, name: string): void {

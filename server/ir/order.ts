@@ -1,5 +1,6 @@
 import type { Graph } from "./graph";
 import type { Node } from "./node";
+import type { Value } from "./value";
 import { dependenciesOf } from "./walk";
 
 export interface DependencyOrder {
@@ -15,10 +16,10 @@ let visits = 0;
 /** Whether each node stands after those whose results it reads. */
 export function isSorted(graph: Graph): boolean {
   const visit = ++visits;
+  const comesLater = (value: Value | undefined): boolean =>
+    value?.producer?.graph === graph && value.producer.visit !== visit;
   for (let node = graph.first; node; node = node.next) {
-    for (const value of node.subgraphs.length === 0 ? node.inputs : dependenciesOf(node)) {
-      if (value?.producer?.graph === graph && value.producer.visit !== visit) return false;
-    }
+    if ((node.subgraphs.length === 0 ? node.inputs : dependenciesOf(node)).some(comesLater)) return false;
     node.visit = visit;
   }
   return true;

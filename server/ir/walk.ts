@@ -37,10 +37,9 @@ export function countNodes(model: Model): number {
 /** The inputs, initializers and node outputs of `graph` itself, each once, in that order. */
 export function valuesDefinedIn(graph: Graph): Value[] {
   const values = graph.inputs.map(({ value }) => value);
-  for (const value of graph.initializers) if (!value.isInput) values.push(value);
-  for (let node = graph.first; node; node = node.next) {
-    for (const output of node.outputs) if (output) values.push(output);
-  }
+  graph.initializers.forEach((value) => value.isInput || values.push(value));
+  const add = (output: Value | undefined): unknown => output && values.push(output);
+  for (let node = graph.first; node; node = node.next) node.outputs.forEach(add);
   return values;
 }
 

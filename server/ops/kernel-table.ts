@@ -24,6 +24,7 @@ interface Encoded {
 /** Decodes an operator's kernels when they are first asked for. */
 export class KernelTable {
   private readonly decoded = new Map<string, readonly Kernel[]>();
+  private readonly typeSets: (ReadonlySet<string> | undefined)[] = [];
 
   constructor(private readonly encoded: Encoded) {}
 
@@ -43,8 +44,9 @@ export class KernelTable {
   }
 
   private decode([release, firstOpset, lastOpset, lists]: EncodedKernel): Kernel {
-    const { typeLists } = this.encoded;
-    const types = Object.entries(lists).map(([name, list]) => [name, new Set(typeLists[list]?.split(" "))] as const);
+    const setOf = (list: number): ReadonlySet<string> =>
+      (this.typeSets[list] ??= new Set(this.encoded.typeLists[list]?.split(" ")));
+    const types = Object.entries(lists).map(([name, list]) => [name, setOf(list)] as const);
     return { release, firstOpset, lastOpset, types: new Map(types) };
   }
 }

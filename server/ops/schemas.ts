@@ -55,7 +55,14 @@ type EncodedSchema = [
 ];
 
 const typeSets: (ReadonlySet<string> | undefined)[] = [];
-const decodedSchemas = new Map<string, Map<string, readonly OperatorSchema[]>>();
+
+/** One version of an operator. A model needs one of the several that there are, so each is decoded when it is asked for. */
+interface Version {
+  readonly encoded: EncodedSchema;
+  schema: OperatorSchema | undefined;
+}
+
+const versionsByDomain = new Map<string, Map<string, readonly Version[]>>();
 
 function decodeParameter([name, type, option, list]: EncodedParameter): ParameterSchema {
   return { name, type, option, allowedTypes: (typeSets[list] ??= new Set(typeLists[list]?.split(" "))) };
@@ -91,28 +98,40 @@ function decodeSchema(opType: string, domain: string, encoded: EncodedSchema): O
   };
 }
 
-/** Every version of an operator, oldest first. Empty for an operator that ONNX does not define. */
-export function schemaVersions(opType: string, domain = ""): readonly OperatorSchema[] {
-  const canonical = canonicalDomain(domain);
-  const known = decodedSchemas.get(canonical)?.get(opType);
+function versionsOf(opType: string, domain: string): readonly Version[] {
+  const known = versionsByDomain.get(domain)?.get(opType);
   if (known) return known;
-  const encoded = ownEntry(ownEntry(encodedSchemas, canonical), opType);
-  if (encoded === undefined) return [];
-  const versions = (JSON.parse(encoded) as EncodedSchema[]).map((version) => decodeSchema(opType, canonical, version));
-  const ofDomain = decodedSchemas.get(canonical) ?? new Map<string, readonly OperatorSchema[]>();
-  decodedSchemas.set(canonical, ofDomain.set(opType, versions));
+  const text = ownEntry(ownEntry(encodedSchemas, canonicalDomain(domain)), opType);
+  if (text === undefined) return [];
+  if (domain !== canonicalDomain(domain)) return versionsOf(opType, canonicalDomain(domain));
+  const versions = (JSON.parse(text) as EncodedSchema[]).map((encoded) => ({ encoded, schema: undefined }));
+  const ofDomain = versionsByDomain.get(domain) ?? new Map<string, readonly Version[]>();
+  versionsByDomain.set(domain, ofDomain.set(opType, versions));
   return versions;
 }
+
+const schemaOf = (opType: string, domain: string, version: Version): OperatorSchema =>
+  (version.schema ??= decodeSchema(opType, canonicalDomain(domain), version.encoded));
+
+/** Every version of an operator, oldest first. Empty for an operator that ONNX does not define. */
+export function schemaVersions(opType: string, domain = ""): readonly OperatorSchema[] {
+  return versionsOf(opType, domain).map((version) => schemaOf(opType, domain, version));
+}
+
+/** Whether ONNX defines the operator, at any opset. */
+export const hasSchema = (opType: string, domain: string): boolean => versionsOf(opType, domain).length > 0;
 
 /**
  * The version in force at `opset`, which may be a deprecated one. Beyond `newestOpset` it is the last version that we
  * know of, and the operator may have changed since.
  */
 export function schemaAt(opType: string, domain: string, opset: number): OperatorSchema | undefined {
-  const versions = schemaVersions(opType, domain);
-  let index = versions.length - 1;
-  while (index >= 0 && (versions[index]?.sinceVersion ?? 0) > opset) index--;
-  return index < 0 ? undefined : versions[index];
+  const versions = versionsOf(opType, domain);
+  for (let index = versions.length - 1; index >= 0; index--) {
+    const version = versions[index];
+    if (version && version.encoded[0] <= opset) return schemaOf(opType, domain, version);
+  }
+  return undefined;
 }
 
 /** The operators that can be used at `opset`, by name. */

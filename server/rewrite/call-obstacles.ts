@@ -15,7 +15,7 @@ import type { LocalFunction, Model } from "../ir/model";
 import { canonicalDomain, type Node, operatorName } from "../ir/node";
 import { graphsUnder, valuesDefinedIn } from "../ir/walk";
 import { counted, listed, quoted } from "../ir/wording";
-import { schemaVersions } from "../ops/schemas";
+import { hasSchema } from "../ops/schemas";
 import { opsetConflict } from "./imports";
 
 /** Protobuf's readers stop at 100 nested messages, and each graph takes three. */
@@ -120,7 +120,7 @@ export class CallObstacles {
   private examine(fn: LocalFunction): Obstacle | undefined {
     if (this.calls.recursionGroupOf(fn)) return recursion(fn, this.calls.cycleThrough(fn));
     const isVendors = canonicalDomain(fn.domain) !== "" && isRuntimeDomain(fn.domain);
-    if (isVendors || schemaVersions(fn.opType, fn.domain).length > 0) {
+    if (isVendors || hasSchema(fn.opType, fn.domain)) {
       const message = `${nameOfFunction(fn)} is named like a runtime's own operator, whose kernel may run in place of this body.`;
       return { cause: "runtime-operator", message };
     }

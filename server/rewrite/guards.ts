@@ -5,7 +5,7 @@ import type { Node } from "../ir/node";
 import { Tensor } from "../ir/tensor";
 import { Value } from "../ir/value";
 import { formatBytes, quoted } from "../ir/wording";
-import { newestOpset, type OperatorSchema, parameterAt, schemaAt, schemaVersions } from "../ops/schemas";
+import { hasSchema, newestOpset, type OperatorSchema, parameterAt, schemaAt, schemaVersions } from "../ops/schemas";
 import { isQuantizationBoundary } from "../ops/traits";
 import type { Context } from "./context";
 import type { NodeTest } from "./facts";
@@ -271,7 +271,7 @@ function missingOperator(
   for (const node of parts.nodes) {
     const { opType, domain, inputs } = node;
     // ONNX has no schemas for a runtime's own operators, so only the table of kernels can speak for them.
-    if (schemaVersions(opType, domain).length === 0 && (domain === "" || newestOpset(domain) === undefined)) continue;
+    if (!hasSchema(opType, domain) && (domain === "" || newestOpset(domain) === undefined)) continue;
     const version = context.opsetOf(domain);
     const schema = schemaAt(opType, domain, version);
     // An operator in a function must mean the same at the model's opset.

@@ -4,7 +4,7 @@ import type { Editor } from "../ir/editor";
 import type { Node } from "../ir/node";
 import type { ValueType } from "../ir/type";
 import type { Value } from "../ir/value";
-import { schemaVersions } from "../ops/schemas";
+import { hasSchema } from "../ops/schemas";
 import { clonerForCall } from "./clone";
 import { importDomains } from "./imports";
 import { mapDims } from "./interface/dims";
@@ -46,7 +46,7 @@ export function inlineCall(editor: Editor, call: Call, onNode?: CloneOptions["on
     // Runtimes ignore a function's declared types, which may fit only one call. Those that no rule can infer are kept.
     const { producer } = info.value;
     if (!producer || cloner.copyOf(info.value)?.declaredType) continue;
-    if (isOwn || schemaVersions(producer.opType, producer.domain).length === 0) cloner.declaration(editor, info, graph);
+    if (isOwn || !hasSchema(producer.opType, producer.domain)) cloner.declaration(editor, info, graph);
   }
   editor.removeNode(node);
   return nodes;

@@ -5,7 +5,7 @@ import { Tensor } from "../ir/tensor";
 import type { Value } from "../ir/value";
 import { listed, quoted } from "../ir/wording";
 import { cpuKernels, hasKernel, type Runtime, runtimes, type TypeBinding } from "../ops/runtime-kernels";
-import { type OperatorSchema, parameterAt, type ParameterSchema, schemaAt, schemaVersions } from "../ops/schemas";
+import { hasSchema, type OperatorSchema, parameterAt, type ParameterSchema, schemaAt } from "../ops/schemas";
 import type { Context } from "./context";
 import { isNewOutput, nameOfNew, type NewNode, type Term } from "./term";
 
@@ -66,7 +66,7 @@ function bindingsOf(added: readonly NewNode[], opset: number, typeOf: TypeOf): M
 
 /** Whether neither ONNX nor its runtime's CPU knows the operator, as with a vendor's. */
 export function isUnknownToRuntime(node: NewNode): boolean {
-  return schemaVersions(node.opType, node.domain).length === 0 && cpuKernels.kernelsOf(nameOfNew(node)).length === 0;
+  return !hasSchema(node.opType, node.domain) && cpuKernels.kernelsOf(nameOfNew(node)).length === 0;
 }
 
 /** Says which of the `added` nodes, at the context's opset, has no kernel in a runtime that loads the `removed` ones. */

@@ -43,20 +43,20 @@ export function planOf(root: Node, offer: Offer, context: Context, mostRemoved =
   const isLeftOver = (value: Value | undefined): boolean =>
     !value ||
     (value.uses.length === (lostUses.get(value) ?? 0) && !parts.values.has(value) && !context.facts.pins.of(value));
-  for (const node of removed) {
-    if (removed.size > mostRemoved) break;
-    for (const value of readsOf(node, offer)) {
-      if (!value || !value.graph.encloses(node.graph)) continue;
-      lostUses.set(value, (lostUses.get(value) ?? 0) + 1);
-      if (!isLeftOver(value)) continue;
-      const { producer } = value;
-      if (value.initializer) freed.push(value);
-      else if (!producer || !everyOutput(producer, isLeftOver)) continue;
-      else if (isReserved(producer) || (mayHaveEffects(producer, context) && !offer.absorbs?.includes(producer)))
-        stranded = producer;
-      else removed.add(producer);
-    }
-  }
+  const release = (node: Node, value: Value | undefined): void => {
+    if (!value || !value.graph.encloses(node.graph)) return;
+    lostUses.set(value, (lostUses.get(value) ?? 0) + 1);
+    if (!isLeftOver(value)) return;
+    const { producer } = value;
+    if (value.initializer) freed.push(value);
+    else if (!producer || !everyOutput(producer, isLeftOver)) return;
+    else if (isReserved(producer) || (mayHaveEffects(producer, context) && !offer.absorbs?.includes(producer)))
+      stranded = producer;
+    else removed.add(producer);
+  };
+  removed.forEach(
+    (node) => removed.size > mostRemoved || readsOf(node, offer).forEach((value) => release(node, value)),
+  );
   return { root, offer, replacements, parts, replaced, removed, freed, stranded };
 }
 

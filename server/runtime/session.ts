@@ -160,7 +160,7 @@ export class Session {
     for (const [tensor, { location }] of places) {
       const range = tensor.content instanceof FileContent ? tensor.content.range : undefined;
       // A file that has changed must fail here, where that is no crash of the runtime.
-      range?.file.read(0, 0);
+      range?.file.requireUnchanged();
       await this.call("weights", { path: location, data: range ?? tensor.bytes() });
     }
     return { model };

@@ -45,7 +45,7 @@ export class WeightFiles {
     this.realPaths.set(file, path);
     if (parse(path).root !== this.root) return this.copyOf(content);
     // An empty read fails if the file has changed since the model was opened.
-    file.read(0, 0);
+    file.requireUnchanged();
     return this.place(path, offset, length);
   }
 

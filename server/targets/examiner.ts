@@ -5,7 +5,7 @@ import type { LocalFunction } from "../ir/model";
 import { type Node, operatorName } from "../ir/node";
 import { graphsUnder } from "../ir/walk";
 import { quoted } from "../ir/wording";
-import { schemaVersions } from "../ops/schemas";
+import { hasSchema } from "../ops/schemas";
 import { isExpanded, objectionsToParts } from "./expansions";
 import type { Frame } from "./frame";
 import { Probe } from "./probe";
@@ -77,7 +77,7 @@ export class Examiner {
   examine(node: Node): Verdict {
     const { frame } = this;
     const fn = frame.model.functionCalledBy(node);
-    if (fn && schemaVersions(node.opType, node.domain).length === 0) return this.examineCall(node, fn);
+    if (fn && !hasSchema(node.opType, node.domain)) return this.examineCall(node, fn);
     const operator = operatorOf(node);
     const nearby = operator && this.unitAt(operator);
     const unit = nearby?.memberSet.has(node) ? nearby : undefined;

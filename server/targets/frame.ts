@@ -10,7 +10,7 @@ import { visitUpstream } from "../ir/order";
 import type { Tensor } from "../ir/tensor";
 import type { Value } from "../ir/value";
 import { graphsUnder } from "../ir/walk";
-import { schemaVersions } from "../ops/schemas";
+import { hasSchema } from "../ops/schemas";
 import { isQuantizationBoundary, isRandom } from "../ops/traits";
 
 /** Conditions read axes, scales and indices, and never weights. */
@@ -194,7 +194,7 @@ export class Frame {
 
   /** Whether the node would be folded if its inputs were constant. A call is inlined first. */
   private canFold(node: Node, depth: number): boolean {
-    if (node.overload === "" && schemaVersions(node.opType, node.domain).length > 0) {
+    if (node.overload === "" && hasSchema(node.opType, node.domain)) {
       return node.subgraphs.length === 0 && !isKeptForKernels(node) && !this.isRandom(node);
     }
     const fn = this.model.functionCalledBy(node);

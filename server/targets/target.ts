@@ -1,6 +1,6 @@
 import { canonicalDomain, type Operator, operatorName } from "../ir/node";
 import { ownEntry } from "../ir/own-entry";
-import { schemaVersions } from "../ops/schemas";
+import { hasSchema } from "../ops/schemas";
 import type { Condition, Grouping, Remedy, TargetDefinition } from "./definition";
 import type { TargetProfile } from "./profile";
 import { type Rule, rulesOf } from "./rules";
@@ -75,8 +75,8 @@ export class Target {
   /** Whether the target takes a call of this local function for one of ONNX's operators, and never sees its body. */
   misreads({ opType, domain }: Operator): boolean {
     const { shadowsFunctions = false, operators } = this.definition;
-    const isOperatorsName = Object.hasOwn(operators, opType) && schemaVersions(opType, "").length > 0;
-    return shadowsFunctions && isOperatorsName && schemaVersions(opType, domain).length === 0;
+    const isOperatorsName = Object.hasOwn(operators, opType) && hasSchema(opType, "");
+    return shadowsFunctions && isOperatorsName && !hasSchema(opType, domain);
   }
 
   /** What to do about an operator that is not taken. */

@@ -67,6 +67,7 @@ export function decodeModel(
     else if (tag === ModelTag.function) model.linkFunction(wire.message(() => readFunction(wire, folder, limit)));
     else wire.keep(tag, kept);
   }
+  wire.file?.requireUnchanged();
   model.opsets = opsets;
   model.metadata = metadata;
   model.extras = extrasOf(kept);

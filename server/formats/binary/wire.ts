@@ -20,7 +20,7 @@ export class WireError extends Error {
   }
 }
 
-/** A position in protobuf data. Over a file it slides a small window, so that what is skipped is never read. */
+/** A position in protobuf data. Over a file it slides a small window, so that what is skipped is never read. Its user has to check afterwards that the file has not changed. */
 export class Wire {
   readonly file: SourceFile | undefined;
   position = 0;
@@ -229,7 +229,8 @@ export class Wire {
     if (at + count <= window.length || !this.file || this.windowStart + window.length === this.size) return at;
     const usual = at > window.length + WINDOW_BYTES_AFTER_SKIP ? WINDOW_BYTES_AFTER_SKIP : WINDOW_BYTES;
     this.windowStart = position;
-    this.window = this.file.read(position, Math.min(Math.max(count, usual), this.size - position));
+    const length = Math.min(Math.max(count, usual), this.size - position);
+    this.window = this.file.readInto(Buffer.allocUnsafe(length), position, "later");
     return 0;
   }
 

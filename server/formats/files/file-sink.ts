@@ -3,19 +3,20 @@ import type { TensorContent } from "../../ir/tensor";
 import { beginFlush } from "./early-flush";
 import { FileContent } from "./file-content";
 import { applyPermissions, type Permissions } from "./permissions";
-import { type FileRange, keepingFilesOpen } from "./source-file";
+import { type FileRange, keepingFilesOpen, type SourceFile } from "./source-file";
 
-/** All files are written synchronously, one at a time, so one buffer serves them all. */
-const buffer = Buffer.allocUnsafeSlow(1 << 20);
-const BUFFERS_BETWEEN_FLUSHES = 3;
+/** All files are written synchronously, one at a time, so one buffer serves them all. It fits the processor's cache. */
+const buffer = Buffer.allocUnsafeSlow(1 << 18);
+const BUFFERS_BETWEEN_FLUSHES = 12;
 
 /** Streams bytes into a file. */
 export class FileSink {
   /** The count of bytes written so far. */
   position = 0;
   private filled = 0;
-
   private buffersWritten = 0;
+  /** The file that was copied from last, which is checked once the copying from it is over. */
+  private source: SourceFile | undefined;
 
   constructor(
     private readonly path: string,
@@ -27,7 +28,9 @@ export class FileSink {
   }
 
   copy({ file, offset, length }: FileRange): void {
-    this.fill(length, (room, done) => file.readInto(room, offset + done));
+    if (file !== this.source) this.checkSource();
+    this.source = file;
+    this.fill(length, (room, done) => file.readInto(room, offset + done, "later"));
   }
 
   writeContent(content: TensorContent): void {
@@ -37,6 +40,10 @@ export class FileSink {
 
   padTo(position: number): void {
     this.fill(position - this.position, (room) => room.fill(0));
+  }
+
+  checkSource(): void {
+    this.source?.requireUnchanged();
   }
 
   flush(): void {
@@ -65,7 +72,10 @@ export function writeNewFile(path: string, write: (sink: FileSink) => void, perm
   try {
     if (permissions) applyPermissions(descriptor, permissions);
     const sink = new FileSink(path, descriptor);
-    keepingFilesOpen(() => write(sink));
+    keepingFilesOpen(() => {
+      write(sink);
+      sink.checkSource();
+    });
     sink.flush();
     fsyncSync(descriptor);
     complete = true;

@@ -105,8 +105,11 @@ export class SourceFile {
     return this.stamp.size;
   }
 
-  /** Fills `target` with the bytes from `offset` on. */
-  readInto<Target extends Uint8Array>(target: Target, offset: number): Target {
+  /**
+   * Fills `target` with the bytes from `offset` on. Checking the file costs more than a small read, so a caller with
+   * many reads may do that `later`, by `requireUnchanged`, before it relies on any of them.
+   */
+  readInto<Target extends Uint8Array>(target: Target, offset: number, checks: "now" | "later" = "now"): Target {
     return explained("read", this.path, () => {
       const descriptor = descriptorOf(this);
       try {
@@ -115,14 +118,19 @@ export class SourceFile {
           count = readSync(descriptor, target, done, Math.min(target.length - done, 1 << 30), offset + done);
         }
         // Checking after the read also catches a write during it.
-        if (done < target.length || !isUnchanged(this.stamp, stampFrom(fstatSync(descriptor, { bigint: true })))) {
+        const hasChanged =
+          checks === "now" && !isUnchanged(this.stamp, stampFrom(fstatSync(descriptor, { bigint: true })));
+        if (done < target.length || hasChanged)
           throw new UserError(`${this.path} has changed on disk since it was opened.`);
-        }
         return target;
       } finally {
         if (!isKeepingOpen) closeLastOpened();
       }
     });
+  }
+
+  requireUnchanged(): void {
+    this.read(0, 0);
   }
 
   read(offset: number, length: number): Buffer {

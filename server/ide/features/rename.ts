@@ -11,7 +11,7 @@ import { Value } from "../../ir/value";
 import { allNodes, graphsUnder } from "../../ir/walk";
 import { quoted } from "../../ir/wording";
 import type { Range, TextEdit } from "../../protocol";
-import { schemaVersions } from "../../ops/schemas";
+import { hasSchema } from "../../ops/schemas";
 import { allOccurrences, moduleAt, type Occurrence, sameReferent, scopeAt, whatIsAt } from "../occurrences";
 import type { Snapshot } from "../snapshot";
 
@@ -106,7 +106,7 @@ function functionClash({ model }: Snapshot, fn: LocalFunction, name: string): st
   const operator = renamed(fn, name);
   if (model.functionCalledBy(operator)) return "is already a function in this domain";
   const isCalled = allNodes(model).some((node) => operatorName(node) === operatorName(operator));
-  return isCalled || schemaVersions(name, fn.domain).length > 0 ? "is already an operator in this domain" : undefined;
+  return isCalled || hasSchema(name, fn.domain) ? "is already an operator in this domain" : undefined;
 }
 
 /** Fields that the text does not show refer to things by name. */

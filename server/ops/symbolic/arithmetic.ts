@@ -55,6 +55,7 @@ export function add(a: Dim, b: Dim): Dim {
 /** `min(a, b) + max(a, b)` is `a + b`. Rolling a tensor, or cutting it in two and joining it again, gives that sum. */
 function withoutOpposites(dim: Dim): Dim {
   const terms = termsOf(dim);
+  if (!terms.some(({ factors }) => factors[0]?.kind === "max")) return dim;
   for (const least of terms) {
     const atom = least.factors[0];
     if (atom?.kind !== "min" || atom.operands.length !== 2 || least.factors.length > 1) continue;
@@ -74,7 +75,9 @@ export function multiply(a: Dim, b: Dim): Dim {
   if (typeof a === "number" && typeof b === "number") return ifExact(a * b);
   if (isAnonymous(a) || isAnonymous(b)) return unknownFrom([a, b]);
   const scaled = (dim: Dim, factor: number): Term[] =>
-    factor === 0 ? [] : termsOf(dim).map((each) => ({ ...each, coefficient: each.coefficient * factor }));
+    factor === 0
+      ? []
+      : termsOf(dim).map(({ coefficient, factors, key }) => ({ coefficient: coefficient * factor, factors, key }));
   const terms = [...scaled(a, constantOf(b)), ...scaled(b, constantOf(a))];
   for (const left of termsOf(a)) {
     for (const right of termsOf(b)) {

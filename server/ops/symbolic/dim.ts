@@ -121,8 +121,11 @@ const safeHigh = (high: number): number => (high <= SAFE ? Math.max(high, -SAFE)
 
 export function rangeOfProduct(a: Range, b: Range): Range {
   // An absent bound is infinite, and `|| 0` turns the NaN of zero times infinity into 0.
-  const corners = [a.low * b.low || 0, a.low * b.high || 0, a.high * b.low || 0, a.high * b.high || 0];
-  return { low: safeLow(Math.min(...corners)), high: safeHigh(Math.max(...corners)) };
+  const w = a.low * b.low || 0;
+  const x = a.low * b.high || 0;
+  const y = a.high * b.low || 0;
+  const z = a.high * b.high || 0;
+  return { low: safeLow(Math.min(w, x, y, z)), high: safeHigh(Math.max(w, x, y, z)) };
 }
 
 export function gcd(a: number, b: number): number {

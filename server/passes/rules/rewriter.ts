@@ -10,7 +10,7 @@ import { dependencyOrder } from "../../ir/order";
 import type { Value } from "../../ir/value";
 import { allNodes } from "../../ir/walk";
 import { quoted } from "../../ir/wording";
-import { schemaVersions } from "../../ops/schemas";
+import { hasSchema } from "../../ops/schemas";
 import { sortNodes } from "../../rewrite/arrange";
 import type { Context } from "../../rewrite/context";
 import { type Match, type Offer, offer, type Refusal, type Rule } from "../../rewrite/rule";
@@ -101,9 +101,7 @@ export class Rewriter {
       const found = offer(title, this.resultsFor(embedding, conditions.variables), {
         absorbs: [...embedding.nodes.values()],
         replaces: pattern.body.outputs.map(({ value }) => required(embedding.values.get(value), "a pattern's output")),
-        declaresResults: replacement.body.nodes.some(
-          ({ opType, domain }) => schemaVersions(opType, domain).length === 0,
-        ),
+        declaresResults: replacement.body.nodes.some(({ opType, domain }) => !hasSchema(opType, domain)),
       });
       this.latest = { root, offer: found, context };
       return found;
