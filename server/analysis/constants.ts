@@ -1,3 +1,4 @@
+import { DenseMap } from "../ir/dense-map";
 import type { Model } from "../ir/model";
 import type { Node } from "../ir/node";
 import { visitUpstream } from "../ir/order";
@@ -27,8 +28,8 @@ function worseOf(first: Culprit | undefined, second: Culprit | undefined): Culpr
  */
 export class Constants {
   /** A node that is present with no culprit is constant. */
-  private readonly culprits = new Map<Node, Culprit | undefined>();
-  private readonly results = new Map<Node, readonly Tensor[] | undefined>();
+  private readonly culprits = new DenseMap<Node, Culprit | undefined>();
+  private readonly results = new DenseMap<Node, readonly Tensor[] | undefined>();
 
   /** No node that yields more than `maxElements` elements is evaluated. Literals have no limit. */
   constructor(

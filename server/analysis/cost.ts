@@ -34,7 +34,7 @@ export type Cost = Weights & Work;
 /** A weight that several nodes read counts once. */
 export function modelCost(model: Model, shapes: ShapeView): Cost {
   const weights = weightsOf(allGraphs(model).flatMap(valuesDefinedIn));
-  return { ...weights, ...new WorkCounter(model).ofNodes(model.graph.nodes, shapes, 0) };
+  return { ...weights, ...nodesWork(model, shapes, model.graph.nodes) };
 }
 
 /**
@@ -52,7 +52,11 @@ export function nodesCost(model: Model, shapes: ShapeView, nodes: readonly Node[
     ...nodes.flatMap((node) => [...node.inputs, ...node.outputs, ...capturesOf(node)]),
     ...[...graphs].flatMap(valuesDefinedIn),
   ];
-  return { ...weightsOf(values), ...new WorkCounter(model).ofNodes(nodes, shapes, 0) };
+  return { ...weightsOf(values), ...nodesWork(model, shapes, nodes) };
+}
+
+export function nodesWork(model: Model, shapes: ShapeView, nodes: readonly Node[]): Work {
+  return new WorkCounter(model).ofNodes(nodes, shapes, 0);
 }
 
 /** One phrase for each figure that is not zero, such as "9,408 parameters (37.6 kB)". Plain text. */

@@ -7,7 +7,7 @@ import { modelCommands } from "./model-commands";
 import { refuseRepeatedOptions } from "./options";
 import { silenceNotes } from "./outcome";
 
-/** `words` are the arguments. If they start with a command that reads a model, the other such commands are left out. */
+/** `words` are the arguments. If they start with a command, other commands that read a model are left out. */
 export async function defineProgram(words: readonly string[], finish: (status: number) => void): Promise<Command> {
   const program = new Command("graphwright")
     .description("Read, check and optimize ONNX models.")
@@ -17,7 +17,7 @@ export async function defineProgram(words: readonly string[], finish: (status: n
 
   const all = Object.entries(modelCommands);
   const named = all.filter(([name]) => name === words[0]);
-  for (const [name, define] of named.length > 0 ? named : all) {
+  for (const [name, define] of named.length > 0 || words[0] === "lsp" ? named : all) {
     const command = program.command(name);
     await define(command, finish, words);
     command

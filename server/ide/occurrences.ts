@@ -81,7 +81,7 @@ export function whatIsAt(snapshot: Snapshot, offset: number): Surroundings {
 
 /** Every name that touches `span`, in the order of the text. */
 export function occurrencesIn(snapshot: Snapshot, span: Span): Occurrence[] {
-  const { graphs, nodes, functions } = snapshot.sourceMap;
+  const { graphs, allNodes, functions } = snapshot.sourceMap;
   const found: Occurrence[] = [];
   const add = (names: readonly Occurrence[]): void => {
     for (const name of names) if (touches(name.span, span)) found.push(name);
@@ -91,7 +91,7 @@ export function occurrencesIn(snapshot: Snapshot, span: Span): Occurrence[] {
       for (const item of list?.items ?? []) if (touches(item, span)) add(namesInItem(snapshot, item));
     }
   }
-  for (const node of nodes.values()) if (touches(node, span)) add(namesInNode(snapshot, node));
+  for (const node of allNodes) if (touches(node, span)) add(namesInNode(snapshot, node));
   for (const [fn, head] of functions) if (touches(head, span)) add(namesInFunctionHead(snapshot, fn, head));
   return inTextOrder(snapshot, found);
 }

@@ -58,7 +58,7 @@ class Tables {
   ) {
     const { model, sourceMap } = snapshot;
     this.ranges = new Map(
-      Array.from(sourceMap.nodes, ([node, { operator }]) => [keyOfNode(model, node), snapshot.rangeOf(operator)]),
+      sourceMap.allNodes.map(({ node, operator }) => [keyOfNode(model, node), snapshot.rangeOf(operator)]),
     );
   }
 

@@ -108,3 +108,7 @@ export function tensorsIn(source: AttributeValue): readonly Tensor[] {
 export function textOf(bytes: Uint8Array): string {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString();
 }
+
+/** Whether several nodes may have this one object. A graph can be edited, and a data file has a range for each tensor. */
+export const canBeShared = (source: Attribute): boolean =>
+  graphsIn(source).length === 0 && tensorsIn(source).every(({ external }) => !external);

@@ -1,5 +1,6 @@
 // Copies of nodes, graphs, functions and models. A copy shares its tensors and types, which never change.
 import type { Attribute } from "./attribute";
+import { DenseMap } from "./dense-map";
 import { Editor, type InsertionPoint } from "./editor";
 import { required } from "./errors";
 import { Graph } from "./graph";
@@ -27,7 +28,7 @@ export type RunInsertionPoint = Exclude<InsertionPoint, { after: Node }>;
 
 /** Copies nodes and graphs. A value that was neither copied nor given a stand-in is read by the copies as it is. */
 export class Cloner {
-  private readonly copies = new Map<Value, Value | undefined>();
+  private readonly copies = new DenseMap<Value, Value | undefined>();
   /** With `copiesUndefined`, the copy of each graph, in which its undefined names are to live. */
   private readonly graphs = new Map<Graph, Graph>();
   /** Fills graphs that are in no model yet. The node or function that holds them stands for them in the log. */

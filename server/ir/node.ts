@@ -27,9 +27,12 @@ const noUses: never[] = [];
 const MAX_PORTS_OF_NARROW = 256;
 const holdsGraphs = ({ kind }: Attribute): boolean => kind === "graph" || kind === "graphs";
 const isUnknown = ({ kind }: Attribute): boolean => kind === "reference" || kind === "opaque";
+let nodeCount = 0;
 
 /** One call of an operator. Only readers of files and the editor change it. */
 export class Node implements Operator {
+  /** Its place in a `DenseMap`. */
+  readonly serial = nodeCount++;
   name = "";
   opType = "";
   domain = "";

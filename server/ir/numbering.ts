@@ -1,4 +1,4 @@
-/** Gives each distinct thing a number, so that a list of things, joined, is a short key for a table. */
+/** Gives each distinct thing a number, so that a list of things can be the key for a table. */
 export class Numbering {
   private readonly numbers = new Map<unknown, number>();
   private count = 0;

@@ -1,3 +1,4 @@
+import { DenseMap } from "./dense-map";
 import type { Graph } from "./graph";
 import type { Node } from "./node";
 import type { Value } from "./value";
@@ -31,7 +32,7 @@ export function dependencyOrder(graph: Graph): DependencyOrder {
   const cycles: Node[][] = [];
   const DONE = -1;
   /** For a node being visited, its depth on the path. */
-  const state = new Map<Node, number>();
+  const state = new DenseMap<Node, number>();
   const path: { node: Node; pending: Node[] }[] = [];
   let reportedDepth = 0;
 
@@ -67,8 +68,11 @@ export function dependencyOrder(graph: Graph): DependencyOrder {
 }
 
 /** Fills `done` for `start` and all that it depends on, producers first. On a cycle, some producer is not yet done. */
-export function visitUpstream<Result>(start: Node, done: Map<Node, Result>, visit: (node: Node) => Result): void {
+export function visitUpstream<Result>(start: Node, done: DenseMap<Node, Result>, visit: (node: Node) => Result): void {
   if (done.has(start)) return;
+  // Nodes are mostly asked about in their order.
+  const isReady = (input: Value | undefined): boolean => !input?.producer || done.has(input.producer);
+  if (start.subgraphs.length === 0 && start.inputs.every(isReady)) return done.set(start, visit(start));
   const entered = new Set<Node>();
   const stack = [start];
   for (let node = stack.at(-1); node; node = stack.at(-1)) {

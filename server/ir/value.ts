@@ -23,9 +23,12 @@ export interface Declaration {
 const noDeclarations: readonly Declaration[] = [];
 const isInputDeclaration = ({ role }: Declaration): boolean => role === "input";
 const isOutputDeclaration = ({ role }: Declaration): boolean => role === "output";
+let valueCount = 0;
 
 /** A name in a graph, with its definition and its readers. Only readers of files and the editor change it. */
 export class Value {
+  /** Its place in a `DenseMap`. */
+  readonly serial = valueCount++;
   producer: Node | undefined = undefined;
   initializer: Tensor | SparseTensor | undefined = undefined;
   declarations = noDeclarations;

@@ -54,6 +54,7 @@ export const inline = definePass({
   options,
   codes,
   places: "calls",
+  keepsPlacement: true,
   inspect,
   apply,
 });

@@ -93,6 +93,8 @@ export interface Pass<Declared extends Options = Options, Plan = unknown> {
   readonly mendsFaults?: boolean;
   /** Whether a run with it reports how the target takes the model before and after, and not only a loss. */
   readonly reportsTarget?: boolean;
+  /** Whether a runtime, which inlines calls, sees the same nodes afterwards. Then no target can take the result worse. */
+  readonly keepsPlacement?: boolean;
 
   /** Only reads. */
   inspect?(model: Model, context: PassContext<Declared>): Iterable<Finding>;

@@ -27,7 +27,7 @@ import {
   type PassContext,
   type PassRequest,
 } from "./pass";
-import { defaultRecipe, type PassStep, type Recipe, type Repetition, stepsOf } from "./recipes/recipe";
+import { type PassStep, type Recipe, type Repetition, stepsOf } from "./recipes/recipe";
 import { passes, passNamed } from "./registry";
 import type { PassResult } from "./result";
 import { refuseAddedErrors } from "./result-check";
@@ -183,12 +183,15 @@ export class Run {
   /** The passes of the default recipe ask the targets before each rewrite, so alone they need no watching. */
   private watchTargets(steps: readonly PassStep[]): TargetWatch[] {
     const { settings, name } = this.options;
-    const usual = stepsOf(defaultRecipe).map(({ pass }) => pass);
-    if (steps.every(({ pass }) => usual.includes(pass)) || steps.some(({ pass }) => passOf(pass).mendsFaults))
+    const run = steps.map(({ pass }) => passOf(pass));
+    if (
+      run.every((pass) => defaultPasses.includes(pass) || pass.keepsPlacement) ||
+      run.some((pass) => pass.mendsFaults)
+    )
       return [];
     const given = (option: string): unknown[] => steps.flatMap(({ options }) => options?.[option] ?? []);
     const named = given("target").map((target) => readJson(shared.target, target));
-    const fallback = steps.some(({ pass }) => passOf(pass).reportsTarget) ? DEFAULT_TARGET : undefined;
+    const fallback = run.some((pass) => pass.reportsTarget) ? DEFAULT_TARGET : undefined;
     const target = named.at(-1) ?? settings.target ?? fallback;
     if (target === undefined) return [];
     // Both sides are measured at the sizes that the result will have.

@@ -1,6 +1,7 @@
 import { literalOf } from "../analysis/literals";
 import { opsetForNewNode } from "../analysis/opsets";
 import type { Shape, Shapes } from "../analysis/shapes";
+import { DenseMap } from "../ir/dense-map";
 import type { ElementType } from "../ir/element-type";
 import type { Graph } from "../ir/graph";
 import type { Model } from "../ir/model";
@@ -29,7 +30,7 @@ export class Context {
   readonly opset: number;
   /** The nodes as they were when the round began, each after those that it reads. */
   readonly order: readonly Node[];
-  private readonly positions = new Map<Node, number>();
+  private readonly positions = new DenseMap<Node, number>();
   private readonly schemas = new Map<string, OperatorSchema | undefined>();
   private readonly smallElements = new Map<Tensor, NumberArray | undefined>();
   private readonly memos = new Map<unknown, unknown>();

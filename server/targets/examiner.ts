@@ -1,3 +1,4 @@
+import { DenseMap } from "../ir/dense-map";
 import { atNode } from "../ir/finding";
 import type { Graph } from "../ir/graph";
 import { groupsOf } from "../ir/group-by";
@@ -41,8 +42,8 @@ interface KnownUnit extends Unit {
 
 /** Judges the nodes of one frame. */
 export class Examiner {
-  private readonly verdicts = new Map<Node, Verdict>();
-  private readonly units = new Map<Node, KnownUnit | undefined>();
+  private readonly verdicts = new DenseMap<Node, Verdict>();
+  private readonly units = new DenseMap<Node, KnownUnit | undefined>();
 
   constructor(
     private readonly context: ExaminerContext,

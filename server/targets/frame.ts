@@ -3,6 +3,7 @@ import { isOverridable, literalOf } from "../analysis/literals";
 import { opsetOfNode } from "../analysis/opsets";
 import type { ShapeView } from "../analysis/shapes";
 import { CallAttributes } from "../analysis/shapes/call-attributes";
+import { DenseMap, DenseSet } from "../ir/dense-map";
 import type { Graph } from "../ir/graph";
 import type { LocalFunction, Model } from "../ir/model";
 import type { Node } from "../ir/node";
@@ -42,8 +43,8 @@ export class Frame {
   private readonly attributes: CallAttributes | undefined;
   private readonly arguments = new Map<Value, Value | undefined>();
   /** Maps a node to the non-constant value that stops it from folding, or to `undefined` if it folds. */
-  private readonly obstacles = new Map<Node, Value | undefined>();
-  private dead: ReadonlySet<Node> | undefined;
+  private readonly obstacles = new DenseMap<Node, Value | undefined>();
+  private dead: DenseSet<Node> | undefined;
 
   constructor(
     readonly model: Model,
@@ -210,13 +211,16 @@ export class Frame {
     return this.foldable.get(fn) ?? false;
   }
 
-  private findDead(): Set<Node> {
+  private findDead(): DenseSet<Node> {
     const root = this.call?.fn.body ?? this.model.graph;
-    const dead = new Set(graphsUnder(root).flatMap((graph) => graph.nodes));
+    const dead = new DenseSet<Node>();
+    for (const graph of graphsUnder(root)) for (let node = graph.first; node; node = node.next) dead.add(node);
     const needed = root.outputs.map(({ value }) => value);
     for (let value = needed.pop(); value; value = needed.pop()) {
       const { producer } = value;
-      if (!producer || !dead.delete(producer) || this.removalOf(producer) === "folded") continue;
+      if (!producer || !dead.has(producer)) continue;
+      dead.delete(producer);
+      if (this.removalOf(producer) === "folded") continue;
       for (const input of producer.inputs) if (input) needed.push(input);
       for (const body of this.bodiesOf(producer)) for (const output of body.outputs) needed.push(output.value);
     }

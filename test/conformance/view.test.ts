@@ -16,7 +16,7 @@ import { applyPass } from "../support/passes";
 
 /** The share of the nodes whose lines all fit in 110 columns. */
 function fitting({ sourceMap, parsed: { text } }: Snapshot) {
-  const nodes = [...sourceMap.nodes.values()];
+  const nodes = sourceMap.allNodes;
   const linesOf = ({ start, end }: (typeof nodes)[0]) => text.slice(text.lastIndexOf("\n", start) + 1, end).split("\n");
   return nodes.filter((node) => linesOf(node).every(({ length }) => length <= 110)).length / nodes.length;
 }

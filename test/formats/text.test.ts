@@ -153,7 +153,7 @@ describe("errors", () => {
   test("an error after a subgraph does not make its nodes count twice", () => {
     const text = "g (x) => (y) {\n y = If (x) <\n a = t () => (o) {\n o = Neg (x)\n },\n b = ,\n >\n}";
     const { sourceMap } = parseLeniently(withHeader(text));
-    expect([...sourceMap.nodes.keys()].filter(({ opType }) => opType === "Neg")).toHaveLength(1);
+    expect(sourceMap.allNodes.filter(({ node }) => node.opType === "Neg")).toHaveLength(1);
   });
 
   test("deep nesting is refused", () => {

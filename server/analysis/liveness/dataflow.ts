@@ -1,3 +1,4 @@
+import { DenseMap, DenseSet } from "../../ir/dense-map";
 import { elementCountOf, elementInfo, rawByteLength } from "../../ir/element-type";
 import type { Model } from "../../ir/model";
 import type { Node } from "../../ir/node";
@@ -68,8 +69,8 @@ export class Dataflow {
   /** The symbols that the user gave no size, with the one that each was taken to have. */
   readonly supposed = new Map<string, number>();
   private readonly usual: Sizes;
-  private readonly slotsByValue = new Map<Value, Slot>();
-  private readonly folded = new Set<Node>();
+  private readonly slotsByValue = new DenseMap<Value, Slot>();
+  private readonly folded = new DenseSet<Node>();
 
   constructor(
     private readonly model: Model,

@@ -1,3 +1,4 @@
+import { DenseMap } from "../../ir/dense-map";
 import type { Subject } from "../../ir/finding";
 import type { Graph } from "../../ir/graph";
 import type { LocalFunction, Model } from "../../ir/model";
@@ -64,7 +65,7 @@ export class Engine {
   /** Whether the node at hand runs whenever the model does, so that what it requires holds for the whole model. */
   private isProving = false;
   private shared = { version: this.proofs.version, results: new Map<Inferred, Inferred>() };
-  private readonly sources = new Map<Value, Source>();
+  private readonly sources = new DenseMap<Value, Source>();
   private readonly calls = new Map<LocalFunction, Map<string, Scope>>();
   private readonly activeFunctions = new Set<LocalFunction>();
   private readonly budget: WorkBudget;
@@ -213,7 +214,7 @@ export class Engine {
     if (fault) {
       const { culprit, ...rest } = fault;
       scope.conflicts.set(node, { ...rest, node, subject: subjectOf(node, culprit) });
-    } else if (key !== undefined && !call.hasLookedAround) this.memo.set(key, result);
+    } else if (key !== undefined && !call.hasLookedAround) this.memo.add(key, result);
     return this.proved(result);
   }
 

@@ -1,6 +1,7 @@
 import { SMALL_TENSOR_BYTES } from "../../formats/binary/read-tensor";
 import type { Attribute } from "../../ir/attribute";
 import { latin1Of } from "../../ir/elements";
+import { ListMap } from "../../ir/list-map";
 import type { Model } from "../../ir/model";
 import type { Node } from "../../ir/node";
 import { Numbering } from "../../ir/numbering";
@@ -30,7 +31,7 @@ const memos = { exact: new WeakMap<Model, Memo>(), typical: new WeakMap<Model, M
  * one `Inferred`, which saves most of the memory.
  */
 export class Memo {
-  private readonly results = new Map<string, Memoized>();
+  private readonly results = new ListMap<Memoized>();
   /** By the id of the tensor. */
   private readonly constants = new Map<number, Inferred>();
   private readonly ids = new Numbering();
@@ -42,8 +43,8 @@ export class Memo {
     return memo;
   }
 
-  /** Text that is equal for two nodes only if a rule sees no difference between them. */
-  keyOf(node: Node, opset: number, inputs: readonly (Inferred | undefined)[]): string {
+  /** Numbers that are equal for two nodes only if a rule sees no difference between them. */
+  keyOf(node: Node, opset: number, inputs: readonly (Inferred | undefined)[]): number[] {
     const { ids } = this;
     if (this.results.size + this.constants.size + ids.size > MAX_ENTRIES) {
       for (const table of [this.results, this.constants, ids]) table.clear();
@@ -51,15 +52,15 @@ export class Memo {
     const numbers = [ids.of(node.domain), ids.of(node.opType), opset, node.outputs.length, inputs.length];
     inputs.forEach((input) => numbers.push(input ? ids.byContent(input, this.describeInferred) : -1));
     node.attributes.forEach((each) => numbers.push(ids.byContent(each, this.describeAttribute)));
-    return numbers.join();
+    return numbers;
   }
 
-  get(key: string): Memoized | undefined {
+  get(key: readonly number[]): Memoized | undefined {
     return this.results.get(key);
   }
 
-  set(key: string, result: Memoized): void {
-    this.results.set(key, result);
+  add(key: readonly number[], result: Memoized): void {
+    this.results.add(key, result);
   }
 
   ofTensor(tensor: Tensor): Inferred {

@@ -1,3 +1,4 @@
+import { DenseMap } from "../../ir/dense-map";
 import type { Graph } from "../../ir/graph";
 import type { Node } from "../../ir/node";
 import type { Value } from "../../ir/value";
@@ -7,7 +8,7 @@ import type { NodeConflict } from "./conflict";
 
 /** The results for the model as it is written, or for one call of a function. */
 export class Scope {
-  readonly values = new Map<Value, Inferred>();
+  readonly values = new DenseMap<Value, Inferred>();
   readonly conflicts = new Map<Node, NodeConflict>();
   /** The scope of each call that was followed. Calls with like arguments share one. */
   readonly callees = new Map<Node, Scope>();

@@ -1,4 +1,4 @@
-import { type Attribute, graphsIn, tensorsIn } from "../../ir/attribute";
+import { type Attribute, canBeShared } from "../../ir/attribute";
 import type { Graph } from "../../ir/graph";
 import { GraphBuilder, MAX_NESTING } from "../../ir/graph-builder";
 import { Node } from "../../ir/node";
@@ -15,10 +15,6 @@ import { extrasOf, type Wire } from "./wire";
 /** An attribute of at most this many bytes is looked up among those that were read before. */
 const MAX_SHARED_BYTES = 128;
 const MAX_SHARED_ATTRIBUTES = 10_000;
-
-/** A graph can be edited, and a data file's tensors are counted as they are read. */
-const canBeShared = (attribute: Attribute): boolean =>
-  graphsIn(attribute).length === 0 && tensorsIn(attribute).every(({ external }) => !external);
 
 /** Reads the parts of one graph or function body into its builder. */
 export class GraphReader {

@@ -96,22 +96,22 @@ export class Reuse {
 
   /** The node at the present token. */
   node(parse: () => NodeSyntax): NodeSyntax {
-    const before = this.dependencies;
+    const before = this.context.dependencies;
     const syntax = this.keptNode() ?? parse();
     const { subgraphs, extras } = syntax.node;
     // The id that ends a node is looked up again, since some exporters give every node one.
-    const isPlain = this.dependencies - before === (extras ? 1 : 0);
+    const isPlain = this.context.dependencies - before === (extras ? 1 : 0);
     if (isPlain && !syntax.broken && subgraphs.length === 0) this.nodes.push(syntax);
     return syntax;
   }
 
   /** The item at the present token. */
   item(role: Declaration["role"], parse: () => ItemSyntax): ItemSyntax {
-    const before = this.dependencies;
+    const before = this.context.dependencies;
     const syntax = this.keptItem(role) ?? parse();
     const { start, end, declaration, initializer } = syntax;
     const name = (declaration?.value ?? initializer)?.name;
-    if (this.dependencies === before && name !== undefined)
+    if (this.context.dependencies === before && name !== undefined)
       this.items.push({ start, end, syntax, role, name, data: initializer?.initializer, scope: this.context.scope });
     return syntax;
   }
@@ -119,11 +119,6 @@ export class Reuse {
   finish(): Parse {
     const { builder, nodes, items, context } = this;
     return { text: context.scanner.text, builder, nodes, items };
-  }
-
-  /** Grows with each problem, and with each look at a file. */
-  private get dependencies(): number {
-    return this.context.lookups + this.context.problems.length;
   }
 
   private keptNode(): NodeSyntax | undefined {
@@ -140,8 +135,7 @@ export class Reuse {
     } else if (!skipWholeNode(scanner, end)) return undefined;
     builder.keep(node);
     syntax.moveTo(start, scope);
-    context.sourceMap.nodes.set(node, syntax);
-    return syntax;
+    return context.sourceMap.keepNode(syntax);
   }
 
   private keptItem(role: Declaration["role"]): ItemSyntax | undefined {

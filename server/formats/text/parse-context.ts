@@ -1,6 +1,8 @@
+import type { Attribute } from "../../ir/attribute";
 import { UserError } from "../../ir/errors";
 import type { DataFolder } from "../files/data-folder";
 import { fullNames, type ModuleScope } from "./module-scope";
+import type { AttributeSyntax } from "./node-syntax";
 import { Abandoned, MAX_SYNTAX_ERRORS, type TextProblem } from "./problems";
 import type { ExtrasKind, IdResolver } from "./references";
 import { Scanner } from "./scanner";
@@ -12,13 +14,19 @@ export interface ParseOptions {
   readonly ids?: IdResolver | undefined;
 }
 
+/** A node's attributes, and their spans from the list's `<`. */
+export interface AttributeList {
+  readonly attributes: readonly Attribute[];
+  readonly spans: readonly AttributeSyntax[];
+}
+
 /** What all parts of the parser share: the tokens, the results so far, and the way to go on after an error. */
 export class ParseContext {
   readonly scanner: Scanner;
   readonly sourceMap = new SourceMap();
   readonly problems: TextProblem[] = [];
-  /** The bytes of the short tensors so far, by their type and text. Exports repeat a few of them thousands of times. */
-  readonly literals = new Map<string, Uint8Array>();
+  /** The short lists of attributes so far, by their text. Exports repeat a few of them thousands of times. */
+  readonly attributeLists = new Map<string, AttributeList>();
   /** That of the innermost open module. A subgraph starts in the module of its node. */
   scope: ModuleScope = fullNames;
   /** How often the text has referred to something in a file, which may change while the text stays. */
@@ -31,6 +39,11 @@ export class ParseContext {
     readonly options: ParseOptions,
   ) {
     this.scanner = new Scanner(text);
+  }
+
+  /** Grows with each problem, and with each look at a file. What is parsed while it stays follows from its text. */
+  get dependencies(): number {
+    return this.lookups + this.problems.length;
   }
 
   report(code: TextProblem["code"], message: string, { start, end }: Span): void {

@@ -1,4 +1,4 @@
-import type { Attribute } from "../../ir/attribute";
+import { type Attribute, canBeShared } from "../../ir/attribute";
 import type { Graph } from "../../ir/graph";
 import type { GraphBuilder } from "../../ir/graph-builder";
 import { collectGarbageSooner, NODES_OF_LARGE_MODEL } from "../../ir/heap";
@@ -10,6 +10,11 @@ import { parseAttribute } from "./parse-attribute";
 import type { ParseContext } from "./parse-context";
 import { parseDottedName } from "./parse-type";
 import type { Span } from "./source-map";
+
+/** A list of attributes of at most this many characters is looked up among those that were parsed before. */
+const MAX_SHARED_LENGTH = 128;
+const MAX_SHARED_LISTS = 10_000;
+const none: readonly never[] = [];
 
 interface Names {
   readonly names: string[];
@@ -40,7 +45,7 @@ export function parseNode(context: ParseContext, builder: GraphBuilder, parseSub
   }
   const { node, inputs, outputs, label, attributeSpans } = parser;
   const { end } = scanner.spanFrom(start);
-  if (parser.attributes.length > 0) node.attributes = parser.attributes.slice();
+  if (parser.attributes.length > 0) node.attributes = parser.attributes;
   if (!label) node.name = impliedName(scope.exporter, node.opType, outputs.names[0]);
   builder.addNode(node, inputs.names, outputs.names);
   const spans = {
@@ -54,7 +59,7 @@ export function parseNode(context: ParseContext, builder: GraphBuilder, parseSub
     attributes: attributeSpans,
   };
   const syntax = context.sourceMap.addNode(node, spans, broken, scope);
-  if (context.sourceMap.nodes.size === NODES_OF_LARGE_MODEL) collectGarbageSooner();
+  if (context.sourceMap.allNodes.length === NODES_OF_LARGE_MODEL) collectGarbageSooner();
   return syntax;
 }
 
@@ -72,8 +77,8 @@ function skipContinuation(context: ParseContext, nodeStart: number): void {
 class NodeParser {
   readonly inputs: Names = { names: [], spans: [] };
   readonly outputs: Names = { names: [], spans: [] };
-  readonly attributes: Attribute[] = [];
-  readonly attributeSpans: AttributeSyntax[] = [];
+  attributes: readonly Attribute[] = none;
+  attributeSpans: readonly AttributeSyntax[] = none;
   operator: Span | undefined;
   call: Span | undefined;
   label: Span | undefined;
@@ -152,12 +157,46 @@ class NodeParser {
 
   private parseAttributes(): void {
     const { context } = this;
+    const { scanner, attributeLists, dependencies } = context;
+    if (!scanner.at("<")) return;
+    const { start } = scanner;
+    const ahead = scanner.text.slice(start, start + MAX_SHARED_LENGTH);
+    const text = ahead.slice(0, ahead.indexOf(">") + 1);
+    const known = attributeLists.get(text);
+    if (known) {
+      this.attributes = known.attributes;
+      this.attributeSpans = movedBy(start, known.spans);
+      return scanner.seek(start + text.length);
+    }
+    this.parseAttributeList();
+    const { attributes, attributeSpans } = this;
+    const followsFromText = scanner.previousEnd === start + text.length && context.dependencies === dependencies;
+    if (followsFromText && attributeLists.size < MAX_SHARED_LISTS && attributes.every(canBeShared)) {
+      attributeLists.set(text, { attributes, spans: movedBy(-start, attributeSpans) });
+    }
+  }
+
+  /** After an error, the node has the attributes that came before it. */
+  private parseAttributeList(): void {
+    const { context } = this;
     const { scanner } = context;
-    if (!scanner.accept("<")) return;
-    context.separated(">", () => {
+    const [attributes, spans]: [Attribute[], AttributeSyntax[]] = [[], []];
+    [this.attributes, this.attributeSpans] = [attributes, spans];
+    scanner.advance();
+    this.attributes = context.separated(">", () => {
       const { span } = scanner;
-      this.attributes.push(parseAttribute(context, scanner.name("an attribute's name"), this.parseSubgraph));
-      this.attributeSpans.push({ start: span.start, end: scanner.previousEnd, name: span });
+      const attribute = parseAttribute(context, scanner.name("an attribute's name"), this.parseSubgraph);
+      attributes.push(attribute);
+      spans.push({ start: span.start, end: scanner.previousEnd, name: span });
+      return attribute;
     });
   }
+}
+
+function movedBy(shift: number, spans: readonly AttributeSyntax[]): AttributeSyntax[] {
+  return spans.map(({ start, end, name }) => ({
+    start: start + shift,
+    end: end + shift,
+    name: { start: name.start + shift, end: name.end + shift },
+  }));
 }

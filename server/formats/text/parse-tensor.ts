@@ -45,7 +45,7 @@ export function parseTensorData(context: ParseContext, type: ValueType, typeSpan
   if (scanner.at("[")) return parseExternal(context, head);
   if (scanner.at(".") || atNothingPrinted(context, head)) return parseElided(context, head);
   scanner.expect("{", "and the tensor's elements");
-  const content = parseRepeatedElements(context, head.elementType);
+  const content = parseElements(context, head.elementType);
   const extras = context.extras("tensor");
   const location = context.options.ids && parseLocation(context, head);
   const external = location === undefined ? undefined : { location };
@@ -129,23 +129,6 @@ function parseElided(context: ParseContext, head: TensorHead): Tensor {
     'Make it again from the binary model with "graphwright convert".';
   context.report("elided-data", problem, scanner.spanFrom(start));
   return unavailable(head, problem);
-}
-
-const LONGEST_REPEATED_TEXT = 40;
-
-function parseRepeatedElements(context: ParseContext, type: ElementType): TensorContent {
-  const { scanner, literals } = context;
-  const { start } = scanner;
-  const end = start + scanner.text.slice(start, start + LONGEST_REPEATED_TEXT).indexOf("}") + 1;
-  const key = `${type} ${scanner.text.slice(start, end)}`;
-  const known = literals.get(key);
-  if (known) {
-    scanner.seek(end);
-    return new MemoryContent(known);
-  }
-  const content = parseElements(context, type);
-  if (type !== "string" && scanner.previousEnd === end) literals.set(key, content.read(0, content.byteLength));
-  return content;
 }
 
 function parseElements(context: ParseContext, type: ElementType): TensorContent {

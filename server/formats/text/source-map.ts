@@ -1,3 +1,4 @@
+import { DenseMap } from "../../ir/dense-map";
 import type { Graph } from "../../ir/graph";
 import type { LocalFunction } from "../../ir/model";
 import type { Node } from "../../ir/node";
@@ -65,14 +66,20 @@ export class SourceMap {
   header: HeaderSyntax | undefined;
   readonly graphs = new Map<Graph, GraphSyntax>();
   readonly functions = new Map<LocalFunction, FunctionSyntax>();
-  readonly nodes = new Map<Node, NodeSyntax>();
+  readonly nodes = new DenseMap<Node, NodeSyntax>();
+  /** A node that holds subgraphs follows those in them. */
+  readonly allNodes: NodeSyntax[] = [];
   readonly declarations = new Map<Declaration, ItemSyntax>();
   readonly initializers = new Map<Value, ItemSyntax>();
   private readonly nodeSpans = new SpanTable();
 
   addNode(node: Node, spans: NodeSpans, broken = false, scope = fullNames): NodeSyntax {
-    const syntax = new NodeSyntax(this.nodeSpans, node, spans, broken, scope);
-    this.nodes.set(node, syntax);
+    return this.keepNode(new NodeSyntax(this.nodeSpans, node, spans, broken, scope));
+  }
+
+  keepNode(syntax: NodeSyntax): NodeSyntax {
+    this.nodes.set(syntax.node, syntax);
+    this.allNodes.push(syntax);
     return syntax;
   }
 

@@ -23,7 +23,7 @@ interface Landmarks {
   readonly operatorEnds: Map<number, number>;
 }
 
-function landmarksOf(text: string, { graphs, functions, nodes }: SourceMap): Landmarks {
+function landmarksOf(text: string, { graphs, functions, allNodes }: SourceMap): Landmarks {
   const lineStarts = new Set<number>();
   for (const [graph, { name, inputs, outputs, locals, body }] of graphs) {
     if (!graph.parent) lineStarts.add(name.start);
@@ -39,7 +39,7 @@ function landmarksOf(text: string, { graphs, functions, nodes }: SourceMap): Lan
   return {
     lineStarts,
     functionStarts: new Set(Array.from(functions.values(), ({ start }) => start)),
-    operatorEnds: new Map(Array.from(nodes.values(), ({ operator }) => [operator.start, operator.end])),
+    operatorEnds: new Map(allNodes.map(({ operator }) => [operator.start, operator.end])),
   };
 }
 

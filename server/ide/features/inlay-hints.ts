@@ -29,7 +29,7 @@ export function inlayHintsIn(snapshot: Snapshot, span: Span): InlayHint[] {
   for (const { name, type, declaration } of sourceMap.declarations.values()) {
     if (!type && declaration?.role === "input") add(declaration.value, name);
   }
-  for (const syntax of sourceMap.nodes.values()) {
+  for (const syntax of sourceMap.allNodes) {
     const { node } = syntax;
     if (!touches(syntax, span) || (node.is("Constant") && node.tensor("value"))) continue;
     syntax.outputs.forEach((name, index) => add(node.outputs[index], name));

@@ -43,7 +43,7 @@ class Outliner {
   private readonly blocks = new Map<string, ModuleSyntax>();
 
   constructor(private readonly snapshot: Snapshot) {
-    this.listsNodes = snapshot.sourceMap.nodes.size <= MAX_NODES;
+    this.listsNodes = snapshot.sourceMap.allNodes.length <= MAX_NODES;
   }
 
   topLevel(): DocumentSymbol[] {

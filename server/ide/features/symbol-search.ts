@@ -38,8 +38,8 @@ export function symbolsMatching(snapshot: Snapshot, query: string): SymbolMatch[
     }
     return true;
   };
-  const { nodes, initializers, declarations } = snapshot.sourceMap;
-  for (const syntax of nodes.values()) {
+  const { allNodes, initializers, declarations } = snapshot.sourceMap;
+  for (const syntax of allNodes) {
     const { node } = syntax;
     const operator = operatorName(node);
     // The editor filters by the name once more, so a symbol has the name that matched.

@@ -61,7 +61,7 @@ function nodeHints(snapshot: Snapshot, span: Span): InlayHint[] {
     if (texts.length === 0) return [];
     return [{ position: snapshot.rangeOf(item).end, label: printable(texts.join(" · ")), paddingLeft: true }];
   };
-  const { nodes, graphs } = snapshot.sourceMap;
+  const { allNodes, graphs } = snapshot.sourceMap;
   const ofModules = [...graphs.values()].flatMap(({ body }) =>
     body.modules.flatMap(({ start, bodyStart, end }) =>
       hintAfter({ start, end: bodyStart }, (shown) =>
@@ -71,10 +71,7 @@ function nodeHints(snapshot: Snapshot, span: Span): InlayHint[] {
       ),
     ),
   );
-  return [
-    ...ofModules,
-    ...[...nodes.values()].flatMap((syntax) => hintAfter(syntax, (shown) => shown.nodeHint?.(syntax.node))),
-  ];
+  return [...ofModules, ...allNodes.flatMap((syntax) => hintAfter(syntax, (shown) => shown.nodeHint?.(syntax.node)))];
 }
 
 export function measuredHover(snapshot: Snapshot, item: Node | Value): string[] {

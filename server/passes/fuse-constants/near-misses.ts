@@ -3,6 +3,7 @@ import { atValue, type Finding, keyOfValue } from "../../ir/finding";
 import { type Group, groupsOf } from "../../ir/group-by";
 import type { Model } from "../../ir/model";
 import { listed } from "../../ir/wording";
+import { numbersOf } from "../../ops/evaluate";
 import { codes } from "./codes";
 import { type Constant, describeTensor, nameOf } from "./constants";
 
@@ -38,7 +39,16 @@ export function* nearMisses(model: Model, distinct: readonly Constant[]): Iterab
   }
 
   const small = distinct.filter(({ tensor }) => tensor.elementCount <= MAX_ELEMENTS_COMPARED);
-  for (const sameValues of groupsOf(small, valuesKey).filter(isSeveral)) {
+  // Spelling out floats is slow, so it is done only where the first elements agree.
+  const alike = new Set(
+    groupsOf(small, ({ tensor }) => numbersOf(tensor)?.[0])
+      .filter(isSeveral)
+      .flat(),
+  );
+  for (const sameValues of groupsOf(
+    small.filter((each) => alike.has(each)),
+    valuesKey,
+  ).filter(isSeveral)) {
     for (const zeros of groupsOf(sameValues, typeOf).filter(isSeveral)) {
       yield refusal(
         "constant-zero-sign-differs",

@@ -1,3 +1,4 @@
+import { DenseMap } from "../../ir/dense-map";
 import type { Graph } from "../../ir/graph";
 import type { Node } from "../../ir/node";
 import type { Value } from "../../ir/value";
@@ -22,7 +23,7 @@ export function enclosingGraph(first: Graph, others: readonly Graph[]): Graph {
 export class Scopes {
   private readonly namesByGraph = new Map<Graph, Map<string, Value>>();
   private readonly countsByRoot = new Map<Graph, Map<string, number>>();
-  private readonly positions = new Map<Node, number>();
+  private readonly positions = new DenseMap<Node, number>();
 
   /** Whether only `members` have this name, in the whole main graph or function. If so it is safe anywhere. */
   isOnlyUsedBy(name: string, members: readonly Value[], root: Graph): boolean {

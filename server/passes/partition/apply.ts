@@ -1,6 +1,7 @@
 import { OWN_DOMAIN } from "../../analysis/calls";
 import { currentShapes } from "../../analysis/current-shapes";
 import { Pins } from "../../analysis/pins";
+import { DenseMap } from "../../ir/dense-map";
 import type { Editor } from "../../ir/editor";
 import { required } from "../../ir/errors";
 import { groupBy } from "../../ir/group-by";
@@ -63,7 +64,7 @@ export function carryOut(editor: Editor, plan: PartitionPlan, keep: readonly str
     outputs.map((each) => each && shapes.constantOf(each));
   const cuts = new Map([...plan.assignment.cut].map((copy) => [copy, constantsOf(copy)]));
   const [unused, names] = [new UnusedFunctions(editor), new OriginalNames()];
-  const partOf = new Map<Node, Part | undefined>();
+  const partOf = new DenseMap<Node, Part | undefined>();
   let [inlinedCalls, constants] = [0, 0];
 
   const pending = nodesWithCopies(model, plan);
@@ -98,7 +99,7 @@ export function carryOut(editor: Editor, plan: PartitionPlan, keep: readonly str
 function outlineAll(
   editor: Editor,
   partitions: readonly Part[],
-  partOf: ReadonlyMap<Node, Part | undefined>,
+  partOf: DenseMap<Node, Part | undefined>,
   pins: Pins,
 ): void {
   const { model } = editor;

@@ -1,9 +1,11 @@
-import { Amount, nodesCost } from "../../analysis/cost";
+import { Amount, nodesWork } from "../../analysis/cost";
 import { shapesAtDefaultSizes } from "../../analysis/default-sizes";
 import type { Shapes } from "../../analysis/shapes";
 import type { Sizes } from "../../analysis/unnamed-dims";
+import { DenseMap } from "../../ir/dense-map";
 import { elementInfo } from "../../ir/element-type";
 import type { Model } from "../../ir/model";
+import { dependencyOrder } from "../../ir/order";
 import type { Value } from "../../ir/value";
 import { dependenciesOf } from "../../ir/walk";
 import { product } from "../../ops/symbolic/arithmetic";
@@ -43,7 +45,8 @@ export class CostModel {
   private readonly model: Model;
   private readonly shapes: Shapes;
   private readonly edges: readonly Edge[];
-  private readonly multiplyAdds = new Map<Step, Amount>();
+  /** By the step's index. */
+  private readonly multiplyAdds: (Amount | undefined)[] = [];
 
   constructor(plan: PartitionPlan, dims: Sizes) {
     this.model = plan.expansion.model;
@@ -88,20 +91,18 @@ export class CostModel {
   }
 
   private multiplyAddsOf(step: Step): Amount {
-    const amount = this.multiplyAdds.get(step) ?? nodesCost(this.model, this.shapes, step.nodes).multiplyAdds;
-    this.multiplyAdds.set(step, amount);
-    return amount;
+    return (this.multiplyAdds[step.index] ??= nodesWork(this.model, this.shapes, step.nodes).multiplyAdds);
   }
 }
 
 function edgesOf(plan: PartitionPlan): Edge[] {
   const { steps, stepOf } = plan.graph;
-  const sources = new Map<Value, Value>();
-  for (const [node, step] of stepOf) {
+  const sources = new DenseMap<Value, Value>();
+  for (const node of dependencyOrder(plan.expansion.model.graph).nodes) {
+    const verdict = stepOf.get(node)?.nodes.length === 0 ? plan.verdictOf(node) : undefined;
+    if (verdict?.kind !== "free" || verdict.removal !== "no-op") continue;
     const [[input], [output]] = [node.inputs, node.outputs];
-    const verdict = step.nodes.length === 0 ? plan.verdictOf(node) : undefined;
-    const isNoOp = verdict?.kind === "free" && verdict.removal === "no-op";
-    if (isNoOp && input && output) sources.set(output, sources.get(input) ?? input);
+    if (input && output) sources.set(output, sources.get(input) ?? input);
   }
   return steps.flatMap((to) =>
     to.nodes.flatMap(dependenciesOf).flatMap((read) => {

@@ -10,6 +10,7 @@ import {
 import { expandedNodesAllowed } from "../../analysis/work-budget";
 import { graphsIn } from "../../ir/attribute";
 import { Cloner } from "../../ir/clone";
+import { DenseMap } from "../../ir/dense-map";
 import { Editor } from "../../ir/editor";
 import { type LocalFunction, Model } from "../../ir/model";
 import type { Node } from "../../ir/node";
@@ -31,8 +32,8 @@ export interface Expanded {
 export class Expansion {
   /** A private copy, or the model itself if it has no functions. */
   readonly model: Model;
-  private readonly origins = new Map<Node, Node>();
-  private readonly copies = new Map<Node, Node[]>();
+  private readonly origins = new DenseMap<Node, Node>();
+  private readonly copies = new DenseMap<Node, Node[]>();
   private readonly expanded = new Map<Node, Expanded>();
 
   /** A call that the `inline` pass would refuse stays whole, and so does one of a function in `whole`. */

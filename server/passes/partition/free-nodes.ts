@@ -1,10 +1,11 @@
+import { DenseMap } from "../../ir/dense-map";
 import type { Node } from "../../ir/node";
 import type { Value } from "../../ir/value";
 import { dependenciesOf } from "../../ir/walk";
 
 export interface StageAssignment {
   /** Each node's stage. A node without one depends on no stage, so it stays outside them all. */
-  readonly stageOf: ReadonlyMap<Node, number>;
+  readonly stageOf: DenseMap<Node, number>;
   /**
    * Folded nodes, such as the `Shape` of a static tensor, whose input is computed only after their result is needed.
    * Their readers must be given the constant instead.
@@ -18,10 +19,10 @@ export interface StageAssignment {
  */
 export function assignFreeNodes(
   sorted: readonly Node[],
-  placed: ReadonlyMap<Node, number>,
+  placed: DenseMap<Node, number>,
   folds: (node: Node) => boolean,
 ): StageAssignment {
-  const deadlines = new Map<Node, number>();
+  const deadlines = new DenseMap<Node, number>();
   for (const node of sorted.toReversed()) {
     const deadline = placed.get(node) ?? deadlines.get(node);
     if (deadline === undefined) continue;
@@ -31,7 +32,11 @@ export function assignFreeNodes(
     }
   }
 
-  const stageOf = new Map(placed);
+  const stageOf = new DenseMap<Node, number>();
+  for (const node of sorted) {
+    const stage = placed.get(node);
+    if (stage !== undefined) stageOf.set(node, stage);
+  }
   const cut = new Set<Node>();
   const stageOfValue = ({ producer }: Value): number =>
     (producer && !cut.has(producer) ? stageOf.get(producer) : -1) ?? -1;

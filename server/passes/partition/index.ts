@@ -42,6 +42,7 @@ export const partition = definePass({
   options,
   codes,
   places: "partitions",
+  keepsPlacement: true,
   inspect,
   remarks: (model, context) => (context.target === undefined ? [] : remarksOn(model, planPartitions(model, context))),
   actions: (_, { target }) => (target === undefined ? [] : [{ title: `Partition for ${loadTarget(target).title}` }]),

@@ -1,3 +1,4 @@
+import { DenseMap } from "../../ir/dense-map";
 import { required } from "../../ir/errors";
 import { keyOfNode, type Selection } from "../../ir/finding";
 import type { Model } from "../../ir/model";
@@ -70,9 +71,9 @@ export class PartitionPlan {
       const number = ++counts[stage.device];
       return { ...stage, index, number, name: `${stage.device === "cpu" ? "cpu" : "partition"}_${number}` };
     });
-    const placed = new Map<Node, number>();
+    const placed = new DenseMap<Node, number>();
     for (const { steps, index } of this.parts)
-      for (const node of steps.flatMap(({ nodes }) => nodes)) placed.set(node, index);
+      for (const { nodes } of steps) for (const node of nodes) placed.set(node, index);
     this.assignment = assignFreeNodes(sorted, placed, (node) => isFolded(this.verdictOf(node)));
   }
 
@@ -136,8 +137,9 @@ export function planPartitions(model: Model, settings: PlanSettings): PartitionP
   const misread = model.functions.filter((fn) => target.misreads(fn));
   const modelKey = JSON.stringify([model.revision, settings.keep, misread.map(operatorName)]);
   const targetKey = JSON.stringify([target.name, target.definition, grouping, [...(settings.selection?.except ?? [])]]);
-  const last = lastPlans.get(model);
-  const current = last?.modelKey === modelKey ? last : undefined;
+  // An outdated plan goes first, since it may take as much memory as the model.
+  if (lastPlans.get(model)?.modelKey !== modelKey) lastPlans.delete(model);
+  const current = lastPlans.get(model);
   if (current?.targetKey === targetKey) return current.plan;
   const expansion = current?.expansion ?? new Expansion(model, settings.keep, new Set(misread));
   const plan = new PartitionPlan(expansion, target, grouping, settings.selection?.except);

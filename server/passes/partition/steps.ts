@@ -1,4 +1,5 @@
 import { isOverridable } from "../../analysis/literals";
+import { DenseMap } from "../../ir/dense-map";
 import type { Model } from "../../ir/model";
 import type { Node } from "../../ir/node";
 import type { Value } from "../../ir/value";
@@ -26,7 +27,7 @@ export interface Step {
 export interface StepGraph {
   readonly steps: readonly Step[];
   /** Maps each node to its step. Constants and folded nodes have none, because nothing has to wait for them. */
-  readonly stepOf: ReadonlyMap<Node, Step>;
+  readonly stepOf: DenseMap<Node, Step>;
 }
 
 export function isFolded(verdict: Verdict): boolean {
@@ -38,7 +39,7 @@ const sideOf = ({ kind }: Verdict): string => (kind === "cannot-tell" ? "refused
 /** `sorted` has the main graph's nodes in dependency order. */
 export function stepsOf(model: Model, sorted: readonly Node[], verdictOf: (node: Node) => Verdict): StepGraph {
   const steps: Step[] = [];
-  const stepOf = new Map<Node, Step>();
+  const stepOf = new DenseMap<Node, Step>();
   const isReady = ({ producer }: Value): boolean => !producer || stepOf.has(producer) || isFolded(verdictOf(producer));
   const isFed = (value: Value): boolean => !value.producer && (!value.initializer || isOverridable(model, value));
 

@@ -169,6 +169,7 @@ export const stripMetadata = definePass({
   id: codes.source,
   title: TITLE,
   changes: "nothing",
+  keepsPlacement: true,
   options: {
     stripMetadata: toggle({
       help: "Remove stack traces, doc strings and the exporter's file paths.",

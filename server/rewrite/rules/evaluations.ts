@@ -1,3 +1,4 @@
+import { ListMap } from "../../ir/list-map";
 import type { Model } from "../../ir/model";
 import { type Node, operatorName } from "../../ir/node";
 import { Numbering } from "../../ir/numbering";
@@ -15,7 +16,7 @@ const byModel = new WeakMap<Model, Evaluations>();
  */
 export class Evaluations {
   /** By all that the results follow from. Tensors and attributes never change. */
-  private readonly results = new Map<string, Tensor[]>();
+  private readonly results = new ListMap<Tensor[]>();
   private readonly ids = new Numbering();
   private bytes = 0;
 
@@ -32,14 +33,13 @@ export class Evaluations {
       this.bytes = 0;
     }
     const { ids } = this;
-    const numbers = [ids.of(operatorName(node)), opset, maxElements, node.outputs.length, inputs.length];
-    node.inputs.forEach((input, index) => numbers.push(input ? ids.of(inputs[index]) : -1));
-    node.attributes.forEach((attribute) => numbers.push(ids.of(attribute)));
-    const key = numbers.join();
+    const key = [ids.of(operatorName(node)), opset, maxElements, node.outputs.length, inputs.length];
+    node.inputs.forEach((input, index) => key.push(input ? ids.of(inputs[index]) : -1));
+    node.attributes.forEach((attribute) => key.push(ids.of(attribute)));
     const known = this.results.get(key);
     if (known) return known;
     const results = evaluate(node, inputs, opset, maxElements);
-    if (results) this.results.set(key, results);
+    if (results) this.results.add(key, results);
     for (const tensor of [...inputs, ...(results ?? [])]) this.bytes += tensor?.byteLength ?? 0;
     return results;
   }
