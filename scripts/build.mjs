@@ -39,7 +39,7 @@ await Promise.all(
       for (const [script, text] of Object.entries(scripts)) replace(`dist/${script}.js`, inAscii(text));
     } else {
       const { outputFiles } = await build({ ...usual, ...options, entryPoints: [entry] });
-      replace(`dist/${name}.js`, outputFiles[0].text, name === "graphwright" ? 0o755 : 0o644);
+      replace(`dist/${name}.js`, inAscii(outputFiles[0].text), name === "graphwright" ? 0o755 : 0o644);
     }
   }),
 );

@@ -19,6 +19,8 @@ export class Graph {
   nodeCount = 0;
   /** False until one of its nodes has had a subgraph. It spares most walks over the graphs a look at each node. */
   mayHaveSubgraphs = false;
+  /** The nodes, until the list next changes. In a large graph, each step along the links waits for memory. */
+  private listed: Node[] | undefined = [];
   private readonly ports = { input: new PortList(), output: new PortList() };
 
   get inputs(): readonly Declaration[] {
@@ -44,9 +46,11 @@ export class Graph {
 
   /** The nodes in the file's order, which need not be sorted. It is a copy, so editing while iterating is safe. */
   get nodes(): Node[] {
-    const nodes: Node[] = [];
-    for (let node = this.first; node; node = node.next) nodes.push(node);
-    return nodes;
+    if (!this.listed) {
+      this.listed = [];
+      for (let node = this.first; node; node = node.next) this.listed.push(node);
+    }
+    return this.listed.slice();
   }
 
   /** The main graph or function body that this graph lies in. */
@@ -77,6 +81,8 @@ export class Graph {
     if (next) next.previous = node;
     else this.last = node;
     this.nodeCount++;
+    if (next) this.listed = undefined;
+    else this.listed?.push(node);
     if (node.subgraphs.length > 0) this.mayHaveSubgraphs = true;
   }
 
@@ -87,6 +93,7 @@ export class Graph {
     else this.last = node.previous;
     node.previous = node.next = undefined;
     this.nodeCount--;
+    this.listed = undefined;
   }
 }
 
@@ -99,7 +106,7 @@ export function declare(
   extras?: Uint8Array,
 ): Declaration {
   const declaration = { role, graph, value, type, extras };
-  value.declarations = [...value.declarations, declaration];
+  value.declarations = value.declarations.concat(declaration);
   return declaration;
 }
 

@@ -19,11 +19,11 @@ export function isSorted(graph: Graph): boolean {
   const visit = ++visits;
   const comesLater = (value: Value | undefined): boolean =>
     value?.producer?.graph === graph && value.producer.visit !== visit;
-  for (let node = graph.first; node; node = node.next) {
+  return graph.nodes.every((node) => {
     if ((node.subgraphs.length === 0 ? node.inputs : dependenciesOf(node)).some(comesLater)) return false;
     node.visit = visit;
-  }
-  return true;
+    return true;
+  });
 }
 
 export function dependencyOrder(graph: Graph): DependencyOrder {

@@ -26,7 +26,7 @@ export function allGraphs(model: Model): Graph[] {
 
 export function allNodes(model: Model): Node[] {
   const nodes: Node[] = [];
-  for (const graph of allGraphs(model)) for (let node = graph.first; node; node = node.next) nodes.push(node);
+  for (const graph of allGraphs(model)) graph.nodes.forEach((node) => nodes.push(node));
   return nodes;
 }
 
@@ -39,7 +39,7 @@ export function valuesDefinedIn(graph: Graph): Value[] {
   const values = graph.inputs.map(({ value }) => value);
   graph.initializers.forEach((value) => value.isInput || values.push(value));
   const add = (output: Value | undefined): unknown => output && values.push(output);
-  for (let node = graph.first; node; node = node.next) node.outputs.forEach(add);
+  graph.nodes.forEach(({ outputs }) => outputs.forEach(add));
   return values;
 }
 
@@ -70,7 +70,7 @@ export function allTensors(model: Model): Tensor[] {
       if (initializer instanceof Tensor) tensors.push(initializer);
       else if (initializer) tensors.push(initializer.values, initializer.indices);
     }
-    for (let node = graph.first; node; node = node.next) node.attributes.forEach(addFrom);
+    graph.nodes.forEach(({ attributes }) => attributes.forEach(addFrom));
   }
   for (const fn of model.functions) fn.attributeDefaults.forEach(addFrom);
   return tensors;

@@ -3,10 +3,12 @@ import type { CancellationToken } from "vscode-languageserver/node";
 import type { Inspection } from "../ide/inspection";
 import type { DocumentState } from "../ide/snapshot";
 import type { documentApi } from "./document-api";
-import { Cancelled, type Parcel, type ResultOf, sizeOfTexts, type TextSize, Thread } from "./threads";
+import { Cancelled, isLargeText, type Parcel, type ResultOf, Thread } from "./threads";
 
 type Api = typeof documentApi;
 
+/** Shorter texts share a worker. */
+const SMALL_TEXT_LENGTH = 250_000;
 /** A document that keeps the shared worker busy for this long is left alone with it, and the others get a new one. */
 const SLOW_CALL_MS = 1500;
 /** Past this many workers of single documents, idle ones are ended. Their documents are parsed again when needed. */
@@ -38,7 +40,7 @@ class Queue {
   private readonly sent = new Map<string, DocumentContent>();
 
   constructor(
-    private readonly textSize: TextSize,
+    private readonly isLean: boolean,
     private readonly onSlow?: (queue: Queue, uri: string) => void,
   ) {}
 
@@ -79,7 +81,7 @@ class Queue {
   private async run(call: Call): Promise<void> {
     if (call.token?.isCancellationRequested) throw new Cancelled();
     if (!this.thread?.isAlive) {
-      this.thread = new Thread("document", this.textSize);
+      this.thread = new Thread("document", this.isLean);
       this.sent.clear();
     }
     const [selected, answered] = [this.select(this.thread, call.content), call.send(this.thread)];
@@ -127,10 +129,9 @@ export class DocumentPool {
   }
 
   private queueOf({ uri, text }: DocumentState): Queue {
-    const size = sizeOfTexts([text]);
     const known = this.own.get(uri);
-    if (!known && size === "small") return this.shared;
-    const queue = known ?? new Queue(size);
+    if (!known && text.length < SMALL_TEXT_LENGTH) return this.shared;
+    const queue = known ?? new Queue(isLargeText(text));
     this.own.delete(uri);
     this.own.set(uri, queue);
     if (!known) for (const call of this.shared.release((each) => each === uri)) queue.add(call);
@@ -138,7 +139,7 @@ export class DocumentPool {
   }
 
   private sharedQueue(): Queue {
-    return new Queue("small", (queue, uri) => this.leave(queue, uri));
+    return new Queue(false, (queue, uri) => this.leave(queue, uri));
   }
 
   /** Leaves the shared worker to the document that it is busy with, or ends it if that has moved or closed. */

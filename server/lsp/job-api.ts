@@ -21,7 +21,6 @@ import { tuneDocument } from "../ide/tuning";
 import { compareValuesOf, type ValueSubjects } from "../ide/value-errors";
 import { countSamples, verifyAction, verifyDocument, verifyModels } from "../ide/verification";
 import { carryEditsOver, editsForViewFix } from "../ide/view-fixes";
-import { collectGarbage } from "../ir/heap";
 import { writeRecipe } from "../passes/recipes/file";
 import { PlanStore } from "../passes/recipes/plan-tensors";
 import type { Recipe } from "../passes/recipes/recipe";
@@ -80,10 +79,8 @@ export const jobApi = {
   acceleratorReport,
   exportDocumentParts,
   tidyStorage: (storage: string) => tidyStorage(new Storage(storage)),
-  /** Nothing else makes an idle worker collect garbage. Ending it would also throw away its compiled code. */
-  releaseMemory(): void {
-    if (getHeapStatistics().used_heap_size <= MAX_IDLE_HEAP_BYTES) return;
-    forgetRun();
-    collectGarbage();
-  },
 };
+
+export function releaseMemory(): void {
+  if (getHeapStatistics().used_heap_size > MAX_IDLE_HEAP_BYTES) forgetRun();
+}

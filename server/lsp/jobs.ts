@@ -1,7 +1,7 @@
 import type { CancellationToken, Connection, WorkDoneProgressReporter } from "vscode-languageserver/node";
 import type { jobApi } from "./job-api";
 import { JobProgress } from "./job-progress";
-import { Cancelled, type TextSize, Thread } from "./threads";
+import { Cancelled, Thread } from "./threads";
 import { Turns } from "./turns";
 
 export type JobThread = Thread<typeof jobApi>;
@@ -18,7 +18,7 @@ export class Jobs {
 
   constructor(
     private readonly connection: Connection,
-    private readonly textSize: () => TextSize,
+    private readonly hasLargeText: () => boolean,
   ) {}
 
   /** Starts a worker ahead of the first job. */
@@ -81,22 +81,14 @@ export class Jobs {
     const { idle } = this;
     this.idle = undefined;
     clearTimeout(idle?.timer);
-    const size = this.textSize();
-    // The worker that has opened a small model is warm, so it also finds the first offers before it is replaced.
-    const fits = idle?.thread.textSize === size || (idle?.thread.textSize === "usual" && size === "small");
-    if (fits && idle.thread.isAlive) return idle.thread;
+    const isLean = this.hasLargeText();
+    if (idle?.thread.isAlive && idle.thread.isLean === isLean) return idle.thread;
     idle?.thread.end();
-    return new Thread("job", size);
+    return new Thread("job", isLean);
   }
 
   private release(thread: JobThread): void {
     if (this.idle || !thread.isAlive) return thread.end();
-    if (thread.textSize === "usual" && this.textSize() === "small") {
-      thread.end();
-      return this.warmUp();
-    }
-    // A worker that has died is replaced when it is next needed.
-    if (thread.textSize === "large") thread.call("releaseMemory").catch(() => undefined);
     this.idle = { thread, timer: setTimeout(() => thread.end(), IDLE_WORKER_KEPT_MS) };
   }
 }

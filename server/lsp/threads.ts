@@ -1,7 +1,8 @@
 import { join } from "node:path";
-import { deserialize, serialize } from "node:v8";
+import { deserialize, getHeapStatistics, serialize } from "node:v8";
 import { type MessagePort, parentPort, Worker, workerData } from "node:worker_threads";
 import { messageOf, UserError } from "../ir/errors";
+import { collectGarbage } from "../ir/heap";
 import { ChildProcesses } from "./child-processes";
 import { lowerPriorityOf, systemThreadId } from "./priority";
 
@@ -41,41 +42,31 @@ interface WorkerData {
 
 const sharedNumber = (): Int32Array => new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
 
-/**
- * The usual young generation has room for a whole snapshot, which can then die young at the next edit and not be copied
- * to the old one. That of a large document does not fit in any case, so a lean worker saves the memory. A job keeps
- * more, since its passes make much garbage. A small text fits a small one, and there the usual one would only fill up
- * with the garbage of streaming weights.
- */
-const YOUNG_MB = {
-  small: { document: 24, job: 24 },
-  usual: { document: 192, job: 192 },
-  large: { document: 24, job: 48 },
-};
-const [SMALL_TEXT_LENGTH, LARGE_TEXT_LENGTH] = [250_000, 4_000_000];
+/** A job's passes make much garbage. A larger young generation saves neither kind of worker any time. */
+const YOUNG_MB = { document: 24, job: 48 };
+const LARGE_TEXT_LENGTH = 4_000_000;
 
-export type TextSize = keyof typeof YOUNG_MB;
-
-/** The size of the longest text. Without any, the next to be opened may have any size. */
-export function sizeOfTexts(texts: readonly string[]): TextSize {
-  if (texts.some(({ length }) => length > LARGE_TEXT_LENGTH)) return "large";
-  return texts.length > 0 && texts.every(({ length }) => length < SMALL_TEXT_LENGTH) ? "small" : "usual";
-}
+/** Its model takes 40 MB or more, and any work on it takes seconds. */
+export const isLargeText = ({ length }: string): boolean => length > LARGE_TEXT_LENGTH;
 
 /** How long a worker that is busy may take to end its child processes. */
 const LAST_WORK_MS = 30_000;
 
+/** Collecting holds a large document up for 0.2 s, so it waits for a pause in typing. */
+const [IDLE_MS, MAX_IDLE_GARBAGE_BYTES] = [1000, 20e6];
+
 /** The thread was ended on purpose while it had calls to answer. */
 export class Cancelled extends Error {}
 
-/** The worker's side: answers calls one at a time, in their order. */
-export function serve(port: MessagePort, api: Api): void {
+/** The worker's side: answers calls one at a time, in their order. `releaseMemory` drops what an idle, lean one can do without. */
+export function serve(port: MessagePort, api: Api, releaseMemory: () => void): void {
   const { shared, isLean } = workerData as WorkerData;
   const children = new ChildProcesses(shared.childCount);
   const systemId = systemThreadId();
   Atomics.store(shared.systemId, 0, systemId ?? 0);
   // Any work on a large document takes seconds, so it gives way to typing in the others from the start.
   if (isLean && systemId !== undefined) lowerPriorityOf(systemId);
+  const tidying = isLean ? collectingWhenIdle(releaseMemory) : undefined;
   const answer = async ({ id, method, parameters, wantsParcel }: Call): Promise<void> => {
     try {
       const result: unknown = await api[method]?.(...(parameters.map(unwrapped) as never[]));
@@ -85,8 +76,21 @@ export function serve(port: MessagePort, api: Api): void {
       const prefix = error instanceof UserError ? "" : "Graphwright failed unexpectedly: ";
       port.postMessage({ id, error: prefix + messageOf(error) } satisfies Reply);
     }
+    tidying?.refresh();
   };
   port.on("message", (call: Call | "end") => (call === "end" ? children.endWithThread() : void answer(call)));
+}
+
+/** V8 collects only while a thread allocates, so an idle one keeps its garbage. Refresh the timer after each call. */
+function collectingWhenIdle(releaseMemory: () => void): NodeJS.Timeout {
+  let needed = 0;
+  const collect = (): void => {
+    releaseMemory();
+    if (getHeapStatistics().total_physical_size < needed + MAX_IDLE_GARBAGE_BYTES) return;
+    collectGarbage();
+    needed = getHeapStatistics().total_physical_size;
+  };
+  return setTimeout(collect, IDLE_MS).unref();
 }
 
 /** Tells the routing thread what this worker is doing. The message arrives even while the worker stays busy. */
@@ -111,12 +115,13 @@ export class Thread<Served extends Api> {
 
   constructor(
     purpose: "document" | "job",
-    readonly textSize: TextSize = "usual",
+    /** Whether it is for a large text. */
+    readonly isLean = false,
   ) {
     this.worker = new Worker(join(__dirname, "worker.js"), {
       stdout: true,
-      resourceLimits: { maxYoungGenerationSizeMb: YOUNG_MB[textSize][purpose] },
-      workerData: { shared: this.shared, isLean: textSize === "large" } satisfies WorkerData,
+      resourceLimits: { maxYoungGenerationSizeMb: YOUNG_MB[purpose] },
+      workerData: { shared: this.shared, isLean } satisfies WorkerData,
     });
     // Standard output may carry the protocol.
     this.worker.stdout.on("data", (chunk: Buffer) => process.stderr.write(chunk));

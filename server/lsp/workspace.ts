@@ -23,7 +23,7 @@ import { DocumentPool } from "./document-pool";
 import { DocumentSession } from "./document-session";
 import { Jobs } from "./jobs";
 import { fieldOf, settingsFrom } from "./settings";
-import { sizeOfTexts } from "./threads";
+import { isLargeText } from "./threads";
 import { ViewLeases } from "./view-leases";
 
 /** The open documents, and what the client has told us. */
@@ -49,7 +49,7 @@ export class Workspace {
     const option = (name: keyof InitializationOptions): unknown => fieldOf(initializationOptions, name);
     const storage = option("storage");
     this.root = workspaceFolders?.[0] ? URI.parse(workspaceFolders[0].uri).fsPath : process.cwd();
-    this.jobs = new Jobs(connection, () => sizeOfTexts(this.openDocuments.map(({ text }) => text)));
+    this.jobs = new Jobs(connection, () => this.openDocuments.some(({ text }) => isLargeText(text)));
     this.capabilities = capabilities;
     this.linksCodes = capabilities.textDocument?.publishDiagnostics?.codeDescriptionSupport === true;
     this.hasPreview = option("preview") === true;

@@ -142,7 +142,8 @@ export function forwarding(from: Value, to: Value, { facts, graph }: Context): "
 export function removedBy({ removed, freed, offer }: RewritePlan): Removed {
   const nodes = [...removed].flatMap((node) => [node, ...nodesInside(node, offer)]);
   const values = [...freed, ...[...removed].flatMap(({ outputs }) => outputs[0] ?? [])];
-  return { nodes, tensors: values.filter((value) => storedTensor(value)) };
+  // Each offer keeps these, and a copy has no room to spare.
+  return { nodes: nodes.slice(), tensors: values.filter((value) => storedTensor(value)).slice() };
 }
 
 export function gainOf(plan: RewritePlan, context: Context): Gain {

@@ -11,25 +11,30 @@ import { Report } from "./report";
 import { reportUndefinedNames } from "./undefined-names";
 
 const structuralCodes = new Set(["undefined-name", "defined-twice", "cycle", "graphengine-dump"]);
+/** The front end, the runner and the watch over a target each ask. */
+const soundRevisions = new WeakMap<Model, number>();
 
 /**
  * Undefined names, names defined twice, and cycles. With any of these the graph's edges cannot be trusted, even where
  * the finding is only a warning because ONNX Runtime makes some sense of the model.
  */
 export function checkStructure(model: Model): Finding[] {
+  if (soundRevisions.get(model) === model.revision) return [];
   const report = new Report(model);
-  reportStructure(report);
-  return report.findings.filter(({ code }) => structuralCodes.has(code));
+  reportStructure(report, false);
+  const faults = report.findings.filter(({ code }) => structuralCodes.has(code));
+  if (faults.length === 0) soundRevisions.set(model, model.revision);
+  return faults;
 }
 
 /** All that needs no schema and no shape. */
-export function reportStructure(report: Report): void {
+export function reportStructure(report: Report, checksNodeNames = true): void {
   if (isGraphEngineDump(report.model)) return reportDump(report);
   reportUndefinedNames(report);
   reportDefinitions(report);
   for (const graph of report.graphs) {
     reportOrder(report, graph);
-    reportNodeNames(report, graph);
+    if (checksNodeNames) reportNodeNames(report, graph);
     reportOuterReturns(report, graph);
   }
 }

@@ -19,23 +19,25 @@ export interface NodeSpans extends Span {
   readonly attributes: readonly AttributeSyntax[];
 }
 
+const PAGE_BITS = 10;
+const PAGE_ROWS = 1 << PAGE_BITS;
+
 /** The spans of all nodes of a text, each from its node's start. As objects, they would be a third of a snapshot's memory. */
 export class SpanTable {
   length = 0;
-  private offsets = new Int32Array(1024);
+  /** One array that doubles would leave as much behind as it holds. */
+  private readonly pages: Int32Array[] = [];
 
   add({ start, end }: Span, origin: number): void {
-    if (2 * this.length === this.offsets.length) {
-      const larger = new Int32Array(2 * this.offsets.length);
-      larger.set(this.offsets);
-      this.offsets = larger;
-    }
-    this.offsets[2 * this.length] = start - origin;
-    this.offsets[2 * this.length++ + 1] = end - origin;
+    const page = (this.pages[this.length >> PAGE_BITS] ??= new Int32Array(2 * PAGE_ROWS));
+    const at = 2 * (this.length++ % PAGE_ROWS);
+    page[at] = start - origin;
+    page[at + 1] = end - origin;
   }
 
   at(row: number, origin: number): Span {
-    return { start: origin + (this.offsets[2 * row] ?? 0), end: origin + (this.offsets[2 * row + 1] ?? 0) };
+    const [page, at] = [this.pages[row >> PAGE_BITS], 2 * (row % PAGE_ROWS)];
+    return { start: origin + (page?.[at] ?? 0), end: origin + (page?.[at + 1] ?? 0) };
   }
 }
 
