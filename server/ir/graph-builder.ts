@@ -20,6 +20,7 @@ export class GraphBuilder {
   readonly depth: number;
   private readonly inputs: Declaration[] = [];
   private readonly outputs: Declaration[] = [];
+  private hasUniqueNames = true;
 
   constructor(
     private readonly parent?: GraphBuilder,
@@ -83,6 +84,7 @@ export class GraphBuilder {
   finish(): Graph {
     this.graph.inputs = this.inputs;
     this.graph.outputs = this.outputs;
+    this.graph.wasReadWithUniqueNames = this.hasUniqueNames;
     const { parent } = this;
     if (parent) {
       const captures = [...this.values.values()].filter((value) => !value.isDefined);
@@ -99,7 +101,9 @@ export class GraphBuilder {
 
   private define(name: string, clashes: (other: Value) => boolean): Value {
     const value = this.use(name);
-    return clashes(value) ? new Value(name, this.graph) : value;
+    if (!clashes(value)) return value;
+    this.hasUniqueNames = false;
+    return new Value(name, this.graph);
   }
 }
 

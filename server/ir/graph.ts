@@ -19,6 +19,8 @@ export class Graph {
   nodeCount = 0;
   /** False until one of its nodes has had a subgraph. It spares most walks over the graphs a look at each node. */
   mayHaveSubgraphs = false;
+  /** Whether the file that it was read from defines each of its names once. It says nothing after an edit. */
+  wasReadWithUniqueNames = false;
   /** The nodes, until the list next changes. In a large graph, each step along the links waits for memory. */
   private listed: Node[] | undefined = [];
   private readonly ports = { input: new PortList(), output: new PortList() };

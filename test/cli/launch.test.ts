@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { version } from "../../package.json";
 import { scratchFolder } from "../support/files";
@@ -9,9 +9,12 @@ const node = (...parameters: string[]) => spawnSync(process.execPath, parameters
 /** A copy of the command, which other tests cannot disturb. */
 function install() {
   const at = scratchFolder();
-  for (const name of ["graphwright.js", "command.js"]) copyFileSync(`dist/${name}`, at(name));
+  for (const name of ["graphwright.js", "command.js", "command-rest.js"]) copyFileSync(`dist/${name}`, at(name));
   return at;
 }
+
+/** The names of the files with the bytecode of the first script. */
+const bytecodeIn = (folder: string) => readdirSync(folder).filter((name) => /^command\.\w+\.bytecode$/.test(name));
 
 /** Runs the executable, and says what became of the bytecode that it gave to V8. */
 function fateOfBytecode(executable: string, preparation = "") {
@@ -30,11 +33,13 @@ function fateOfBytecode(executable: string, preparation = "") {
 
 const MODEL = "media/examples/tiny_cnn.onnx";
 
-test("the first run that does some work replaces the bytecode of another Node, and later runs use it", () => {
+test("the first run stores its bytecode, later runs use it, and that of another Node is replaced", () => {
   const at = install();
   const executable = at("graphwright.js");
-  writeFileSync(at("command.bytecode"), "of another Node");
-  node(executable, "optimize", "--help");
+  expect(fateOfBytecode(executable)).toBe("withheld");
+  node(executable, "optimize", MODEL, "-o", at("out.onnx"));
+  expect(fateOfBytecode(executable)).toBe("accepted");
+  writeFileSync(at(bytecodeIn(at(""))[0]), "of another Node");
   expect(fateOfBytecode(executable)).toBe("withheld");
   node(executable, "optimize", MODEL, "-o", at("out.onnx"));
   expect(fateOfBytecode(executable)).toBe("accepted");
@@ -42,9 +47,19 @@ test("the first run that does some work replaces the bytecode of another Node, a
 
 test("bytecode that can be neither read nor stored does not disturb the command", () => {
   const at = install();
-  mkdirSync(at("command.bytecode"));
+  for (const name of bytecodeIn("dist")) mkdirSync(at(name));
   const { status, stderr } = spawnSync(process.execPath, [at("graphwright.js"), "check", MODEL], { encoding: "utf8" });
   expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
+});
+
+test("a plain optimize of a binary model needs only the first script, and a flag of a pass needs the second", () => {
+  const at = install();
+  rmSync(at("command-rest.js"));
+  const optimize = (...flags: string[]) =>
+    node(at("graphwright.js"), "optimize", "media/examples/tiny_lm.onnx", "-o", at("out.onnx"), ...flags);
+  expect(optimize()).toContain("from 27 nodes to 13");
+  expect(JSON.parse(optimize("--format", "json")).after.nodes).toBe(13);
+  expect(optimize("--opset", "21")).toBe("");
 });
 
 test.each([
@@ -61,6 +76,6 @@ test("the command runs without its bytecode, and ignores that of another source 
   const other = version.replace(/\d/g, "9");
   writeFileSync(at("command.js"), readFileSync("dist/command.js", "utf8").replaceAll(`"${version}"`, `"${other}"`));
   expect(node(at("graphwright.js"), "--version")).toBe(other);
-  copyFileSync("dist/command.bytecode", at("command.bytecode"));
+  for (const name of bytecodeIn("dist")) copyFileSync(`dist/${name}`, at(name));
   expect(node(at("graphwright.js"), "--version")).toBe(other);
 });

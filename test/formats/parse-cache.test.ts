@@ -5,6 +5,7 @@ import { type ParsedText, parseModel } from "../../server/formats/text/parse-mod
 import { Storage } from "../../server/formats/view/storage";
 import { openView, parseView } from "../../server/formats/view/view";
 import { DataFolder } from "../../server/formats/files/data-folder";
+import { DenseMap } from "../../server/ir/dense-map";
 import { Node } from "../../server/ir/node";
 import { Tensor } from "../../server/ir/tensor";
 import { Value } from "../../server/ir/value";
@@ -23,22 +24,24 @@ function dump({ model, sourceMap, problems }: ParsedText) {
   const values: Value[] = [];
   const fieldsOf = (item: object): unknown[] => {
     if (item instanceof Map || item instanceof Set || Array.isArray(item)) return [...item];
-    if (item instanceof SpanTable) return [];
+    if (item instanceof SpanTable || item instanceof DenseMap) return [];
     if (item instanceof Value) {
       values.push(item);
-      return Object.entries({ ...item, uses: undefined });
+      return Object.entries({ ...item, serial: undefined, uses: undefined });
     }
-    if (item instanceof Node) return Object.entries({ ...item, uses: undefined });
+    if (item instanceof Node) return Object.entries({ ...item, serial: undefined, uses: undefined });
     if (item instanceof Tensor) return [{ ...item, content: item.content.problem ?? item.content.read(0, 64) }];
     if (!(item instanceof NodeSyntax)) return Object.entries(item);
     const { node, start, end, broken, scope, operator, call, label, inputs, outputs, attributes } = item;
+    expect(sourceMap.nodes.get(node)).toBe(item);
     return [node, start, end, broken, scope, operator, call, label, inputs, outputs, attributes];
   };
   const write = (item: unknown): string => {
     if (typeof item !== "object" || item === null || ArrayBuffer.isView(item)) return String(item);
     if (numbers.has(item)) return `#${numbers.get(item)}`;
-    // Plain data may be shared or not.
-    if (!Array.isArray(item) && item.constructor !== Object) numbers.set(item, numbers.size);
+    // Plain data and tensors may be shared or not.
+    if (!Array.isArray(item) && item.constructor !== Object && !(item instanceof Tensor))
+      numbers.set(item, numbers.size);
     return `(${fieldsOf(item).map(write).join()})`;
   };
   const written = write([sourceMap, model, problems]);

@@ -1,4 +1,4 @@
-import { cpSync, existsSync, linkSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, linkSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { afterAll, describe, expect, test } from "vitest";
 import { loadModelFile } from "../../server/formats/load";
 import { runSettingsOf } from "../../server/ide/run-settings";
@@ -40,7 +40,7 @@ describe("a command whose own folder has no working native runtime", () => {
   function install(native?: string) {
     const at = scratchFolder();
     mkdirSync(at("dist"));
-    for (const name of ["graphwright.js", "command.js", "command.bytecode", "runner.js"])
+    for (const name of readdirSync("dist").filter((each) => /^(graphwright|command|runner)\b/.test(each)))
       cpSync(`dist/${name}`, at(`dist/${name}`));
     writeFileSync(at("m.onnxtxt"), withHeader("g (float x) => (float y) { y = Relu (x) }"));
     // The working folder has a package of that name, which must never be loaded.

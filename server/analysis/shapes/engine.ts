@@ -151,7 +151,7 @@ export class Engine {
       input && !scope.omitted.has(input) ? this.inferredOf(scope, input) : undefined,
     );
     const unvisited = node.subgraphs.length > 0 ? new Set(node.subgraphs) : undefined;
-    const outputs = this.outputsOf(scope, node, inputs, unvisited);
+    const outputs = this.outputsOf(scope, node, this.memo.withoutWeights(node, inputs), unvisited);
     unvisited?.forEach((subgraph) => this.inferSubgraph(scope, subgraph, []));
     const followsUnknown = !outputs || readsAny(node, scope.obscured);
     node.outputs.forEach((output, index) => {
@@ -181,7 +181,8 @@ export class Engine {
     if (known) return known;
     const proved = proofs.applyTo(inferred);
     const result = this.identities.identify(value, proved);
-    if (result === proved && this.shared.results.size < MAX_SHARED) this.shared.results.set(inferred, result);
+    if (result === proved && !result.constant && this.shared.results.size < MAX_SHARED)
+      this.shared.results.set(inferred, result);
     return result;
   }
 

@@ -1,5 +1,6 @@
 import { SMALL_TENSOR_BYTES } from "../../formats/binary/read-tensor";
 import type { Attribute } from "../../ir/attribute";
+import { elementInfo } from "../../ir/element-type";
 import { latin1Of } from "../../ir/elements";
 import { ListMap } from "../../ir/list-map";
 import type { Model } from "../../ir/model";
@@ -7,7 +8,7 @@ import type { Node } from "../../ir/node";
 import { Numbering } from "../../ir/numbering";
 import { MemoryContent, type Tensor } from "../../ir/tensor";
 import { inferredOfTensor } from "../../ops/shapes/constants";
-import { type Inferred, smallCount } from "../../ops/shapes/types";
+import { type Inferred, MAX_ELEMENTS, smallCount, tensorOf } from "../../ops/shapes/types";
 import type { Dim, Expression } from "../../ops/symbolic/dim";
 import { attributeKey } from "../attribute-key";
 import type { Proofs, Requirement } from "./proofs";
@@ -22,6 +23,16 @@ export interface Memoized {
 
 /** In a model that repeats nothing, the tables would grow with the nodes. They start afresh at this size. */
 const MAX_ENTRIES = 50_000;
+
+/** Sizes, scales and factors are shorter. */
+const MIN_WEIGHT_ELEMENTS = 8;
+const LAYERS = new Set("Add BatchNormalization Conv ConvTranspose Gemm LayerNormalization MatMul Mul PRelu".split(" "));
+const isLayer = (node: Node): boolean => LAYERS.has(node.opType) && node.is(node.opType);
+
+/** A weight, such as a bias, that is small enough for its elements to be followed. */
+const isSmallWeight = ({ elementCount, elementType }: Tensor): boolean =>
+  elementCount >= MIN_WEIGHT_ELEMENTS && elementCount <= MAX_ELEMENTS && elementInfo(elementType).kind === "float";
+const holdsSmallWeight = (input: Inferred | undefined): boolean => !!input?.constant && isSmallWeight(input.constant);
 
 const memos = { exact: new WeakMap<Model, Memo>(), typical: new WeakMap<Model, Memo>() };
 
@@ -64,9 +75,26 @@ export class Memo {
   }
 
   ofTensor(tensor: Tensor): Inferred {
-    const id = this.tensorId(tensor);
+    if (isSmallWeight(tensor)) return inferredOfTensor(tensor);
+    const id = tensor.elementCount > MAX_ELEMENTS ? this.ids.of(describeTensor(tensor)) : this.tensorId(tensor);
     let inferred = this.constants.get(id);
     if (!inferred) this.constants.set(id, (inferred = inferredOfTensor(tensor)));
+    return inferred;
+  }
+
+  /**
+   * The inputs of a layer, without the elements of its weights. Beside an input from data those decide nothing, and they
+   * would make each layer unlike all others.
+   */
+  withoutWeights(node: Node, inputs: readonly (Inferred | undefined)[]): readonly (Inferred | undefined)[] {
+    if (!inputs.some(holdsSmallWeight) || !isLayer(node) || !inputs.some((input) => input?.isFromData)) return inputs;
+    return inputs.map((input) => (input?.constant && holdsSmallWeight(input) ? this.typeOf(input.constant) : input));
+  }
+
+  private typeOf({ elementType, dims }: Tensor): Inferred {
+    const id = this.ids.of(`${elementType}[${dims.join()}]`);
+    let inferred = this.constants.get(id);
+    if (!inferred) this.constants.set(id, (inferred = { type: tensorOf(elementType, dims), isFromData: false }));
     return inferred;
   }
 

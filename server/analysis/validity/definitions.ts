@@ -79,6 +79,9 @@ export function reportDefinitions(report: Report): void {
     graph && (scopes.get(graph)?.get(name) ?? outerValue(graph.parent, name));
 
   for (const graph of report.graphs) {
+    // A table of all names would be a third of the check after each keystroke.
+    const isAlone = graph === report.model.graph && !graph.mayHaveSubgraphs;
+    if (isAlone && graph.wasReadWithUniqueNames && report.model.revision === 0) continue;
     const scope = new Map<string, Value>();
     const repeats = new Map<Value, Value[]>();
     for (const value of valuesDefinedIn(graph)) {

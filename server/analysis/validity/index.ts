@@ -48,7 +48,7 @@ export function validityReport(model: Model, shapes: Shapes): Report {
   reportStaleCasts(report, shapes, conflicts);
   for (const graph of report.graphs) {
     reportTensors(report, graph, externalData);
-    for (let node = graph.first; node; node = node.next) {
+    for (const node of graph.nodes) {
       checkNode(report, operators, shapes, node);
       checkExternalSizes(report, node, loadTime);
     }

@@ -117,7 +117,8 @@ export class Report {
   }
 
   isTypeInDoubt(value: Value): boolean {
-    return this.doubted.has(value) || this.doubtedTypes.has(value);
+    const hasDoubts = this.doubted.size + this.doubtedTypes.size > 0;
+    return hasDoubts && (this.doubted.has(value) || this.doubtedTypes.has(value));
   }
 
   get findings(): Finding[] {

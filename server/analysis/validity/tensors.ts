@@ -34,7 +34,7 @@ export function reportTensors(report: Report, graph: Graph, externalData: Extern
       tolerated: !value.isUsed,
     });
   }
-  for (let node = graph.first; node; node = node.next) {
+  for (const node of graph.nodes) {
     for (const attribute of node.attributes) {
       const tensors = tensorsIn(attribute);
       if (tensors.length === 0) continue;

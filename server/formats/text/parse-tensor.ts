@@ -66,8 +66,10 @@ function parseReference(context: ParseContext, head: TensorHead): Tensor {
   if (!stored) return unavailable(head, "Its id does not resolve.");
 
   const describe = ({ elementType, dims }: TensorHead): string => `${elementType}[${dims.join(",")}]`;
-  const mismatch = `This id stands for a ${describe(stored)} tensor, and not for a ${describe(head)} one.`;
-  const problem = describe(stored) === describe(head) ? stored.content.problem : mismatch;
+  const [actual, written] = [describe(stored), describe(head)];
+  const mismatch =
+    actual === written ? undefined : `This id stands for a ${actual} tensor, and not for a ${written} one.`;
+  const problem = mismatch ?? stored.content.problem;
   if (problem !== undefined) {
     const code = problem !== mismatch && stored.external ? "missing-data" : "broken-reference";
     context.report(code, problem, scanner.spanFrom(start));

@@ -19,6 +19,8 @@ import { PlaceFinder } from "./place-finder";
 import type { Storage } from "./storage";
 
 const noFolder = new DataFolder(undefined, false);
+/** Each edit parses the text again, and resolves every id. */
+const decodedTensors = new WeakMap<BaseItem, Tensor>();
 
 /** Storage holds what passes make under ids such as `tensor.<digest>`. A base's tag is too short to be such a word. */
 function storedTag(kind: ItemKind): string {
@@ -195,7 +197,8 @@ export class ViewIds implements IdResolver, IdSource {
 
   private baseTensor(item: BaseItem, location: string | undefined): Tensor {
     const { bytes, place, problem, external } = item;
-    const tensor = decodeTensor(bytes);
+    const tensor = decodedTensors.get(item) ?? decodeTensor(bytes);
+    decodedTensors.set(item, tensor);
     const { elementType, elementCount } = tensor;
     const found =
       problem === undefined ? place && this.places.find(place, location) : this.missingData?.find(item, location);

@@ -165,7 +165,7 @@ test("recursion and huge trees of calls come to an end", () => {
 test("update follows new nodes and new initializers", () => {
   const { model, shapes, value, type } = inferText("g (float[N,6] x, int64[2] s) => (y) { y = Reshape (x, s) }");
   const [reshape] = model.graph.nodes;
-  expect(type("y")).toBe("float[?,?]");
+  expect(type("y")).toBe("float[<data>,<data>]");
 
   const editor = new Editor(model);
   const [fixed, copy] = [editor.newValue(model.graph, "fixed"), editor.newValue(model.graph, "copy")];
