@@ -7,6 +7,9 @@ import { Script } from "node:vm";
 import { ignoringFileErrors } from "../formats/files/file-errors";
 import { isReadOnly } from "../formats/files/permissions";
 
+/** V8 first copies bytecode that does not start at a multiple of this. */
+const ALIGNMENT = 8;
+
 /** `stored` settles once the bytecode is on disk, or is known not to get there. */
 export function compileStored(filename: string): { script: Script; stored: Promise<void> } {
   const source = readFileSync(filename);
@@ -16,7 +19,8 @@ export function compileStored(filename: string): { script: Script; stored: Promi
   const path = filename.replace(/js$/, `${cachedDataVersionTag().toString(16)}.bytecode`);
   // V8 compares neither the build of Node nor the source in full, and builds that agree in its version and flags crash
   // on each other's bytecode. So the file starts with both.
-  const head = [nodeBuild(), source];
+  const build = nodeBuild();
+  const head = [build, source, Buffer.alloc(ALIGNMENT - ((build.length + source.length) % ALIGNMENT))];
   let file: Buffer | undefined;
   ignoringFileErrors(() => (file = readFileSync(path)));
   const cachedData = head.reduce<Buffer | undefined>(after, file);

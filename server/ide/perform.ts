@@ -1,6 +1,6 @@
 // Runs an action on a copy of a document's model. Previews, verifying and edits all start from that one run.
-import { createHash } from "node:crypto";
 import { parse } from "valibot";
+import { digestOfText } from "../formats/files/text-digest";
 import { TensorsAsRead } from "../formats/tensors-as-read";
 import { Storage } from "../formats/view/storage";
 import type { ChangeLog } from "../ir/change-log";
@@ -58,7 +58,7 @@ export interface Fingerprint {
 }
 
 export function fingerprintOf(text: string): Fingerprint {
-  return { length: text.length, digest: createHash("sha256").update(text).digest("base64") };
+  return { length: text.length, digest: digestOfText(text) };
 }
 
 function recipeOf(action: ActionRef): Recipe {

@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import { deserialize, getHeapStatistics, serialize } from "node:v8";
+import { deserialize, serialize } from "node:v8";
 import { type MessagePort, parentPort, Worker, workerData } from "node:worker_threads";
 import { messageOf, UserError } from "../ir/errors";
-import { collectGarbage } from "../ir/heap";
 import { ChildProcesses } from "./child-processes";
+import { collectorFor } from "./idle-memory";
 import { lowerPriorityOf, systemThreadId } from "./priority";
 
 /** Functions whose arguments and results are plain data. */
@@ -35,9 +35,12 @@ interface ProgressMessage {
 /** What the routing thread must know of a worker that is too busy to answer. Each is one number in shared memory. */
 type SharedState = Record<"childCount" | "systemId", Int32Array>;
 
+type Purpose = "document" | "job";
+
 interface WorkerData {
   readonly shared: SharedState;
   readonly isLean: boolean;
+  readonly purpose: Purpose;
 }
 
 const sharedNumber = (): Int32Array => new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
@@ -52,21 +55,18 @@ export const isLargeText = ({ length }: string): boolean => length > LARGE_TEXT_
 /** How long a worker that is busy may take to end its child processes. */
 const LAST_WORK_MS = 30_000;
 
-/** Collecting holds a large document up for 0.2 s, so it waits for a pause in typing. */
-const [IDLE_MS, MAX_IDLE_GARBAGE_BYTES] = [1000, 20e6];
-
 /** The thread was ended on purpose while it had calls to answer. */
 export class Cancelled extends Error {}
 
 /** The worker's side: answers calls one at a time, in their order. `releaseMemory` drops what an idle, lean one can do without. */
 export function serve(port: MessagePort, api: Api, releaseMemory: () => void): void {
-  const { shared, isLean } = workerData as WorkerData;
+  const { shared, isLean, purpose } = workerData as WorkerData;
   const children = new ChildProcesses(shared.childCount);
   const systemId = systemThreadId();
   Atomics.store(shared.systemId, 0, systemId ?? 0);
   // Any work on a large document takes seconds, so it gives way to typing in the others from the start.
   if (isLean && systemId !== undefined) lowerPriorityOf(systemId);
-  const tidying = isLean ? collectingWhenIdle(releaseMemory) : undefined;
+  const tidy = isLean ? collectorFor(purpose, releaseMemory) : undefined;
   const answer = async ({ id, method, parameters, wantsParcel }: Call): Promise<void> => {
     try {
       const result: unknown = await api[method]?.(...(parameters.map(unwrapped) as never[]));
@@ -76,21 +76,9 @@ export function serve(port: MessagePort, api: Api, releaseMemory: () => void): v
       const prefix = error instanceof UserError ? "" : "Graphwright failed unexpectedly: ";
       port.postMessage({ id, error: prefix + messageOf(error) } satisfies Reply);
     }
-    tidying?.refresh();
+    tidy?.();
   };
   port.on("message", (call: Call | "end") => (call === "end" ? children.endWithThread() : void answer(call)));
-}
-
-/** V8 collects only while a thread allocates, so an idle one keeps its garbage. Refresh the timer after each call. */
-function collectingWhenIdle(releaseMemory: () => void): NodeJS.Timeout {
-  let needed = 0;
-  const collect = (): void => {
-    releaseMemory();
-    if (getHeapStatistics().total_physical_size < needed + MAX_IDLE_GARBAGE_BYTES) return;
-    collectGarbage();
-    needed = getHeapStatistics().total_physical_size;
-  };
-  return setTimeout(collect, IDLE_MS).unref();
 }
 
 /** Tells the routing thread what this worker is doing. The message arrives even while the worker stays busy. */
@@ -114,14 +102,14 @@ export class Thread<Served extends Api> {
   private failure: Error | undefined;
 
   constructor(
-    purpose: "document" | "job",
+    purpose: Purpose,
     /** Whether it is for a large text. */
     readonly isLean = false,
   ) {
     this.worker = new Worker(join(__dirname, "worker.js"), {
       stdout: true,
       resourceLimits: { maxYoungGenerationSizeMb: YOUNG_MB[purpose] },
-      workerData: { shared: this.shared, isLean } satisfies WorkerData,
+      workerData: { shared: this.shared, isLean, purpose } satisfies WorkerData,
     });
     // Standard output may carry the protocol.
     this.worker.stdout.on("data", (chunk: Buffer) => process.stderr.write(chunk));

@@ -1,4 +1,5 @@
-import { createHash, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
+import { digestOfText } from "../formats/files/text-digest";
 import { namedIn } from "../formats/view/leases";
 import type { Lease } from "../formats/view/records";
 import { DAY_MS, Storage } from "../formats/view/storage";
@@ -16,10 +17,10 @@ interface Held {
   readonly items: Set<string>;
 }
 
-const digestOfText = (text: string): string => createHash("sha256").update(text.replaceAll("\r\n", "\n")).digest("hex");
+const digestOfLines = (text: string): string => digestOfText(text.replaceAll("\r\n", "\n"));
 
 /** The editor restores an unsaved document with the same text, so the next server can find its lease. */
-const unsavedLeaseName = ({ uri, text }: DocumentState): string => digestOfText(`${uri}\n${text}`);
+const unsavedLeaseName = ({ uri, text }: DocumentState): string => digestOfLines(`${uri}\n${text}`);
 
 /** Keeps what the open and the unsaved documents need from being tidied out of the storage. */
 export class ViewLeases {
@@ -52,7 +53,7 @@ export class ViewLeases {
   }
 
   noteSaved(path: string, text: string): void {
-    this.savedTexts.set(path, digestOfText(text));
+    this.savedTexts.set(path, digestOfLines(text));
     // Without this folder, the next server would take the view's base for one from before there were leases.
     this.storage.addSubfolder("leases");
   }
@@ -71,7 +72,7 @@ export class ViewLeases {
   leave(documents: readonly DocumentState[]): void {
     for (const state of documents.filter(({ uri }) => this.held.has(uri))) {
       const { uri, text } = state;
-      const isSaved = !isView(uri) || this.savedTexts.get(modelPathOf(uri)) === digestOfText(text);
+      const isSaved = !isView(uri) || this.savedTexts.get(modelPathOf(uri)) === digestOfLines(text);
       if (isSaved || this.put(unsavedLeaseName(state), namedIn(text), UNSAVED_DAYS)) this.close(uri);
     }
   }
