@@ -42,8 +42,9 @@ function extreme(kind: "min" | "max", dims: readonly Dim[]): Dim {
 
   const ranges = dims.map((dim) => rangeOf(dim));
   const range = { low: pick(...ranges.map(({ low }) => low)), high: pick(...ranges.map(({ high }) => high)) };
-  const flattened = unbeaten(dims, beats).flatMap((dim) => operandsOf(kind, dim));
-  const operands = inCanonicalOrder(unbeaten(flattened, beats));
+  const best = unbeaten(dims, beats);
+  const flattened = best.flatMap((dim) => operandsOf(kind, dim));
+  const operands = inCanonicalOrder(flattened.length === best.length ? best : unbeaten(flattened, beats));
   const [first = 0] = operands;
   if (operands.length === 1) return within(first, range.low, range.high);
   // With the first operand's constant outside, max(n - 1, 0) + 1 and max(n, 1) are one expression.

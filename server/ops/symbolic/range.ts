@@ -1,5 +1,5 @@
 import { add, multiply, subtract, without } from "./arithmetic";
-import { type Atom, type Dim, type Range, type Term } from "./dim";
+import { type Atom, type Dim, highOf, lowOf, type Range, type Term } from "./dim";
 
 /**
  * The limit on how many nested quotients and extremes are expanded. Each extreme multiplies the work by its number of
@@ -50,6 +50,8 @@ function openUp(atom: Atom, coefficient: number, rest: Dim, depth: number): Rang
 /** Whether `a <= b` on every run. False means "not proved". */
 export function isAtMost(a: Dim, b: Dim): boolean {
   if (typeof a === "number" && typeof b === "number") return a <= b;
+  // The bounds that they carry often settle it, at a fraction of the cost.
+  if (highOf(a) <= lowOf(b) || lowOf(a) > highOf(b)) return highOf(a) <= lowOf(b);
   return rangeOf(subtract(b, a)).low >= 0;
 }
 
