@@ -4,16 +4,27 @@ import { runInNewContext } from "node:vm";
 /** A model of this many nodes takes about 30 MB, and its analyses three times as much. */
 export const NODES_OF_LARGE_MODEL = 30_000;
 
+const GROWTH_PERCENT = 20;
+
 /**
  * V8 lets the heap grow to four times what is in use before it collects. That is quickest for a small model, and wastes
  * a gigabyte on a large one. The setting holds for every thread, until the process ends.
  */
 export function collectGarbageSooner(): void {
-  setFlagsFromString("--heap-growing-percent=20");
+  setGrowth(GROWTH_PERCENT);
 }
 
-/** Collects this thread's garbage now. V8 has `gc` only in the contexts that are made after its flag is set. */
-export function collectGarbage(): void {
+/**
+ * Collects this thread's garbage now, and next when its heap has grown by this share. V8 has `gc` only in the contexts
+ * that are made after its flag is set.
+ */
+export function collectGarbage(growthPercent = GROWTH_PERCENT): void {
   setFlagsFromString("--expose-gc");
+  setGrowth(growthPercent);
   runInNewContext("gc()");
+  collectGarbageSooner();
+}
+
+function setGrowth(percent: number): void {
+  setFlagsFromString(`--heap-growing-percent=${Math.round(percent)}`);
 }

@@ -3,7 +3,7 @@ import { deserialize, serialize } from "node:v8";
 import { type MessagePort, parentPort, Worker, workerData } from "node:worker_threads";
 import { messageOf, UserError } from "../ir/errors";
 import { ChildProcesses } from "./child-processes";
-import { collectorFor } from "./idle-memory";
+import { collectingAfterJobs, collectingInPauses } from "./idle-memory";
 import { lowerPriorityOf, systemThreadId } from "./priority";
 
 /** Functions whose arguments and results are plain data. */
@@ -66,7 +66,7 @@ export function serve(port: MessagePort, api: Api, releaseMemory: () => void): v
   Atomics.store(shared.systemId, 0, systemId ?? 0);
   // Any work on a large document takes seconds, so it gives way to typing in the others from the start.
   if (isLean && systemId !== undefined) lowerPriorityOf(systemId);
-  const tidy = isLean ? collectorFor(purpose, releaseMemory) : undefined;
+  const tidy = !isLean ? undefined : purpose === "job" ? collectingAfterJobs(releaseMemory) : collectingInPauses();
   const answer = async ({ id, method, parameters, wantsParcel }: Call): Promise<void> => {
     try {
       const result: unknown = await api[method]?.(...(parameters.map(unwrapped) as never[]));
