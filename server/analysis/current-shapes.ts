@@ -16,6 +16,10 @@ export function currentShapes(model: Model, dims?: Sizes): Shapes {
   return cached(model, isStatic ? {} : { dims, typical: true });
 }
 
+export function forgetShapes(model: Model): void {
+  known.delete(model);
+}
+
 function cached(model: Model, options: ShapeOptions): Shapes {
   let entry = known.get(model);
   if (entry?.revision !== model.revision)

@@ -27,6 +27,7 @@ import {
   type PassContext,
   type PassRequest,
 } from "./pass";
+import { forgetPlan } from "./partition/plan";
 import { type PassStep, type Recipe, type Repetition, stepsOf } from "./recipes/recipe";
 import { passes, passNamed } from "./registry";
 import type { PassResult } from "./result";
@@ -198,9 +199,11 @@ export class Run {
     const fixed = [settings.fixDim ?? {}, ...given("fixDim")].map((sizes) => readJson(fixDim.options.fixDim, sizes));
     const dims = fixed.reduce((all, sizes) => ({ ...all, ...sizes }), settings.dims);
     const model = requireSoundStructure(this.editor.model, name);
-    return [target, ...settings.otherTargets].map(
-      (each) => new TargetWatch(model, { ...settings, target: each, dims }),
-    );
+    const targets = [target, ...settings.otherTargets];
+    const watches = targets.map((each) => new TargetWatch(model, { ...settings, target: each, dims }));
+    // The analyses behind the figures take as much memory as the model does.
+    if (!run.some(({ options }) => "target" in options)) forgetPlan(model);
+    return watches;
   }
 
   private async runAll(recipe: Recipe): Promise<Recipe> {

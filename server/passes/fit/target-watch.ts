@@ -32,17 +32,20 @@ export interface TargetReport {
 export class TargetWatch {
   private readonly before: PlanFigures;
   private readonly causesBefore: ReadonlySet<string>;
+  private readonly revision: number;
 
   constructor(
     private readonly model: Model,
     private readonly settings: RemedySettings,
   ) {
+    this.revision = model.revision;
     this.before = measurePartitions(model, settings);
     this.causesBefore = new Set(objectionsOf(planPartitions(model, settings)).failures.map(([{ cause }]) => cause));
   }
 
   /** A sentence or two, if the model now suits the target worse. */
   warning(): string | undefined {
+    if (this.model.revision === this.revision) return undefined;
     const { before } = this;
     const after = measurePartitions(this.model, this.settings);
     if (compareFigures(before, after) >= 0) return undefined;

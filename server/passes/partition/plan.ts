@@ -1,3 +1,4 @@
+import { forgetShapes } from "../../analysis/current-shapes";
 import { DenseMap } from "../../ir/dense-map";
 import { required } from "../../ir/errors";
 import { keyOfNode, type Selection } from "../../ir/finding";
@@ -145,4 +146,10 @@ export function planPartitions(model: Model, settings: PlanSettings): PartitionP
   const plan = new PartitionPlan(expansion, target, grouping, settings.selection?.except);
   lastPlans.set(model, { modelKey, expansion, targetKey, plan });
   return plan;
+}
+
+/** Lets go of the model's last plan, and of the shapes and the verdicts that it rests on. */
+export function forgetPlan(model: Model): void {
+  lastPlans.delete(model);
+  forgetShapes(model);
 }
