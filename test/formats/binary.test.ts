@@ -1,7 +1,10 @@
-import { mkdirSync, readFileSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, symlinkSync, truncateSync, utimesSync, writeFileSync } from "node:fs";
 import { BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
 import { describe, expect, test } from "vitest";
+import { readBinaryModel } from "../../server/formats/binary/read-model";
 import { encodeModel } from "../../server/formats/binary/write-model";
+import { DataFolder } from "../../server/formats/files/data-folder";
+import { SourceFile } from "../../server/formats/files/source-file";
 import { loadModel, loadModelFile, readModelFile } from "../../server/formats/load";
 import { saveModel } from "../../server/formats/save/save-model";
 import { UserError } from "../../server/ir/errors";
@@ -35,6 +38,21 @@ describe("reading and writing", () => {
     expect(weight.tensor!.numbers()).toEqual([...weightOf(1)]);
     writeSumModel(at("a.onnx"), { other: weightOf(2) });
     expect(() => weight.tensor!.numbers()).toThrow("a.onnx has changed on disk");
+  });
+
+  test("a save whose source has changed, at the same size, writes nothing", () => {
+    const at = scratchFolder();
+    const model = loadModel(writeSumModel(at("a.onnx"), { w: weightOf(1) }));
+    writeSumModel(at("a.onnx"), { w: weightOf(2) });
+    utimesSync(at("a.onnx"), 1, 1);
+    expect(() => saveModel(model, at("b.onnx"))).toThrow("a.onnx has changed on disk");
+    expect(readdirSync(at(""))).toEqual(["a.onnx"]);
+  });
+
+  test("a file that changes before its graph has been read is refused", () => {
+    const file = SourceFile.open(writeSumModel(scratchFolder()("a.onnx"), { w: weightOf(1) }));
+    utimesSync(file.path, 1, 1);
+    expect(() => readBinaryModel(file, new DataFolder(file.path, false))).toThrow("a.onnx has changed on disk");
   });
 
   test.each([

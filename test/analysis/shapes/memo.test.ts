@@ -48,3 +48,15 @@ test("a fault that depends on where the inputs come from is found after a like n
   }`);
   expect(shapes.failures().map(({ node }) => node.outputs[0])).toEqual([value("b")]);
 });
+
+test("layers that differ in small weights share one result, and the weights of a constant sum are still added", () => {
+  const { shapes, value } = inferText(`g (float[2,8] x) => (a)
+    <float[8] w = {1, 2, 3, 4, 5, 6, 7, 8}, float[8] v = {1, 1, 1, 1, 1, 1, 1, 1}> {
+    a = Add (x, w)
+    b = Add (x, v)
+    c = Add (w, v)
+    d = Add (v, v)
+  }`);
+  expect(shapes.typeOf(value("b"))).toBe(shapes.typeOf(value("a")));
+  expect(["c", "d"].map((name) => shapes.constantOf(value(name))?.numbers()?.[7])).toEqual([9, 2]);
+});

@@ -17,3 +17,16 @@ test("a node is run again only when its inputs, its attributes or the limit diff
   expect(run(twos)?.dims).toEqual([1, 1]);
   expect(run(twos, 0)).toBeUndefined();
 });
+
+test("like nodes share a result, and those of another operator or with an input left out do not", () => {
+  const model = parse(
+    `g (float x, float b) => (y) { y = Clip (x, b) z = Clip (x, b) u = Clip (x, , b) v = Add (x, b) }`,
+  );
+  const [five, two] = [5, 2].map((each) => Tensor.of("float", [], Float32Array.of(each)));
+  const [y, z, u, v] = model.graph.nodes.map((node) => {
+    const inputs = node.inputs.map((input) => input && (input.name === "x" ? five : two));
+    return Evaluations.of(model).run(node, inputs, 21, 1)![0];
+  });
+  expect(z).toBe(y);
+  expect([y, u, v].map((result) => result.numbers())).toEqual([[5], [2], [7]]);
+});
