@@ -44,5 +44,7 @@ await Promise.all(
   }),
 );
 
+// Bytecode suits only the Node that made it, so the package has none.
+replace("dist/.npmignore", "*.bytecode\n");
 // The command stores the bytecode of each script when it first needs that, and `check` needs both.
 execFileSync(process.execPath, ["dist/graphwright.js", "check", "--help"], { stdio: "pipe" });

@@ -64,7 +64,6 @@ export function asRead({ origin }: Document): ModelFile | Model {
 export function copyOf(source: Document): { document: Document; editor: Editor } {
   const { origin, followsLinks } = source;
   const isParsedAgain = origin.parsed !== undefined && origin.model.revision === 0;
-  // An empty read fails if the file has changed since the model was loaded.
   if (isParsedAgain) origin.file.requireUnchanged();
   const copy = isParsedAgain
     ? loadModelFile(origin.file.path, LARGEST_TENSOR_BYTES, followsLinks)

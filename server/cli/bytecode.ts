@@ -1,7 +1,7 @@
 // Compiling the command's code takes longer than optimizing a small model, so the first run on each Node stores V8's
 // bytecode beside that code, as Python does, and later runs load it.
-import { readFileSync, statSync, unlinkSync } from "node:fs";
-import { dirname } from "node:path";
+import { readdirSync, readFileSync, statSync, unlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { cachedDataVersionTag, setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
 import { ignoringFileErrors } from "../formats/files/file-errors";
@@ -9,6 +9,8 @@ import { isReadOnly } from "../formats/files/permissions";
 
 /** V8 first copies bytecode that does not start at a multiple of this. */
 const ALIGNMENT = 8;
+/** Each Node and each set of its flags has its own, of up to 7 MB. */
+const MAX_FILES = 8;
 
 /** `stored` settles once the bytecode is on disk, or is known not to get there. */
 export function compileStored(filename: string): { script: Script; stored: Promise<void> } {
@@ -24,9 +26,9 @@ export function compileStored(filename: string): { script: Script; stored: Promi
   let file: Buffer | undefined;
   ignoringFileErrors(() => (file = readFileSync(path)));
   const cachedData = head.reduce<Buffer | undefined>(after, file);
-  if (cachedData || isReadOnly(dirname(filename))) {
+  if (cachedData || !canStore(path)) {
     const script = new Script(text, { filename, cachedData });
-    // The next run then replaces a damaged file.
+    // The next run then replaces it.
     if (script.cachedDataRejected) ignoringFileErrors(() => unlinkSync(path));
     return { script, stored: Promise.resolve() };
   }
@@ -35,6 +37,17 @@ export function compileStored(filename: string): { script: Script; stored: Promi
   const script = new Script(text, { filename });
   setFlagsFromString("--lazy");
   return { script, stored: store(path, [...head, script.createCachedData()]) };
+}
+
+/** Only a write tells, since `access` overlooks the permissions of Windows. No run takes the empty file for bytecode. */
+function canStore(path: string): boolean {
+  let isWritten = false;
+  ignoringFileErrors(() => {
+    if (isReadOnly(dirname(path))) return;
+    writeFileSync(path, "", { flag: "a" });
+    isWritten = true;
+  });
+  return isWritten;
 }
 
 function nodeBuild(): Buffer {
@@ -51,4 +64,10 @@ async function store(path: string, parts: readonly Buffer[]): Promise<void> {
   const { removeAbandoned, writeWhole } = await import("../formats/files/replace");
   removeAbandoned(path);
   writeWhole(path, (sink) => parts.forEach((part) => sink.write(part)));
+  const folder = dirname(path);
+  const newestFirst = readdirSync(folder)
+    .filter((name) => name.endsWith(".bytecode"))
+    .map((name) => join(folder, name))
+    .sort((first, second) => statSync(second).mtimeMs - statSync(first).mtimeMs);
+  for (const old of newestFirst.slice(MAX_FILES)) unlinkSync(old);
 }

@@ -15,8 +15,8 @@ export function collectGarbageSooner(): void {
 }
 
 /**
- * Collects this thread's garbage now, and next when its heap has grown by this share. V8 has `gc` only in the contexts
- * that are made after its flag is set.
+ * Collects this thread's garbage now, and next when its heap has grown by this share. From then on,
+ * `collectGarbageSooner` holds. V8 has `gc` only in the contexts that are made after its flag is set.
  */
 export function collectGarbage(growthPercent = GROWTH_PERCENT): void {
   setFlagsFromString("--expose-gc");

@@ -45,8 +45,8 @@ interface WorkerData {
 
 const sharedNumber = (): Int32Array => new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
 
-/** A job's passes make much garbage. A larger young generation saves neither kind of worker any time. */
-const YOUNG_MB = { document: 24, job: 48 };
+/** Passes on a large graph make much garbage. Elsewhere a larger young generation would fill up with streamed weights. */
+const YOUNG_MB = { usual: 24, largeJob: 48 };
 const LARGE_TEXT_LENGTH = 4_000_000;
 
 /** Its model takes 40 MB or more, and any work on it takes seconds. */
@@ -108,7 +108,7 @@ export class Thread<Served extends Api> {
   ) {
     this.worker = new Worker(join(__dirname, "worker.js"), {
       stdout: true,
-      resourceLimits: { maxYoungGenerationSizeMb: YOUNG_MB[purpose] },
+      resourceLimits: { maxYoungGenerationSizeMb: isLean && purpose === "job" ? YOUNG_MB.largeJob : YOUNG_MB.usual },
       workerData: { shared: this.shared, isLean, purpose } satisfies WorkerData,
     });
     // Standard output may carry the protocol.

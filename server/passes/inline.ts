@@ -54,7 +54,6 @@ export const inline = definePass({
   options,
   codes,
   places: "calls",
-  keepsPlacement: true,
   inspect,
   apply,
 });

@@ -181,7 +181,7 @@ export class Run {
     });
   }
 
-  /** The passes of the default recipe ask the targets before each rewrite, so alone they need no watching. */
+  /** Passes that keep the placement need no watching, nor do the default ones, which ask the targets before each rewrite. */
   private watchTargets(steps: readonly PassStep[]): TargetWatch[] {
     const { settings, name } = this.options;
     const run = steps.map(({ pass }) => passOf(pass));

@@ -44,7 +44,6 @@ export class WeightFiles {
     const path = this.realPaths.get(file) ?? explained("read", file.path, () => realpathSync.native(file.path));
     this.realPaths.set(file, path);
     if (parse(path).root !== this.root) return this.copyOf(content);
-    // An empty read fails if the file has changed since the model was opened.
     file.requireUnchanged();
     return this.place(path, offset, length);
   }

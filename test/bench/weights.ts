@@ -1,4 +1,5 @@
 // The time, the memory and the storage that the server takes for a pass that rewrites every weight.
+import { execFileSync } from "node:child_process";
 import { copyFileSync, existsSync, readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
@@ -15,7 +16,10 @@ const MAX_MEGABYTES = 300;
 const original = resolve(process.argv[2] ?? join(lab, "stress/weights_1gb.onnx"));
 const [path, storage] = [join(temporaryFolder(), "model.onnx"), temporaryFolder()];
 copyFileSync(original, path);
-const server = await startServer({ storage }, undefined, {}, await buildWithHalving(temporaryFolder()));
+const executable = await buildWithHalving(temporaryFolder());
+// A first run stores the bytecode, which takes 40 MB more.
+execFileSync(process.execPath, [executable, "--version"]);
+const server = await startServer({ storage }, undefined, {}, executable);
 
 const storedMegabytes = () =>
   readdirSync(storage, { recursive: true, encoding: "utf8" })

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { version } from "../../package.json";
 import { scratchFolder } from "../support/files";
@@ -50,6 +50,18 @@ test("bytecode that can be neither read nor stored does not disturb the command"
   for (const name of bytecodeIn("dist")) mkdirSync(at(name));
   const { status, stderr } = spawnSync(process.execPath, [at("graphwright.js"), "check", MODEL], { encoding: "utf8" });
   expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
+});
+
+test("the bytecode of former Nodes does not pile up", () => {
+  const at = install();
+  const former = Array.from({ length: 10 }, (_, index) => `command.former${index}.bytecode`);
+  for (const [index, name] of former.entries()) {
+    writeFileSync(at(name), "");
+    utimesSync(at(name), index, index);
+  }
+  node(at("graphwright.js"), "optimize", "media/examples/tiny_lm.onnx", "-o", at("out.onnx"));
+  expect(bytecodeIn(at("")).filter((name) => former.includes(name))).toEqual(former.slice(3));
+  expect(fateOfBytecode(at("graphwright.js"))).toBe("accepted");
 });
 
 test("a plain optimize of a binary model needs only the first script, and a flag of a pass needs the second", () => {

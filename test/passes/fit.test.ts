@@ -167,3 +167,13 @@ describe("a newer opset", () => {
     expect(await notesAt(17)).toEqual([expect.stringMatching(/^The result suits NPU worse: .* Newly in the way: /)]);
   });
 });
+
+test("inlining a function that the target took for an operator is not done in silence", async () => {
+  const text = `<ir_version: 10, opset_import: ["" : 17, "local" : 1]>
+    g (float[2,4] x) => (float[2,4] y) { y = local.Gelu (x) }
+    <domain: "local", opset_import: ["" : 17]>
+    Gelu (x) => (y) { a = Relu (x) b = Sin (a) c = Relu (b) d = Sin (c) y = Relu (d) }`;
+  const target = customTarget({ shadowsFunctions: true, operators: { Relu: {}, Gelu: {} } });
+  const { notes } = await afterRecipe(text, [{ pass: "inline" }], { target });
+  expect(notes).toContainEqual(expect.stringMatching(/^The result suits NPU worse: .* Newly in the way: .*Sin/));
+});

@@ -20,7 +20,10 @@ export class WireError extends Error {
   }
 }
 
-/** A position in protobuf data. Over a file it slides a small window, so that what is skipped is never read. Its user has to check afterwards that the file has not changed. */
+/**
+ * A position in protobuf data. Over a file it slides a small window, so that what is skipped is never read. Its user
+ * has to check afterwards that the file has not changed.
+ */
 export class Wire {
   readonly file: SourceFile | undefined;
   position = 0;

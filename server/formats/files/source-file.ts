@@ -81,7 +81,7 @@ function closeLastOpened(): void {
   if (descriptor !== undefined) closeSync(descriptor);
 }
 
-/** One version of a file. It is closed between pieces of work, and every read fails once the file has changed. */
+/** One version of a file. It is closed between pieces of work, and a checked read fails once the file has changed. */
 export class SourceFile {
   /** For a data file: its name relative to the model's folder. */
   location: string | undefined;

@@ -93,6 +93,7 @@ export class ViewIds implements IdResolver, IdSource {
     const tensor = stored
       ? readTensor(new Wire(stored), noFolder)
       : this.baseTensor(this.baseItem(id, "whole tensor"), location);
+    stored?.requireUnchanged();
     this.tensorIds.set(tensor.content, { id, tensor });
     return tensor;
   }

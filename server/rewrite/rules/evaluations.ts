@@ -28,10 +28,6 @@ export class Evaluations {
 
   /** See `evaluate`. */
   run(node: Node, inputs: readonly (Tensor | undefined)[], opset: number, maxElements: number): Tensor[] | undefined {
-    if (this.bytes > MAX_BYTES || this.results.size > MAX_ENTRIES) {
-      for (const table of [this.results, this.ids]) table.clear();
-      this.bytes = 0;
-    }
     const { ids } = this;
     const key = [ids.of(operatorName(node)), opset, maxElements, node.outputs.length, inputs.length];
     node.inputs.forEach((input, index) => key.push(input ? ids.of(inputs[index]) : -1));
@@ -41,6 +37,10 @@ export class Evaluations {
     const results = evaluate(node, inputs, opset, maxElements);
     if (results) this.results.add(key, results);
     for (const tensor of [...inputs, ...(results ?? [])]) this.bytes += tensor?.byteLength ?? 0;
+    if (this.bytes > MAX_BYTES || this.results.size > MAX_ENTRIES) {
+      for (const table of [this.results, this.ids]) table.clear();
+      this.bytes = 0;
+    }
     return results;
   }
 }

@@ -18,6 +18,14 @@ test("a node is run again only when its inputs, its attributes or the limit diff
   expect(run(twos, 0)).toBeUndefined();
 });
 
+test("a large result is not kept", () => {
+  const model = parse(`g (float[N] x) => (y) { y = Neg (x) }`);
+  const large = Tensor.of("float", [2 ** 21], new Float32Array(2 ** 21));
+  const evaluations = Evaluations.of(model);
+  expect(evaluations.run(model.graph.nodes[0], [large], 21, 2 ** 21)?.[0].dims).toEqual([2 ** 21]);
+  expect([evaluations["results"].size, evaluations["ids"].size]).toEqual([0, 0]);
+});
+
 test("like nodes share a result, and those of another operator or with an input left out do not", () => {
   const model = parse(
     `g (float x, float b) => (y) { y = Clip (x, b) z = Clip (x, b) u = Clip (x, , b) v = Add (x, b) }`,
