@@ -18,7 +18,7 @@ export class Flow {
   acrossCalls(value: Value): Value[] {
     const { model } = this;
     const { producer, graph } = value;
-    if (model.functions.length === 0) return [];
+    if (model.functionCount === 0) return [];
     if (producer) {
       return [model.functionCalledBy(producer)?.body.outputs[producer.outputs.indexOf(value)]?.value].filter(isValue);
     }

@@ -38,8 +38,7 @@ export function describeInspected(inspected: Inspected): string {
   const { model, inputs, outputs, shapes, ranking } = inspected;
   const opsets = model.opsets.map(({ domain, version }) => `${domain || "ai.onnx"} ${version}`).join(", ");
   const producer = model.producerName && `; made by ${model.producerName} ${model.producerVersion}`.trimEnd();
-  const functions =
-    model.functions.length > 0 ? ` in the graph and ${counted(model.functions.length, "function")}` : "";
+  const functions = model.functionCount > 0 ? ` in the graph and ${counted(model.functionCount, "function")}` : "";
   const origin = `${counted(countNodes(model), "node")}${functions}; IR ${model.irVersion}; opsets ${opsets}${producer}`;
   return [
     describeAnswer(inspected),

@@ -46,8 +46,13 @@ export class Model {
 
   constructor(readonly graph: Graph = new Graph()) {}
 
+  /** A copy, so editing while iterating is safe. */
   get functions(): LocalFunction[] {
     return [...this.functionsByBody.values()];
+  }
+
+  get functionCount(): number {
+    return this.functionsByBody.size;
   }
 
   functionCalledBy(operator: Operator): LocalFunction | undefined {

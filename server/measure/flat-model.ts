@@ -31,7 +31,7 @@ export class FlatModel {
     for (const node of allNodes(source)) this.nodes.set(nodeFor(node), { item: node, calls: [] });
     this.noteGraph(source.graph, model.graph, []);
     for (const node of withNestedNodes(model.graph.nodes)) this.noteNode(node);
-    if (model.functions.length > 0) this.inlineCalls();
+    if (model.functionCount > 0) this.inlineCalls();
   }
 
   /** The user's node that a node of the copy stands for. An `Identity` that only forwards a result stands for its call. */

@@ -59,7 +59,7 @@ export const inline = definePass({
 });
 
 function* inspect(model: Model, { keep }: PassContext<typeof options>): Iterable<Finding> {
-  if (model.functions.length === 0) return;
+  if (model.functionCount === 0) return;
   const graph = new CallGraph(model);
   const [obstacles, growth] = [new CallObstacles(model, graph, keep), new InlineGrowth(model, graph)];
   const refused: RefusedCall<Cause | "lost-default">[] = [];
@@ -100,7 +100,7 @@ function offerOf(model: Model, fn: LocalFunction, calls: readonly Call[], areAll
 /** With every offer selected, it starts from the main graph and goes on into what each body brings, so that every argument is known. */
 function apply(editor: Editor, { keep, selection }: PassRequest<typeof options>): PassResult {
   const { model } = editor;
-  if (model.functions.length === 0) return {};
+  if (model.functionCount === 0) return {};
   const graph = new CallGraph(model);
   const [obstacles, unused] = [new CallObstacles(model, graph, keep), new UnusedFunctions(editor)];
   const names = new OriginalNames();

@@ -220,7 +220,7 @@ export class Run {
     const { model } = this.editor;
     const rounds: PassStep[][] = [];
     for (let revision = -1; revision !== model.revision;) {
-      if (rounds.length > 0 && repetition.whileFunctions && model.functions.length === 0) break;
+      if (rounds.length > 0 && repetition.whileFunctions && model.functionCount === 0) break;
       if (rounds.length === repetition.repeat) {
         const names = listed(repetition.passes.map(({ pass }) => quoted(pass)));
         this.note(

@@ -173,7 +173,8 @@ test("inlining a function that the target took for an operator is not done in si
     g (float[2,4] x) => (float[2,4] y) { y = local.Gelu (x) }
     <domain: "local", opset_import: ["" : 17]>
     Gelu (x) => (y) { a = Relu (x) b = Sin (a) c = Relu (b) d = Sin (c) y = Relu (d) }`;
-  const target = customTarget({ shadowsFunctions: true, operators: { Relu: {}, Gelu: {} } });
+  const operators = { Relu: {}, Gelu: {}, Sin: { conditions: [{ input: 0, rank: 1, effect: "fails" }] } };
+  const target = customTarget({ shadowsFunctions: true, operators });
   const { notes } = await afterRecipe(text, [{ pass: "inline" }], { target });
   expect(notes).toContainEqual(expect.stringMatching(/^The result suits NPU worse: .* Newly in the way: .*Sin/));
 });

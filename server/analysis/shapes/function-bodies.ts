@@ -7,7 +7,7 @@ import type { Scope } from "./scope";
 
 /** Infers each function's body once more, with what holds for the arguments of all its calls. */
 export function inferFunctionBodies(model: Model, engine: Engine, scope: Scope): void {
-  if (model.functions.length === 0) return;
+  if (model.functionCount === 0) return;
   const calls = new CallGraph(model);
   // Callers are inferred first, so that their arguments are known. In a recursion some are not known yet, which only
   // makes the result less precise.

@@ -17,7 +17,7 @@ export interface Calls {
 export function callsIn(model: Model): Calls {
   const first = new Map<Graph, Node>();
   const uncalled: LocalFunction[] = [];
-  if (model.functions.length === 0) return { uncalled, first };
+  if (model.functionCount === 0) return { uncalled, first };
 
   const callsUnder = (root: Graph): { node: Node; body: Graph }[] =>
     graphsUnder(root)

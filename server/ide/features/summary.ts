@@ -25,7 +25,7 @@ export function summaryOf(snapshot: Snapshot): Summary {
     hasSyntaxErrors && "The text has syntax errors, so this covers only what could be read.",
     `Nodes: ${grouped(nodes.length)}`,
     nodes.length > 0 && `Most used: ${operators.join(", ")}`,
-    model.functions.length > 0 && `Functions: ${grouped(model.functions.length)}`,
+    model.functionCount > 0 && `Functions: ${grouped(model.functionCount)}`,
     `Parameters: ${grouped(parameters)}`,
     `Stored tensors: ${formatBytes(bytes)}`,
     `Multiply-adds: ${formatAmount(multiplyAdds, "count")}`,

@@ -43,7 +43,7 @@ export class Expansion {
     private readonly whole: ReadonlySet<LocalFunction>,
   ) {
     this.model = source;
-    if (source.functions.length === 0) return;
+    if (source.functionCount === 0) return;
     this.model = new Model(new Cloner().graph(source.graph));
     this.model.irVersion = source.irVersion;
     this.model.opsets = source.opsets;

@@ -24,9 +24,9 @@ export function prepare(editor: Editor, request: QuantizeRequest, leastOpset: nu
   const notes: string[] = [];
   const functions = functionsWithWeights(model);
   if (functions.length > 0) {
-    const before = model.functions.length;
+    const before = model.functionCount;
     inline.apply(editor, { ...request, selection: new Selection(functions.map(keyOfFunction)) }, undefined);
-    const inlined = before - model.functions.length;
+    const inlined = before - model.functionCount;
     if (inlined > 0) notes.push(`Inlined ${counted(inlined, "function")}, since each call needs scales of its own.`);
   }
   const opset = model.opset();

@@ -47,13 +47,13 @@ export const specialize = definePass({
   places: "calls",
   inspect,
   apply(editor, { selection, keep, sparing }) {
-    if (editor.model.functions.length > 0) new Specializer(editor, selection, { keep, isSparing: sparing }).run();
+    if (editor.model.functionCount > 0) new Specializer(editor, selection, { keep, isSparing: sparing }).run();
     return {};
   },
 });
 
 function* inspect(model: Model, { keep }: PassContext<typeof options>): Iterable<Finding> {
-  if (model.functions.length === 0) return;
+  if (model.functionCount === 0) return;
   const planner = new Planner(model, keep);
   const refusals: CallAnalysis["refused"][] = [];
   for (const fn of model.functions) {

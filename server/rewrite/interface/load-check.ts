@@ -53,7 +53,7 @@ function dropUnlikeEmptyInputs(editor: Editor): void {
 /** The nodes that would fail if they ran, each with the reason. */
 function failuresIn(model: Model): Map<Node, string> {
   const shapes = currentShapes(model);
-  const calls = model.functions.length > 0 ? allNodes(model).filter((node) => shapes.failsInside(node)) : [];
+  const calls = model.functionCount > 0 ? allNodes(model).filter((node) => shapes.failsInside(node)) : [];
   const concatFault = `${describeFault(runtimeFaults["inference-unlike-kernel"])}.`;
   return new Map([
     ...misleadingConcats(model).map((concat) => [concat, concatFault] as const),

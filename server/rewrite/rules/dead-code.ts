@@ -58,7 +58,7 @@ const removeUnusedFunction: ModelRule = {
   changes: "nothing",
   find(facts) {
     const { model } = facts;
-    if (facts.hasTraining || model.functions.length === 0) return [];
+    if (facts.hasTraining || model.functionCount === 0) return [];
     const roots = model.functions.filter(
       (fn) => isReservedFunction(fn) || nodesOfFunction(fn).some((node) => facts.isKept(node)),
     );

@@ -81,7 +81,7 @@ export class RuntimeView {
   /** The value, and those that it is another name for. */
   sources(value: Maybe, skipsIdentity: boolean, test: (value: Value) => boolean = () => true): Value[] {
     if (!value || !test(value)) return [];
-    if (this.model.functions.length === 0 && value.producer?.opType !== "Identity") return [value];
+    if (this.model.functionCount === 0 && value.producer?.opType !== "Identity") return [value];
     const found = new Set([value]);
     for (const next of found) {
       const { producer } = next;

@@ -65,8 +65,8 @@ export function nodesOnCommandLine({ runs, isWanted }: Options) {
     compare(`default, on ${name}`, models, optimize([]));
   }
 
-  // The stress models have no functions, which leaves these passes nothing to do there.
-  const onCalls = wanted.filter(({ name }) => name === "specialize" || name === "inline");
+  // The stress models have no functions, which leaves these passes nothing or less to do there.
+  const onCalls = wanted.filter(({ name }) => ["specialize", "inline", "default"].includes(name));
   if (onCalls.length === 0) return;
   const models = [10_000, 100_000].map((nodes) => writeModelOfCalls(folder, nodes));
   for (const { name, flags } of onCalls) compare(`${name}, on a model of calls`, models, optimize(flags));

@@ -67,7 +67,7 @@ const contextOf = (model: Model, keep: readonly string[]): Context =>
 /** The calls of one function may have the dimension in different places, so each gets a body of its own. */
 function inlineCallsAfter(editor: Editor, axes: readonly FreedAxis[], keep: readonly string[]): string[] {
   const { model } = editor;
-  if (model.functions.length === 0) return [];
+  if (model.functionCount === 0) return [];
   const [obstacles, unused] = [new CallObstacles(model, new CallGraph(model), keep), new UnusedFunctions(editor)];
   let count = 0;
   for (let before = -1; before !== count;) {
