@@ -43,7 +43,10 @@ function namedRecipe({ recipe, passes: names }: RecipeFlags, settings: Settings)
   );
 }
 
-/** The passes that their own flags start, around `--recipe`, `--passes` or the default recipe. `flagged` are the passes whose flags can have been given. */
+/**
+ * The passes that their own flags start, around `--recipe`, `--passes` or the default recipe. `flagged` are the passes
+ * whose flags can have been given.
+ */
 export function recipeFor(flags: RecipeFlags, settings: Settings, flagged = passes): Recipe {
   const named = namedRecipe(flags, settings);
   const namedPasses = stepsOf(named ?? []).map(({ pass }) => passNamed(pass));
