@@ -43,9 +43,8 @@ export async function measureSession(server: Server, path: string, actions: Map<
   const { connection } = server;
   const { document, findings, step, steps } = await measureOpening(server, path);
   const { text } = document;
-  const half = text.slice(text.length >> 1);
   // The models of weights have no Add.
-  const [call] = (/= Add \(\w+, /.exec(half) ?? /= Mul \(\w+, /.exec(half))!;
+  const [call] = (/= Add \(\w+, /.exec(text.slice(text.length >> 1)) ?? /= Mul \(\w+, /.exec(text))!;
   await step("Diagnostics after a keystroke", () => {
     document.replace(call, call.replace(/Add|Mul/, "Sub"));
     return document.diagnostics();
