@@ -56,7 +56,7 @@ export class Wire {
 
   tag(): number {
     this.fieldStart = this.position;
-    const tag = this.shortVarint() ?? this.longUint32();
+    const tag = this.uint32();
     if (tag < 8) throw this.malformed("has the field number 0");
     return tag;
   }

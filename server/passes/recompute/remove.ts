@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { Pins } from "../../analysis/pins";
 import type { Editor } from "../../ir/editor";
 import { type Node, operatorName } from "../../ir/node";
+import { Numbering } from "../../ir/numbering";
 import { dependencyOrder } from "../../ir/order";
 import type { Value } from "../../ir/value";
 import { sharedOptions } from "../options/shared";
@@ -60,8 +61,8 @@ function bypassGate(editor: Editor, node: Node): void {
 
 /** The readers of a copy go back to an earlier node with the same operator, attributes and inputs. */
 function mergeCopies(editor: Editor, nodes: readonly Node[], copies: ReadonlySet<Node>): void {
-  const ids = new Map<Value | undefined, number>();
-  const idOf = (value: Value | undefined): number => ids.get(value) ?? ids.set(value, ids.size).size - 1;
+  const ids = new Numbering();
+  const idOf = (value: Value | undefined): number => ids.of(value);
   const originals = new Map<string, Node[]>();
   for (const node of nodes) {
     const key = `${operatorName(node)} ${node.inputs.map(idOf).join()} ${node.outputs.map((each) => !each).join()}`;

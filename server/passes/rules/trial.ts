@@ -10,6 +10,7 @@ import { Editor } from "../../ir/editor";
 import { required } from "../../ir/errors";
 import type { Model } from "../../ir/model";
 import { type Node, operatorName } from "../../ir/node";
+import { Numbering } from "../../ir/numbering";
 import { Tensor } from "../../ir/tensor";
 import { isCompleteType, type ValueType } from "../../ir/type";
 import { Value } from "../../ir/value";
@@ -57,7 +58,7 @@ export function shapesForTrials(model: Model): Shapes {
 
 /** Makes the trials of one rule. */
 export class Trials {
-  private readonly weightIds = new Map<unknown, number>();
+  private readonly weightIds = new Numbering();
 
   /** `sized` are the model's shapes before the rule has changed it. */
   constructor(private readonly sized: Shapes) {}
@@ -96,13 +97,11 @@ export class Trials {
   private keyOf(models: readonly Model[]): string {
     const contentOf = (tensor: Tensor): unknown => {
       if (tensor.byteLength <= SMALL_TENSOR_BYTES) return createHash("sha256").update(tensor.bytes()).digest("base64");
-      if (!this.weightIds.has(tensor.content)) this.weightIds.set(tensor.content, this.weightIds.size);
-      return this.weightIds.get(tensor.content);
+      return this.weightIds.of(tensor.content);
     };
     const describe = ({ opsets, graph }: Model): unknown => {
-      const numbers = new Map<Value | undefined, number>();
-      const numberOf = (value: Value | undefined): number | undefined =>
-        numbers.set(value, numbers.get(value) ?? numbers.size).get(value);
+      const numbers = new Numbering();
+      const numberOf = (value: Value | undefined): number => numbers.of(value);
       return [
         opsets,
         graph.inputs.map(({ value, type }) => [numberOf(value), type]),
