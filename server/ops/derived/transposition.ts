@@ -8,7 +8,7 @@ import { viewAs } from "../kernels/numbers";
 
 const STRIPE_BYTES = 16 << 20;
 /** A band of this many rows stays in the processor's cache. */
-const BAND_ROWS = 16;
+const BAND_ROWS = 32;
 /** Up to this many elements are fetched one by one. More are cut from the whole result. */
 const MAX_SINGLE_READS = 64;
 

@@ -14,7 +14,7 @@ import {
 } from "../../../server/passes/quantize/numerics/grid";
 import { type Matrix, transposed } from "../../../server/passes/quantize/numerics/matrix";
 import { momentsOf } from "../../../server/passes/quantize/numerics/moments";
-import { scaleColumns } from "../../../server/passes/quantize/numerics/simd";
+import { nibblesOf, scaleColumns } from "../../../server/passes/quantize/numerics/simd";
 import { Runtime } from "../../../server/runtime/runtime";
 import { Session } from "../../../server/runtime/session";
 import { seeded } from "../../support/seeded";
@@ -90,6 +90,15 @@ test("a row of zeros gets a usable scale", () => {
   expect(grid.scales[0]).toBeGreaterThan(0);
   expect(power(residualOf(weights, grid, roundToNearest(weights, grid)))).toBe(0);
 });
+
+test.each([0, 1, 16, 31, 70_001])(
+  "%i codes of 4 bits are packed two to a byte, with the first in the low half",
+  (length) => {
+    const codes = new Uint8Array(length).map((_, at) => ((at * 7) % 16) - 8);
+    const pairs = new Uint8Array(Math.ceil(length / 2)).map((_, at) => (codes[2 * at] & 15) | (codes[2 * at + 1] << 4));
+    expect(nibblesOf(codes)).toEqual(pairs);
+  },
+);
 
 test("safe pairs cannot saturate, and keep more than half the range does", () => {
   const weights = random(20, 131, 2);

@@ -1,6 +1,6 @@
 // The scales and zero points of a weight, and rounding to the nearest code. A weight is (code − zero point) × scale.
 import type { Matrix } from "./matrix";
-import { bestShares, type BlockScales, type CodeRange, codesOf, type Four, rangesOf, type Spans } from "./simd";
+import { bestShares, type BlockScales, type CodeRange, type Four, rangesOf, roundInto, type Spans } from "./simd";
 
 /**
  * Without VNNI, x86 adds the products of two neighbouring int8 weights with uint8 activations in 16 bits. That cannot
@@ -114,10 +114,11 @@ function beside(partner: number, code: number): number {
   return sum > LARGEST_PAIR ? LARGEST_PAIR - partner : sum < -LARGEST_PAIR ? -LARGEST_PAIR - partner : code;
 }
 
-/** The codes, laid out as the weights are. */
-export function roundToNearest(weights: Matrix, grid: Grid): Int16Array {
+/** The codes, laid out as the weights are. They take the start of `buffer`, if there is one. */
+export function roundToNearest(weights: Matrix, grid: Grid, buffer?: Int16Array): Int16Array {
   const { format, blockSize } = grid;
-  const codes = codesOf(weights, blockSize, format, grid);
+  const codes = buffer?.subarray(0, weights.data.length) ?? new Int16Array(weights.data.length);
+  roundInto(codes, weights, blockSize, format, grid);
   for (let start = 0; format.hasSafePairs && start < codes.length; start += weights.columns) {
     for (let at = start + 1, end = start + weights.columns; at < end; at += 2) {
       codes[at] = beside(codes[at - 1] ?? 0, codes[at] ?? 0);

@@ -31,7 +31,9 @@ export interface CodeRange {
 export type Four<Each = number> = readonly [Each, Each, Each, Each];
 
 type Loop = (...numbers: number[]) => void;
-type Exports = Record<"ranges" | "clip" | "scale" | "codes", Loop> & { readonly memory: WebAssembly.Memory };
+type Exports = Record<"ranges" | "clip" | "scale" | "codes" | "nibbles", Loop> & {
+  readonly memory: WebAssembly.Memory;
+};
 
 let loaded: Exports | undefined;
 const loops = (): Exports =>
@@ -92,15 +94,20 @@ export function scaleColumns(matrix: Matrix, factors: Float32Array): void {
   });
 }
 
-/** The nearest codes, laid out as the weights are. */
-export function codesOf(weights: Matrix, blockSize: number, range: CodeRange, grid: BlockScales): Int16Array {
+/** Fills `codes` with the nearest ones, laid out as the weights are. */
+export function roundInto(
+  codes: Int16Array,
+  weights: Matrix,
+  blockSize: number,
+  range: CodeRange,
+  grid: BlockScales,
+): void {
   const [batch, { columns }] = [new Batch(weights, blockSize), weights];
   const {
     figures: [scales],
     zeroPoints,
     blockBytes,
   } = batch;
-  const codes = new Int16Array(weights.data.length);
   const parameters = [scales.byteOffset, zeroPoints.byteOffset, range.lowest, range.highest, batch.codes.byteOffset];
   batch.forEach((top, start, count) => {
     scales.set(grid.scales.subarray(start, start + count));
@@ -108,7 +115,21 @@ export function codesOf(weights: Matrix, blockSize: number, range: CodeRange, gr
     loops().codes(0, count, blockBytes, ...parameters);
     copyRows(batch.codes, batch.row.length, codes.subarray(top * columns), columns, count / batch.blocksPerRow);
   });
-  return codes;
+}
+
+/** Packs codes of 4 bits two to a byte. The first of two neighbours takes the low half. */
+export function nibblesOf(codes: Uint8Array | Int16Array): Uint8Array {
+  const { memory, nibbles } = loops();
+  const [batch, packed] = [new Uint8Array(memory.buffer), new Uint8Array(Math.ceil(codes.length / 2))];
+  for (let start = 0; start < codes.length; start += BATCH_ELEMENTS) {
+    const part = codes.subarray(start, start + BATCH_ELEMENTS);
+    batch.set(part);
+    // An odd code at the end gets a zero for its partner.
+    batch[part.length] = 0;
+    nibbles(part.length);
+    packed.set(batch.subarray(0, Math.ceil(part.length / 2)), start / 2);
+  }
+  return packed;
 }
 
 /** The arrays of one batch in the module's memory, with the weights at the address 0. Only the newest is valid. */

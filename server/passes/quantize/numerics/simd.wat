@@ -1,5 +1,5 @@
-;; The loops over every weight. Each takes `count` blocks of `size` bytes of float32 from the address `at` on, and has
-;; one entry for each block in its other arrays. A size is a multiple of 32. `npm run generate` compiles this file.
+;; The loops over every weight. All but the last take `count` blocks of `size` bytes of float32 from the address `at` on, and
+;; have one entry for each block in their other arrays. A size is a multiple of 32. `npm run generate` compiles this file.
 (module
   (memory (export "memory") 1)
 
@@ -113,4 +113,14 @@
         (br_if $vectors (i32.lt_u (local.tee $at (i32.add (local.get $at) (i32.const 32))) (local.get $end))))
       (local.set $scales (i32.add (local.get $scales) (i32.const 4)))
       (local.set $zeroPoints (i32.add (local.get $zeroPoints) (i32.const 2)))
-      (br_if $blocks (local.tee $count (i32.sub (local.get $count) (i32.const 1)))))))
+      (br_if $blocks (local.tee $count (i32.sub (local.get $count) (i32.const 1))))))
+
+  ;; Packs the low halves of the bytes before `end` two to a byte, in place, with the first of a pair in the low half.
+  (func (export "nibbles") (param $end i32)
+    (local $at i32) (local $pairs v128)
+    (loop $vectors
+      (local.set $pairs (v128.load (local.get $at)))
+      (local.set $pairs (v128.bitselect (local.get $pairs) (i16x8.shr_u (local.get $pairs) (i32.const 4)) (i16x8.splat (i32.const 15))))
+      (v128.store64_lane 0 (i32.shr_u (local.get $at) (i32.const 1))
+        (i8x16.shuffle 0 2 4 6 8 10 12 14 0 0 0 0 0 0 0 0 (local.get $pairs) (local.get $pairs)))
+      (br_if $vectors (i32.lt_u (local.tee $at (i32.add (local.get $at) (i32.const 16))) (local.get $end))))))

@@ -3,6 +3,7 @@ import { elementCountOf, type ElementType, rawByteLength } from "../../../ir/ele
 import { Tensor } from "../../../ir/tensor";
 import { type Format, type Grid, INT16, INT8, SAFE_INT8 } from "../numerics/grid";
 import { copyRows, floatTensor, transposeInto } from "../numerics/matrix";
+import { nibblesOf } from "../numerics/simd";
 import { bitsOf, type Form } from "./treatments";
 import type { Weight } from "./weight";
 
@@ -81,8 +82,8 @@ export class Packer {
   ) {
     const { form, codes, scales, zeroPoints } = layout;
     const count = elementCountOf(codes.dims) * (form === "blocks4" ? 2 : 1);
-    this.codes = form === "folded16" ? new Int16Array(count) : bytesFor(count);
-    this.zeroPoints = bytesFor(2 * bytesOfSlot(zeroPoints));
+    this.codes = form === "folded16" ? new Int16Array(count) : new Uint8Array(count);
+    this.zeroPoints = new Uint8Array(2 * bytesOfSlot(zeroPoints));
     this.scales = new Float32Array(elementCountOf(scales.dims));
   }
 
@@ -111,18 +112,3 @@ export class Packer {
     };
   }
 }
-
-/** The first of two neighbours takes the low half of a byte. */
-function nibblesOf({ buffer, length }: Codes): Uint8Array {
-  const words = new Int32Array(buffer);
-  const pairs = new Uint16Array(words.length);
-  for (let at = 0; at < words.length; at++) {
-    const word = (words[at] ?? 0) & 0x0f0f0f0f;
-    const bytes = word | (word >> 4);
-    pairs[at] = (bytes & 0xff) | ((bytes >> 8) & 0xff00);
-  }
-  return new Uint8Array(pairs.buffer, 0, Math.ceil(length / 2));
-}
-
-/** Its buffer holds whole words, for `nibblesOf`. */
-const bytesFor = (count: number): Uint8Array => new Uint8Array(new Int32Array(Math.ceil(count / 4)).buffer, 0, count);

@@ -36,9 +36,11 @@ export function roundedLazily(weight: Weight, layout: Layout, conditioning: Cond
   let stored: Stored | undefined;
   const round = (): Stored => {
     const packer = new Packer(weight, layout);
+    let codes: Int16Array | undefined;
     for (const panel of weight.panels()) {
       const grid = gridFor(conditionWeights(panel, conditioning), layout);
-      packer.add(grid, roundToNearest(panel, grid));
+      codes = roundToNearest(panel, grid, codes);
+      packer.add(grid, codes);
     }
     return spilled(packer.finish(), spill);
   };
