@@ -1,4 +1,5 @@
 import { type Attribute, graphsIn } from "../ir/attribute";
+import { flatMap } from "../ir/flat-map";
 import type { Graph } from "../ir/graph";
 import { groupBy } from "../ir/group-by";
 import type { LocalFunction, Model } from "../ir/model";
@@ -34,16 +35,22 @@ export function graphsOfFunction(fn: LocalFunction): Graph[] {
 }
 
 export function nodesOfFunction(fn: LocalFunction): Node[] {
-  return graphsOfFunction(fn).flatMap(({ nodes }) => nodes);
+  return flatMap(graphsOfFunction(fn), ({ nodes }) => nodes);
 }
 
 /** The nodes, each followed by those in its subgraphs. */
 export function withNestedNodes(nodes: readonly Node[]): Node[] {
-  return nodes.flatMap((node) => [node, ...node.subgraphs.flatMap((graph) => withNestedNodes(graph.nodes))]);
+  const found: Node[] = [];
+  const add = (node: Node): void => {
+    found.push(node);
+    for (const graph of node.subgraphs) graph.nodes.forEach(add);
+  };
+  nodes.forEach(add);
+  return found;
 }
 
 export function callsAmong(model: Model, nodes: readonly Node[]): Call[] {
-  return nodes.flatMap((node) => {
+  return flatMap(nodes, (node) => {
     const fn = model.functionCalledBy(node);
     return fn ? [{ node, fn }] : [];
   });

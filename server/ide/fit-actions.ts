@@ -1,9 +1,9 @@
 // The editor's entries for the built-in recipe Fit.
+import { shapesAtDefaultSizes } from "../analysis/default-sizes";
 import { UserError } from "../ir/errors";
 import { printable } from "../ir/wording";
 import { FIT_SOURCE } from "../protocol";
 import { fixDim } from "../passes/interface/fix-dim";
-import { CostModel } from "../passes/partition/cost-model";
 import { objectionsOf } from "../passes/partition/objections";
 import { planPartitions } from "../passes/partition/plan";
 import { sizesToFix, typedSizes } from "../passes/partition/remedies";
@@ -26,7 +26,8 @@ export function fitActions({ model, settings }: Pick<Snapshot, "model" | "settin
     const title = `Fit to ${printable(plan.target.title)}`;
     const plain = { source: FIT_SOURCE, title, fits: settings.target };
     const { failures } = objectionsOf(plan);
-    const sizes = failures.length > 0 ? sizesToFix(new CostModel(plan, settings.dims).inputSizes, settings.dims) : [];
+    if (failures.length === 0) return [plain];
+    const sizes = sizesToFix(shapesAtDefaultSizes(plan.expansion.model, settings.dims).sizes, settings.dims);
     if (sizes.length === 0) return [plain];
     const asks = { option: "fixDim", help: SIZES_HELP, suggestion: typedSizes(sizes) };
     const fixed = {

@@ -1,4 +1,4 @@
-import { type Finding, type Gain, nodeOf, type Subject, valueOf } from "../ir/finding";
+import { type Finding, type Gain, type MemberAction, nodeOf, type Subject, valueOf } from "../ir/finding";
 import { inPlaces, uncapitalized } from "../ir/wording";
 
 /** Whether `name` is `pattern`, in which `*` stands for any text. A regular expression could take exponential time. */
@@ -23,7 +23,8 @@ function namesOf(subject: Subject): string[] {
 
 /** An offer saves less without some places. A gain in words cannot be divided, so it says that it includes them. */
 function gainsOf(
-  { action, gain, memberActions, removes, subjects }: Finding,
+  { action, gain, removes, subjects }: Finding,
+  memberActions: readonly MemberAction[] | undefined,
   isKept: readonly boolean[],
 ): Pick<Finding, "action" | "gain" | "removes"> {
   const whole = gain && `With the ignored nodes: ${uncapitalized(gain)}`;
@@ -52,7 +53,7 @@ function gainsOf(
  */
 export function withoutIgnored(finding: Finding, ignore: readonly string[] = []): Finding | undefined {
   if (ignore.length === 0) return finding;
-  const { code, subjects, memberActions, memberMessages } = finding;
+  const { code, subjects, memberMessages } = finding;
   // A code such as `target-refuses-others` only gathers the findings of `target-refuses` that were too many to list.
   const codes = [code, code.replace(/-others$/, "")];
   if (codes.some((each) => ignore.includes(each))) return undefined;
@@ -67,12 +68,13 @@ export function withoutIgnored(finding: Finding, ignore: readonly string[] = [])
   const first = isKept.indexOf(true);
   if (first < 0) return undefined;
 
+  const memberActions = finding.memberActions && [...finding.memberActions];
   const kept = <Item>(items: readonly Item[]): Item[] => items.filter((_, index) => isKept[index]);
   const rest = {
     subjects: kept(subjects),
     memberActions: memberActions && kept(memberActions),
     memberMessages: memberMessages && kept(memberMessages),
-    ...gainsOf(finding, isKept),
+    ...gainsOf(finding, memberActions, isKept),
   };
   // The headline and the notes speak of the first place, and count them all.
   const own = memberActions?.[first]?.message ?? memberMessages?.[first];

@@ -108,8 +108,11 @@ export interface FindingDetails {
   readonly action?: Action;
   /** With this, a report can count a saving once that several offers share. */
   readonly removes?: Removed;
-  /** One for each subject, in the same order, where the members can also be taken up one at a time. */
-  readonly memberActions?: readonly MemberAction[];
+  /**
+   * One for each subject, in the same order, where the members can also be taken up one at a time. They may be made
+   * anew each time that they are listed, so list them before the model changes.
+   */
+  readonly memberActions?: Iterable<MemberAction>;
   /** For a refusal of several subjects: each one's own message, in the same order. */
   readonly memberMessages?: readonly string[];
   /** Overrides the code's usual severity. */

@@ -53,8 +53,7 @@ export class GraphBuilder {
 
   /** `node` has its attributes already. An empty name is an omitted input or output. */
   addNode(node: Node, inputs: readonly string[], outputs: readonly string[]): void {
-    node.inputs = inputs.map((name) => (name === "" ? undefined : this.use(name)));
-    node.reconnect();
+    node.connect(inputs.map((name) => (name === "" ? undefined : this.use(name))));
     node.outputs = outputs.map((name) => {
       if (name === "") return undefined;
       const value = this.define(name, isDefined);

@@ -1,5 +1,5 @@
 import type { Model } from "./model";
-import { allGraphs, valuesDefinedIn } from "./walk";
+import { allGraphs, allNodes, valuesDefinedIn } from "./walk";
 
 /** Hands out names that nothing in the model has, in any scope, so a new name can neither shadow nor be shadowed. */
 export class NameSupply {
@@ -18,7 +18,7 @@ export class NameSupply {
   }
 
   static forNodes(model: Model): NameSupply {
-    return new NameSupply(new Set(allGraphs(model).flatMap(({ nodes }) => nodes.map(({ name }) => name))));
+    return new NameSupply(new Set(allNodes(model).map(({ name }) => name)));
   }
 
   reserve(name: string): void {

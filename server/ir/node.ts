@@ -146,7 +146,7 @@ export class Node implements Operator {
       if (use) before[index]?.detach(use);
       return undefined;
     });
-    this.uses = inputs.map((input, index) => kept[index] ?? input?.attach(this, index));
+    this.uses = inputs.map((input, index) => kept[index] ?? input?.attach({ node: this, index, slot: 0 }));
     this.inputs = inputs;
   }
 
@@ -155,7 +155,7 @@ export class Node implements Operator {
     const use = this.uses[index];
     if (use) this.inputs[index]?.detach(use);
     this.setPort("inputs", index, value);
-    this.uses[index] = value.attach(this, index);
+    this.uses[index] = value.attach({ node: this, index, slot: 0 });
   }
 
   /** Puts `value` in the place of one of the present outputs. */
@@ -173,7 +173,7 @@ export class Node implements Operator {
 
   /** Becomes a reader of its inputs again, after they were reset. */
   reconnect(): void {
-    this.uses = this.inputs.map((input, index) => input?.attach(this, index));
+    this.uses.forEach((use, index) => use && this.inputs[index]?.attach(use));
   }
 
   /** Stops being a reader, but remembers its inputs, so that a preview can still draw it. */

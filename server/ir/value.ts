@@ -81,8 +81,8 @@ export class Value {
     this.uses = [];
   }
 
-  attach(node: Node, index: number): Use {
-    const use = { node, index, slot: this.uses.length };
+  attach(use: Use): Use {
+    use.slot = this.uses.length;
     // Pushing onto a short array reserves 17 slots, and most values have one reader or two.
     if (use.slot < 2) this.uses = use.slot === 0 ? [use] : this.uses.concat(use);
     else this.uses.push(use);

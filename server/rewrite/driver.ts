@@ -1,6 +1,7 @@
 import { currentShapes } from "../analysis/current-shapes";
 import type { Editor } from "../ir/editor";
 import type { Gain, Removed, Selection } from "../ir/finding";
+import { flatMap } from "../ir/flat-map";
 import type { Model } from "../ir/model";
 import { type Node, operatorName } from "../ir/node";
 import { Value } from "../ir/value";
@@ -84,11 +85,13 @@ export class Driver {
 
   /** Every offer, and the near misses at nodes that have none. */
   remarks(facts: Facts): Remark[] {
-    return facts.graphs.flatMap((graph) => {
+    return flatMap(facts.graphs, (graph) => {
       const context = new Context(facts, graph);
       const rulesAt = indexOf(this.rules, context);
-      return context.order.flatMap((node) => {
-        const remarks = rulesAt(node).flatMap((rule) => this.remark(rule, node, context) ?? []);
+      return flatMap(context.order, (node) => {
+        const remarks = rulesAt(node)
+          .map((rule) => this.remark(rule, node, context))
+          .filter((remark) => remark !== undefined);
         const offers = remarks.filter(({ kind }) => kind === "offer");
         return offers.length > 0 ? offers : remarks;
       });

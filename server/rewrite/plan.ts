@@ -1,5 +1,6 @@
 import { storedTensor } from "../analysis/literals";
 import type { Gain, Removed } from "../ir/finding";
+import { flatMap } from "../ir/flat-map";
 import type { Node } from "../ir/node";
 import { Tensor } from "../ir/tensor";
 import { Value } from "../ir/value";
@@ -140,8 +141,8 @@ export function forwarding(from: Value, to: Value, { facts, graph }: Context): "
 }
 
 export function removedBy({ removed, freed, offer }: RewritePlan): Removed {
-  const nodes = [...removed].flatMap((node) => [node, ...nodesInside(node, offer)]);
-  const values = [...freed, ...[...removed].flatMap(({ outputs }) => outputs[0] ?? [])];
+  const nodes = flatMap(removed, (node) => [node, ...nodesInside(node, offer)]);
+  const values = [...freed, ...flatMap(removed, ({ outputs: [first] }) => (first ? [first] : []))];
   // Each offer keeps these, and a copy has no room to spare.
   return { nodes: nodes.slice(), tensors: values.filter((value) => storedTensor(value)).slice() };
 }

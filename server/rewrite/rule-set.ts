@@ -13,6 +13,7 @@ import {
   Selection,
   type Subject,
 } from "../ir/finding";
+import { flatMap } from "../ir/flat-map";
 import { type Group, groupsOf } from "../ir/group-by";
 import type { Model } from "../ir/model";
 import { Node, operatorName } from "../ir/node";
@@ -87,14 +88,7 @@ export class RuleSet {
       ...groupsOf(offers, ({ rule, hinders }) => (hinders === undefined ? rule : rule.id)).flatMap((group) =>
         this.offerOf(
           group[0].rule,
-          group.map(({ node, title, gain, removes }) => ({
-            key: keyOfNode(model, node),
-            subject: atNode(node),
-            message: `${describeNode(node)} can be rewritten: ${uncapitalized(title)}.`,
-            title,
-            gain,
-            removes,
-          })),
+          group.map((remark) => new NodeOffer(model, remark)),
           group[0].hinders,
         ),
       ),
@@ -158,22 +152,21 @@ export class RuleSet {
     return this.modelRules.filter(({ id }) => usesRule(options, id));
   }
 
-  private offerOf(
-    rule: Rule | ModelRule,
-    members: readonly Omit<ModelOffer, "carryOut">[],
-    hinders?: string,
-  ): Finding[] {
+  private offerOf(rule: Rule | ModelRule, members: readonly Member[], hinders?: string): Finding[] {
     const [first] = members;
     if (!first) return [];
     const total = (measure: keyof Gain): number => members.reduce((sum, { gain }) => sum + (gain?.[measure] ?? 0), 0);
-    const memberActions = members.map(({ key, title, message, gain }): MemberAction => {
-      return { key: this.codes.key(rule.id, key), title, message, gain };
-    });
+    const { codes } = this;
+    function* memberActions(): Iterator<MemberAction> {
+      for (const { key, title, message, gain } of members) yield { key: codes.key(rule.id, key), title, message, gain };
+    }
     const isAlone = members.length === 1;
     // The members' gains overlap where one makes another's nodes dead, so only the roots are counted.
     const nodes = members.reduce((sum, { gain }) => sum + Math.min(gain?.nodes ?? 0, 1), 0);
     const gain = isAlone ? first.gain : { nodes, initializers: total("initializers"), bytes: total("bytes") };
-    const roots = members.flatMap(({ subject, gain }) => ((gain?.nodes ?? 0) > 0 ? (nodeOf(subject) ?? []) : []));
+    const roots = members
+      .map(({ subject, gain }) => ((gain?.nodes ?? 0) > 0 ? nodeOf(subject) : undefined))
+      .filter((root) => root !== undefined);
     const title = isAlone ? first.title : `${rule.title} (${grouped(members.length)})`;
     const finding = this.codes.finding(rule.id, {
       key: hinders === undefined ? WHOLE_GROUP : HINDERING_GROUP,
@@ -183,8 +176,8 @@ export class RuleSet {
       action: { title, gain, mustBeChosen: hinders === undefined ? rule.mustBeChosen : true },
       removes: isAlone
         ? first.removes
-        : { nodes: roots, tensors: members.flatMap(({ removes }) => removes?.tensors ?? []) },
-      memberActions: isAlone ? undefined : memberActions,
+        : { nodes: roots, tensors: flatMap(members, ({ removes }) => removes?.tensors ?? []) },
+      memberActions: isAlone ? undefined : { [Symbol.iterator]: memberActions },
     });
     return [finding];
   }
@@ -207,4 +200,33 @@ export class RuleSet {
   }
 }
 
-const describeNode = (node: Node): string => `The ${quoted(operatorName(node))} node ${quoted(node.label)}`;
+type Member = Omit<ModelOffer, "carryOut">;
+
+/** Most nodes may have one, and few of their texts are ever read, so those are made on demand. */
+class NodeOffer implements Member {
+  readonly subject: Subject;
+  readonly title: string;
+  readonly gain: Gain;
+  readonly removes: Removed;
+  private readonly node: Node;
+
+  constructor(
+    private readonly model: Model,
+    { node, title, gain, removes }: Extract<Remark, { kind: "offer" }>,
+  ) {
+    this.node = node;
+    this.subject = atNode(node);
+    this.title = title;
+    this.gain = gain;
+    this.removes = removes;
+  }
+
+  get key(): string {
+    return keyOfNode(this.model, this.node);
+  }
+
+  get message(): string {
+    const { node, title } = this;
+    return `The ${quoted(operatorName(node))} node ${quoted(node.label)} can be rewritten: ${uncapitalized(title)}.`;
+  }
+}

@@ -1,6 +1,7 @@
 // Names that more than one scope defines.
 import type { Pins } from "../analysis/pins";
 import type { Editor } from "../ir/editor";
+import { flatMap } from "../ir/flat-map";
 import type { Graph } from "../ir/graph";
 import { groupBy } from "../ir/group-by";
 import type { Value } from "../ir/value";
@@ -14,7 +15,7 @@ export function repeatedNamesAmong(items: readonly { readonly name: string }[]):
 }
 
 export function nodeResultsIn({ nodes }: Graph): Value[] {
-  return nodes.flatMap(({ outputs }) => outputs.filter((output) => output !== undefined));
+  return flatMap(nodes, ({ outputs }) => outputs).filter((output) => output !== undefined);
 }
 
 /**

@@ -79,11 +79,12 @@ function testOf(clause: Clause, name: FactName, expected: Expectation): Test {
       (probe, fact) => compare(lookAt(fact, probe, undefined), expected),
     );
   }
+  const [inputsOf, outputsOf] = [selector(clause.input), selector(clause.output)];
   return test(
     portFacts[name],
     (schema) => describePorts(clause, schema),
     (probe, fact) => {
-      const ports = [...select(probe.inputs, clause.input), ...select(probe.outputs, clause.output)];
+      const ports = [...inputsOf(probe.inputs), ...outputsOf(probe.outputs)];
       const observations: Observation[] = [];
       let unknown: Unknown | undefined;
       for (const port of ports) {
@@ -112,9 +113,10 @@ function idOf({ input, output, attribute, axis }: Clause, name: FactName): strin
   return [attribute ?? [], ...numbered, name].flat().join("-");
 }
 
-function select(operands: Probe["inputs"], ports: Ports | undefined): (Operand | undefined)[] {
-  if (ports === "all") return operands.filter(Boolean);
-  return [ports ?? []].flat().map((index) => operands[index]);
+function selector(ports: Ports | undefined): (operands: Probe["inputs"]) => (Operand | undefined)[] {
+  if (ports === "all") return (operands) => operands.filter(Boolean);
+  const indices = [ports ?? []].flat();
+  return (operands) => indices.map((index) => operands[index]);
 }
 
 function compare(observations: readonly Observation[], expected: Expectation): Outcome {

@@ -29,7 +29,7 @@ describe("findings", () => {
   test("there is one for each rule, with an action for each member", () => {
     const [identities, product] = findingsOf(simplify, text);
     expect(identities).toMatchObject({ code: "drop-identity", action: { gain: { nodes: 3 } } });
-    expect(identities.memberActions?.map(({ title }) => title)).toEqual(Array(3).fill("Remove the Identity"));
+    expect(Array.from(identities.memberActions!, ({ title }) => title)).toEqual(Array(3).fill("Remove the Identity"));
     expect(product).toMatchObject({ code: "drop-no-op-arithmetic", action: { gain: { nodes: 1, bytes: 4 } } });
   });
 
@@ -37,7 +37,7 @@ describe("findings", () => {
     const [{ key, memberActions }] = findingsOf(simplify, text);
     const withKey = (chosen: string) =>
       outline(parse(edited(text, (editor) => applyPass(simplify, editor, defaultSettings, { findings: [chosen] }))));
-    expect(withKey(memberActions![1].key)).toBe("a = Identity(x); c = Mul(a, 1); d = Identity(c); y = Neg(d)");
+    expect(withKey([...memberActions!][1].key)).toBe("a = Identity(x); c = Mul(a, 1); d = Identity(c); y = Neg(d)");
     expect(withKey(key)).toBe("c = Mul(x, 1); y = Neg(c)");
   });
 

@@ -13,7 +13,7 @@ import { isQuantizationBoundary } from "../../ops/traits";
 import { currentShapes } from "../current-shapes";
 import { usualSizes } from "../default-sizes";
 import { isOverridable } from "../literals";
-import type { Shapes } from "../shapes";
+import type { InferredType, Shapes } from "../shapes";
 import type { Sizes } from "../unnamed-dims";
 
 /** Other dimensions have their usual sizes. At a batch of 1, activations would be negligible beside the weights' gradients. */
@@ -70,6 +70,7 @@ export class Dataflow {
   readonly supposed = new Map<string, number>();
   private readonly usual: Sizes;
   private readonly slotsByValue = new DenseMap<Value, Slot>();
+  private readonly sizes = new Map<InferredType, Size>();
   private readonly folded = new DenseSet<Node>();
 
   constructor(
@@ -122,7 +123,15 @@ export class Dataflow {
     return !isQuantizationBoundary(node) && canEvaluate(node, this.model.opset(node.domain));
   }
 
+  /** Like values share one object for their type. */
   private sizeOf(value: Value): Size {
+    const type = this.shapes.typeOf(value);
+    let size = this.sizes.get(type);
+    if (!size) this.sizes.set(type, (size = this.measure(value)));
+    return size;
+  }
+
+  private measure(value: Value): Size {
     const [dims, type] = [this.dimsOf(value), this.shapes.elementTypeOf(value) ?? "undefined"];
     const { bits } = elementInfo(type);
     if (!dims || bits === 0) return { bytes: 0, layout: undefined };

@@ -15,8 +15,8 @@ export class FileSink {
   position = 0;
   private filled = 0;
   private buffersWritten = 0;
-  /** The file that was copied from last, which is checked once the copying from it is over. */
-  private source: SourceFile | undefined;
+  /** The files that were copied from, which are checked once the copying is over. */
+  private readonly sources = new Set<SourceFile>();
 
   constructor(
     private readonly path: string,
@@ -28,8 +28,7 @@ export class FileSink {
   }
 
   copy({ file, offset, length }: FileRange): void {
-    if (file !== this.source) this.checkSource();
-    this.source = file;
+    this.sources.add(file);
     this.fill(length, (room, done) => file.readInto(room, offset + done, "later"));
   }
 
@@ -42,8 +41,8 @@ export class FileSink {
     this.fill(position - this.position, (room) => room.fill(0));
   }
 
-  checkSource(): void {
-    this.source?.requireUnchanged();
+  checkSources(): void {
+    for (const source of this.sources) source.requireUnchanged();
   }
 
   flush(): void {
@@ -74,7 +73,7 @@ export function writeNewFile(path: string, write: (sink: FileSink) => void, perm
     const sink = new FileSink(path, descriptor);
     keepingFilesOpen(() => {
       write(sink);
-      sink.checkSource();
+      sink.checkSources();
     });
     sink.flush();
     fsyncSync(descriptor);

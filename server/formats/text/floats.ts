@@ -8,6 +8,7 @@ const doubleBits = new BigUint64Array(double.buffer);
 /** The NaN that `nan` means. With the sign bit it is `-nan`; any other has a payload, which text cannot say. */
 const PLAIN_NAN_32 = 0x7fc00000;
 const PLAIN_NAN_64 = 0x7ff8000000000000n;
+const SMALLEST_NORMAL_32 = 2 ** -126;
 
 export function isFloatWord(text: string): boolean {
   return /^-?(inf|infinity|nan)$/i.test(text);
@@ -69,7 +70,8 @@ export function printFloat32(bits: number): string {
   const negative = bits >= 2 ** 31;
   const size = Math.abs(float32FromBits(bits));
   if (!Number.isFinite(size) || (Number.isInteger(size) && size < 2 ** 24)) return spell(size, negative);
-  for (let precision = 1; ; precision++) {
+  // Six digits always survive in a normal float, so any shorter spelling is those six without their last zeros.
+  for (let precision = size < SMALLEST_NORMAL_32 ? 1 : 6; ; precision++) {
     const digits = size.toPrecision(precision);
     if (Math.fround(Number(digits)) === size && parseFloat32(digits) === bits % 2 ** 31) {
       return spell(Number(digits), negative);

@@ -1,6 +1,7 @@
 import { storedTensor } from "../../analysis/literals";
 import { SMALL_TENSOR_BYTES } from "../../formats/binary/read-tensor";
 import { isReadAsSizes } from "../../formats/save/inline-only";
+import { flatMap } from "../../ir/flat-map";
 import type { Graph } from "../../ir/graph";
 import type { Model } from "../../ir/model";
 import { canonicalDomain } from "../../ir/node";
@@ -31,7 +32,7 @@ const arithmeticOperators = new Set(
 
 /** The initializers and the outputs of `Constant` nodes of one graph. */
 export function storedValues(graph: Graph): Value[] {
-  const constants = graph.nodes.flatMap((node) => (node.is("Constant") ? (node.outputs[0] ?? []) : []));
+  const constants = flatMap(graph.nodes, (node) => (node.is("Constant") && node.outputs[0] ? [node.outputs[0]] : []));
   return [...graph.initializers, ...constants];
 }
 

@@ -4,6 +4,7 @@ import type { Shapes } from "../../analysis/shapes";
 import type { Sizes } from "../../analysis/unnamed-dims";
 import { DenseMap } from "../../ir/dense-map";
 import { elementInfo } from "../../ir/element-type";
+import { flatMap } from "../../ir/flat-map";
 import type { Model } from "../../ir/model";
 import { dependencyOrder } from "../../ir/order";
 import type { Value } from "../../ir/value";
@@ -46,24 +47,32 @@ export class CostModel {
   private readonly shapes: Shapes;
   private readonly edges: readonly Edge[];
   /** By the step's index. */
-  private readonly multiplyAdds: (Amount | undefined)[] = [];
+  private readonly multiplyAdds: Float64Array;
+  private readonly unknownNodes: Uint32Array;
 
   constructor(plan: PartitionPlan, dims: Sizes) {
     this.model = plan.expansion.model;
     ({ sizes: this.inputSizes, shapes: this.shapes } = shapesAtDefaultSizes(this.model, dims));
     this.edges = edgesOf(plan);
-    const work = plan.graph.steps.reduce((sum, step) => sum.addAll(this.multiplyAddsOf(step)), new Amount());
+    const { steps } = plan.graph;
+    [this.multiplyAdds, this.unknownNodes] = [new Float64Array(steps.length), new Uint32Array(steps.length)];
+    const work = new Amount();
+    for (const { index, nodes } of steps) {
+      const amount = nodesWork(this.model, this.shapes, nodes).multiplyAdds;
+      this.multiplyAdds[index] = Math.max(amount.at(), 0);
+      this.unknownNodes[index] = amount.unknownNodes;
+      work.addAll(amount);
+    }
     this.supposed = { ...this.inputSizes, ...Object.fromEntries(work.dataSizes()) };
-    this.total = this.work(plan.graph.steps);
+    this.total = this.work(steps);
   }
 
   work(steps: readonly Step[]): Work {
     const work = { nodes: 0, multiplyAdds: 0, unknownNodes: 0 };
-    for (const step of steps) {
-      const amount = this.multiplyAddsOf(step);
-      work.nodes += step.nodes.length;
-      work.multiplyAdds += Math.max(amount.at(), 0);
-      work.unknownNodes += amount.unknownNodes;
+    for (const { index, nodes } of steps) {
+      work.nodes += nodes.length;
+      work.multiplyAdds += this.multiplyAdds[index] ?? 0;
+      work.unknownNodes += this.unknownNodes[index] ?? 0;
     }
     return work;
   }
@@ -89,10 +98,6 @@ export class CostModel {
     }
     return traffic;
   }
-
-  private multiplyAddsOf(step: Step): Amount {
-    return (this.multiplyAdds[step.index] ??= nodesWork(this.model, this.shapes, step.nodes).multiplyAdds);
-  }
 }
 
 function edgesOf(plan: PartitionPlan): Edge[] {
@@ -104,11 +109,13 @@ function edgesOf(plan: PartitionPlan): Edge[] {
     const [[input], [output]] = [node.inputs, node.outputs];
     if (input && output) sources.set(output, sources.get(input) ?? input);
   }
-  return steps.flatMap((to) =>
-    to.nodes.flatMap(dependenciesOf).flatMap((read) => {
+  const edges: Edge[] = [];
+  for (const to of steps) {
+    for (const read of flatMap(to.nodes, dependenciesOf)) {
       const value = sources.get(read) ?? read;
       const from = value.producer && stepOf.get(value.producer);
-      return from && from !== to && from.nodes.length > 0 ? { value, from, to } : [];
-    }),
-  );
+      if (from && from !== to && from.nodes.length > 0) edges.push({ value, from, to });
+    }
+  }
+  return edges;
 }

@@ -1,6 +1,7 @@
 // The level rule. Slots take turns: CPU, accelerator, CPU, accelerator; and where classes are kept apart, so do the
 // accelerator's slots. Each step takes the first slot of its kind that is not before any producer's. So no edge leads
 // back, which rules out cycles, and with one class no plan has fewer partitions.
+import { flatMap } from "../../ir/flat-map";
 import { groupBy } from "../../ir/group-by";
 import { operatorName } from "../../ir/node";
 import type { Grouping } from "../../targets/definition";
@@ -160,7 +161,7 @@ function stagesOf(clusters: readonly Cluster[], grouping: Grouping): Levels {
 }
 
 function reasonToDrop(members: readonly Step[], grouping: Grouping): DropReason | undefined {
-  const nodes = members.flatMap((step) => step.nodes);
+  const nodes = flatMap(members, (step) => step.nodes);
   const areAllAmong = (names: readonly string[]): boolean =>
     nodes.every((node) => names.includes(node.opType) || names.includes(operatorName(node)));
   if (nodes.length < grouping.minimumSize) return "too-small";

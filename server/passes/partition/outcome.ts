@@ -1,3 +1,4 @@
+import { flatMap } from "../../ir/flat-map";
 import type { CostModel, Traffic, Work } from "./cost-model";
 import type { Levels } from "./levels";
 
@@ -17,7 +18,7 @@ export function outcomeOf(costs: CostModel, levels: Levels): Outcome {
   const partitions = levels.stages.filter(({ device }) => device === "accelerator");
   return {
     partitions: partitions.length,
-    onAccelerator: costs.work(partitions.flatMap(({ steps }) => steps)),
+    onAccelerator: costs.work(flatMap(partitions, ({ steps }) => steps)),
     total: costs.total,
     crossing: costs.traffic(costs.crossings(levels)),
   };

@@ -3,6 +3,7 @@ import type { Pins } from "../../analysis/pins";
 import { Cloner } from "../../ir/clone";
 import { Editor } from "../../ir/editor";
 import { required } from "../../ir/errors";
+import { flatMap } from "../../ir/flat-map";
 import { declare } from "../../ir/graph";
 import { LocalFunction, Model } from "../../ir/model";
 import { canonicalDomain, type Node } from "../../ir/node";
@@ -18,8 +19,8 @@ export function outline(editor: Editor, nodes: readonly Node[], name: string, pi
   const inside = new Set<Node | undefined>(nodes);
   const isNeededOutside = (value: Value): boolean =>
     pins.of(value) !== undefined || value.uses.some(({ node }) => !inside.has(model.graph.holderOf(node)));
-  const inputs = [...new Set(nodes.flatMap(dependenciesOf))].filter(({ producer }) => !inside.has(producer));
-  const results = nodes.flatMap(({ outputs }) => outputs.filter((output) => output !== undefined));
+  const inputs = [...new Set(flatMap(nodes, dependenciesOf))].filter(({ producer }) => !inside.has(producer));
+  const results = flatMap(nodes, ({ outputs }) => outputs).filter((output) => output !== undefined);
   const outputs = new Set(results.filter(isNeededOutside));
   const internal = results.filter((value) => !outputs.has(value));
 

@@ -95,7 +95,8 @@ export class PartitionPlan {
     // A function whose calls stayed whole is shared with the expanded model.
     if (leaves.length === 0 && expansion.model.functionOf(original.graph)) verdicts.push(this.verdictOf(original));
     const verdict = gravestOf(verdicts);
-    const parts = [...new Set(leaves.flatMap((leaf) => this.partOf(leaf) ?? []))].sort((a, b) => a.index - b.index);
+    const found = leaves.map((leaf) => this.partOf(leaf)).filter((part) => part !== undefined);
+    const parts = found.length < 2 ? found : [...new Set(found)].sort((a, b) => a.index - b.index);
     return { verdict, parts, dropped: leaves.map((leaf) => this.dropReasonOf(leaf)).find(Boolean) };
   }
 

@@ -1,5 +1,6 @@
 import { isOverridable } from "../../analysis/literals";
 import { DenseMap } from "../../ir/dense-map";
+import { flatMap } from "../../ir/flat-map";
 import type { Model } from "../../ir/model";
 import type { Node } from "../../ir/node";
 import type { Value } from "../../ir/value";
@@ -76,7 +77,7 @@ export function stepsOf(model: Model, sorted: readonly Node[], verdictOf: (node:
     const members = operator === node && verdict.unit.length > 1 ? verdict.unit.filter(canJoin) : [node];
     const isQuantized = verdict.unit.length > 1 || isQuantizedOperator(node);
     const nodeClass = verdict.kind === "accepted" ? verdict.class : isQuantized ? "int8" : "float";
-    const step = addStep(members, members.flatMap(dependenciesOf), nodeClass);
+    const step = addStep(members, flatMap(members, dependenciesOf), nodeClass);
     for (const member of members) stepOf.set(member, step);
   }
   return { steps, stepOf };

@@ -29,7 +29,7 @@ test("each function has one hint, with actions for all its calls and for each", 
     edited(nest, (editor) => applyPass(inline, editor, defaultSettings, { findings: [key] }));
   expect(functionsOf(after(outer!.key))).toEqual(["l.Inner", "l.Idle"]);
   expect(functionsOf(after(inner!.key))).toEqual(["l.Outer", "l.Idle"]);
-  const second = after(outer!.memberActions![1]!.key);
+  const second = after([...outer!.memberActions!][1]!.key);
   expect(canonical(second)).toContain("u = l.Outer (x)\n  Outer_u = l.Inner (u)\n  y = Add (Outer_u, u)");
   await expectSameOutputs(nest, second, { exact: true });
 });
@@ -74,7 +74,7 @@ test("a nest that would expand to a billion nodes is refused, and one call of it
   const text = doublingNest(30);
   const { memberActions } = refusalOf(inline, "inline-growth-cap", text);
   const after = edited(text, (editor) =>
-    applyPass(inline, editor, defaultSettings, { findings: [memberActions![0]!.key] }),
+    applyPass(inline, editor, defaultSettings, { findings: [[...memberActions!][0]!.key] }),
   );
   expect(functionsOf(after)).not.toContain("l.F0");
 });

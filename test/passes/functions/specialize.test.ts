@@ -40,7 +40,7 @@ test("three calls with two distinct arguments, up to renaming, make two clones",
 
 test("one call at a time leaves the others, and finds a clone that an earlier action made", () => {
   const next = (text: string, index: number) =>
-    withKey(text, findingsOf(specialize, text)[0]!.memberActions![index]!.key);
+    withKey(text, [...findingsOf(specialize, text)[0]!.memberActions!][index]!.key);
   const after = next(next(threeCalls, 0), 1);
   const usage = [...functionUsage(parse(after))].map(([fn, { calls, clones, cloneOf }]) => [
     fn.opType,
@@ -152,7 +152,7 @@ test("growth stops at the cap, says so, and does not go on in a second run", () 
   expect(countNodes(parse(after))).toBeLessThan(5000);
   const { message, memberActions } = refusalOf(specialize, "specialize-growth-cap", after);
   expect(message).toMatch(/would need \d+ clones, which would add more than the cap of 2,000 nodes/);
-  expect(memberActions?.length).toBeGreaterThan(1);
+  expect([...memberActions!].length).toBeGreaterThan(1);
 });
 
 test("the default pipeline multiplies a body only where that adds no nodes", () => {
