@@ -3,7 +3,20 @@ import { inferShapes, type ShapeOptions, type Shapes } from "./shapes";
 import { hasOpenInputs } from "./shapes/declared";
 import type { Sizes } from "./unnamed-dims";
 
-const known = new WeakMap<Model, { revision: number; byOptions: Map<string, Shapes> }>();
+/** One revision of a model. An analysis that is kept in a `WeakMap` under it, or under its shapes, goes when it does. */
+export interface Revision {
+  readonly number: number;
+  readonly shapesByOptions: Map<string, Shapes>;
+}
+
+const revisions = new WeakMap<Model, Revision>();
+
+export function currentRevision(model: Model): Revision {
+  let revision = revisions.get(model);
+  if (revision?.number !== model.revision)
+    revisions.set(model, (revision = { number: model.revision, shapesByOptions: new Map() }));
+  return revision;
+}
 
 /**
  * The model's shapes, inferred once for each revision however many passes and features ask.
@@ -16,16 +29,14 @@ export function currentShapes(model: Model, dims?: Sizes): Shapes {
   return cached(model, isStatic ? {} : { dims, typical: true });
 }
 
-export function forgetShapes(model: Model): void {
-  known.delete(model);
+/** Lets go of the model's shapes, and of all else that is kept for its revision. */
+export function forgetAnalyses(model: Model): void {
+  revisions.delete(model);
 }
 
 function cached(model: Model, options: ShapeOptions): Shapes {
-  let entry = known.get(model);
-  if (entry?.revision !== model.revision)
-    known.set(model, (entry = { revision: model.revision, byOptions: new Map() }));
-  const key = JSON.stringify(options);
-  const shapes = entry.byOptions.get(key) ?? inferShapes(model, options);
-  entry.byOptions.set(key, shapes);
+  const [{ shapesByOptions }, key] = [currentRevision(model), JSON.stringify(options)];
+  const shapes = shapesByOptions.get(key) ?? inferShapes(model, options);
+  shapesByOptions.set(key, shapes);
   return shapes;
 }

@@ -5,6 +5,12 @@ import { runInNewContext } from "node:vm";
 export const NODES_OF_LARGE_MODEL = 30_000;
 
 const GROWTH_PERCENT = 20;
+/** A server's workers live long, and V8 would let one job's garbage pile onto the last one's. */
+const SERVER_GROWTH_PERCENT = 100;
+
+export function limitServerHeaps(): void {
+  setGrowth(SERVER_GROWTH_PERCENT);
+}
 
 /**
  * V8 lets the heap grow to four times what is in use before it collects. That is quickest for a small model, and wastes

@@ -19,7 +19,7 @@ interface KeptRun {
   replay?: Recipe;
   runs?: Outcome["runs"];
   /** Settles when the requests so far have ended. */
-  turn: Promise<unknown>;
+  turn: Promise<void>;
 }
 
 interface KnownText extends Fingerprint {
@@ -50,14 +50,15 @@ export class ActionRuns {
   private readonly knownTexts: KnownText[] = [];
   private origin: Origin | undefined;
 
-  constructor(public state: DocumentState) {}
+  constructor(public state: DocumentState) {
+    // Undo may lead back to the text as it was opened.
+    this.knownTexts.push({ ...fingerprintOf(state.text), history: this.history });
+  }
 
   update(state: DocumentState): void {
     const [{ text }, { text: previous }] = [state, this.state];
     [this.state, this.runs] = [state, new Map<string, KeptRun>()];
     if (text === previous) return;
-    // Undo may lead back to the text as it was opened.
-    if (this.knownTexts.length === 0) this.knownTexts.push({ ...fingerprintOf(previous), history: this.history });
     const candidates = this.knownTexts.filter(({ length }) => length === text.length);
     const digest = candidates.length > 0 ? fingerprintOf(text).digest : undefined;
     const known = candidates.findLast((each) => each.digest === digest);
@@ -86,7 +87,8 @@ export class ActionRuns {
       return result;
     };
     const done = (kept.replay ? start() : kept.turn.then(start)).then(keep);
-    kept.turn = done.catch(() => undefined);
+    // The result may have an edit for each line, and is not to be kept alive.
+    kept.turn = Promise.allSettled([done]).then(() => undefined);
     return done;
   }
 

@@ -87,8 +87,11 @@ export class Jobs {
     return new Thread("job", isLean);
   }
 
+  /** Of two workers, the one whose job has ended last has mostly run longer, so more of its code is compiled. */
   private release(thread: JobThread): void {
-    if (this.idle || !thread.isAlive) return thread.end();
+    if (!thread.isAlive) return thread.end();
+    clearTimeout(this.idle?.timer);
+    this.idle?.thread.end();
     this.idle = { thread, timer: setTimeout(() => thread.end(), IDLE_WORKER_KEPT_MS) };
   }
 }

@@ -1,6 +1,7 @@
 // The language server's thread only routes: documents live in workers, and each long job gets one.
 import { createConnection, DidChangeConfigurationNotification, TextDocumentSyncKind } from "vscode-languageserver/node";
 import { messageOf } from "../ir/errors";
+import { limitServerHeaps } from "../ir/heap";
 import { codeActionProvider, executeCommandProvider, registerCodeActions } from "./code-actions";
 import { registerCodeLenses } from "./code-lenses";
 import { registerGraphRequests } from "./graph-requests";
@@ -12,6 +13,8 @@ import { Workspace } from "./workspace";
 
 const SECTION = "graphwright";
 const [FIRST_TIDY_AFTER_MS, TIDY_EVERY_MS] = [60_000, 900_000];
+
+limitServerHeaps();
 
 const gate = new MessageGate();
 const connection = createConnection({ messageStrategy: gate });

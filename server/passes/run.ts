@@ -1,4 +1,5 @@
 // The one way to run passes, for the command line, the server and the tests.
+import { forgetAnalyses } from "../analysis/current-shapes";
 import { checkStructure } from "../analysis/validity/structure";
 import { namesInTraining } from "../formats/binary/kept-fields";
 import { keepingFilesOpen } from "../formats/files/source-file";
@@ -27,7 +28,6 @@ import {
   type PassContext,
   type PassRequest,
 } from "./pass";
-import { forgetPlan } from "./partition/plan";
 import { type PassStep, type Recipe, type Repetition, stepsOf } from "./recipes/recipe";
 import { passes, passNamed } from "./registry";
 import type { PassResult } from "./result";
@@ -202,7 +202,7 @@ export class Run {
     const targets = [target, ...settings.otherTargets];
     const watches = targets.map((each) => new TargetWatch(model, { ...settings, target: each, dims }));
     // The analyses behind the figures take as much memory as the model does.
-    if (!run.some(({ options }) => "target" in options)) forgetPlan(model);
+    if (!run.some(({ options }) => "target" in options)) forgetAnalyses(model);
     return watches;
   }
 

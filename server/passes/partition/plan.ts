@@ -1,4 +1,4 @@
-import { forgetShapes } from "../../analysis/current-shapes";
+import { currentRevision, type Revision } from "../../analysis/current-shapes";
 import { DenseMap } from "../../ir/dense-map";
 import { required } from "../../ir/errors";
 import { keyOfNode, type Selection } from "../../ir/finding";
@@ -123,7 +123,7 @@ interface Remembered {
   readonly plan: PartitionPlan;
 }
 
-const lastPlans = new WeakMap<Model, Remembered>();
+const lastPlans = new WeakMap<Revision, Remembered>();
 
 /**
  * The plan for `settings.target`, or for the default target. The model must have a sound structure, and is not changed.
@@ -137,20 +137,14 @@ export function planPartitions(model: Model, settings: PlanSettings): PartitionP
     mixesClasses: target.grouping.mixesClasses && !settings.splitByClass,
   };
   const misread = model.functions.filter((fn) => target.misreads(fn));
-  const modelKey = JSON.stringify([model.revision, settings.keep, misread.map(operatorName)]);
+  const modelKey = JSON.stringify([settings.keep, misread.map(operatorName)]);
   const targetKey = JSON.stringify([target.name, target.definition, grouping, [...(settings.selection?.except ?? [])]]);
-  // An outdated plan goes first, since it may take as much memory as the model.
-  if (lastPlans.get(model)?.modelKey !== modelKey) lastPlans.delete(model);
-  const current = lastPlans.get(model);
+  const revision = currentRevision(model);
+  const last = lastPlans.get(revision);
+  const current = last?.modelKey === modelKey ? last : undefined;
   if (current?.targetKey === targetKey) return current.plan;
   const expansion = current?.expansion ?? new Expansion(model, settings.keep, new Set(misread));
   const plan = new PartitionPlan(expansion, target, grouping, settings.selection?.except);
-  lastPlans.set(model, { modelKey, expansion, targetKey, plan });
+  lastPlans.set(revision, { modelKey, expansion, targetKey, plan });
   return plan;
-}
-
-/** Lets go of the model's last plan, and of the shapes and the verdicts that it rests on. */
-export function forgetPlan(model: Model): void {
-  lastPlans.delete(model);
-  forgetShapes(model);
 }

@@ -1,5 +1,7 @@
 import { type Dataflow, type Slot, type Step } from "../../analysis/liveness/dataflow";
+import { DenseMap } from "../../ir/dense-map";
 import { elementCountOf, type ElementType } from "../../ir/element-type";
+import { flatMap } from "../../ir/flat-map";
 import type { Model } from "../../ir/model";
 import type { Value } from "../../ir/value";
 import { capturesOf, graphsUnder, valuesDefinedIn } from "../../ir/walk";
@@ -33,7 +35,7 @@ export class Problem {
   /** The buffers that can be computed a second time. */
   readonly droppable: readonly Slot[];
   private readonly facts: Facts;
-  private readonly fenceable = new Map<Value, boolean>();
+  private readonly fenceable = new DenseMap<Value, boolean>();
 
   constructor(
     model: Model,
@@ -119,8 +121,8 @@ function predecessorsOf(steps: readonly Step[], obstacles: readonly (Obstacle | 
       const holder = holders.get(value.name);
       if (holder) before.add(holder);
     }
-    const inner = step.node.subgraphs.flatMap((graph) => graphsUnder(graph));
-    for (const { name } of inner.flatMap(valuesDefinedIn)) holders.set(name, step);
+    const inner = flatMap(step.node.subgraphs, (graph) => graphsUnder(graph));
+    for (const { name } of flatMap(inner, valuesDefinedIn)) holders.set(name, step);
     if (inner.length > 0 || mayHaveEffects.has(obstacles[step.id])) {
       if (lastWithEffects) before.add(lastWithEffects);
       lastWithEffects = step;
