@@ -89,8 +89,33 @@ export function saveView(
   storage: Storage,
   options: SaveViewOptions = {},
 ): readonly string[] {
+  // Each of these steps reads a model, which is let go when its function returns.
+  const notes = writeView(text, path, storage, options);
+  if (!notes) return [];
+  const saved = readIfModel(path);
+  if (saved) digestModel(saved, storage, options.deferDigests);
+  return [...notes, ...(hasComments(text) ? [COMMENTS_NOTE] : [])];
+}
+
+/** Gives the notes, or nothing if the file says what the text does already. */
+function writeView(text: string, path: string, storage: Storage, options: SaveViewOptions): string[] | undefined {
+  const approved = approvedView(text, path, storage, options);
+  if (!approved) return undefined;
+  const { model, ids } = approved;
+  const { notes } = saveModel(model, path, { beforeReplacing: (replacement) => recordMoves(storage, replacement) });
+  ids.pinMendedData();
+  return [...notes, ...approved.notes];
+}
+
+function approvedView(
+  text: string,
+  path: string,
+  storage: Storage,
+  options: SaveViewOptions,
+): (Pick<ParsedView, "model" | "ids"> & { notes: string[] }) | undefined {
   const onDisk = readIfModel(path);
-  if (onDisk && printView(onDisk, undefined, { version: versionOf(text) }) === text.replaceAll("\r\n", "\n")) return [];
+  if (onDisk && printView(onDisk, undefined, { version: versionOf(text) }) === text.replaceAll("\r\n", "\n"))
+    return undefined;
 
   const parsed = parseView(text, path, storage, options);
   if (parsed.problems.length > 0) {
@@ -100,11 +125,5 @@ export function saveView(
     throw new UserError(`The model was not saved, because its text has errors.\n${errors}`);
   }
   options.approve?.(parsed, onDisk);
-  const { notes } = saveModel(parsed.model, path, {
-    beforeReplacing: (replacement) => recordMoves(storage, replacement),
-  });
-  parsed.ids.pinMendedData();
-  const saved = readIfModel(path);
-  if (saved) digestModel(saved, storage, options.deferDigests);
-  return [...notes, ...notesOnComments(onDisk), ...(hasComments(text) ? [COMMENTS_NOTE] : [])];
+  return { model: parsed.model, ids: parsed.ids, notes: notesOnComments(onDisk) };
 }
