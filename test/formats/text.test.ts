@@ -44,6 +44,15 @@ describe("floats", () => {
     expect(parseFloat32("1.000000059604644775390625")).toBe(0x3f800000);
   });
 
+  test("a float that has a short spelling prints as that, however small it is", () => {
+    const random = seeded(3);
+    for (let round = 0; round < 5000; round++) {
+      const number = Number(`${1 + random.below(10 ** (1 + random.below(6)) - 1)}e${random.below(69) - 37}`);
+      expect(Number(printFloat32(parseFloat32(String(number))))).toBe(number);
+    }
+    expect(["1e-40", "3e-44"].map((text) => printFloat32(parseFloat32(text)))).toEqual(["1e-40", "3e-44"]);
+  });
+
   test("random bit patterns come back", () => {
     const random = seeded(2);
     for (let round = 0; round < 20_000; round++) {
