@@ -9,6 +9,7 @@ import { loadModel, loadModelFile } from "../formats/load";
 import { UserError } from "../ir/errors";
 import { bySeverity, type Finding, type Severity } from "../ir/finding";
 import type { Model } from "../ir/model";
+import { tuneForShortRun } from "../ir/short-run";
 import { countNodes } from "../ir/walk";
 import { repairFloat16 } from "../passes/float16/hazards";
 import { findOverflows, hasFloat16 } from "../passes/float16/hazards/findings";
@@ -23,7 +24,6 @@ import { type CheckedFile, checkText, fails, quietText } from "./check-text";
 import { flagsFor, type RunFlags } from "./options";
 import { describeError, ExitStatus, printError, printJson, printNotes, printResult } from "./outcome";
 import { Progress } from "./progress";
-import { tuneForShortRun } from "./short-run";
 import { terminal } from "./terminal";
 
 export interface CheckOptions extends SettingsOptions, ReportSettings, RunFlags {

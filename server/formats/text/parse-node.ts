@@ -3,6 +3,7 @@ import type { Graph } from "../../ir/graph";
 import type { GraphBuilder } from "../../ir/graph-builder";
 import { collectGarbageSooner, NODES_OF_LARGE_MODEL } from "../../ir/heap";
 import { Node } from "../../ir/node";
+import { tuneForLongRun } from "../../ir/short-run";
 import { impliedName } from "./exporters";
 import { indentAt } from "./layout";
 import type { AttributeSyntax, NodeSyntax } from "./node-syntax";
@@ -59,7 +60,10 @@ export function parseNode(context: ParseContext, builder: GraphBuilder, parseSub
     attributes: attributeSpans,
   };
   const syntax = context.sourceMap.addNode(node, spans, broken, scope);
-  if (context.sourceMap.allNodes.length === NODES_OF_LARGE_MODEL) collectGarbageSooner();
+  if (context.sourceMap.allNodes.length === NODES_OF_LARGE_MODEL) {
+    collectGarbageSooner();
+    tuneForLongRun();
+  }
   return syntax;
 }
 
