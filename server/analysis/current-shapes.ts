@@ -3,7 +3,10 @@ import { inferShapes, type ShapeOptions, type Shapes } from "./shapes";
 import { hasOpenInputs } from "./shapes/declared";
 import type { Sizes } from "./unnamed-dims";
 
-/** One revision of a model. An analysis that is kept in a `WeakMap` under it, or under its shapes, goes when it does. */
+/**
+ * One revision of a model. It is let go when a later one is first asked for, and so is each analysis that a `WeakMap`
+ * keeps under it or under its shapes.
+ */
 export interface Revision {
   readonly number: number;
   readonly shapesByOptions: Map<string, Shapes>;

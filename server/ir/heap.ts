@@ -1,8 +1,9 @@
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
+import { tuneForLongRun } from "./short-run";
 
 /** A model of this many nodes takes about 30 MB, and its analyses three times as much. */
-export const NODES_OF_LARGE_MODEL = 30_000;
+const NODES_OF_LARGE_MODEL = 30_000;
 
 const GROWTH_PERCENT = 20;
 /** A server's workers live long, and V8 would let one job's garbage pile onto the last one's. */
@@ -12,11 +13,18 @@ export function limitServerHeaps(): void {
   setGrowth(SERVER_GROWTH_PERCENT);
 }
 
+/** A reader calls this for each node, with the count so far. */
+export function tuneIfLarge(nodeCount: number): void {
+  if (nodeCount !== NODES_OF_LARGE_MODEL) return;
+  collectGarbageSooner();
+  tuneForLongRun();
+}
+
 /**
  * V8 lets the heap grow to four times what is in use before it collects. That is quickest for a small model, and wastes
  * a gigabyte on a large one. The setting holds for every thread, until the process ends.
  */
-export function collectGarbageSooner(): void {
+function collectGarbageSooner(): void {
   setGrowth(GROWTH_PERCENT);
 }
 

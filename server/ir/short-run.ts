@@ -1,28 +1,38 @@
-// Node 20 and 22 optimize code so eagerly that the work on a usual model takes no longer than optimizing its code does.
-// Later ones have a compiler that suits a short run. The settings hold for every thread.
+// The V8 of Node 20 and 22 optimizes code so eagerly that this takes as long as the work on a usual model does. Later
+// ones have a compiler that suits a short run. The flags hold for every thread, until they are set again.
 import { setFlagsFromString } from "node:v8";
 
-type Setting = readonly [flag: string, forShortRun: number, forLongRun: number];
+interface Flags {
+  readonly forShortRun: readonly string[];
+  /** These bring V8's own thresholds for optimizing back. */
+  readonly forLongRun: readonly string[];
+}
 
-/** V8 complains of a flag that it does not know, so each Node has its own. */
-const settingsByNode = new Map<number, readonly Setting[]>([
+/** V8 complains of a flag that it does not know. VS Code has another V8 than its version of Node has by itself. */
+const flagsByV8 = new Map<string, Flags>([
   [
-    20,
-    [
-      ["--interrupt-budget", 400_000, 67_584],
+    "11.3",
+    {
       // It also interprets a function for too long before it compiles that in the quick way.
-      ["--interrupt-budget-factor-for-feedback-allocation", 1, 1],
-    ],
+      forShortRun: ["--interrupt-budget=400000", "--interrupt-budget-factor-for-feedback-allocation=1"],
+      forLongRun: ["--interrupt-budget=67584"],
+    },
   ],
-  [22, [["--invocation-count-for-turbofan", 10_000, 3000]]],
+  [
+    "12.4",
+    { forShortRun: ["--invocation-count-for-turbofan=10000"], forLongRun: ["--invocation-count-for-turbofan=3000"] },
+  ],
 ]);
-const settings = settingsByNode.get(parseInt(process.versions.node)) ?? [];
+
+/** Absent until this thread has tuned V8, so a script that uses the API keeps its own flags. */
+let flags: Flags | undefined;
 
 /** Call this once the modules are loaded: Node's own load more slowly after any flag has changed. */
 export function tuneForShortRun(): void {
-  for (const [flag, value] of settings) setFlagsFromString(`${flag}=${value}`);
+  flags = flagsByV8.get(process.versions.v8.split(".", 2).join("."));
+  for (const flag of flags?.forShortRun ?? []) setFlagsFromString(flag);
 }
 
 export function tuneForLongRun(): void {
-  for (const [flag, , value] of settings) setFlagsFromString(`${flag}=${value}`);
+  for (const flag of flags?.forLongRun ?? []) setFlagsFromString(flag);
 }

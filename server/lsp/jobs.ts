@@ -6,6 +6,8 @@ import { Turns } from "./turns";
 
 export type JobThread = Thread<typeof jobApi>;
 
+type JobKind = "request" | "search";
+
 /** A job that runs longer gives way to typing and hovers where cores are short. */
 const FULL_PRIORITY_MS = 3000;
 const IDLE_WORKER_KEPT_MS = 120_000;
@@ -23,7 +25,7 @@ export class Jobs {
 
   /** Starts a worker ahead of the first job. */
   warmUp(): void {
-    this.release(this.acquire());
+    this.release(this.acquire(), "request");
   }
 
   /**
@@ -36,7 +38,7 @@ export class Jobs {
     work: (thread: JobThread) => Promise<Result>,
     reporter?: WorkDoneProgressReporter,
   ): Promise<Result> {
-    return this.turns.request.take(token, () => this.start(title, token, work, reporter));
+    return this.turns.request.take(token, () => this.start("request", title, token, work, reporter));
   }
 
   /** As `run`, for a job that the user has not asked for. */
@@ -45,10 +47,11 @@ export class Jobs {
     token: CancellationToken,
     work: (thread: JobThread) => Promise<Result>,
   ): Promise<Result> {
-    return this.turns.search.take(token, () => this.start(title, token, work));
+    return this.turns.search.take(token, () => this.start("search", title, token, work));
   }
 
   private async start<Result>(
+    kind: JobKind,
     title: string,
     token: CancellationToken | undefined,
     work: (thread: JobThread) => Promise<Result>,
@@ -73,7 +76,7 @@ export class Jobs {
       subscription?.dispose();
       thread.onProgress = undefined;
       progress.end();
-      this.release(thread);
+      this.release(thread, kind);
     }
   }
 
@@ -87,9 +90,9 @@ export class Jobs {
     return new Thread("job", isLean);
   }
 
-  /** Of two workers, the one whose job has ended last has mostly run longer, so more of its code is compiled. */
-  private release(thread: JobThread): void {
-    if (!thread.isAlive) return thread.end();
+  /** Of two workers, that of the user's last request is kept, since it may hold the run of a preview. */
+  private release(thread: JobThread, kind: JobKind): void {
+    if (!thread.isAlive || (this.idle && kind === "search")) return thread.end();
     clearTimeout(this.idle?.timer);
     this.idle?.thread.end();
     this.idle = { thread, timer: setTimeout(() => thread.end(), IDLE_WORKER_KEPT_MS) };

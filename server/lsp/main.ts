@@ -2,7 +2,6 @@
 import { createConnection, DidChangeConfigurationNotification, TextDocumentSyncKind } from "vscode-languageserver/node";
 import { messageOf } from "../ir/errors";
 import { limitServerHeaps } from "../ir/heap";
-import { tuneForShortRun } from "../ir/short-run";
 import { codeActionProvider, executeCommandProvider, registerCodeActions } from "./code-actions";
 import { registerCodeLenses } from "./code-lenses";
 import { registerGraphRequests } from "./graph-requests";
@@ -16,7 +15,6 @@ const SECTION = "graphwright";
 const [FIRST_TIDY_AFTER_MS, TIDY_EVERY_MS] = [60_000, 900_000];
 
 limitServerHeaps();
-tuneForShortRun();
 
 const gate = new MessageGate();
 const connection = createConnection({ messageStrategy: gate });

@@ -123,7 +123,7 @@ export class Dataflow {
     return !isQuantizationBoundary(node) && canEvaluate(node, this.model.opset(node.domain));
   }
 
-  /** Like values share one object for their type. */
+  /** Values of one type mostly share its object, so each is measured once. */
   private sizeOf(value: Value): Size {
     const type = this.shapes.typeOf(value);
     let size = this.sizes.get(type);

@@ -1,6 +1,5 @@
 import { MAX_NESTING } from "../../ir/graph-builder";
-import { collectGarbageSooner, NODES_OF_LARGE_MODEL } from "../../ir/heap";
-import { tuneForLongRun } from "../../ir/short-run";
+import { tuneIfLarge } from "../../ir/heap";
 import { MAX_NODES } from "../limits";
 import { AttributeTag, FunctionTag, GraphTag, ModelTag, NodeTag } from "./tags";
 import type { Wire } from "./wire";
@@ -22,10 +21,7 @@ export class NodeLimit {
   /** To be called for each node that is read. */
   noteNode(): void {
     if (++this.read === COUNT_AFTER) new NodeCounter(this.model.fromStart()).count("model", 0);
-    if (this.read === NODES_OF_LARGE_MODEL) {
-      collectGarbageSooner();
-      tuneForLongRun();
-    }
+    tuneIfLarge(this.read);
   }
 }
 

@@ -1,9 +1,8 @@
 import { type Attribute, canBeShared } from "../../ir/attribute";
 import type { Graph } from "../../ir/graph";
 import type { GraphBuilder } from "../../ir/graph-builder";
-import { collectGarbageSooner, NODES_OF_LARGE_MODEL } from "../../ir/heap";
+import { tuneIfLarge } from "../../ir/heap";
 import { Node } from "../../ir/node";
-import { tuneForLongRun } from "../../ir/short-run";
 import { impliedName } from "./exporters";
 import { indentAt } from "./layout";
 import type { AttributeSyntax, NodeSyntax } from "./node-syntax";
@@ -60,10 +59,7 @@ export function parseNode(context: ParseContext, builder: GraphBuilder, parseSub
     attributes: attributeSpans,
   };
   const syntax = context.sourceMap.addNode(node, spans, broken, scope);
-  if (context.sourceMap.allNodes.length === NODES_OF_LARGE_MODEL) {
-    collectGarbageSooner();
-    tuneForLongRun();
-  }
+  tuneIfLarge(context.sourceMap.allNodes.length);
   return syntax;
 }
 

@@ -89,7 +89,7 @@ export function saveView(
   storage: Storage,
   options: SaveViewOptions = {},
 ): readonly string[] {
-  // Each of these steps reads a model, which is let go when its function returns.
+  // A save reads four models. Each step is a function of its own, so that only two are in memory at a time.
   const notes = writeView(text, path, storage, options);
   if (!notes) return [];
   const saved = readIfModel(path);

@@ -140,8 +140,9 @@ export function planPartitions(model: Model, settings: PlanSettings): PartitionP
   const modelKey = JSON.stringify([settings.keep, misread.map(operatorName)]);
   const targetKey = JSON.stringify([target.name, target.definition, grouping, [...(settings.selection?.except ?? [])]]);
   const revision = currentRevision(model);
-  const last = lastPlans.get(revision);
-  const current = last?.modelKey === modelKey ? last : undefined;
+  // An outdated plan goes first, since it may take as much memory as the model.
+  if (lastPlans.get(revision)?.modelKey !== modelKey) lastPlans.delete(revision);
+  const current = lastPlans.get(revision);
   if (current?.targetKey === targetKey) return current.plan;
   const expansion = current?.expansion ?? new Expansion(model, settings.keep, new Set(misread));
   const plan = new PartitionPlan(expansion, target, grouping, settings.selection?.except);
