@@ -45,8 +45,8 @@ interface WorkerData {
 
 const sharedNumber = (): Int32Array => new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
 
-/** Passes on a large graph make much garbage. Elsewhere a larger young generation would fill up with streamed weights. */
-const YOUNG_MB = { usual: 24, largeJob: 48 };
+/** Work on a large graph makes much garbage. Elsewhere a larger young generation would take memory and save no time. */
+const YOUNG_MB = { usual: 12, large: { document: 24, job: 48 } };
 const LARGE_TEXT_LENGTH = 4_000_000;
 
 /** Its model takes 40 MB or more, and any work on it takes seconds. */
@@ -108,7 +108,7 @@ export class Thread<Served extends Api> {
   ) {
     this.worker = new Worker(join(__dirname, "worker.js"), {
       stdout: true,
-      resourceLimits: { maxYoungGenerationSizeMb: isLean && purpose === "job" ? YOUNG_MB.largeJob : YOUNG_MB.usual },
+      resourceLimits: { maxYoungGenerationSizeMb: isLean ? YOUNG_MB.large[purpose] : YOUNG_MB.usual },
       workerData: { shared: this.shared, isLean, purpose } satisfies WorkerData,
     });
     // Standard output may carry the protocol.
