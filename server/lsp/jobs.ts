@@ -17,11 +17,17 @@ export class Jobs {
   private idle: { thread: JobThread; timer: NodeJS.Timeout } | undefined;
   /** The searches for offers, of which each open document starts one, never keep the user's own requests waiting. */
   private readonly turns = { request: new Turns(2), search: new Turns(1) };
+  private running = 0;
 
   constructor(
     private readonly connection: Connection,
     private readonly hasLargeText: () => boolean,
   ) {}
+
+  /** Whether a job that started now might need one more worker. */
+  get isBusy(): boolean {
+    return this.running > 0;
+  }
 
   /** Starts a worker ahead of the first job. */
   warmUp(): void {
@@ -68,9 +74,11 @@ export class Jobs {
     thread.onProgress = (message) => progress.report(message);
     // Repeated, because on a busy machine the worker may not have started yet.
     const demotion = setInterval(() => thread.lowerPriority(), FULL_PRIORITY_MS);
+    this.running++;
     try {
       return await work(thread);
     } finally {
+      this.running--;
       isRunning = false;
       clearInterval(demotion);
       subscription?.dispose();

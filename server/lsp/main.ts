@@ -12,7 +12,7 @@ import { fieldOf, settingsFrom } from "./settings";
 import { Workspace } from "./workspace";
 
 const SECTION = "graphwright";
-const [FIRST_TIDY_AFTER_MS, TIDY_EVERY_MS] = [60_000, 900_000];
+const [FIRST_TIDY_AFTER_MS, TIDY_EVERY_MS, TIDY_RETRY_MS] = [60_000, 900_000, 30_000];
 
 limitServerHeaps();
 
@@ -50,6 +50,8 @@ function log(error: unknown): void {
 
 function keepStorageTidy({ jobs, leases, environment }: Workspace): void {
   const tidy = (): void => {
+    // Beside another job it would take a worker of its own, just when memory is shortest.
+    if (jobs.isBusy) return void setTimeout(tidy, TIDY_RETRY_MS);
     leases.renew();
     jobs.run("Tidying storage", undefined, (job) => job.call("tidyStorage", environment.storage)).catch(log);
     setTimeout(tidy, TIDY_EVERY_MS);
