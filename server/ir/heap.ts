@@ -6,12 +6,6 @@ import { tuneForLongRun } from "./short-run";
 const NODES_OF_LARGE_MODEL = 30_000;
 
 const GROWTH_PERCENT = 20;
-/** A server's workers live long, and V8 would let one job's garbage pile onto the last one's. */
-const SERVER_GROWTH_PERCENT = 100;
-
-export function limitServerHeaps(): void {
-  setGrowth(SERVER_GROWTH_PERCENT);
-}
 
 /** A reader calls this for each node, with the count so far. */
 export function tuneIfLarge(nodeCount: number): void {

@@ -8,7 +8,7 @@ interface Flags {
   readonly forLongRun: readonly string[];
 }
 
-/** V8 complains of a flag that it does not know. VS Code has another V8 than its version of Node has by itself. */
+/** V8 complains of a flag that it does not know, so each version has its own. */
 const flagsByV8 = new Map<string, Flags>([
   [
     "11.3",
@@ -24,7 +24,7 @@ const flagsByV8 = new Map<string, Flags>([
   ],
 ]);
 
-/** Absent until this thread has tuned V8, so a script that uses the API keeps its own flags. */
+/** Absent until a command has tuned V8, so the server and a script that uses the API keep their own flags. */
 let flags: Flags | undefined;
 
 /** Call this once the modules are loaded: Node's own load more slowly after any flag has changed. */

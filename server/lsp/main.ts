@@ -1,7 +1,6 @@
 // The language server's thread only routes: documents live in workers, and each long job gets one.
 import { createConnection, DidChangeConfigurationNotification, TextDocumentSyncKind } from "vscode-languageserver/node";
 import { messageOf } from "../ir/errors";
-import { limitServerHeaps } from "../ir/heap";
 import { codeActionProvider, executeCommandProvider, registerCodeActions } from "./code-actions";
 import { registerCodeLenses } from "./code-lenses";
 import { registerGraphRequests } from "./graph-requests";
@@ -13,8 +12,6 @@ import { Workspace } from "./workspace";
 
 const SECTION = "graphwright";
 const [FIRST_TIDY_AFTER_MS, TIDY_EVERY_MS, TIDY_RETRY_MS] = [60_000, 900_000, 30_000];
-
-limitServerHeaps();
 
 const gate = new MessageGate();
 const connection = createConnection({ messageStrategy: gate });
